@@ -1,0 +1,10 @@
+name: autoencoder
+_target_: embedlab.combine.autoencoder.Autoencoder
+dim: ${dim}
+epochs: 20
+lr: 0.002
+batch_size: 256
+seed: ${seed}
+tune: "${sized:{sample: false, open: false, paper: true}}"  # try the grids on NER dev
+lr_grid: [0.0005, 0.002, 0.008]
+epochs_grid: [5, 20]

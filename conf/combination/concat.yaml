@@ -1,0 +1,2 @@
+name: concat
+_target_: embedlab.combine.concat.Concat

@@ -1,0 +1,3 @@
+name: pca
+_target_: embedlab.combine.pca.PCA
+dim: ${dim}

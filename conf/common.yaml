@@ -1,0 +1,46 @@
+# What every command shares. `sized` picks the value for the data preset; your own corpus gets that of `open`,
+# unless data=paper.
+defaults:
+  - data: sample
+  - trainer: cpu
+  - logger: wandb
+  - _self_
+
+corpus:
+  path: null  # your own text or CoNLL-U: a file, a folder or a glob
+  format: auto  # or text, conllu
+  encoding: utf-8
+
+# The same for every model, which is what makes a comparison fair.
+dim: "${sized:{sample: 50, open: 200, paper: 200}}"
+min_count: "${sized:{sample: 3, open: 10, paper: 100}}"
+window: 5
+lowercase: true
+seed: 1
+threads: null  # all the cores that the process may use
+
+data_dir: ${oc.env:EMBEDLAB_DATA,data}
+store: outputs/store
+export: null  # also write the vectors to this .vec, .txt, .bin or .safetensors file
+
+hydra:
+  job:
+    chdir: false
+  run:
+    dir: outputs/${launch:}
+  sweep:
+    dir: multirun/${launch:}
+  callbacks:
+    summary:
+      _target_: embedlab.cli.sweep.Summary
+      last: true
+  help:
+    template: |-
+      ${hydra.help.header}
+
+      Choices, as group=choice:
+
+      $APP_CONFIG_GROUPS
+      Settings, as key=value. With -m, key=a,b runs a job for each. --cfg job --resolve shows their values.
+
+      $CONFIG

@@ -1,0 +1,2 @@
+name: best
+sources: [deps, skipgram, glove]

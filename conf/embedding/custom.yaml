@@ -1,0 +1,2 @@
+name: custom
+sources: []  # models or random, as in 'embedding.sources=[glove,cslm]'

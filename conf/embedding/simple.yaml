@@ -1,0 +1,2 @@
+name: simple
+sources: [cbow, skipgram, glove]

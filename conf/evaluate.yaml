@@ -1,0 +1,32 @@
+defaults:
+  - common
+  - all_models  # each file of model/, under `models`
+  - embedding: skipgram
+  - combination: concat
+  - task: ws353
+  - _self_
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+tagger:
+  epochs: "${sized:{sample: 4, open: 4, paper: 10}}"
+  lr: 0.002
+  batch_size: "${sized:{sample: 256, open: 512, paper: 512}}"
+  seed: ${seed}
+  tune: "${sized:{sample: false, open: false, paper: true}}"  # try the grids on dev
+  lr_grid: [0.0005, 0.001, 0.002, 0.004]
+  batch_size_grid: [128, 512]
+
+analogy:
+  candidates: 300000  # the most frequent words; word2vec's demo takes 30000
+
+floor: true  # in a sweep, also score random vectors, for the table
+
+hydra:
+  job:
+    name: evaluate
+  help:
+    header: |-
+      Score an embedding on a task, after training whatever the store lacks.
+
+        embedlab evaluate -m embedding=glove,cbow task=pos,ner

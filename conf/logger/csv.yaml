@@ -1,0 +1,2 @@
+name: csv
+_target_: embedlab.experiment.tracking.CsvTracker

@@ -1,0 +1,2 @@
+name: none
+_target_: embedlab.experiment.tracking.Tracker

@@ -1,0 +1,3 @@
+name: ws353
+_target_: embedlab.tasks.similarity.Similarity
+dataset: null  # the preset's

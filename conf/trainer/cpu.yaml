@@ -1,0 +1,2 @@
+accelerator: cpu
+kernels: true  # false trains through the plain PyTorch steps

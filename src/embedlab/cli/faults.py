@@ -1,0 +1,35 @@
+"""One sentence for each fault that is the user's or the machine's, whichever library raised it."""
+
+import re
+
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf.errors import OmegaConfBaseException
+
+from embedlab.cli import conf
+from embedlab.errors import EmbedlabError, suggest
+
+
+def explain(error: BaseException) -> str | None:
+    """None for a bug of ours, which deserves its traceback."""
+    first_line = str(error).strip().partition("\n")[0]
+    if isinstance(error, EmbedlabError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+    if isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and _is_out_of_memory(first_line)):
+        return "There is not enough memory: lower dim or a batch size, or raise min_count."
+    if isinstance(error, MissingConfigException) and "/" in (error.missing_cfg_file or ""):
+        group, _, name = str(error.missing_cfg_file).partition("/")
+        if choices := conf.options(group):
+            return f"There is no {group}={name}: {suggest(name, choices)}"
+    if isinstance(error, OverrideParseException):
+        return f"{error.override!r} is not understood: write key=value, and put an odd value in quotes."
+    if ambiguous := re.match(r"Ambiguous value for argument '(.*)'", first_line):
+        return f"{ambiguous[1]} has several values: add -m to run a job for each."
+    if isinstance(error, HydraException | OmegaConfBaseException):
+        return f"The settings cannot be put together: {first_line.rstrip('.')}."
+    return None
+
+
+def _is_out_of_memory(message: str) -> bool:
+    return "can't allocate memory" in message or "out of memory" in message

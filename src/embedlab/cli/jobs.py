@@ -1,0 +1,151 @@
+"""What Hydra runs: one training or one evaluation."""
+
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
+from omegaconf import DictConfig
+
+from embedlab import progress
+from embedlab.cli import conf, sweep, translate
+from embedlab.cli.arguments import key_of
+from embedlab.cli.translate import Config
+from embedlab.errors import EmbedlabError
+from embedlab.experiment.describe import describe_embedding
+from embedlab.experiment.lab import Lab, open_embedding
+from embedlab.experiment.recipes import RANDOM, EmbeddingRecipe
+from embedlab.experiment.results import Result
+from embedlab.experiment.store import Store
+from embedlab.experiment.tracking import Job, Tracker
+from embedlab.files import replacing
+from embedlab.formats.vectors import check_destination, write_vectors
+from embedlab.report import terminal
+
+_exported: dict[Path, str] = {}  # file -> the digest of the vectors that this sweep wrote there
+
+
+class Context:
+    """The job that Hydra is running now."""
+
+    def __init__(self) -> None:
+        hydra = HydraConfig.get()
+        self.command = hydra.job.name
+        self.folder = Path(hydra.runtime.output_dir)
+        self.in_sweep = hydra.mode == RunMode.MULTIRUN
+        self.overrides = list(hydra.overrides.task)
+        self.data_chosen = "data" in map(key_of, self.overrides)
+
+
+def _job(work: Callable[[Config, Context], None]) -> Callable[[DictConfig], None]:
+    @wraps(work)
+    def job(config: DictConfig) -> None:
+        context = Context()
+        sweep.clear(context.folder)
+        try:
+            work(translate.resolve(config), context)
+        except Exception as error:
+            if not context.in_sweep or isinstance(error, BrokenPipeError):
+                raise
+            sweep.record_failure(context.folder, context.overrides, error)
+
+    return job
+
+
+@_job
+def train(config: Config, context: Context) -> None:
+    recipe = translate.single(config, translate.part(config["model"]))
+    with _tracked(config, context, recipe, f"{recipe.name}-seed{config['seed']}") as (lab, tracker):
+        entry = lab.embedding(recipe)
+        tracker.summary({key: value for key, value in entry.facts.items() if type(value) in (int, float)})
+        if not entry.built:
+            progress.note(f"From the store: {describe_embedding(entry.facts)}")
+        print(f"The vectors are in {entry.folder}")
+        _export(config, lab, recipe)
+
+
+@_job
+def evaluate(config: Config, context: Context) -> None:
+    recipe = translate.embedding(config, data_chosen=context.data_chosen)
+    task = translate.task(config, data_chosen=context.data_chosen)
+    name = f"{recipe.name}-{recipe.combination.name}-{task.part.name}-seed{config['seed']}"
+    with _tracked(config, context, recipe, name) as (lab, tracker):
+        result, files = lab.evaluate(recipe, task)
+        for file in files:
+            with replacing(context.folder / file.name) as partial:
+                shutil.copyfile(file, partial)
+        result = replace(result, sweep=conf.LAUNCH, overrides=context.overrides)
+        result.write(context.folder / sweep.RESULT)
+        tracker.summary(_numbers(result))
+        if context.in_sweep:
+            progress.note(terminal.one_line(result))
+        else:
+            terminal.print_result(result)
+            print(f"The result is in {context.folder / sweep.RESULT}")
+        _export(config, lab, recipe)
+    if context.in_sweep and config["floor"]:
+        floor, _ = make_lab(config).evaluate(translate.single(config, RANDOM), task)
+        shaping = [o for o in context.overrides if not key_of(o).startswith(("models.", "combination."))]
+        replace(floor, sweep=conf.LAUNCH, overrides=shaping).write(context.folder / sweep.FLOOR)
+
+
+def make_lab(config: Config) -> Lab:
+    store, data_dir = translate.path(config["store"]), translate.path(config["data_dir"])
+    return Lab(Store(store), data_dir, translate.runtime(config))
+
+
+@contextmanager
+def _tracked(
+    config: Config, context: Context, recipe: EmbeddingRecipe, name: str
+) -> Iterator[tuple[Lab, Tracker]]:
+    lab = make_lab(config)
+    if config["export"]:
+        check_destination(translate.path(config["export"]))
+    lab.corpus(recipe.corpus)  # before there is a run to leave behind, and before the wait for torch
+    logger = translate.part(config["logger"])
+    tracker = logger.load()(
+        Job(name, context.command, conf.LAUNCH, context.folder, config), **logger.settings
+    )
+    failed = True
+    try:
+        yield replace(lab, runtime=replace(lab.runtime, on_point=tracker.point)), tracker
+        failed = False
+    finally:
+        tracker.close(failed=failed)
+
+
+def _export(config: Config, lab: Lab, recipe: EmbeddingRecipe) -> None:
+    if not config["export"]:
+        return
+    path = translate.path(config["export"])
+    entry = replace(lab, runtime=lab.runtime.untracked()).embedding(recipe)
+    if _exported.setdefault(path.resolve(), entry.facts["digest"]) != entry.facts["digest"]:
+        key = "model" if "model" in config else "embedding"
+        raise EmbedlabError(
+            f"{path} holds another job's vectors: give each its own, as in 'export=${{{key}.name}}-${{seed}}.vec'."
+        )
+    write_vectors(open_embedding(entry), path)
+    print(f"Exported {entry.facts['words']:,} words to {path}")
+
+
+def _numbers(result: Result) -> dict[str, Any]:
+    def measured(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+        low, high = values["ci95"] or (None, None)
+        numbers = {
+            "score": values["score"],
+            "ci95_low": low,
+            "ci95_high": high,
+            "coverage": values["coverage"],
+        }
+        return {prefix + name: value for name, value in numbers.items() if value is not None}
+
+    numbers = measured(vars(result))
+    for name in "semantic", "syntactic":
+        if name in result.details:
+            numbers |= measured(result.details[name], f"{name}_")
+    return numbers

@@ -1,0 +1,106 @@
+"""From a composed config to the plain recipes that the rest of embedlab takes."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
+
+from embedlab import settings
+from embedlab.cli import conf
+from embedlab.errors import EmbedlabError, suggest
+from embedlab.experiment.recipes import CONCAT, RANDOM, CorpusRecipe, EmbeddingRecipe, Part, TaskRecipe
+from embedlab.runtime import Runtime, usable_cores
+
+Config = Mapping[str, Any]
+
+_SPLITS = ("train", "dev", "test")
+
+
+def resolve(config: DictConfig) -> dict[str, Any]:
+    values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    # A task's settings are a copy of `tagger` or `analogy`, under which name a fault is reported.
+    settings.check(dict(sorted(values.items(), key=lambda item: item[0] == "task")))
+    return dict(values)
+
+
+def path(text: str) -> Path:
+    try:
+        return Path(text).expanduser()
+    except RuntimeError:  # "~name" with no such user is an ordinary name
+        return Path(text)
+
+
+def runtime(config: Config) -> Runtime:
+    return Runtime(threads=config["threads"] or usable_cores(), **config["trainer"])
+
+
+def part(node: Config, options: Config | None = None) -> Part:
+    """`tune` and the keys that end in `_grid` become the part's grid."""
+    own = {key: value for key, value in node.items() if key not in ("name", "_target_")}
+    options = own if options is None else options
+    grid = {key.removesuffix("_grid"): value for key, value in options.items() if key.endswith("_grid")}
+    plain = {key: value for key, value in options.items() if key != "tune" and not key.endswith("_grid")}
+    return Part(node["name"], node["_target_"], plain, grid if options.get("tune") else {})
+
+
+def corpus(config: Config) -> CorpusRecipe:
+    shared = {key: config[key] for key in ("min_count", "lowercase")}
+    return CorpusRecipe(config["data"]["corpus"], **config["corpus"], **shared)
+
+
+def single(config: Config, model: Part) -> EmbeddingRecipe:
+    shared = {key: config[key] for key in ("dim", "window", "seed")}
+    return EmbeddingRecipe(model.name, corpus(config), shared, (model,), CONCAT)
+
+
+def embedding(config: Config, *, data_chosen: bool) -> EmbeddingRecipe:
+    models = {RANDOM.name: RANDOM, **{name: part(node) for name, node in config["models"].items()}}
+    names = config["embedding"]["sources"]
+    for name in names:
+        if name not in models:
+            raise EmbedlabError(f"embedding.sources has {name!r}, which is no model: {suggest(name, models)}")
+    combination, judge = part(config["combination"]), None
+    if combination.grid:
+        ner = config["task"] if config["task"]["name"] == "ner" else conf.option("task", "ner")
+        untuned = {**ner, "settings": {**config["tagger"], "tune": False}}
+        judge = task({**config, "task": untuned}, data_chosen=data_chosen)
+    return replace(
+        single(config, RANDOM),
+        name=config["embedding"]["name"],
+        sources=tuple(models[name] for name in names),
+        combination=combination,
+        tuning_task=judge,
+    )
+
+
+def task(config: Config, *, data_chosen: bool) -> TaskRecipe:
+    node = config["task"]
+    name, chosen = node["name"], part(node, node.get("settings", {}))
+    if any(node.get(split) for split in _SPLITS):
+        if missing := [f"task.{split}" for split in _SPLITS if not node[split]]:
+            raise EmbedlabError(f"Your own task data needs {' and '.join(missing)} too.")
+        if node["dataset"]:
+            raise EmbedlabError("Give either task.dataset or task.train, task.dev and task.test, not both.")
+        return TaskRecipe(chosen, None, tuple(node[split] for split in _SPLITS), node["encoding"])
+    if dataset := node["dataset"] or datasets(config, data_chosen=data_chosen).get(name):
+        return TaskRecipe(chosen, dataset)
+    if name in config["data"]["datasets"]:
+        raise EmbedlabError(
+            f"task={name} on your own corpus needs labels: choose data=open, give task.train, task.dev and "
+            "task.test, or ask for the model-labelled data=sample."
+        )
+    presets = [
+        f"data={preset}" for preset in conf.options("data") if name in conf.option("data", preset)["datasets"]
+    ]
+    advice = f"{' or '.join(presets)} has it" if presets else "set task.dataset"
+    raise EmbedlabError(f"data={config['data']['name']} has no data for task={name}: {advice}.")
+
+
+def datasets(config: Config, *, data_chosen: bool) -> dict[str, str]:
+    """Task -> data set. Without a choice of `data`, a user's corpus gets the word benchmarks and no labels."""
+    if config["corpus"]["path"] is None or data_chosen:
+        return dict(config["data"]["datasets"])
+    public = conf.option("data", "open")["datasets"]
+    return {name: dataset for name, dataset in public.items() if "train" not in conf.option("task", name)}

@@ -1,0 +1,1 @@
+"""From several embeddings to one."""

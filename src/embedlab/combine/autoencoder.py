@@ -1,0 +1,60 @@
+"""The paper's AutoE: the hidden layer of an ordinary autoencoder of Concat.
+
+Our choices: z-scored inputs, as for PCA; a tanh hidden layer and a linear output; mean squared error; Adam.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn.functional import mse_loss
+
+from embedlab.combine.base import Combination, Matrix, check_reduces, z_scores
+from embedlab.models.training import Batches, Module, fit, seeded, shuffled_rows
+from embedlab.runtime import Runtime
+
+
+@dataclass(frozen=True)
+class Autoencoder(Combination):
+    dim: int
+    epochs: int
+    lr: float
+    batch_size: int
+    seed: int
+
+    def merge(self, matrices: Sequence[Matrix], runtime: Runtime) -> Matrix:
+        scores = z_scores(matrices)
+        check_reduces(scores, self.dim)
+        network = AutoencoderNetwork(torch.from_numpy(scores), self)
+        fit(network, "autoencoder", runtime)
+        with torch.no_grad():
+            hidden: Matrix = network.encoder(network.inputs).cpu().numpy()
+        return hidden
+
+
+class AutoencoderNetwork(Module):
+    lr_key = "combination.lr"
+    inputs: torch.Tensor
+
+    def __init__(self, inputs: torch.Tensor, settings: Autoencoder) -> None:
+        super().__init__(settings.epochs)
+        self.settings = settings
+        self.register_buffer("inputs", inputs, persistent=False)
+        self.random = torch.Generator().manual_seed(settings.seed)
+        with seeded(settings.seed):
+            self.encoder = nn.Sequential(nn.Linear(inputs.shape[1], settings.dim), nn.Tanh())
+            self.decoder = nn.Linear(settings.dim, inputs.shape[1])
+
+    def train_dataloader(self) -> Batches[torch.Tensor]:
+        return shuffled_rows(len(self.inputs), self.settings.batch_size, self.random)
+
+    def training_step(self, rows: torch.Tensor, index: int) -> dict[str, Any]:
+        inputs = self.inputs[rows]
+        loss = mse_loss(self.decoder(self.encoder(inputs)), inputs)
+        self.descend(loss, self.settings.lr * (1 - self.done(index)))
+        return self.outcome(loss.detach() * len(rows), len(rows), len(rows))
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return torch.optim.Adam(self.parameters(), fused=True)

@@ -1,0 +1,15 @@
+"""The paper's Concat: the sources side by side, unchanged."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from embedlab.combine.base import Combination, Matrix
+from embedlab.runtime import Runtime
+
+
+class Concat(Combination):
+    keeps_one_source = True
+
+    def merge(self, matrices: Sequence[Matrix], runtime: Runtime) -> Matrix:
+        return np.hstack(matrices)

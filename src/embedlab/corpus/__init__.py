@@ -1,0 +1,1 @@
+"""Text as numbers: the vocabulary, token ids, and what the models count in them."""

@@ -1,0 +1,28 @@
+"""Faults that the user can mend. Anything else that is raised is a bug of ours."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class EmbedlabError(Exception):
+    """One sentence that says what is wrong, where, and what to do."""
+
+
+class FormatError(EmbedlabError):
+    """A fault at one line of a file."""
+
+    def __init__(self, source: object, line: int, cause: str) -> None:
+        super().__init__(f"{source}, line {line}: {cause}.")
+
+
+class DivergedError(EmbedlabError):
+    def __init__(self, title: str, setting: str) -> None:
+        super().__init__(f"Training {title} diverged to NaN or infinity: lower {setting}.")
+
+
+def suggest(typed: str, valid: Iterable[str]) -> str:
+    """The end of a sentence about a name that does not exist: the nearest names, or all of them."""
+    names = sorted(valid)
+    if near := get_close_matches(typed, names, n=3, cutoff=0.7):
+        return f"did you mean {' or '.join(near)}?"
+    return f"choose from {', '.join(names)}." if len(names) <= 20 else "--help lists them all."

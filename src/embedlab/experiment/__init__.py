@@ -1,0 +1,1 @@
+"""Running a study: the store, building what is missing, tuning and tracking."""

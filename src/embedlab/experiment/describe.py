@@ -1,0 +1,33 @@
+"""One line on a thing that was built, from the facts that the store records."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+def describe_corpus(facts: Mapping[str, Any]) -> str:
+    reading = "parsed text" if facts["parsed"] else "tokenised text without a parse"
+    line = (
+        f"corpus {facts['name']}: {facts['size']:,} tokens in {facts['sentences']:,} sentences, read as "
+        f"{reading}; {facts['words']:,} words reach min_count={facts['min_count']}"
+    )
+    if facts["looks_untokenised"]:
+        line += (
+            '\nWarning: many words end in punctuation, as in "word,". Tokenise the text for better vectors.'
+        )
+    return line
+
+
+def describe_embedding(facts: Mapping[str, Any]) -> str:
+    name = facts["name"]
+    if "sources" in facts:
+        name += " of " + ", ".join(source["name"] for source in facts["sources"])
+    parts = [f"{facts['words']:,} words, {facts['dim']} dimensions, built in {facts['seconds']:.1f} s"]
+    if "loss" in facts:
+        parts.append(f"loss {facts['loss']:.4g}")
+    if "perplexity" in facts:
+        parts.append(f"held-out perplexity {facts['perplexity']:.1f}")
+    line = f"{name}: {', '.join(parts)}"
+    for key, why in ("untrained_words", "in no training example"), ("unshared_words", "not in every source"):
+        if facts.get(key):
+            line += f"; {facts[key]:,} left out as {why}"
+    return line

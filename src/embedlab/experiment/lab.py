@@ -1,0 +1,184 @@
+"""Building what is missing: text -> corpus -> embeddings -> their combination -> a score."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from embedlab import progress
+from embedlab.corpus import build
+from embedlab.corpus.tokens import Corpus
+from embedlab.embedding import Embedding
+from embedlab.errors import EmbedlabError
+from embedlab.experiment.describe import describe_corpus, describe_embedding
+from embedlab.experiment.inputs import CorpusText, load_task_data
+from embedlab.experiment.recipes import CorpusRecipe, EmbeddingRecipe, Part, TaskRecipe
+from embedlab.experiment.results import Result
+from embedlab.experiment.search import best_settings
+from embedlab.experiment.store import Entry, Store, fingerprint
+from embedlab.files import digest, read_json, write_json, write_text
+from embedlab.runtime import Point, Runtime
+
+_LIBRARIES = ("embedlab", "numba", "numpy", "pytorch-lightning", "torch")
+
+
+def open_embedding(entry: Entry) -> Embedding:
+    vectors = np.load(entry.folder / "vectors.npy", mmap_mode="r")
+    return Embedding(read_json(entry.folder / "words.json"), vectors, entry.facts)
+
+
+@dataclass(frozen=True)
+class Lab:
+    """Each method returns what the store has, after building it if need be.
+
+    What is made from vectors is keyed by their content, not their recipe: threads make training vary, so
+    vectors that were removed and trained again must not inherit the old ones' scores.
+    """
+
+    store: Store
+    data_dir: Path
+    runtime: Runtime = field(default_factory=Runtime)
+
+    def corpus(self, recipe: CorpusRecipe) -> Entry:
+        text = CorpusText(recipe, self.data_dir)
+        identity = text.identity()
+
+        def make(folder: Path) -> dict[str, Any]:
+            settings: dict[str, Any] = {"min_count": recipe.min_count, "lowercase": recipe.lowercase}
+            facts = build.build(text.passages(), folder, name=text.name, **settings)
+            if text.identity() != identity:
+                raise EmbedlabError(
+                    f"{text.name} changed while it was being read: run again once it is whole."
+                )
+            return {"name": text.name, **settings, **facts}
+
+        entry = self.store.get("corpus", identity, make)
+        if entry.built:
+            progress.note(describe_corpus(entry.facts))
+        return entry
+
+    def embedding(self, recipe: EmbeddingRecipe) -> Entry:
+        corpus = self.corpus(recipe.corpus)
+        sources = [self._source(model, corpus, recipe.shared) for model in recipe.sources]
+        if len(sources) == 1 and recipe.combination.load().keeps_one_source:
+            return sources[0]
+        return self._combination(recipe, sources)
+
+    def evaluate(self, recipe: EmbeddingRecipe, task: TaskRecipe) -> tuple[Result, list[Path]]:
+        """The result, and the files that belong beside it."""
+        data = load_task_data(task, self.data_dir)  # first, so that a fault in it costs no training
+        vectors = self.embedding(recipe)
+
+        def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
+            kind, embedding, settings = task.part.load(), open_embedding(vectors), task.part.settings
+            tuning = {}
+            if task.part.grid:
+                settings, tuning["tuning"] = best_settings(
+                    task.part,
+                    lambda trial: kind(data.items, **trial).dev_score(embedding, runtime.untracked()),
+                )
+            score = asdict(kind(data.items, **settings).evaluate(embedding, runtime))
+            score["details"] |= tuning
+            files = score.pop("files")
+            for name, text in files.items():
+                write_text(folder / name, text)
+            return {"score": score, "outputs": list(files)}
+
+        identity = {
+            "vectors": vectors.facts["digest"],
+            "data": fingerprint(data.items),
+            **task.part.identity(),
+        }
+        entry = self._get("score", identity, make)
+        result = Result(
+            embedding=recipe.name,
+            combination=recipe.combination.name,
+            task=task.part.name,
+            dataset=data.name,
+            seed=recipe.shared["seed"],
+            **entry.facts["score"],
+            sources=[source.name for source in recipe.sources],
+            provenance=vectors.facts,
+            credit=data.credit,
+            model_labelled=data.model_labelled,
+            key=entry.key,
+        )
+        return result, [entry.folder / name for name in entry.facts["outputs"]]
+
+    def _source(self, model: Part, corpus: Entry, shared: Mapping[str, int]) -> Entry:
+        kind = model.load()
+        model = replace(model, settings={**model.settings, **{name: shared[name] for name in kind.shared}})
+
+        def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
+            embedding = kind(Corpus.open(corpus.folder), **model.settings).learn(model.name, runtime)
+            facts = {"name": model.name, "settings": model.settings, "corpus": corpus.facts}
+            return {**facts, **_save(embedding, folder)}
+
+        entry = self._get("embedding", {"corpus": corpus.key, **model.identity()}, make)
+        if entry.built:
+            progress.note(describe_embedding(entry.facts))
+        return entry
+
+    def _combination(self, recipe: EmbeddingRecipe, sources: list[Entry]) -> Entry:
+        part, judge = recipe.combination, recipe.tuning_task
+        identity = {"sources": [source.facts["digest"] for source in sources], **part.identity()}
+        if part.grid:
+            if judge is None:
+                raise EmbedlabError(f"Tuning {part.name} needs a tagging task whose dev sentences judge it.")
+            splits = load_task_data(judge, self.data_dir).items._replace(test=[])
+            identity["judge"] = {"data": fingerprint(splits), **judge.part.identity()}
+
+        def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
+            kind, embeddings, settings = part.load(), list(map(open_embedding, sources)), part.settings
+            tuning = {}
+            if part.grid and judge:
+                task, quiet = judge.part.load()(splits, **judge.part.settings), runtime.untracked()
+                settings, tuning["tuning"] = best_settings(
+                    part, lambda trial: task.dev_score(kind(**trial).combine(embeddings, quiet), quiet)
+                )
+            embedding = kind(**settings).combine(embeddings, runtime)
+            facts = {"name": part.name, "settings": settings, "corpus": sources[0].facts["corpus"], **tuning}
+            return {**facts, "sources": [source.facts for source in sources], **_save(embedding, folder)}
+
+        entry = self._get("embedding", identity, make)
+        if entry.built:
+            progress.note(describe_embedding(entry.facts))
+        return entry
+
+    def _get(
+        self, kind: str, identity: Mapping[str, Any], make: Callable[[Path, Runtime], dict[str, Any]]
+    ) -> Entry:
+        """Training curves are stored too, so that a job which trains nothing still has them to log."""
+
+        def make_and_record(folder: Path) -> dict[str, Any]:
+            curves: dict[str, list[Point]] = defaultdict(list)
+
+            def on_point(curve: str, point: Point) -> None:
+                curves[curve].append(point)
+                self.runtime.on_point(curve, point)
+
+            began = time.perf_counter()
+            facts = make(folder, replace(self.runtime, on_point=on_point))
+            write_json(folder / "curves.json", curves)
+            machine = {key: getattr(self.runtime, key) for key in ("threads", "accelerator", "fused")}
+            libraries = {name: version(name) for name in _LIBRARIES}
+            return {**facts, "seconds": time.perf_counter() - began, **machine, "libraries": libraries}
+
+        entry = self.store.get(kind, identity, make_and_record)
+        if not entry.built:
+            for curve, points in read_json(entry.folder / "curves.json").items():
+                for point in points:
+                    self.runtime.on_point(curve, point)
+        return entry
+
+
+def _save(embedding: Embedding, folder: Path) -> dict[str, Any]:
+    np.save(folder / "vectors.npy", embedding.vectors)
+    write_json(folder / "words.json", list(embedding.words))
+    content = fingerprint([digest(folder / "vectors.npy"), digest(folder / "words.json")])
+    return {"words": len(embedding), "dim": embedding.dim, **embedding.provenance, "digest": content}

@@ -1,0 +1,74 @@
+"""Plain descriptions of what to build. Making one imports no torch and reads no file."""
+
+import pkgutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from embedlab.errors import EmbedlabError
+
+
+@dataclass(frozen=True)
+class Part:
+    """A model, a combination or a task: the dotted name of its class, and its settings.
+
+    With a `grid`, the settings that it names are chosen from its lists, on dev data.
+    """
+
+    name: str
+    target: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    grid: Mapping[str, list[Any]] = field(default_factory=dict)
+
+    def load(self) -> Any:
+        try:
+            return pkgutil.resolve_name(self.target)
+        except (ValueError, AttributeError, ModuleNotFoundError) as error:
+            raise EmbedlabError(
+                f"{self.name} needs {self.target}, which cannot be imported: {error}."
+            ) from error
+
+    def identity(self) -> dict[str, Any]:
+        """What the store hashes. 1 and 1.0 are the same setting."""
+        settings = {
+            name: int(value) if isinstance(value, float) and value.is_integer() else value
+            for name, value in self.settings.items()
+            if name not in self.grid
+        }
+        return {"class": self.target, "version": self.load().version, "settings": settings, "grid": self.grid}
+
+
+@dataclass(frozen=True)
+class CorpusRecipe:
+    """The user's `path`, or without one the corpus that the catalogue calls `name`."""
+
+    name: str
+    path: str | None = None
+    min_count: int = 10
+    lowercase: bool = True
+    format: str = "auto"
+    encoding: str = "utf-8"
+
+
+@dataclass(frozen=True)
+class TaskRecipe:
+    """A task, on the catalogue's `dataset` or else on the user's train, dev and test `files`."""
+
+    part: Part
+    dataset: str | None
+    files: tuple[str, ...] = ()
+    encoding: str = "utf-8"
+
+
+@dataclass(frozen=True)
+class EmbeddingRecipe:
+    name: str
+    corpus: CorpusRecipe
+    shared: Mapping[str, int]  # dim, window and seed: the same for every source
+    sources: tuple[Part, ...]
+    combination: Part
+    tuning_task: TaskRecipe | None = None  # whose dev sentences judge the combination's grid
+
+
+RANDOM = Part("random", "embedlab.models.random.Random")
+CONCAT = Part("concat", "embedlab.combine.concat.Concat")

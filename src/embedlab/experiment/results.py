@@ -1,0 +1,44 @@
+"""result.json, the record of one evaluation. Tables are made from these files, and W&B mirrors them."""
+
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from embedlab.errors import EmbedlabError
+from embedlab.files import read_json, write_json
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Result:
+    embedding: str
+    combination: str
+    task: str
+    dataset: str
+    seed: int
+    metric: str
+    score: float | None
+    ci95: list[float] | None
+    coverage: float
+    details: dict[str, Any]
+    sources: list[str] = field(default_factory=list)
+    provenance: dict[str, Any] = field(default_factory=dict)  # of the vectors
+    credit: str | None = None  # of the data set
+    model_labelled: bool = False
+    key: str = ""  # of the score in the store
+    sweep: str = ""
+    overrides: list[str] = field(default_factory=list)
+
+    def write(self, path: Path) -> None:
+        write_json(path, {"format": FORMAT, **asdict(self)})
+
+    @classmethod
+    def read(cls, path: Path) -> "Result":
+        try:
+            record = read_json(path)
+            if record["format"] > FORMAT:
+                raise EmbedlabError(f"{path} was written by a newer embedlab: upgrade to read it.")
+            return cls(**{key.name: record[key.name] for key in fields(cls) if key.name in record})
+        except (ValueError, KeyError, TypeError) as error:
+            raise EmbedlabError(f"{path} is not a whole result file ({error}).") from error

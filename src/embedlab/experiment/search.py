@@ -1,0 +1,31 @@
+"""Choosing settings on dev data."""
+
+from collections.abc import Callable, Mapping
+from itertools import product
+from typing import Any
+
+from embedlab import progress
+from embedlab.errors import DivergedError
+from embedlab.experiment.recipes import Part
+
+
+def best_settings(
+    part: Part, dev_score: Callable[[Mapping[str, Any]], float]
+) -> tuple[dict[str, Any], list[Any]]:
+    """The part's settings with the best point of its grid, and every trial. One that diverges only loses."""
+    trials = []
+    for values in product(*part.grid.values()):
+        point = dict(zip(part.grid, values, strict=True))
+        try:
+            score = dev_score({**part.settings, **point})
+        except DivergedError:
+            score = None
+        trials.append({"settings": point, "dev_score": score})
+        shown = " ".join(f"{name}={value}" for name, value in point.items())
+        progress.note(
+            f"tuning {part.name}: {shown} {'diverged' if score is None else f'gives {score:.2f} on dev'}"
+        )
+    finished: list[Any] = [trial for trial in trials if trial["dev_score"] is not None]
+    if not finished:
+        raise DivergedError(f"every trial for {part.name}", "the values of lr_grid")
+    return {**part.settings, **max(finished, key=lambda trial: trial["dev_score"])["settings"]}, trials

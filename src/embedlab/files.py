@@ -1,0 +1,54 @@
+"""Writing a file whole or not at all, and telling files apart by content."""
+
+import hashlib
+import json
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+# A file changed twice within one tick of the file system's clock keeps its time stamps.
+_CLOCK_TICK_NS = 2_000_000_000
+_digests: dict[tuple[Path, int, int, int, int], str] = {}
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary name that becomes `path` if the block ends well, and is removed if not."""
+    path = path.resolve()  # a link is written through, not replaced
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{secrets.token_hex(4)}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=2, allow_nan=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def digest(path: Path) -> str:
+    """The SHA-256 of a file, read once a process for as long as the file stays untouched."""
+    stat = path.stat()
+    state = (path.resolve(), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+    if state in _digests:
+        return _digests[state]
+    settled = time.time_ns() - max(stat.st_mtime_ns, stat.st_ctime_ns) > _CLOCK_TICK_NS
+    with path.open("rb") as file:
+        value = hashlib.file_digest(file, "sha256").hexdigest()
+    if settled:
+        _digests[state] = value
+    return value

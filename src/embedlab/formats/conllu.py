@@ -1,0 +1,75 @@
+"""CoNLL-U and CoNLL-X: ten tab-separated columns for each word, and an empty line after each sentence."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+from embedlab.errors import FormatError
+from embedlab.formats.source import Source
+
+ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
+
+_RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
+_FIRST_WORD = re.compile(r"(1|1-\d+|0\.1)(\t[^\t]*){7}|1(\s+\S+){5}\s+(\d+|_)(\s+\S+){2}\s+(_|\S+=\S+)\s*$")
+
+
+class Rows(NamedTuple):
+    """One sentence: the columns of its syntactic words, and the line that each is on."""
+
+    fields: list[list[str]]
+    lines: list[int]
+
+
+class ParsedSentence(NamedTuple):
+    """Heads count from 0, and the root's is -1. A sentence without a parse has none, and no relations."""
+
+    words: Sequence[str]
+    heads: Sequence[int]
+    relations: Sequence[str]
+
+
+def is_conllu(source: Source) -> bool:
+    """Whether the first line that is no comment looks like a first word, with tabs or, in error, without."""
+    start = "".join(islice(source.blocks(), 2))
+    first = next((line for line in start.split("\n") if line.strip() and not line.startswith("#")), "")
+    return _FIRST_WORD.match(first) is not None
+
+
+def read_rows(source: Source, lines: Iterable[tuple[int, str]] | None = None) -> Iterator[Rows]:
+    """Sentences without comments, multiword ranges and empty nodes. `lines` defaults to the source's."""
+    rows: list[list[str]] = []
+    numbers: list[int] = []
+    for number, line in chain(lines or source.lines(), [(0, "")]):
+        fields = line.split("\t")
+        if len(fields) != 10 or fields[ID] != str(len(rows) + 1):
+            if not line.strip():
+                if rows:
+                    yield Rows(rows, numbers)
+                    rows, numbers = [], []
+                continue
+            if line.startswith("#") or _RANGE_OR_EMPTY_NODE.fullmatch(fields[ID]):
+                continue
+            if len(fields) < 10 or "".join(fields[10:]).strip():
+                raise FormatError(source, number, f"CoNLL-U has 10 tab-separated columns, not {len(fields)}")
+            if fields[ID] != str(len(rows) + 1):
+                raise FormatError(source, number, f"word {len(rows) + 1} was expected, not {fields[ID]!r}")
+        if not fields[FORM] or fields[FORM].isspace():
+            raise FormatError(source, number, "the word is empty")
+        rows.append(fields)
+        numbers.append(number)
+
+
+def read_parsed(source: Source, lines: Iterable[tuple[int, str]] | None = None) -> Iterator[ParsedSentence]:
+    for rows in read_rows(source, lines):
+        words = [fields[FORM] for fields in rows.fields]
+        relations = [fields[DEPREL] for fields in rows.fields]
+        if relations.count("_") == len(words):
+            yield ParsedSentence(words, [], [])
+            continue
+        heads = [int(fields[HEAD]) - 1 if fields[HEAD].isdecimal() else -2 for fields in rows.fields]
+        for index, head in enumerate(heads):
+            if not -1 <= head < len(words) or head == index:
+                cause = f"head {rows.fields[index][HEAD]!r} is neither 0 nor another word"
+                raise FormatError(source, rows.lines[index], f"{cause} of this {len(words)}-word sentence")
+        yield ParsedSentence(words, heads, relations)

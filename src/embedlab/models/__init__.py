@@ -1,0 +1,1 @@
+"""The five embedding trainers, and the loop that trains any LightningModule of ours."""

@@ -1,0 +1,9 @@
+"""The continuous bag of words (Mikolov et al., 2013)."""
+
+from embedlab.models.negative_sampling import WindowModel
+
+
+class CBOW(WindowModel):
+    """The mean of a word's neighbours predicts it. As in word2vec, each takes the mean's undivided gradient."""
+
+    average = True

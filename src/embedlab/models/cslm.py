@@ -1,0 +1,143 @@
+"""The continuous-space language model (Schwenk, 2007): a feed-forward 5-gram model.
+
+Four words are projected through one table, which covers the whole vocabulary and is the embedding. Two tanh
+layers follow, then a softmax over a short-list of the most frequent words. An n-gram that ends in any other
+word is skipped, in training and in the perplexity.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import nn
+from torch.nn.functional import cross_entropy, embedding
+
+from embedlab.corpus.tokens import END, UNKNOWN, Corpus
+from embedlab.errors import EmbedlabError
+from embedlab.models.base import EmbeddingModel
+from embedlab.models.training import Batches, seeded
+
+HISTORY = 4
+_SPAN = 32  # positions that stay together in shuffling and in holding out
+_BATCHES_A_SHUFFLE = 256
+
+NGrams = tuple[torch.Tensor, torch.Tensor]
+
+
+class CSLM(EmbeddingModel):
+    shared = ("dim", "seed")
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        *,
+        hidden: int,
+        shortlist: int,
+        softmax: str,
+        samples: int,
+        batch_size: int,
+        held_out: int,
+        **settings: Any,
+    ) -> None:
+        super().__init__(corpus, **settings)
+        self.shortlist, self.batch_size = min(shortlist, len(corpus.words)), batch_size
+        self.samples = samples if softmax == "sampled" and samples < self.shortlist else 0
+        self.unknown, self.start = len(corpus.words), len(corpus.words) + 1  # rows past those of the words
+
+        starts = np.random.default_rng([self.seed, 0]).permutation(np.arange(0, len(corpus.tokens), _SPAN))
+        cut = max(1, min(held_out // _SPAN, len(starts) // 20))
+        self.held_out, self.spans = self.ngrams(starts[:cut]), starts[cut:]
+        if not len(self.held_out[1]) or not len(self.spans):
+            raise EmbedlabError("The corpus is too small for cslm to hold any of it out: give more text.")
+
+        counts = torch.from_numpy(corpus.counts[: self.shortlist]).float()
+        self.noise = counts**0.75 / (counts**0.75).sum()
+        self.random = torch.Generator().manual_seed(self.seed)
+        with seeded(self.seed):
+            self.projection = nn.Parameter(0.1 * torch.randn(self.start + 1, self.dim))
+            layers = nn.Linear(HISTORY * self.dim, hidden), nn.Tanh(), nn.Linear(hidden, hidden), nn.Tanh()
+            self.hidden = nn.Sequential(*layers)
+            self.output = nn.Parameter(torch.randn(self.shortlist, hidden) / hidden)
+        self.output_bias = nn.Parameter((counts / counts.sum()).log()[:, None])  # start as the unigram model
+        self._held_out_loss = 0.0
+
+    def vectors(self) -> torch.Tensor:
+        return self.projection[: self.unknown]
+
+    def ngrams(self, starts: NDArray[np.int64]) -> NGrams:
+        """The histories and targets in the spans that begin there. A history stops at its sentence's start."""
+        tokens = self.corpus.tokens
+        places = (starts[:, None] + np.arange(_SPAN)).ravel()
+        places = places[places < len(tokens)]
+        places = places[(tokens[places] >= 0) & (tokens[places] < self.shortlist)]
+        before = places[:, None] - np.arange(1, HISTORY + 1)  # nearest first
+        history = tokens[np.maximum(before, 0)].astype(np.int64)
+        history[np.logical_or.accumulate((history == END) | (before < 0), axis=1)] = self.start
+        history[history == UNKNOWN] = self.unknown
+        return torch.from_numpy(history[:, ::-1].copy()), torch.from_numpy(tokens[places].astype(np.int64))
+
+    def forward(self, history: torch.Tensor) -> torch.Tensor:
+        state: torch.Tensor = self.hidden(embedding(history, self.projection, sparse=True).flatten(1))
+        return state
+
+    def full_loss(self, history: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        logits = torch.addmm(self.output_bias.T, self(history), self.output.T)
+        return cross_entropy(logits, targets, reduction="sum")
+
+    def sampled_loss(self, history: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        """The softmax's denominator, estimated from the target and from words drawn for the whole batch."""
+        drawn = torch.multinomial(self.noise, self.samples, replacement=True, generator=self.random)
+        drawn, times = drawn.unique(return_counts=True)
+        correction = (times / (self.samples * self.noise[drawn])).log().to(self.device)
+        words, sizes = torch.cat([targets, drawn.to(self.device)]), [len(targets), len(drawn)]
+        own, others = embedding(words, self.output, sparse=True).split(sizes)
+        own_bias, others_bias = embedding(words, self.output_bias, sparse=True)[:, 0].split(sizes)
+        state = self(history)
+        right = (state * own).sum(dim=1) + own_bias
+        wrong = torch.addmm(others_bias + correction, state, others.T)
+        wrong = wrong.masked_fill(targets[:, None] == words[len(targets) :], -1e4)
+        return cross_entropy(
+            torch.cat([right[:, None], wrong], dim=1), torch.zeros_like(targets), reduction="sum"
+        )
+
+    def train_dataloader(self) -> Batches[NGrams]:
+        share = self.corpus.counts[: self.shortlist].sum() / len(self.corpus.tokens)
+        count = math.ceil(len(self.spans) * _SPAN * share / self.batch_size)
+
+        def epoch() -> Iterator[NGrams]:
+            random = np.random.default_rng([self.seed, 1, self.current_epoch])
+            spans = random.permutation(self.spans)
+            for first in range(0, count, _BATCHES_A_SHUFFLE):
+                last = min(first + _BATCHES_A_SHUFFLE, count)
+                history, targets = self.ngrams(
+                    spans[first * len(spans) // count : last * len(spans) // count]
+                )
+                for rows in torch.from_numpy(random.permutation(len(targets))).tensor_split(last - first):
+                    yield history[rows], targets[rows]
+
+        return Batches(count, epoch)
+
+    def val_dataloader(self) -> list[NGrams]:
+        return list(zip(*(part.split(1024) for part in self.held_out), strict=True))
+
+    def training_step(self, batch: NGrams, index: int) -> dict[str, Any]:
+        size = len(batch[1])
+        loss = self.sampled_loss(*batch) if self.samples else self.full_loss(*batch)
+        self.descend(loss / max(size, 1), self.lr * (1 - self.done(index)))
+        return self.outcome(loss.detach(), size, size)
+
+    def validation_step(self, batch: NGrams, index: int) -> None:
+        self._held_out_loss += float(self.full_loss(*batch))
+
+    def on_validation_epoch_end(self) -> None:
+        perplexity = math.exp(min(self._held_out_loss / len(self.held_out[1]), 700))
+        self.facts["perplexity"], self._held_out_loss = perplexity, 0.0
+        self.record(perplexity=perplexity)
+
+    def configure_optimizers(self) -> list[torch.optim.Optimizer]:
+        sparse, dense = [self.projection], list(self.hidden.parameters())
+        (sparse if self.samples else dense).extend([self.output, self.output_bias])
+        return [torch.optim.SparseAdam(sparse), torch.optim.Adam(dense, fused=True)]

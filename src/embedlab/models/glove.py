@@ -1,0 +1,81 @@
+"""GloVe (Pennington, Socher and Manning, 2014): weighted least squares on log co-occurrence counts.
+
+Departures from Stanford's tool: float32, one AdaGrad accumulator for a whole vector, and no clipping.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from embedlab.corpus.cooccurrence import count_cooccurrences
+from embedlab.corpus.tokens import Corpus
+from embedlab.errors import EmbedlabError
+from embedlab.models.base import FusedModel, Piece
+from embedlab.models.kernels import glove
+from embedlab.models.kernels.glove import BIAS, BIAS_SQUARES, CELL, VECTOR_SQUARES
+from embedlab.models.kernels.simd import LANES
+from embedlab.models.kernels.tables import padded
+
+
+class GloVe(FusedModel):
+    unit = "cells"
+    batch_size = 256  # cells in a PyTorch step
+
+    def __init__(self, corpus: Corpus, *, window: int, x_max: float, **settings: Any) -> None:
+        super().__init__(corpus, **settings)
+        words, contexts, counts = count_cooccurrences(corpus, window)
+        if not len(counts):
+            raise EmbedlabError("No two known words share a sentence, so glove has nothing to count.")
+        self.cells = np.empty(len(counts), CELL)
+        self.cells["word"], self.cells["context"] = words, contexts
+        self.cells["log_count"], self.cells["weight"] = np.log(counts), np.minimum(counts / x_max, 1) ** 0.75
+        np.random.default_rng([self.seed, 3]).shuffle(
+            self.cells.view(np.complex128)
+        )  # faster than as records
+        self.facts = {"cells": len(counts)}
+
+        shape = len(corpus.words), padded(self.dim) + LANES
+        self.words = self.new_table(*shape, 0.5 / self.dim, stream=0)
+        self.contexts = self.new_table(*shape, 0.5 / self.dim, stream=1)
+        for table in self.words, self.contexts:
+            table[:, [VECTOR_SQUARES, BIAS_SQUARES]] = 1
+
+    def vectors(self) -> torch.Tensor:
+        return self.words[:, : self.dim] + self.contexts[:, : self.dim]
+
+    def spans(self) -> NDArray[np.int64]:
+        starts = np.arange(0, len(self.cells), 1 << 15)
+        return np.column_stack([starts, np.append(starts[1:], len(self.cells))])
+
+    def train_piece(self, piece: Piece) -> tuple[float, int, int]:
+        loss = 0.0
+        for start, stop in piece.spans:
+            cells = self.cells[start:stop]
+            if self.runtime.fused:
+                loss += glove.update(
+                    self.words.numpy(), self.contexts.numpy(), cells, float(self.lr), self.dim
+                )
+            else:
+                columns = (torch.from_numpy(cells[name].copy()).to(self.device) for name in CELL.names or ())
+                batches = zip(*(column.split(self.batch_size) for column in columns), strict=True)
+                loss += float(sum(self.plain_step(*batch) for batch in batches))
+        return loss, piece.size, piece.size
+
+    def plain_step(
+        self, words: torch.Tensor, contexts: torch.Tensor, log_counts: torch.Tensor, weights: torch.Tensor
+    ) -> torch.Tensor:
+        """The kernel's update for a batch of cells at once. Returns their summed loss."""
+        w, c = self.words[words], self.contexts[contexts]
+        miss = (w[:, : self.dim] * c[:, : self.dim]).sum(dim=1) + w[:, BIAS] + c[:, BIAS] - log_counts
+        error = weights * miss
+        for table, rows, own, other in (self.words, words, w, c), (self.contexts, contexts, c, w):
+            gradient = self.lr * error[:, None] * other[:, : self.dim]
+            change = torch.zeros_like(own)
+            change[:, : self.dim] = -gradient / own[:, VECTOR_SQUARES, None].sqrt()
+            change[:, BIAS] = -error / own[:, BIAS_SQUARES].sqrt()
+            change[:, VECTOR_SQUARES] = gradient.square().mean(dim=1)
+            change[:, BIAS_SQUARES] = error.square()
+            table.index_add_(0, rows, change)
+        return 0.5 * (error * miss).sum()

@@ -1,0 +1,106 @@
+"""Making examples: subsampling, windows and negatives. What a piece of text gives depends on its seed alone."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from embedlab.corpus.tokens import END, Ids
+from embedlab.jit import inline, kernel
+
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+_LOW = np.uint64(0xFFFFFFFF)
+_HALF = np.uint64(32)
+
+
+@inline
+def _random(state: np.uint64) -> np.uint64:
+    """SplitMix64: 64 random bits for each value of a counter that advances by _STEP."""
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state ^ (state >> np.uint64(31))
+
+
+@inline
+def _below(bits: np.uint64, limit: int) -> int:
+    """The high half of `bits` as a number in [0, limit)."""
+    return np.int64(((bits >> _HALF) * np.uint64(limit)) >> _HALF)  # type: ignore[return-value]
+
+
+def keep_thresholds(counts: NDArray[np.int64], subsample: float) -> NDArray[np.uint64]:
+    """A word of frequency f stays with probability sqrt(t/f) + t/f: when 32 random bits are below this."""
+    ratio = subsample * counts.sum() / counts if subsample else np.ones(len(counts))
+    return (np.minimum(np.sqrt(ratio) + ratio, 1.0) * 2**32).astype(np.uint64)
+
+
+def alias_table(weights: NDArray[np.float64]) -> NDArray[np.uint32]:
+    """Walker's table. Row i, drawn uniformly, gives i if 32 random bits are below [i, 0], and else [i, 1]."""
+    share = (weights * (len(weights) / weights.sum())).tolist()
+    alias = list(range(len(share)))
+    small = [i for i, x in enumerate(share) if x < 1]
+    large = [i for i, x in enumerate(share) if x >= 1]
+    while small and large:
+        filled, donor = small.pop(), large[-1]
+        alias[filled] = donor
+        share[donor] -= 1 - share[filled]
+        if share[donor] < 1:
+            small.append(large.pop())
+    return np.column_stack([np.clip(np.array(share) * 2**32, 0, 2**32 - 1), alias]).astype(np.uint32)
+
+
+@kernel
+def with_negatives(positives: Ids, negatives: int, table: NDArray[np.uint32], seed: np.uint64) -> Ids:
+    """Rows of a positive and its negatives. A negative that is the positive itself becomes -1."""
+    targets = np.empty((len(positives), 1 + negatives), np.int32)
+    for row in range(len(positives)):
+        targets[row, 0] = positives[row]
+        for column in range(1, 1 + negatives):
+            seed += _STEP
+            bits = _random(seed)
+            slot = _below(bits, len(table))
+            alias = np.int64(table[slot, 1])
+            drawn = alias + (slot - alias) * (
+                (bits & _LOW) < table[slot, 0]
+            )  # a branch would be mispredicted
+            targets[row, column] = -1 if drawn == positives[row] else drawn
+    return targets
+
+
+@kernel
+def windows(
+    tokens: Ids, spans: NDArray[np.int64], keep: NDArray[np.uint64], window: int, seed: np.uint64
+) -> tuple[Ids, Ids]:
+    """Context words, in rows filled up with -1, and the word at the centre of each row.
+
+    Unknown and subsampled words are dropped first. The radius is uniform in 1..window, and a window stops at
+    the ends of its sentence.
+    """
+    room = 1
+    for span in range(len(spans)):
+        room += spans[span, 1] - spans[span, 0] + 1
+    kept = np.empty(room, np.int32)
+    kept[0] = END
+    size = 1
+    for span in range(len(spans)):
+        for at in range(spans[span, 0], spans[span, 1]):
+            word = tokens[at]
+            seed += _STEP
+            kept[size] = word
+            size += (word == END) | ((word >= 0) & ((_random(seed) & _LOW) < keep[max(word, 0)]))
+        kept[size] = END
+        size += 1
+
+    contexts, centres = np.empty((size, 2 * window), np.int32), np.empty(size, np.int32)
+    rows = start = 0
+    for stop in range(size):
+        if kept[stop] != END:
+            continue
+        for at in range(start, stop if stop - start > 1 else start):
+            seed += _STEP
+            radius = 1 + _below(_random(seed), window)
+            first, last = max(start, at - radius), min(stop - 1, at + radius)
+            for column in range(2 * window):
+                place = first + column + (first + column >= at)
+                contexts[rows, column] = kept[min(place, last)] | -np.int32(place > last)
+            centres[rows] = kept[at]
+            rows += 1
+        start = stop + 1
+    return contexts[:rows], centres[:rows]

@@ -1,0 +1,10 @@
+"""Skip-gram with negative sampling (Mikolov et al., 2013)."""
+
+from embedlab.models.negative_sampling import WindowModel
+
+
+class SkipGram(WindowModel):
+    """Each word predicts each of its neighbours.
+
+    As in word2vec, those pairs are grouped by the word that is predicted, which lets them share its negatives.
+    """

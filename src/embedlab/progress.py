@@ -1,0 +1,52 @@
+"""Notes and progress bars, on standard error so that standard output holds results alone."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+Update = Callable[[float, str], None]
+"""Takes the share of the work that is done, from 0 to 1, and a few words on its state."""
+
+_SECONDS_BETWEEN_LINES = 10.0
+
+
+def note(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def bar(title: str) -> Iterator[Update]:
+    """A bar with the time left. A log file gets a plain line now and then instead."""
+    console = Console(stderr=True)
+    if not console.is_interactive:
+        yield _lines(title)
+        return
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(bar_width=20),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        TextColumn("left  {task.fields[state]}", markup=False),
+    )
+    with Progress(*columns, console=console, transient=True, refresh_per_second=4) as progress:
+        task = progress.add_task(title, total=1.0, state="")
+        yield lambda done, state: progress.update(task, completed=done, state=state)
+
+
+def _lines(title: str) -> Update:
+    start = shown = time.monotonic()
+
+    def update(done: float, state: str) -> None:
+        nonlocal shown
+        now = time.monotonic()
+        if 0 < done < 1 and now - shown >= _SECONDS_BETWEEN_LINES:
+            shown = now
+            left = timedelta(seconds=round((now - start) * (1 - done) / done))
+            note(f"{title}: {done:.0%}, {left} left  {state}".rstrip())
+
+    return update

@@ -1,0 +1,90 @@
+"""Results as text, within 80 columns: one table for tagging and one for word tasks, as in the paper."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from embedlab.experiment.results import Result
+from embedlab.report.grid import Cell, Column, arrange, name_of
+
+_TINY = 5_000_000  # tokens
+_COLUMNS_A_TABLE = 5
+
+
+def one_line(result: Result) -> str:
+    line = f"{name_of(result)} on {result.task} ({result.dataset}), seed {result.seed}: "
+    if result.score is None:
+        return line + f"no score, since {result.details['reason']}"
+    return line + f"{result.metric} {_measured(vars(result))}"
+
+
+def print_result(result: Result) -> None:
+    print(one_line(result))
+    parts = {name: result.details[name] for name in ("semantic", "syntactic") if name in result.details}
+    for name, part in {**parts, **result.details.get("sections", {})}.items():
+        print(f"  {name:28} {'no known question' if part['score'] is None else _measured(part)}")
+    for note in _caveats([result]):
+        print(note)
+
+
+def print_tables(results: Sequence[Result], floors: Sequence[Result] = ()) -> None:
+    rows = arrange(results, floors)
+    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
+    console = Console(highlight=False, markup=False, emoji=False)
+    for title, tagging in ("Tagging", True), ("Word tasks", False):
+        chosen = [column for column in columns if column.tagging == tagging]
+        for start in range(0, len(chosen), _COLUMNS_A_TABLE):
+            console.print()
+            console.print(_table(title, rows, chosen[start : start + _COLUMNS_A_TABLE]))
+    console.print()
+    cells = [cell for row in rows.values() for cell in row.values()]
+    notes = ["± is half the width of the 95% interval. Coverage is the share of the test items with vectors."]
+    if (seeds := max(len(cell.results) for cell in cells)) > 1:
+        notes.append(f"Scores and intervals are means over up to {seeds} seeds; ± leaves out their spread.")
+    if any(cell.score is None for cell in cells):
+        notes.append("none: too few test items are covered for a score.")
+    for note in notes + _caveats(results):
+        console.print(note)
+
+
+def _table(title: str, rows: Mapping[str, Mapping[Column, Cell]], columns: Sequence[Column]) -> Table:
+    table = Table(box=box.SIMPLE, show_edge=False, show_footer=True, padding=(0, 0, 0, 1), pad_edge=False)
+    table.add_column(Text(f"{title}\n\n"), "coverage", overflow="fold")
+    for column in columns:
+        shares = [result.coverage for row in rows.values() if column in row for result in row[column].results]
+        span = dict.fromkeys(f"{100 * share:.0f}" for share in (min(shares), max(shares)))
+        header = Text(f"{column.task}\n{column.dataset}\n{column.metric}")
+        table.add_column(header, "–".join(span) + "%", justify="right", overflow="fold", max_width=16)
+    for name, row in rows.items():
+        table.add_row(Text(name), *(_cell(row.get(column)) for column in columns))
+    return table
+
+
+def _cell(cell: Cell | None) -> str:
+    if cell is None:
+        return "-"
+    if cell.score is None:
+        return "none"
+    return f"{cell.score:.1f}" + ("" if cell.margin is None else f"±{cell.margin:.1f}")
+
+
+def _measured(values: Mapping[str, Any]) -> str:
+    interval = " [{:.1f}, {:.1f}]".format(*values["ci95"]) if values["ci95"] else ""
+    return f"{values['score']:.1f}{interval}, coverage {values['coverage']:.0%}"
+
+
+def _caveats(results: Sequence[Result]) -> list[str]:
+    notes = []
+    corpora = {(c["name"], c["size"]) for result in results if (c := result.provenance.get("corpus"))}
+    if any(result.model_labelled for result in results) or any(name == "sample" for name, _ in corpora):
+        notes.append("The sample's tags and parses are model-labelled.")
+    for name, size in sorted(corpora):
+        if size < _TINY:
+            notes.append(
+                f"The corpus ({name}, {size:,} tokens) is tiny: rankings may differ on a larger one."
+            )
+    return notes

@@ -1,0 +1,34 @@
+"""Where and how work runs. None of it is part of what a result means, so the store does not hash it."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+Point = dict[str, float]
+"""One point of a training curve: `step` and the values logged there."""
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _ignore(curve: str, point: Point) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Runtime:
+    threads: int = field(default_factory=usable_cores)
+    accelerator: str = "cpu"
+    kernels: bool = True  # false runs the plain PyTorch steps on a CPU too
+    on_point: Callable[[str, Point], None] = _ignore
+
+    @property
+    def fused(self) -> bool:
+        return self.kernels and self.accelerator == "cpu"
+
+    def untracked(self) -> "Runtime":
+        """For work whose curves nobody wants, such as the trials of a search."""
+        return replace(self, on_point=_ignore)

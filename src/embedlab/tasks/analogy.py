@@ -1,0 +1,102 @@
+"""Analogies by 3CosAdd and exact match, ignoring case. Questions with an unknown word are left out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from embedlab.embedding import Embedding
+from embedlab.formats.benchmarks import Question
+from embedlab.runtime import Runtime
+from embedlab.tasks.base import Score, Task
+from embedlab.tasks.geometry import unit_rows
+from embedlab.tasks.intervals import Interval, at_least_wilson, bootstrap
+
+_BLOCK = 1 << 14  # candidates at a time
+
+Rows = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Analogy(Task):
+    questions: Sequence[Question]
+    candidates: int = 300_000  # only this many of the most frequent words count as known
+
+    def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score:
+        rows = embedding.rows((word for question in self.questions for word in question[:4]), fold=True)
+        rows = rows.reshape(-1, 4)
+        known = ((rows >= 0) & (rows < self.candidates)).all(axis=1)
+        folded = embedding.rows(embedding.words[: self.candidates], fold=True)
+        right = np.zeros(len(rows), bool)
+        right[known] = (
+            _answer(embedding.vectors[: self.candidates], folded, rows[known, :3]) == rows[known, 3]
+        )
+
+        def summary(chosen: NDArray[np.bool_]) -> dict[str, Any]:
+            asked = chosen & known
+            covered, correct = int(asked.sum()), int(right[asked].sum())
+            return {
+                "score": 100 * correct / covered if covered else None,
+                "ci95": _interval(rows[asked], right[asked]) if covered else None,
+                "coverage": covered / int(chosen.sum()),
+                **{"questions": int(chosen.sum()), "covered": covered, "correct": correct},
+            }
+
+        details = summary(np.ones(len(rows), bool))
+        score, interval, coverage = (details.pop(key) for key in ("score", "ci95", "coverage"))
+        details["candidates"] = len(folded)
+        sections = np.array([question.section for question in self.questions])
+        syntactic = np.strings.startswith(sections, "gram")  # how Google's set names them
+        if syntactic.any() and not syntactic.all():
+            details |= {"semantic": summary(~syntactic), "syntactic": summary(syntactic)}
+        details["sections"] = {
+            name: summary(sections == name) for name in dict.fromkeys(sections.tolist()) if name
+        }
+        if score is None:
+            details["reason"] = f"each of the {len(rows):,} questions has a word that the embedding lacks"
+        return Score("accuracy", score, interval, coverage, details)
+
+
+def _answer(vectors: NDArray[np.float32], folded: Rows, questions: Rows) -> Rows:
+    """For each (a, b, c), the folded row of the word nearest b - a + c that is no variant of those three.
+
+    Questions reuse few words, so one product gives every cosine that any of them needs.
+    """
+    words, places = np.unique(questions, return_inverse=True)
+    asked = unit_rows(vectors[words])
+    triples = places.reshape(-1, 3).tolist()
+    best, answers = np.full(len(questions), -np.inf, np.float32), np.full(len(questions), -1)
+    for start in range(0, len(vectors), _BLOCK):
+        plus = asked @ unit_rows(vectors[start : start + _BLOCK]).T
+        minus = -plus
+        barred = words[:, None] == folded[start : start + _BLOCK]
+        plus[barred] = minus[barred] = -np.inf
+        offset, scores = np.empty((2, plus.shape[1]), np.float32)
+        pair = None
+        for index, (a, b, c) in enumerate(triples):
+            if pair != (a, b):
+                pair = a, b
+                np.add(plus[b], minus[a], out=offset)
+            top = np.add(offset, plus[c], out=scores).argmax()
+            if scores[top] > best[index]:
+                best[index], answers[index] = scores[top], folded[start + top]
+    return answers
+
+
+def _interval(rows: Rows, right: NDArray[np.bool_]) -> Interval:
+    """Questions are made by crossing word pairs, and those that share a pair tend to fail together.
+
+    So pairs are resampled, and a question counts as often as its two pairs were drawn together.
+    """
+    pairs, places = np.unique((rows[:, ::2] << 32) + rows[:, 1::2], return_inverse=True)
+    first, second = places.reshape(-1, 2).T
+
+    def accuracy(draws: Rows) -> NDArray[np.float64]:
+        times = np.array([np.bincount(draw, minlength=len(pairs)) for draw in draws], np.float64)
+        weights = times[:, first] * times[:, second]
+        percent: NDArray[np.float64] = 100 * (weights @ right) / weights.sum(axis=1)
+        return percent
+
+    return at_least_wilson(bootstrap(len(pairs), accuracy), int(right.sum()), len(right))

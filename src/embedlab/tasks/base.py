@@ -1,0 +1,29 @@
+"""What a task is, and what it gives."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from embedlab.embedding import Embedding
+from embedlab.runtime import Runtime
+
+
+@dataclass(frozen=True)
+class Score:
+    """`score` is in points, at most 100. Without one there is no interval, and `details["reason"]` says why."""
+
+    metric: str
+    score: float | None
+    ci95: tuple[float, float] | None
+    coverage: float
+    details: dict[str, Any]
+    files: dict[str, str] = field(default_factory=dict)  # name -> text, for the job's folder
+
+
+class Task(ABC):
+    """Takes its data, and the `settings` of its file under conf/task."""
+
+    version: ClassVar[int] = 1  # raise it with any change to what the same settings give
+
+    @abstractmethod
+    def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score: ...

@@ -1,0 +1,1 @@
+"""POS tagging, chunking, NER and mention detection, by the paper's window tagger."""

@@ -1,0 +1,90 @@
+"""Train the tagger on an embedding, and score it on the test sentences."""
+
+import re
+from collections import Counter
+from typing import Any, ClassVar
+
+import numpy as np
+
+from embedlab.datasets.splits import Splits
+from embedlab.embedding import Embedding
+from embedlab.models.training import fit
+from embedlab.runtime import Runtime
+from embedlab.tasks.base import Score, Task
+from embedlab.tasks.tagging.metrics import SpanF1, TagMetric, WordAccuracy, f1
+from embedlab.tasks.tagging.spans import to_iob2
+from embedlab.tasks.tagging.tagger import Sentences, Tagger
+from embedlab.tasks.tagging.windows import RADIUS, Lookup
+
+_SPACE = re.compile(r"\s")
+
+
+class WordTagging(Task):
+    """A tag for each word, scored by accuracy. A tag that training never showed is simply an error."""
+
+    metric: ClassVar[type[TagMetric]] = WordAccuracy
+
+    def __init__(self, splits: Splits, **settings: Any) -> None:
+        self.splits, self.settings = splits, settings
+
+    def train(self, embedding: Embedding, runtime: Runtime) -> Tagger:
+        lookup = Lookup(embedding, [sentence for split in self.splits for sentence in split])
+        tagger = Tagger(lookup, self.splits.train, self.splits.dev, self.metric(), **self.settings)
+        fit(tagger, "tagger", runtime)
+        return tagger
+
+    def dev_score(self, embedding: Embedding, runtime: Runtime) -> float:
+        return self.train(embedding, runtime).best_dev
+
+    def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score:
+        tagger, test = self.train(embedding, runtime), self.splits.test
+        predicted, gold = tagger.tag(test), [sentence.tags for sentence in test]
+        metric = self.metric()
+        metric.update(predicted, gold)
+        known = tagger.lookup.windows(test)[:, RADIUS] > 0
+        correct, wanted, found = metric.counts().sum(axis=0).tolist()
+        details = {
+            **{"dev_score": tagger.best_dev, "best_epoch": tagger.best_epoch, "tagger": self.settings},
+            **{
+                "sentences": len(test),
+                "tokens": len(known),
+                "dropped_mentions": sum(s.dropped for s in test),
+            },
+            **{"correct": correct, "gold": wanted, "predicted": found},
+            "labels": _by_label(metric, predicted, gold),
+        }
+        coverage, files = int(known.sum()) / len(known), {"predictions.conll": _conll(test, predicted)}
+        if not wanted:
+            details["reason"] = "the test sentences hold no span to find"
+            return Score(metric.label, None, None, coverage, details, files)
+        return Score(metric.label, 100 * float(metric.compute()), metric.interval(), coverage, details, files)
+
+
+class SpanTagging(WordTagging):
+    """Spans, scored by F1. Whatever scheme the files use, the tagger learns IOB2."""
+
+    metric = SpanF1
+
+    def __init__(self, splits: Splits, **settings: Any) -> None:
+        rewritten = (
+            [sentence._replace(tags=to_iob2(sentence.tags)) for sentence in split] for split in splits
+        )
+        super().__init__(Splits(*rewritten), **settings)
+
+
+def _by_label(metric: TagMetric, predicted: list[list[str]], gold: list[list[str]]) -> dict[str, Any]:
+    counters: tuple[Counter[str], ...] = Counter(), Counter(), Counter()
+    for found, wanted in zip(map(metric.units, predicted), map(metric.units, gold), strict=True):
+        for counter, units in zip(counters, (found & wanted, wanted, found), strict=True):
+            counter.update(label for _, _, label in units)
+    rows = {label: [counter[label] for counter in counters] for label in sorted(counters[1] | counters[2])}
+    return {label: {"f1": 100 * float(f1(np.array(row))), "gold": row[1]} for label, row in rows.items()}
+
+
+def _conll(sentences: Sentences, predicted: list[list[str]]) -> str:
+    """Word, gold and predicted. conlleval splits a line at any space, so one inside a field becomes `_`."""
+    lines = []
+    for sentence, tags in zip(sentences, predicted, strict=True):
+        rows = zip(sentence.words, sentence.tags, tags, strict=True)
+        lines += [*(" ".join(_SPACE.sub("_", field) for field in row) for row in rows), ""]
+    return "\n".join(lines) + "\n"

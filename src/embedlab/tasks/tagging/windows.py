@@ -1,0 +1,48 @@
+"""The tagger's input: for each word, the five rows of a small table that are centred on it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from embedlab.embedding import Embedding
+from embedlab.formats.tagged import TaggedSentence
+
+RADIUS = 2
+
+# How treebanks write what running text has on the right.
+_ESCAPES = {
+    **{"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"},
+    **{"``": '"', "''": '"', "`": "'", "/.": ".", "/?": "?", "/-": "-"},
+}
+
+
+class Lookup:
+    """The vectors of the words that a data set uses, after a zero row for unknown words and for padding.
+
+    All are divided by one number, the root mean square of the whole embedding, so that scale does not count.
+    """
+
+    def __init__(self, embedding: Embedding, sentences: Sequence[TaggedSentence]) -> None:
+        words = list(dict.fromkeys(word for sentence in sentences for word in sentence.words))
+        rows = embedding.rows(words)
+        for spellings in words, [_ESCAPES.get(word, word.replace("\\/", "/")) for word in words]:
+            rows = np.where(rows >= 0, rows, embedding.rows(spellings, fold=True))
+        known = rows >= 0
+        self._place = dict(zip(words, (np.cumsum(known) * known).tolist(), strict=True))
+
+        vectors = embedding.vectors
+        scale = float(np.sqrt(np.einsum("ij,ij->", vectors, vectors, dtype=np.float64) / vectors.size)) or 1.0
+        self.table = torch.zeros(1 + int(known.sum()), embedding.dim)
+        self.table[1:] = torch.from_numpy(vectors[rows[known]] / scale)
+
+    def windows(self, sentences: Sequence[TaggedSentence]) -> torch.Tensor:
+        """(words, 5) rows of the table."""
+        gap = [-1] * RADIUS
+        places = gap.copy()
+        for sentence in sentences:
+            places += [*map(self._place.__getitem__, sentence.words), *gap]
+        padded: NDArray[np.int64] = np.array(places)
+        centres = np.flatnonzero(padded >= 0)
+        return torch.from_numpy(padded[centres[:, None] + np.arange(-RADIUS, RADIUS + 1)].clip(min=0))
