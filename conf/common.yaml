@@ -1,5 +1,5 @@
-# What every command shares. `sized` picks the value for the data preset; your own corpus gets that of `open`,
-# unless data=paper.
+# What every command shares. One dim, min_count and window for all models is what makes a comparison fair.
+# `sized` picks the value for the data preset; your own corpus gets that of `open`, unless data=paper.
 defaults:
   - data: sample
   - trainer: cpu
@@ -11,7 +11,6 @@ corpus:
   format: auto  # or text, conllu
   encoding: utf-8
 
-# The same for every model, which is what makes a comparison fair.
 dim: "${sized:{sample: 50, open: 200, paper: 200}}"
 min_count: "${sized:{sample: 3, open: 10, paper: 100}}"
 window: 5
@@ -34,13 +33,3 @@ hydra:
     summary:
       _target_: embedlab.cli.sweep.Summary
       last: true
-  help:
-    template: |-
-      ${hydra.help.header}
-
-      Choices, as group=choice:
-
-      $APP_CONFIG_GROUPS
-      Settings, as key=value. With -m, key=a,b runs a job for each. --cfg job --resolve shows their values.
-
-      $CONFIG

@@ -25,8 +25,3 @@ floor: true  # in a sweep, also score random vectors, for the table
 hydra:
   job:
     name: evaluate
-  help:
-    header: |-
-      Score an embedding on a task, after training whatever the store lacks.
-
-        embedlab evaluate -m embedding=glove,cbow task=pos,ner

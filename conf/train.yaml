@@ -8,8 +8,3 @@ defaults:
 hydra:
   job:
     name: train
-  help:
-    header: |-
-      Train one embedding.
-
-        embedlab train model=skipgram corpus.path=my.txt export=my.vec

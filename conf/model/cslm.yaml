@@ -1,6 +1,6 @@
 name: cslm
 _target_: embedlab.models.cslm.CSLM
-epochs: "${sized:{sample: 3, open: 1, paper: 1}}"
+epochs: "${sized:{sample: 2, open: 1, paper: 1}}"
 lr: "${sized:{sample: 0.005, open: 0.003, paper: 0.001}}"
 batch_size: "${sized:{sample: 512, open: 1024, paper: 1024}}"
 hidden: "${sized:{sample: 128, open: 256, paper: 1024}}"  # units in each of the two layers

@@ -1,3 +1,3 @@
 name: similarity
 _target_: embedlab.tasks.similarity.Similarity
-dataset: simverb  # any set of word pairs in the catalogue
+dataset: null  # any set of word pairs in the catalogue, such as simverb or mturk771

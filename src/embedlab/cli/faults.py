@@ -1,6 +1,9 @@
 """One sentence for each fault that is the user's or the machine's, whichever library raised it."""
 
+import os
 import re
+import sys
+from typing import NoReturn
 
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf.errors import OmegaConfBaseException
@@ -9,12 +12,21 @@ from embedlab.cli import conf
 from embedlab.errors import EmbedlabError, suggest
 
 
+def stop(error: Exception) -> NoReturn:
+    if isinstance(error, BrokenPipeError):  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    if (sentence := explain(error)) is None:
+        raise error
+    sys.exit(f"Error: {sentence}")
+
+
 def explain(error: BaseException) -> str | None:
     """None for a bug of ours, which deserves its traceback."""
     first_line = str(error).strip().partition("\n")[0]
     if isinstance(error, EmbedlabError):
         return str(error)
-    if isinstance(error, OSError):
+    if isinstance(error, OSError) and not isinstance(error, HydraException):
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
     if isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and _is_out_of_memory(first_line)):
         return "There is not enough memory: lower dim or a batch size, or raise min_count."

@@ -5,39 +5,81 @@ import re
 import signal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import hydra
+from hydra.core.config_store import ConfigStore
 from hydra.errors import ConfigCompositionException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import InterpolationResolutionError
 
-from embedlab.cli import conf, jobs
+from embedlab.cli import conf, faults, sweep
 from embedlab.cli.arguments import quote_paths
+from embedlab.cli.context import LAUNCH, Context
 from embedlab.cli.translate import resolve
 from embedlab.errors import EmbedlabError, suggest
 
 
 def run(command: str, arguments: Sequence[str]) -> None:
-    conf.register()
+    _register()
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises an error, rather than print it in its own way
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are removed
     # Hydra's parser takes the overrides only if no flag stands between them.
-    sweep = ["-m"] if {"-m", "--multirun"} & set(arguments) else []
+    mode = ["-m"] if {"-m", "--multirun"} & set(arguments) else []
     rest = [argument for argument in quote_paths(arguments) if argument not in ("-m", "--multirun")]
-    sys.argv = [f"embedlab {command}", *sweep, *rest]
+    if not mode and not any(argument.startswith("-") for argument in rest):
+        # A bad value is then refused before Hydra makes a folder. ${hydra:...} is known only inside the job.
+        with suppress(InterpolationResolutionError):
+            compose(command, rest)
+    sys.argv = [f"embedlab {command}", *mode, *rest]
     try:
-        hydra.main(str(conf.FOLDER), command, version_base="1.3")(getattr(jobs, command))()
+        hydra.main(str(conf.FOLDER), command, version_base="1.3")(_job)()
     except ConfigCompositionException as error:
         raise _reworded(error, command) from None
 
 
 def compose(command: str, overrides: Sequence[str]) -> dict[str, Any]:
     """The checked settings of one job, without running it."""
-    conf.register()
+    _register()
     try:
         with hydra.initialize_config_dir(str(conf.FOLDER), version_base="1.3"):
             return resolve(hydra.compose(command, quote_paths(overrides)))
     except ConfigCompositionException as error:
         raise _reworded(error, command) from None
+
+
+def _job(config: DictConfig) -> None:
+    context = Context()
+    sweep.clear(context.folder)
+    try:
+        settings = resolve(config)
+        from embedlab.cli import jobs  # only now, so that a fault in the settings is reported at once
+
+        getattr(jobs, context.command)(settings, context)
+    except Exception as error:
+        if not context.in_sweep or isinstance(error, BrokenPipeError):
+            faults.stop(error)  # here, since Hydra would add a line of its own
+        sweep.record_failure(context.folder, context.overrides, error)
+
+
+@cache
+def _register() -> None:
+    """A file under model/ also becomes a choice of `embedding` and an entry of `models`."""
+    OmegaConf.register_new_resolver("launch", lambda: LAUNCH)
+    OmegaConf.register_new_resolver("sized", _sized)
+    store, models = ConfigStore.instance(), conf.options("model")
+    store.store("all_models", {"models": {name: conf.option("model", name) for name in models}})
+    for name in models:
+        store.store(name, {"name": name, "sources": [name]}, group="embedding")
+
+
+def _sized(values: Mapping[str, Any], *, _root_: DictConfig) -> Any:
+    preset = _root_.data.name
+    if preset not in values or (preset == "sample" and _root_.corpus.path is not None):
+        preset = "open"
+    return values[preset]
 
 
 def _reworded(error: Exception, command: str) -> Exception:

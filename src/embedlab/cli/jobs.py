@@ -1,20 +1,16 @@
 """What Hydra runs: one training or one evaluation."""
 
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from hydra.core.hydra_config import HydraConfig
-from hydra.types import RunMode
-from omegaconf import DictConfig
-
 from embedlab import progress
-from embedlab.cli import conf, sweep, translate
+from embedlab.cli import sweep, translate
 from embedlab.cli.arguments import key_of
+from embedlab.cli.context import LAUNCH, Context
 from embedlab.cli.translate import Config
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.describe import describe_embedding
@@ -30,34 +26,6 @@ from embedlab.report import terminal
 _exported: dict[Path, str] = {}  # file -> the digest of the vectors that this sweep wrote there
 
 
-class Context:
-    """The job that Hydra is running now."""
-
-    def __init__(self) -> None:
-        hydra = HydraConfig.get()
-        self.command = hydra.job.name
-        self.folder = Path(hydra.runtime.output_dir)
-        self.in_sweep = hydra.mode == RunMode.MULTIRUN
-        self.overrides = list(hydra.overrides.task)
-        self.data_chosen = "data" in map(key_of, self.overrides)
-
-
-def _job(work: Callable[[Config, Context], None]) -> Callable[[DictConfig], None]:
-    @wraps(work)
-    def job(config: DictConfig) -> None:
-        context = Context()
-        sweep.clear(context.folder)
-        try:
-            work(translate.resolve(config), context)
-        except Exception as error:
-            if not context.in_sweep or isinstance(error, BrokenPipeError):
-                raise
-            sweep.record_failure(context.folder, context.overrides, error)
-
-    return job
-
-
-@_job
 def train(config: Config, context: Context) -> None:
     recipe = translate.single(config, translate.part(config["model"]))
     with _tracked(config, context, recipe, f"{recipe.name}-seed{config['seed']}") as (lab, tracker):
@@ -69,7 +37,6 @@ def train(config: Config, context: Context) -> None:
         _export(config, lab, recipe)
 
 
-@_job
 def evaluate(config: Config, context: Context) -> None:
     recipe = translate.embedding(config, data_chosen=context.data_chosen)
     task = translate.task(config, data_chosen=context.data_chosen)
@@ -79,7 +46,7 @@ def evaluate(config: Config, context: Context) -> None:
         for file in files:
             with replacing(context.folder / file.name) as partial:
                 shutil.copyfile(file, partial)
-        result = replace(result, sweep=conf.LAUNCH, overrides=context.overrides)
+        result = replace(result, sweep=LAUNCH, overrides=context.overrides)
         result.write(context.folder / sweep.RESULT)
         tracker.summary(_numbers(result))
         if context.in_sweep:
@@ -91,7 +58,7 @@ def evaluate(config: Config, context: Context) -> None:
     if context.in_sweep and config["floor"]:
         floor, _ = make_lab(config).evaluate(translate.single(config, RANDOM), task)
         shaping = [o for o in context.overrides if not key_of(o).startswith(("models.", "combination."))]
-        replace(floor, sweep=conf.LAUNCH, overrides=shaping).write(context.folder / sweep.FLOOR)
+        replace(floor, sweep=LAUNCH, overrides=shaping).write(context.folder / sweep.FLOOR)
 
 
 def make_lab(config: Config) -> Lab:
@@ -108,9 +75,7 @@ def _tracked(
         check_destination(translate.path(config["export"]))
     lab.corpus(recipe.corpus)  # before there is a run to leave behind, and before the wait for torch
     logger = translate.part(config["logger"])
-    tracker = logger.load()(
-        Job(name, context.command, conf.LAUNCH, context.folder, config), **logger.settings
-    )
+    tracker = logger.load()(Job(name, context.command, LAUNCH, context.folder, config), **logger.settings)
     failed = True
     try:
         yield replace(lab, runtime=replace(lab.runtime, on_point=tracker.point)), tracker

@@ -5,35 +5,17 @@ from collections.abc import Sequence
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from embedlab import progress
-from embedlab.cli import conf, hydra_app, jobs, translate
+from embedlab.cli import conf, hydra_app, translate
 from embedlab.cli.arguments import key_of, quote_paths
 from embedlab.errors import EmbedlabError
-from embedlab.experiment.inputs import load_task_data
 
 MODELS = ["random", "cbow", "skipgram", "glove", "cslm", "deps"]
 SETS = ["simple", "best"]
 COMBINATIONS = ["concat", "pca", "autoencoder"]
 _NEED_A_PARSE = ("deps", "best")
 
-_HELP = """\
-usage: embedlab study [key=value ...]
-
-Scores random vectors, the five models, and the Simple and Best sets under three combinations, on every task
-that the data has. What is in the store already is not trained again.
-
-  embedlab study                              the offline sample
-  embedlab study data=open data_dir=DIR       19 million tokens, and public data sets
-  embedlab study corpus.path=my.conllu        your corpus, on the word benchmarks
-  embedlab study task=pos,ner seed=1,2,3      some of the tasks, three times
-
-It takes the settings of `embedlab evaluate --help`, except embedding, combination and export. A combination's
-own settings, such as combination.tune=true, go to those that have them."""
-
 
 def run(arguments: Sequence[str]) -> None:
-    if "-h" in arguments or "--help" in arguments:
-        print(_HELP)
-        return
     overrides = quote_paths(["-m", *(a for a in arguments if a not in ("-m", "--multirun"))])[1:]
     for key in map(key_of, overrides):
         if key.partition(".")[0] in ("embedding", "export") or key == "combination":
@@ -85,7 +67,10 @@ def _survey(overrides: Sequence[str]) -> tuple[list[str], bool]:
     if "task" not in chosen and config["corpus"]["path"] and not data_chosen:
         tasks = list(filter(config["data"]["datasets"].__contains__, tasks))  # those that need no data_dir
         progress.note(f"Scoring your corpus on {', '.join(tasks)}. Add data=open for tagging, RW and MEN.")
-    lab = jobs.make_lab(config)
+    from embedlab.cli.jobs import make_lab
+    from embedlab.experiment.inputs import load_task_data
+
+    lab = make_lab(config)
     for task in tasks:
         own = hydra_app.compose("evaluate", [*(o for o in first if key_of(o) != "task"), f"task={task}"])
         load_task_data(translate.task(own, data_chosen=data_chosen), lab.data_dir)

@@ -12,10 +12,10 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
 from embedlab import progress
-from embedlab.cli import conf, faults
+from embedlab.cli import faults
+from embedlab.cli.context import LAUNCH
 from embedlab.experiment.results import Result
 from embedlab.files import read_json, write_json, write_text
-from embedlab.report.terminal import print_tables
 
 RESULT, FLOOR, FAILURE = "result.json", "floor.json", "failure.json"
 _JOBS_NAMED = 4
@@ -31,8 +31,8 @@ def record_failure(folder: Path, overrides: Sequence[str], error: Exception) -> 
     cause = faults.explain(error)
     if cause is None:
         write_text(folder / "traceback.txt", "".join(traceback.format_exception(error)))
-        cause = f"A fault in embedlab itself ({error!r}): please report it, with {folder / 'traceback.txt'}."
-    write_json(folder / FAILURE, {"sweep": conf.LAUNCH, "overrides": list(overrides), "cause": cause})
+        cause = f"A fault in embedlab itself ({error!r}): please report it, with the job's traceback.txt."
+    write_json(folder / FAILURE, {"sweep": LAUNCH, "overrides": list(overrides), "cause": cause})
 
 
 class Summary(Callback):
@@ -47,6 +47,8 @@ class Summary(Callback):
 
 
 def summarise(folder: Path) -> None:
+    from embedlab.report.terminal import print_tables
+
     results, floors = (
         [Result.read(path) for path in _of_this_sweep(folder, name)] for name in (RESULT, FLOOR)
     )
@@ -78,7 +80,7 @@ def _of_this_sweep(folder: Path, name: str) -> list[Path]:
 
     def ours(path: Path) -> bool:
         try:
-            return bool(read_json(path)["sweep"] == conf.LAUNCH)
+            return bool(read_json(path)["sweep"] == LAUNCH)
         except (ValueError, KeyError, TypeError):  # some other program's file
             return False
 

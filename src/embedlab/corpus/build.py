@@ -14,7 +14,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from embedlab import progress
-from embedlab.corpus.dependencies import collapse_prepositions
+from embedlab.corpus.prepositions import collapse_prepositions
 from embedlab.corpus.tokens import END, UNKNOWN
 from embedlab.errors import EmbedlabError
 from embedlab.files import write_json

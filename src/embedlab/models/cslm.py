@@ -120,8 +120,9 @@ class CSLM(EmbeddingModel):
 
         return Batches(count, epoch)
 
-    def val_dataloader(self) -> list[NGrams]:
-        return list(zip(*(part.split(1024) for part in self.held_out), strict=True))
+    def val_dataloader(self) -> Batches[NGrams]:
+        histories, targets = (part.split(1024) for part in self.held_out)
+        return Batches(len(targets), lambda: zip(histories, targets, strict=True))
 
     def training_step(self, batch: NGrams, index: int) -> dict[str, Any]:
         size = len(batch[1])

@@ -84,7 +84,5 @@ def _caveats(results: Sequence[Result]) -> list[str]:
         notes.append("The sample's tags and parses are model-labelled.")
     for name, size in sorted(corpora):
         if size < _TINY:
-            notes.append(
-                f"The corpus ({name}, {size:,} tokens) is tiny: rankings may differ on a larger one."
-            )
+            notes.append(f"The corpus ({name}, {size:,} tokens) is tiny: a larger one may rank differently.")
     return notes

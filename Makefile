@@ -1,0 +1,31 @@
+# Each target sets up what it needs in .venv.
+#   TORCH   what pip installs for PyTorch, e.g. TORCH="torch==2.13.0", or a CPU build with its --index-url
+#   ARGS    settings for the study, e.g. make study ARGS="data=open"
+PYTHON ?= python3
+TORCH ?= torch
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: study test lint
+
+study: $(VENV)/.installed
+	$(BIN)/embedlab study $(ARGS)
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest -n 2
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet $(TORCH)
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.installed-dev: $(VENV)/.installed
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@

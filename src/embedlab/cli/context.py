@@ -1,0 +1,23 @@
+"""The launch, and the job of it that Hydra is running now."""
+
+import secrets
+from datetime import datetime
+from pathlib import Path
+
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
+
+from embedlab.cli.arguments import key_of
+
+LAUNCH = f"{datetime.now():%Y-%m-%d/%H-%M-%S}-{secrets.token_hex(2)}"
+"""Names this process's folder and its W&B group. The random end keeps two launches of one second apart."""
+
+
+class Context:
+    def __init__(self) -> None:
+        hydra = HydraConfig.get()
+        self.command = hydra.job.config_name or hydra.job.name
+        self.folder = Path(hydra.runtime.output_dir)
+        self.in_sweep = hydra.mode == RunMode.MULTIRUN
+        self.overrides = list(hydra.overrides.task)
+        self.data_chosen = "data" in map(key_of, self.overrides)

@@ -1,0 +1,76 @@
+"""`--help`. Hydra's own takes seconds, and would drop the comments that explain the settings."""
+
+import re
+from collections.abc import Sequence
+
+from embedlab.cli import conf
+
+USAGE = """\
+usage: embedlab COMMAND [key=value ...]
+
+  study      random, five models and six combinations, on every task that the data has
+  train      train one embedding
+  evaluate   score an embedding on a task; with -m, a sweep
+
+`embedlab COMMAND --help` lists the choices and settings."""
+
+_HEADERS = {
+    "study": """\
+Score random vectors, the five models, and the Simple and Best sets under three combinations, on every task
+that the data has. What is in the store already is not trained again.
+
+  embedlab study                            the offline sample
+  embedlab study data=open data_dir=DIR     19 million tokens, and public data sets
+  embedlab study corpus.path=my.conllu      your corpus, on the word benchmarks
+  embedlab study task=pos,ner seed=1,2,3    some of the tasks, three times
+
+It takes the settings of `embedlab evaluate --help`, except embedding, combination and export. A setting such
+as combination.tune=true goes to the combinations that have it.""",
+    "train": """\
+Train one embedding.
+
+  embedlab train model=skipgram model.epochs=10 corpus.path=my.txt export=my.vec""",
+    "evaluate": """\
+Score an embedding on a task, after training whatever the store lacks.
+
+  embedlab evaluate embedding=glove models.glove.epochs=30 task=analogy
+  embedlab evaluate -m embedding=glove,cbow task=pos,ner""",
+}
+COMMANDS = list(_HEADERS)
+
+_DEFAULT = re.compile(r"^  - (\w+): (\w+)$", re.MULTILINE)
+_PLUMBING = re.compile(r"^(#|defaults:|hydra:|name:|_target_:|settings:).*\n(  .*\n)*", re.MULTILINE)
+_SIZED = re.compile(r'"\$\{sized:\{(.*?)\}\}"')
+
+
+def describe(command: str, arguments: Sequence[str]) -> str:
+    """The choices, the general settings, and the own settings of whatever `arguments` choose."""
+    if command == "study":
+        return _HEADERS[command]
+    files = "".join((conf.FOLDER / f"{name}.yaml").read_text("utf-8") + "\n" for name in ("common", command))
+    given = {key: value for key, _, value in (argument.partition("=") for argument in arguments)}
+    choices, own = [], []
+    for group, default in _DEFAULT.findall(files):
+        choices.append(f"  {group}: {', '.join(conf.options(group))} (default: {default})")
+        name = given[group] if given.get(group) in conf.options(group) else default
+        folder, key = group, group
+        if group == "embedding" and name in conf.options("model"):
+            folder, key = "model", f"models.{name}"
+        if group != "data" and (
+            text := _settings((conf.FOLDER / folder / f"{name}.yaml").read_text("utf-8"))
+        ):
+            own.append(f"{key}:  # of {name}\n  " + text.replace("\n", "\n  "))
+    return "\n\n".join(
+        [
+            _HEADERS[command],
+            "Choices, as group=choice:\n" + "\n".join(choices),
+            "Settings, as key=value or key.subkey=value. With -m, key=a,b runs a job for each value.\n"
+            "Where a default depends on `data`, your own corpus gets that of `open`, unless data=paper.",
+            _settings(files),
+            *own,
+        ]
+    )
+
+
+def _settings(yaml: str) -> str:
+    return re.sub(r"\n{3,}", "\n\n", _SIZED.sub(r"(\1)", _PLUMBING.sub("", yaml))).strip()

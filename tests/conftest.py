@@ -1,0 +1,103 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import hypothesis
+import numpy as np
+import pytest
+
+from embedlab.corpus import build
+from embedlab.corpus.tokens import Corpus
+from embedlab.formats.source import Source
+
+ROOT = Path(__file__).parents[1]
+CASES = ROOT / "tests" / "cases"
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
+
+# Tests run two at a time, and threads that spin while they wait would starve each other.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
+TOPICS = [[f"{topic}{number}" for number in range(10)] for topic in ("sea", "farm", "city", "sky")]
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    if not os.environ.get("EMBEDLAB_DATA"):
+        pytest.skip("EMBEDLAB_DATA is not set")
+    return Path(os.environ["EMBEDLAB_DATA"])
+
+
+@pytest.fixture
+def source(tmp_path):
+    """Text or bytes, as a file."""
+
+    def write(content, name="input.txt", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return Source(tmp_path / name, **options)
+
+    return write
+
+
+def build_corpus(path, folder, min_count=1, lowercase=True):
+    folder.mkdir(exist_ok=True)
+    passages = build.read_passages([Source(path)])
+    build.build(passages, folder, name=str(path), min_count=min_count, lowercase=lowercase)
+    return Corpus.open(folder)
+
+
+@pytest.fixture
+def corpus_of(source, tmp_path):
+    return lambda text, **options: build_corpus(source(text).path, tmp_path / "corpus", **options)
+
+
+@pytest.fixture(scope="session")
+def topics_file(tmp_path_factory):
+    """CoNLL-U in which each sentence keeps to one topic, so that any model should group words by topic."""
+    random = np.random.default_rng(0)
+    lines = []
+    for _ in range(2500):
+        for index, word in enumerate(random.choice(TOPICS[random.integers(4)], 8)):
+            lines.append(f"{index + 1}\t{word}\t_\tX\tX\t_\t{index}\t{'dep' if index else 'root'}\t_\t_")
+        lines.append("")
+    path = tmp_path_factory.mktemp("topics") / "topics.conllu"
+    path.write_text("\n".join(lines))
+    return path
+
+
+@pytest.fixture(scope="session")
+def topics(topics_file):
+    return build_corpus(topics_file, topics_file.parent / "corpus")
+
+
+@pytest.fixture(scope="session")
+def topic_tags(tmp_path_factory):
+    """Train, dev and test files in which every sea word is a SEA span."""
+    random = np.random.default_rng(1)
+    folder = tmp_path_factory.mktemp("tags")
+    for split, size in ("train", 200), ("dev", 40), ("test", 40):
+        sentences = random.choice(np.ravel(TOPICS), (size, 6))
+        rows = ("".join(f"{w} {'B-SEA' if w in TOPICS[0] else 'O'}\n" for w in words) for words in sentences)
+        (folder / split).write_text("\n".join(rows))
+    return tuple(str(folder / split) for split in ("train", "dev", "test"))
+
+
+def run(cwd, *arguments, status=0, **environment):
+    """A command as a user runs it: a script of the checkout, or else `embedlab`."""
+    program = [str(ROOT / arguments[0])] if arguments[0].endswith(".py") else ["-m", "embedlab", arguments[0]]
+    env = {key: value for key, value in os.environ.items() if key != "EMBEDLAB_DATA"} | environment
+    done = subprocess.run(
+        [sys.executable, *program, *arguments[1:]], cwd=cwd, env=env, capture_output=True, text=True
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return done

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from sklearn.decomposition import PCA as ReferencePCA
+from sklearn.linear_model import LinearRegression
+from sklearn.preprocessing import StandardScaler
+
+from embedlab import Embedding, EmbedlabError
+from embedlab.combine.autoencoder import Autoencoder
+from embedlab.combine.concat import Concat
+from embedlab.combine.pca import PCA
+from embedlab.runtime import Runtime
+
+RUNTIME = Runtime(threads=1)
+
+
+@pytest.fixture
+def sources():
+    """Three noisy views, at different scales, of the same five factors."""
+    random = np.random.default_rng(0)
+    factors, words = random.normal(size=(600, 5)), [f"w{index}" for index in range(600)]
+    views = (factors @ random.normal(size=(5, 8)) + 0.1 * random.normal(size=(600, 8)) for _ in range(3))
+    return [Embedding(words, scale * view + 3) for scale, view in zip((1, 50, 0.1), views, strict=True)]
+
+
+def test_concat_matches_rows_by_word_and_counts_what_it_leaves_out():
+    first, second = (
+        Embedding(["a", "b", "c"], [[1], [2], [3]]),
+        Embedding(["c", "x", "a"], np.eye(3)[:, :2] + 4),
+    )
+    joined = Concat().combine([first, second], RUNTIME)
+    assert (joined.words, joined.vectors.tolist()) == (["a", "c"], [[1, 4, 4], [3, 5, 4]])
+    assert joined.provenance["unshared_words"] == 2
+
+
+def test_pca_equals_scikit_learns_up_to_sign(sources):
+    ours = PCA(dim=8).combine(sources, RUNTIME).vectors
+    scores = StandardScaler().fit_transform(
+        np.hstack([source.vectors for source in sources], dtype=np.float64)
+    )
+    theirs = ReferencePCA(8, svd_solver="full").fit_transform(scores)
+    np.testing.assert_allclose(ours * np.sign((ours * theirs).sum(axis=0)), theirs, atol=1e-3)
+
+
+def test_pca_ignores_a_constant_column(sources):
+    flat = Embedding(sources[0].words, np.full((600, 1), 0.1))
+    with_it, without = (PCA(dim=3).combine(chosen, RUNTIME).vectors for chosen in ([*sources, flat], sources))
+    np.testing.assert_allclose(with_it, without, atol=1e-4)
+
+
+def test_the_autoencoders_hidden_layer_keeps_what_its_sources_hold(sources):
+    hidden = Autoencoder(dim=6, epochs=40, lr=0.02, batch_size=64, seed=1).combine(sources, RUNTIME).vectors
+    assert hidden.shape == (600, 6) and np.abs(hidden).max() <= 1
+    joined = np.hstack([source.vectors for source in sources])
+    assert LinearRegression().fit(hidden, joined).score(hidden, joined) > 0.97  # untrained, it is under 0.9
+
+
+def test_more_dimensions_than_the_sources_have_is_an_error(sources):
+    with pytest.raises(EmbedlabError, match=r"combination\.dim=25 is more than the 24"):
+        PCA(dim=25).combine(sources, RUNTIME)
+
+
+@pytest.mark.parametrize(("words", "message"), [(["a", "a"], "'a' is repeated"), (["a"], "as many rows")])
+def test_an_embedding_has_one_row_for_each_distinct_word(words, message):
+    with pytest.raises(EmbedlabError, match=message):
+        Embedding(words, np.eye(2))

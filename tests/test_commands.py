@@ -1,0 +1,186 @@
+"""The commands, as real processes."""
+
+import csv
+import json
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+from conftest import run
+from gensim.models import KeyedVectors
+from wandb.proto.wandb_internal_pb2 import Record
+
+ROWS = ["random", "cbow", "skipgram", "glove", "cslm", "deps"] + [
+    f"{name}-{combination}" for combination in ("concat", "pca", "autoencoder") for name in ("simple", "best")
+]
+
+
+def results(folder):
+    return {path.parent: json.loads(path.read_text()) for path in sorted(folder.rglob("result.json"))}
+
+
+def stored(folder):
+    return {path: path.stat().st_mtime_ns for path in (folder / "outputs/store").glob("*/*/*")}
+
+
+def wandb_run(job):
+    """The job's one offline run: its record, its config and its logged rows."""
+    (path,) = job.glob("wandb/offline-run-*/*.wandb")
+    data, at, pending, records = path.read_bytes(), 7, b"", []
+    while at + 7 <= len(data):  # LevelDB's log: 32 KiB blocks of (checksum, length, kind, bytes)
+        if (left := -at % 32768) and left < 7:
+            at += left
+            continue
+        length, kind = int.from_bytes(data[at + 4 : at + 6], "little"), data[at + 6]
+        pending += data[at + 7 : at + 7 + length]
+        at += 7 + length
+        if kind in (1, 4):  # a whole record, or the last part of one
+            records.append(Record.FromString(pending))
+            pending = b""
+
+    def values(items):
+        return {item.key or ".".join(item.nested_key): json.loads(item.value_json) for item in items}
+
+    record = next(r.run for r in records if r.HasField("run"))
+    return (
+        record,
+        values(record.config.update),
+        [values(r.history.item) for r in records if r.HasField("history")],
+    )
+
+
+@pytest.fixture
+def small(topics_file):
+    return [f"corpus.path={topics_file}", "dim=8", "threads=1"]
+
+
+def test_a_sweep_leaves_a_result_and_a_wandb_run_for_each_job_and_trains_once(tmp_path):
+    command = ["evaluate.py", "-m", "embedding=glove,cbow", "task=pos,ner"]
+    with socket.create_server(("127.0.0.1", 0)) as server:  # stands in for W&B, and must hear nothing
+        first = run(tmp_path, *command, WANDB_BASE_URL=f"http://127.0.0.1:{server.getsockname()[1]}")
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    jobs = results(tmp_path / "multirun")
+    assert [(r["embedding"], r["task"]) for r in jobs.values()] == [
+        (embedding, task) for embedding in ("glove", "cbow") for task in ("pos", "ner")
+    ]
+    runs = {job: wandb_run(job) for job in jobs}
+    assert len({record.run_id for record, _, _ in runs.values()}) == 4
+    assert len({record.run_group for record, _, _ in runs.values()}) == 1
+    for job, result in jobs.items():
+        assert {
+            "format": 1,
+            "combination": "concat",
+            "dataset": "sample",
+            "seed": 1,
+        }.items() <= result.items()
+        floor = json.loads((job / "floor.json").read_text())
+        assert floor["ci95"][1] < result["ci95"][0] < result["score"] < result["ci95"][1]
+        assert 0.9 < result["coverage"] < 1
+        assert len((job / "predictions.conll").read_text().split()) == 3 * result["details"]["tokens"]
+        _, config, rows = runs[job]
+        assert (config["embedding"]["name"], config["task"]["name"]) == (result["embedding"], result["task"])
+        assert rows[-1]["score"] == result["score"]
+        for curve in f"{result['embedding']}/loss", "tagger/loss", "tagger/dev_score":
+            assert sum(curve in row for row in rows) > 1
+    assert all(f"\n{name} " in first.stdout for name in ("random", "glove", "cbow"))
+    assert "model-labelled" in first.stdout and "tiny" in first.stdout
+    assert "warn" not in first.stderr.lower() and "wandb" not in first.stderr.lower()
+
+    before = stored(tmp_path)
+    second = run(tmp_path, *command)
+    assert stored(tmp_path) == before and "built" not in second.stderr
+    assert second.stdout.splitlines()[:-1] == first.stdout.splitlines()[:-1]
+    assert (
+        len(results(tmp_path / "multirun")) == len(list(tmp_path.glob("multirun/**/predictions.conll"))) == 8
+    )
+
+
+def test_cslm_trains_as_typed(tmp_path):
+    done = run(tmp_path, "train.py", "model=cslm")
+    (manifest,) = tmp_path.glob("outputs/store/embedding/*/manifest.json")
+    perplexity = json.loads(manifest.read_text())["facts"]["perplexity"]
+    assert 50 < perplexity < 200 and f"held-out perplexity {perplexity:.1f}" in done.stderr
+
+
+def test_a_study_has_twelve_rows_in_one_folder(tmp_path, small):
+    quick = ["models.cslm.hidden=8", "tagger.epochs=1", "combination.epochs=2", "logger=none"]
+    done = run(tmp_path, "study", *small, *quick, "data=sample", "task=ner,ws353")
+    assert len(list(tmp_path.glob("multirun/*/*"))) == 1 and len(results(tmp_path / "multirun")) == 24
+    lines = done.stdout.splitlines()
+    assert [line.split()[0] for line in lines if line.partition(" ")[0] in ROWS] == ROWS * 2
+    assert max(map(len, lines[:-1])) <= 80
+
+
+def test_own_text_to_a_file_that_gensim_loads(tmp_path):
+    (tmp_path / "mes données (1).txt").write_text("le café, est chaud\nle thé est chaud\n" * 300)
+    arguments = ["corpus.path=mes données (1).txt", "model.subsample=0", "export=out/é.vec", "logger=csv"]
+    done = run(tmp_path, "train", "model=cbow", *arguments)
+    assert KeyedVectors.load_word2vec_format(tmp_path / "out/é.vec").vectors.shape == (5, 200)
+    assert "Tokenise the text" in done.stderr
+    (metrics,) = tmp_path.glob("outputs/*/*/metrics.csv")
+    assert {"loss", "words_per_second"} < {
+        row["name"] for row in csv.DictReader(metrics.read_text().split("\n"))
+    }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train corpus.path=missing.txt", "missing.txt does not exist."),
+        ("study corpus.path=missing.txt", "missing.txt does not exist."),
+        ("evaluate -m embedding=cbow,glove corpus.path=empty.txt", "empty.txt is empty"),
+        ("train corpus.path=text.txt min_count=999", "No word of text.txt occurs min_count=999 times"),
+        ("train corpus.path=text.txt model=deps", "deps needs a corpus in which every sentence is parsed"),
+        ("train corpus.path=text.txt model.lr=1e20 model.subsample=0 export=a.vec", "diverged to NaN"),
+        ("train dim=0", "dim must be a whole number"),
+        ("study dim=0", "dim must be a whole number"),
+        ("train model=golve", "There is no model=golve: did you mean glove?"),
+        ("train model=cbow,glove", "add -m"),
+        ("train export=a.doc", "Cannot tell a vector format from a.doc"),
+        ("train corpus.path=text.txt store=text.txt", "Not a directory"),
+        ("evaluate data=open", "enwiki-2015-AA.conllu.xz is missing"),
+        ("trian", "did you mean train?"),
+    ],
+)
+def test_bad_input_gets_one_sentence_and_leaves_nothing_half_written(tmp_path, arguments, message):
+    (tmp_path / "empty.txt").touch()
+    (tmp_path / "text.txt").write_text("a b c d\n" * 100)
+    done = run(tmp_path, *arguments.split(), status=1)
+    (line,) = [line for line in done.stderr.splitlines() if not line.startswith("corpus ")]
+    assert line.startswith("Error: ") and message in line
+    left = [path.name for path in tmp_path.rglob("*")]
+    assert not [name for name in left if "partial" in name or name in ("vectors.npy", "a.vec", "result.json")]
+
+
+def test_a_failing_job_costs_only_its_own_cell(tmp_path, small):
+    done = run(
+        tmp_path, "evaluate", "-m", *small, "data=sample", "embedding=random", "task=rw,ws353", status=1
+    )
+    assert [result["task"] for result in results(tmp_path / "multirun").values()] == ["ws353"]
+    assert "data=open or data=paper has it.\n  failed: task=rw" in done.stderr
+
+
+def test_a_stopped_run_leaves_no_entry(tmp_path, small):
+    command = [sys.executable, "-m", "embedlab", "train", *small, "model.epochs=1000000", "logger=none"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            next(line for line in process.stderr if "left" in line)
+            process.send_signal(signal.SIGTERM)
+            assert process.wait(60) == 130
+        finally:
+            process.kill()
+        assert "Interrupted" in process.stderr.read()
+    assert not list(tmp_path.glob("outputs/store/embedding/*/*"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"), [("evaluate --help", 0), ("train dim=0", 1), ("study --help", 0)]
+)
+def test_help_and_bad_settings_wait_for_no_heavy_library(tmp_path, arguments, status):
+    done = run(tmp_path, *arguments.split(), status=status, PYTHONPROFILEIMPORTTIME="1")
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "embedlab.cli.main" in imported and not imported & {"torch", "numba", "wandb", "numpy"}

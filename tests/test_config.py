@@ -1,0 +1,96 @@
+"""What the presets and overrides mean, without training."""
+
+import pytest
+
+from embedlab import EmbedlabError
+from embedlab.cli import translate
+from embedlab.cli.hydra_app import compose
+
+
+def recipes(*overrides):
+    config = compose("evaluate", overrides)
+    chosen = any(override.startswith("data=") for override in overrides)
+    return translate.embedding(config, data_chosen=chosen), translate.task(config, data_chosen=chosen)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "expected"),
+    [
+        ([], (50, 3, 20)),
+        (["data=open"], (200, 10, 5)),
+        (["data=paper"], (200, 100, 5)),
+        (["corpus.path=my.txt"], (200, 10, 5)),
+        (["corpus.path=my.txt", "data=sample"], (200, 10, 5)),
+        (["corpus.path=my.txt", "dim=30", "model.epochs=2"], (30, 10, 2)),
+    ],
+)
+def test_settings_are_sized_to_the_corpus(overrides, expected):
+    config = compose("train", overrides)
+    assert (config["dim"], config["min_count"], config["model"]["epochs"]) == expected
+
+
+def test_the_paper_preset_has_the_papers_cslm():
+    model = compose("train", ["data=paper", "model=cslm"])["model"]
+    assert (model["hidden"], model["shortlist"], model["softmax"]) == (1024, 16_384, "full")
+
+
+@pytest.mark.parametrize(
+    ("overrides", "tuned"),
+    [(["data=paper"], True), (["data=open"], False), (["tagger.tune=true", "combination.tune=true"], True)],
+)
+def test_tuning_is_one_switch_each_and_on_for_the_paper(overrides, tuned):
+    embedding, task = recipes("embedding=best", "combination=autoencoder", "task=pos", *overrides)
+    assert set(task.part.grid) == ({"lr", "batch_size"} if tuned else set())
+    assert bool(embedding.combination.grid) == tuned
+    assert (embedding.tuning_task and embedding.tuning_task.part.name) == ("ner" if tuned else None)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "sources"),
+    [
+        (["embedding=simple"], ["cbow", "skipgram", "glove"]),
+        (["embedding=best"], ["deps", "skipgram", "glove"]),
+        (["embedding=custom", "embedding.sources=[cslm,random]"], ["cslm", "random"]),
+    ],
+)
+def test_sets_of_sources(overrides, sources):
+    assert [source.name for source in recipes(*overrides)[0].sources] == sources
+
+
+def test_train_and_evaluate_mean_the_same_model():
+    trained = translate.part(compose("train", ["model=glove", "model.epochs=7"])["model"])
+    assert recipes("embedding=glove", "models.glove.epochs=7")[0].sources == (trained,)
+
+
+def test_an_own_corpus_gets_word_benchmarks_but_must_ask_for_labels():
+    assert recipes("corpus.path=my.txt", "task=men")[1].dataset == "men"
+    assert recipes("corpus.path=my.txt", "task=pos", "data=sample")[1].dataset == "sample"
+    with pytest.raises(EmbedlabError, match="task=pos on your own corpus needs labels"):
+        recipes("corpus.path=my.txt", "task=pos")
+
+
+@pytest.mark.parametrize("path", ["données (1), l'été.txt", "~/a=b.txt", "2024", "a\\b*.txt"])
+def test_any_path_reaches_the_config_unchanged(path):
+    assert compose("train", [f"corpus.path={path}"])["corpus"]["path"] == path
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        (["dim=0", "combination=pca"], "^dim must be a whole number from 1"),
+        (["dim=2.5"], "^dim must be a whole number"),
+        (["models.cbow.lr=-1"], "^models.cbow.lr must be a number above 0"),
+        (["task=pos", "tagger.epochs=0"], "^tagger.epochs must be"),
+        (["corpus.encoding=base64"], "^corpus.encoding must be the name of a text encoding"),
+        (["task=men"], "data=sample has no data for task=men: data=open or data=paper has it"),
+        (["task=ner", "task.train=a"], "needs task.dev and task.test too"),
+        (["embedding=custom", "embedding.sources=[golve]"], "did you mean glove"),
+        (["embedding=custom"], "embedding.sources must be a list"),
+        (["windw=3"], "There is no setting windw: did you mean window"),
+        (["model=glove"], "Only `train` takes model"),
+        (["combination.dim=3"], "The chosen combination has no setting combination.dim"),
+    ],
+)
+def test_a_bad_setting_is_named(overrides, message):
+    with pytest.raises(EmbedlabError, match=message):
+        recipes(*overrides)

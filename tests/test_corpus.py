@@ -1,0 +1,106 @@
+from collections import Counter
+from unittest import mock
+
+import numpy as np
+import pytest
+from conftest import CASES, build_corpus
+from hypothesis import given
+from hypothesis import strategies as st
+
+from embedlab import EmbedlabError
+from embedlab.corpus import cooccurrence
+from embedlab.corpus.dependencies import Contexts
+from embedlab.corpus.prepositions import collapse_prepositions
+from embedlab.corpus.tokens import END, UNKNOWN
+from embedlab.formats.conllu import ParsedSentence
+
+
+def named_pairs(corpus, min_count=1):
+    contexts = Contexts.count(corpus, corpus.arcs, min_count)
+    pairs = zip(*contexts.pairs(corpus.spans(3)), strict=True)
+    return sorted((corpus.words[word], contexts.name(context)) for word, context in pairs)
+
+
+def test_ids_follow_frequency_and_rare_words_keep_their_place(corpus_of):
+    corpus = corpus_of("b A rare a\n\na b", min_count=2)
+    assert (corpus.words, corpus.counts.tolist(), corpus.size) == (["a", "b"], [3, 2], 6)
+    assert corpus.tokens.tolist() == [1, 0, UNKNOWN, 0, END, 0, 1, END]
+    assert isinstance(corpus.tokens.base, np.memmap)
+
+
+def test_case_can_be_kept(corpus_of):
+    assert corpus_of("a A a", lowercase=False).words == ["a", "A"]
+
+
+def test_reserved_looking_words_are_ordinary(corpus_of):
+    corpus = corpus_of((CASES / "corpus/reserved-words.txt").read_bytes())
+    assert corpus.size == corpus.counts.sum() == 12
+    assert {"<unk>", "<s>", "</s>", "<pad>"} < set(corpus.words)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("", "is empty"), (" \n\n", "is empty"), ("a b", "min_count=2")]
+)
+def test_a_corpus_without_words_is_refused(corpus_of, text, message):
+    with pytest.raises(EmbedlabError, match=message):
+        corpus_of(text, min_count=2)
+
+
+def test_spans_tile_a_corpus_that_is_one_long_line(corpus_of):
+    corpus = corpus_of("one two three " * 200_000)
+    spans = corpus.spans(256)
+    assert corpus.size == 600_000
+    assert spans[0, 0] == 0 and spans[-1, 1] == 600_001 and (spans[1:, 0] == spans[:-1, 1]).all()
+    assert np.diff(spans).max() <= 10_256
+
+
+def test_spans_end_with_sentences(topics):
+    assert (topics.tokens[topics.spans(20)[:, 1] - 1] == END).all()
+
+
+@pytest.mark.parametrize("name", ["parsed-ud", "parsed-prep-pobj"])
+def test_both_label_styles_give_the_same_four_pairs(tmp_path, name):
+    assert named_pairs(build_corpus(CASES / f"corpus/{name}.conllu", tmp_path)) == [
+        ("sailors", "steer/nsubj^-1"),
+        ("stars", "steer/prep_by^-1"),
+        ("steer", "sailors/nsubj"),
+        ("steer", "stars/prep_by"),
+    ]
+
+
+def test_a_preposition_of_several_words_collapses_but_a_possessive_does_not():
+    words = ["left", "Because", "of", "Ann", "'s", "dog"]
+    sentence = ParsedSentence(
+        words, [-1, 5, 1, 5, 3, 0], ["root", "case", "fixed", "nmod:poss", "case", "obl"]
+    )
+    _, heads, relations = collapse_prepositions(sentence)
+    assert heads == [-1, -1, -1, 5, 3, 0]
+    assert relations[3:] == ["nmod:poss", "case", "prep_because_of"]
+
+
+def test_rare_contexts_give_no_pairs(corpus_of):
+    text = (CASES / "corpus/parsed-ud.conllu").read_text()
+    pairs = named_pairs(corpus_of(text + text.replace("Sailors", "Pilots").replace("stars", "eye")), 2)
+    assert [word for word, _ in pairs] == ["eye", "pilots", "sailors", "stars"]
+
+
+def test_a_partly_parsed_corpus_counts_as_unparsed(corpus_of):
+    text = (CASES / "corpus/parsed-ud.conllu").read_text() + "1\tHi\t_\t_\t_\t_\t_\t_\t_\t_\n"
+    corpus = corpus_of(text)
+    assert corpus.size == 5 and corpus.arcs is None
+
+
+@given(st.lists(st.text("abcdefg", max_size=12), max_size=6), st.integers(1, 4), st.sampled_from([3, 1000]))
+def test_cooccurrences_equal_a_plain_count(corpus_of, sentences, window, chunk):
+    sentences = ["aa", *sentences]
+    corpus = corpus_of("\n".join(map(" ".join, sentences)), min_count=2)
+    expected = Counter()
+    for sentence in sentences:
+        ids = [corpus.words.index(word) for word in sentence if word in corpus.words]
+        for i, j in np.ndindex(len(ids), len(ids)):
+            if 0 < abs(i - j) <= window:
+                expected[ids[i], ids[j]] += 1 / abs(i - j)
+    with mock.patch.object(cooccurrence, "_CHUNK", chunk):
+        words, contexts, counts = cooccurrence.count_cooccurrences(corpus, window)
+    assert len(counts) == len(expected)
+    assert dict(zip(zip(words, contexts, strict=True), counts, strict=True)) == pytest.approx(dict(expected))

@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+import torch
+import torchmetrics
+from conftest import TOPICS
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from seqeval.metrics import accuracy_score, f1_score
+
+from embedlab import Embedding
+from embedlab.datasets.splits import Splits, own_splits
+from embedlab.formats.tagged import TaggedSentence
+from embedlab.runtime import Runtime
+from embedlab.tasks.tagging.metrics import SpanF1, WordAccuracy
+from embedlab.tasks.tagging.spans import decode, to_iob2
+from embedlab.tasks.tagging.task import SpanTagging, WordTagging
+from embedlab.tasks.tagging.windows import Lookup
+
+RUNTIME = Runtime(threads=1)
+SETTINGS = {"epochs": 3, "lr": 0.003, "batch_size": 64, "seed": 1}
+ONE_HOT = Embedding(np.ravel(TOPICS).tolist(), np.eye(40))
+SCHEMES = st.sampled_from(
+    [
+        ["O", "B", "I"],
+        ["O", "B-A", "I-A", "B-X-Y", "I-X-Y"],
+        ["O", *(f"{p}-{t}" for p in "BIES" for t in "AB")],
+    ]
+)
+
+
+def tag_pairs(tags):
+    return st.lists(st.lists(st.tuples(st.sampled_from(tags), st.sampled_from(tags)), min_size=1), min_size=1)
+
+
+@settings(max_examples=300)
+@given(SCHEMES.flatmap(tag_pairs))
+def test_metrics_equal_seqevals_on_random_tags(sentences):
+    predicted, gold = ([[pair[side] for pair in sentence] for sentence in sentences] for side in (0, 1))
+    for metric, expected in (
+        (SpanF1(), f1_score(gold, predicted, zero_division=0)),
+        (WordAccuracy(), accuracy_score(gold, predicted)),
+    ):
+        assert isinstance(metric, torchmetrics.Metric)
+        metric.update(predicted[:1], gold[:1])
+        metric.update(predicted[1:], gold[1:])
+        assert float(metric.compute()) == pytest.approx(expected)
+
+
+@given(SCHEMES.flatmap(lambda tags: st.lists(st.sampled_from(tags))))
+def test_rewriting_as_iob2_keeps_the_spans(tags):
+    assert decode(to_iob2(tags)) == decode(tags)
+
+
+def test_the_interval_resamples_sentences_not_words():
+    metric = WordAccuracy()
+    metric.update([["a"] * 30] * 100, [["a"] * 30, ["b"] * 30] * 50)
+    assert metric.interval() == pytest.approx((40.2, 59.8), abs=1.5)  # 50 ± 1.96 * 50 / sqrt(100)
+
+
+def test_windows_are_zero_for_unknown_words_and_past_the_sentence():
+    embedding = Embedding(["a", "A", "(", "b"], [[1], [-1], [7], [7]])  # the root mean square is 5
+    sentences = [TaggedSentence(["A", "new", "-LRB-"], []), TaggedSentence(["B"], [])]
+    lookup = Lookup(embedding, sentences)
+    assert (5 * lookup.table[lookup.windows(sentences)][:, :, 0]).round().tolist() == [
+        [0, 0, -1, 0, 7],
+        [0, -1, 0, 7, 0],
+        [-1, 0, 7, 0, 0],
+        [0, 0, 7, 0, 0],
+    ]
+
+
+def test_the_tagger_has_the_papers_shape_and_leaves_the_vectors_alone(topic_tags):
+    tagger = SpanTagging(own_splits("ner", topic_tags), **SETTINGS).train(ONE_HOT, RUNTIME)
+    shapes = [tuple(weights.shape) for weights in tagger.parameters() if weights.ndim == 2]
+    assert shapes == [(300, 80), (100, 40), (300, 80), (300, 700), (2, 300)]
+    assert tagger.table.unique().tolist() == pytest.approx([0, 40**0.5])
+
+
+@pytest.mark.parametrize("shift", [-2, 2])
+def test_the_tagger_sees_two_words_to_each_side(topic_tags, shift):
+    def shifted(sentence):
+        padded = ["O"] * 2 + sentence.tags + ["O"] * 2
+        return sentence._replace(tags=padded[2 + shift :][:6])
+
+    splits = Splits(*(list(map(shifted, split)) for split in own_splits("ner", topic_tags)))
+    assert SpanTagging(splits, **{**SETTINGS, "epochs": 6}).evaluate(ONE_HOT, RUNTIME).score > 95
+
+
+def test_the_best_epoch_on_dev_is_the_one_kept(topic_tags):
+    # Dev's tags are the reverse of train's, so it gets worse as training goes on.
+    train, dev, _ = own_splits("pos", topic_tags)
+    dev = [s._replace(tags=["B-SEA" if tag == "O" else "O" for tag in s.tags]) for s in dev]
+    curve = []
+    runtime = Runtime(threads=1, on_point=lambda title, point: curve.append(point))
+    score = WordTagging(Splits(train, dev, dev), **{**SETTINGS, "lr": 3e-4, "epochs": 5}).evaluate(
+        ONE_HOT, runtime
+    )
+    by_epoch = [point["dev_score"] for point in curve if "dev_score" in point]
+    assert score.details["best_epoch"] == 1 and by_epoch[0] > by_epoch[-1]
+    assert score.score == pytest.approx(by_epoch[0])
+
+
+def test_neither_test_labels_nor_scale_change_the_tagger(topic_tags):
+    splits = own_splits("pos", topic_tags)
+    other = splits._replace(test=[s._replace(tags=["NEW"] * 6) for s in splits.test])
+    first = WordTagging(splits, **SETTINGS).train(ONE_HOT, RUNTIME)
+    second = WordTagging(other, **SETTINGS).train(Embedding(ONE_HOT.words, 64 * ONE_HOT.vectors), RUNTIME)
+    torch.testing.assert_close(first.state_dict(), second.state_dict())
+    assert WordTagging(other, **SETTINGS).evaluate(ONE_HOT, RUNTIME).score == 0
+
+
+def test_the_predictions_file_gives_the_reported_score(topic_tags):
+    splits = own_splits("ner", topic_tags)
+    partial = Embedding(ONE_HOT.words[4:-4], ONE_HOT.vectors[4:-4])
+    score = SpanTagging(splits, **SETTINGS).evaluate(partial, RUNTIME)
+    blocks = [
+        [line.split() for line in b.splitlines()] for b in score.files["predictions.conll"].split("\n\n")
+    ]
+    words, gold, predicted = ([[row[k] for row in block] for block in blocks if block] for k in range(3))
+    assert words == [sentence.words for sentence in splits.test]
+    assert score.ci95[0] < score.score < score.ci95[1] < 100
+    assert score.score == pytest.approx(100 * f1_score(gold, predicted))
+    assert score.coverage == np.mean([word in partial for sentence in words for word in sentence])
