@@ -9,8 +9,8 @@ defaults:
   - override hydra/hydra_logging: none
 
 tagger:
-  epochs: "${sized:{sample: 4, open: 4, paper: 10}}"
-  lr: 0.002
+  epochs: "${sized:{sample: 3, open: 4, paper: 10}}"
+  lr: "${sized:{sample: 0.004, open: 0.002, paper: 0.002}}"
   batch_size: "${sized:{sample: 256, open: 512, paper: 512}}"
   seed: ${seed}
   tune: "${sized:{sample: false, open: false, paper: true}}"  # try the grids on dev

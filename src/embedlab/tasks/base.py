@@ -10,7 +10,7 @@ from embedlab.runtime import Runtime
 
 @dataclass(frozen=True)
 class Score:
-    """`score` is in points, at most 100. Without one there is no interval, and `details["reason"]` says why."""
+    """`score` is in points, at most 100. Where there is none, `details["reason"]` says why."""
 
     metric: str
     score: float | None

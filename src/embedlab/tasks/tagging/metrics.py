@@ -20,7 +20,7 @@ Tags = Sequence[str]
 
 
 class TagMetric(Metric):
-    """`update` takes the predicted and the gold tags of some sentences. `compute` gives a share from 0 to 1."""
+    """`update` takes the predicted and the gold tags of some sentences. `compute` gives 0 to 1."""
 
     higher_is_better = True
     full_state_update = False
@@ -72,6 +72,6 @@ class SpanF1(TagMetric):
 
 
 def f1(counts: NDArray[np.int64]) -> NDArray[np.float64]:
-    """From (correct, gold, predicted) along the last axis. With nothing to find and nothing found, it is 0."""
+    """From (correct, gold, predicted) along the last axis. It is 0 where all three are."""
     share: NDArray[np.float64] = 2 * counts[..., 0] / np.maximum(counts[..., 1] + counts[..., 2], 1)
     return share

@@ -56,6 +56,9 @@ class Tagger(Module):
             self.right = nn.Linear(RADIUS * dim, 300)
             self.joint = nn.Linear(700, 300)
             self.output = nn.Linear(300, len(self.labels))
+        with torch.no_grad():
+            # Left to learn that most tags are O, Adam can do it by saturating the tanh layer for good.
+            self.output.bias.copy_((targets.bincount() / len(targets)).log())
         self.best_epoch, self.best_dev = 0, -1.0
         self._best_weights: dict[str, torch.Tensor] = {}
 
