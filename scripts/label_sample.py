@@ -73,7 +73,7 @@ def mentions(sentence: Span) -> list[str]:
 
 
 def splits(stories: list[list[Span]]) -> list[str]:
-    """A split for each sentence, by story. Stories repeat each other: what two splits share is not held out."""
+    """A split for each sentence, by story. A sentence that two splits share is not held out."""
     names = [name for name, count in STORIES.items() for _ in range(count)]
     names += ["corpus"] * (len(stories) - len(names))
     random.Random(0).shuffle(names)

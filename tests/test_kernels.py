@@ -68,10 +68,8 @@ def test_the_loss_stays_true_for_large_scores(topics):
     loss, _ = negative_sampling.update(
         model.inputs.numpy(), model.outputs.numpy(), sources, targets, 0.0, False
     )
-    assert loss > 500
-    assert loss == pytest.approx(
-        model.plain_step(torch.from_numpy(sources), torch.from_numpy(targets), 0), 1e-5
-    )
+    plain_loss = float(model.plain_step(torch.from_numpy(sources), torch.from_numpy(targets), 0))
+    assert loss > 500 and loss == pytest.approx(plain_loss, rel=1e-5)
 
 
 @pytest.mark.parametrize(("kind", "undivided"), [(SkipGram, 1), (CBOW, 3)])
@@ -141,8 +139,15 @@ def test_subsampling_keeps_sqrt_t_over_f_plus_t_over_f():
 def test_negatives_follow_their_weights_and_are_never_the_positive():
     weights = np.array([100.0, 30, 30, 5, 1, 34])
     targets = sampling.with_negatives(
-        np.full(50_000, 5, np.int32), 4, sampling.alias_table(weights), np.uint64(7)
+        np.full(50_000, 5, np.int32), 4, 1, sampling.alias_table(weights), np.uint64(7)
     )
     assert (targets[:, 0] == 5).all()
     shares = np.bincount(targets[:, 1:].ravel() + 1, minlength=7) / 200_000
     assert shares == pytest.approx(np.array([34, 100, 30, 30, 5, 1, 0]) / 200, abs=0.004)
+
+
+def test_a_draw_of_negatives_serves_rows_a_stride_apart():
+    table = sampling.alias_table(np.ones(1_000_000))
+    targets = sampling.with_negatives(np.zeros(6 * sampling.STRIDE, np.int32), 5, 3, table, np.uint64(1))
+    draws = targets.reshape(2, 3, -1, 6)
+    assert (draws == draws[:, :1]).all() and len(np.unique(targets, axis=0)) == 2 * sampling.STRIDE

@@ -96,8 +96,8 @@ def test_the_best_epoch_on_dev_is_the_one_kept(topic_tags):
         ONE_HOT, runtime
     )
     by_epoch = [point["dev_score"] for point in curve if "dev_score" in point]
-    assert score.details["best_epoch"] == 1 and by_epoch[0] > by_epoch[-1]
-    assert score.score == pytest.approx(by_epoch[0])
+    assert by_epoch[score.details["best_epoch"] - 1] == max(by_epoch) > by_epoch[-1]
+    assert score.score == pytest.approx(max(by_epoch))
 
 
 def test_neither_test_labels_nor_scale_change_the_tagger(topic_tags):

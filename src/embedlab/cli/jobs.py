@@ -92,7 +92,8 @@ def _export(config: Config, lab: Lab, recipe: EmbeddingRecipe) -> None:
     if _exported.setdefault(path.resolve(), entry.facts["digest"]) != entry.facts["digest"]:
         key = "model" if "model" in config else "embedding"
         raise EmbedlabError(
-            f"{path} holds another job's vectors: give each its own, as in 'export=${{{key}.name}}-${{seed}}.vec'."
+            f"{path} holds another job's vectors: "
+            f"give each its own, as in 'export=${{{key}.name}}-${{seed}}.vec'."
         )
     write_vectors(open_embedding(entry), path)
     print(f"Exported {entry.facts['words']:,} words to {path}")

@@ -52,7 +52,7 @@ def _for_combination(name: str, overrides: Sequence[str]) -> list[str]:
 
 
 def _survey(overrides: Sequence[str]) -> tuple[list[str], bool]:
-    """The tasks to run, and whether the corpus is parsed. A fault that every job would meet is met here, once."""
+    """The tasks to run, and whether the corpus is parsed. A fault in the data is met here, once."""
     chosen = {o.key_or_group: o for o in OverridesParser.create().parse_overrides(list(overrides))}
     values = {
         key: list(o.sweep_string_iterator()) if o.is_sweep_override() else [o.get_value_element_as_str()]
@@ -64,9 +64,8 @@ def _survey(overrides: Sequence[str]) -> tuple[list[str], bool]:
     config = hydra_app.compose("evaluate", first)
     data_chosen = "data" in chosen
     tasks = values.get("task") or list(translate.datasets(config, data_chosen=data_chosen))
-    if "task" not in chosen and config["corpus"]["path"] and not data_chosen:
+    if words_only := "task" not in chosen and config["corpus"]["path"] and not data_chosen:
         tasks = list(filter(config["data"]["datasets"].__contains__, tasks))  # those that need no data_dir
-        progress.note(f"Scoring your corpus on {', '.join(tasks)}. Add data=open for tagging, RW and MEN.")
     from embedlab.cli.jobs import make_lab
     from embedlab.experiment.inputs import load_task_data
 
@@ -74,4 +73,7 @@ def _survey(overrides: Sequence[str]) -> tuple[list[str], bool]:
     for task in tasks:
         own = hydra_app.compose("evaluate", [*(o for o in first if key_of(o) != "task"), f"task={task}"])
         load_task_data(translate.task(own, data_chosen=data_chosen), lab.data_dir)
-    return tasks, bool(lab.corpus(translate.corpus(config)).facts["parsed"])
+    parsed = lab.corpus(translate.corpus(config)).facts["parsed"]
+    if words_only:
+        progress.note(f"Scoring your corpus on {', '.join(tasks)}. Add data=open for tagging, RW and MEN.")
+    return tasks, parsed

@@ -99,7 +99,7 @@ def task(config: Config, *, data_chosen: bool) -> TaskRecipe:
 
 
 def datasets(config: Config, *, data_chosen: bool) -> dict[str, str]:
-    """Task -> data set. Without a choice of `data`, a user's corpus gets the word benchmarks and no labels."""
+    """Task -> data set. Unless `data` is chosen, a user's corpus gets the word benchmarks and no labels."""
     if config["corpus"]["path"] is None or data_chosen:
         return dict(config["data"]["datasets"])
     public = conf.option("data", "open")["datasets"]

@@ -72,7 +72,7 @@ def join_sentences(sentences: Iterable[ParsedSentence]) -> Iterator[Passage]:
 def build(
     passages: Iterable[Passage], folder: Path, *, name: str, min_count: int, lowercase: bool
 ) -> dict[str, Any]:
-    """Write the files that `Corpus.open` reads, and return its sizes. `name` is what an error calls the text."""
+    """Write the files that `Corpus.open` reads, and return its sizes. Errors call the text `name`."""
     # Ids go to disk in the order in which spellings first appear, and are mapped once the counts are known.
     spellings: dict[str, int] = defaultdict(count(1).__next__, {SENTENCE_END: 0})
     labels: dict[str, int] = defaultdict(count().__next__)

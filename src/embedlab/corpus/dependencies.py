@@ -19,7 +19,7 @@ _CHUNK = 1 << 21
 class Contexts:
     """The vocabulary of contexts. A context's id is its place in `keys`, which are sorted.
 
-    A key is the context's word id in the high 32 bits, and below it twice the label's id, plus one if inverse.
+    A key has the word's id in the high 32 bits, and below it twice the label's id, plus one if inverse.
     """
 
     corpus: Corpus

@@ -18,7 +18,7 @@ Ids = NDArray[np.int32]
 
 @dataclass(frozen=True)
 class Arcs:
-    """For each position of the corpus, the distance to its head (0 for none) and the id of the arc's label."""
+    """For each position of the corpus, the distance to its head (0 for none) and that arc's label."""
 
     heads: Ids
     labels: Ids

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -57,7 +58,7 @@ def _write_binary(embedding: Embedding, path: Path) -> None:
 def _write_safetensors(embedding: Embedding, path: Path) -> None:
     """`vectors`, and `words` as the bytes of a JSON list: the header is too small for a large vocabulary."""
     words = np.frombuffer(json.dumps(list(embedding.words), ensure_ascii=False).encode(), np.uint8)
-    tensors = {"vectors": np.ascontiguousarray(embedding.vectors), "words": words}
+    tensors: dict[str, Any] = {"vectors": np.ascontiguousarray(embedding.vectors), "words": words}
     metadata = {"format": "1", "provenance": json.dumps(dict(embedding.provenance))}
     path.write_bytes(safetensors.numpy.save(tensors, metadata))
 

@@ -35,7 +35,7 @@ class EmbeddingModel(Module, ABC):
         """One row for each word of the corpus."""
 
     def learn(self, title: str, runtime: Runtime) -> Embedding:
-        """Train. A word that no example reached still has its random start, which is no vector: it is left out."""
+        """Train. A word that no example reached has only its random start, and is left out."""
         start = self.vectors().detach()[:, :8].clone()
         began = time.perf_counter()
         curve = fit(self, title, runtime)

@@ -4,6 +4,6 @@ from embedlab.models.negative_sampling import WindowModel
 
 
 class CBOW(WindowModel):
-    """The mean of a word's neighbours predicts it. As in word2vec, each takes the mean's undivided gradient."""
+    """The mean of a word's neighbours predicts it. As in word2vec, each takes the undivided gradient."""
 
     average = True

@@ -68,7 +68,7 @@ class CSLM(EmbeddingModel):
         return self.projection[: self.unknown]
 
     def ngrams(self, starts: NDArray[np.int64]) -> NGrams:
-        """The histories and targets in the spans that begin there. A history stops at its sentence's start."""
+        """The histories and targets in the spans that begin there. A history stays in its sentence."""
         tokens = self.corpus.tokens
         places = (starts[:, None] + np.arange(_SPAN)).ravel()
         places = places[places < len(tokens)]

@@ -14,6 +14,7 @@ class Deps(NegativeSampling):
 
     shared = ("dim", "seed")
     unit = "pairs"
+    uses = 4
 
     def __init__(self, corpus: Corpus, *, context_min_count: int, **settings: Any) -> None:
         if corpus.arcs is None:

@@ -66,16 +66,27 @@ class GloVe(FusedModel):
     def plain_step(
         self, words: torch.Tensor, contexts: torch.Tensor, log_counts: torch.Tensor, weights: torch.Tensor
     ) -> torch.Tensor:
-        """The kernel's update for a batch of cells at once. Returns their summed loss."""
+        """The kernel's update for a batch of cells at once. Returns their summed loss.
+
+        Each cell's accumulators already count the batch's other cells of the same row. Without that, a
+        frequent word would take many full steps from the same place, and overshoot.
+        """
         w, c = self.words[words], self.contexts[contexts]
         miss = (w[:, : self.dim] * c[:, : self.dim]).sum(dim=1) + w[:, BIAS] + c[:, BIAS] - log_counts
         error = weights * miss
         for table, rows, own, other in (self.words, words, w, c), (self.contexts, contexts, c, w):
             gradient = self.lr * error[:, None] * other[:, : self.dim]
+            squares = torch.zeros_like(own[:, BIAS:])
+            squares[:, VECTOR_SQUARES], squares[:, BIAS_SQUARES] = (
+                gradient.square().mean(dim=1),
+                error.square(),
+            )
+            table[:, BIAS:].index_add_(0, rows, squares)
+            roots = torch.maximum(
+                table[rows, BIAS:] - squares, own[:, BIAS:]
+            ).sqrt()  # the maximum, for rounding
             change = torch.zeros_like(own)
-            change[:, : self.dim] = -gradient / own[:, VECTOR_SQUARES, None].sqrt()
-            change[:, BIAS] = -error / own[:, BIAS_SQUARES].sqrt()
-            change[:, VECTOR_SQUARES] = gradient.square().mean(dim=1)
-            change[:, BIAS_SQUARES] = error.square()
+            change[:, : self.dim] = -gradient / roots[:, VECTOR_SQUARES, None]
+            change[:, BIAS] = -error / roots[:, BIAS_SQUARES]
             table.index_add_(0, rows, change)
         return 0.5 * (error * miss).sum()

@@ -1,7 +1,7 @@
 """The objective of skip-gram, CBOW and the dependency model, which differ only in their examples.
 
-Departures from word2vec: the inputs of one example share its negatives and are updated together, and each
-epoch takes the text in a new order.
+Departures from word2vec: the inputs of one example share its negatives and are updated together, a draw of
+negatives serves more than one example, and each epoch takes the text in a new order.
 """
 
 from abc import abstractmethod
@@ -22,6 +22,7 @@ class NegativeSampling(FusedModel):
     """Input vectors learn to tell an example's positive from negatives drawn by count^0.75."""
 
     average: ClassVar[bool] = False  # whether the mean of the inputs predicts, rather than each of them
+    uses: ClassVar[int] = 2  # examples that one draw of negatives serves; more cost CBOW a point on MSR
     batch_size = 128  # examples in a PyTorch step
 
     def __init__(
@@ -45,9 +46,8 @@ class NegativeSampling(FusedModel):
 
     def train_piece(self, piece: Piece) -> tuple[float, int, int]:
         sources, positives = self.examples(piece)
-        targets = sampling.with_negatives(
-            positives, self.negatives, self.noise, np.uint64(piece.seed + 2**62)
-        )
+        seed = np.uint64(piece.seed + 2**62)  # apart from those of the examples
+        targets = sampling.with_negatives(positives, self.negatives, self.uses, self.noise, seed)
         rate = self.lr * (1 - piece.done)
         if self.runtime.fused:
             tables = self.inputs.numpy(), self.outputs.numpy()
@@ -56,7 +56,7 @@ class NegativeSampling(FusedModel):
             batches = (
                 torch.from_numpy(ids).to(self.device).split(self.batch_size) for ids in (sources, targets)
             )
-            loss = float(sum(self.plain_step(*batch, rate) for batch in zip(*batches, strict=True)))
+            loss = float(sum(self.plain_step(x, y, rate) for x, y in zip(*batches, strict=True)))
             predictions = len(sources) if self.average else int(np.count_nonzero(sources >= 0))
         return loss, predictions, self.units(piece, len(sources))
 

@@ -6,5 +6,5 @@ from embedlab.models.negative_sampling import WindowModel
 class SkipGram(WindowModel):
     """Each word predicts each of its neighbours.
 
-    As in word2vec, those pairs are grouped by the word that is predicted, which lets them share its negatives.
+    As in word2vec, those pairs are grouped by the word that is predicted, so that they share its negatives.
     """

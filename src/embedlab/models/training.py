@@ -67,7 +67,7 @@ class Module(pl.LightningModule):
         self.logger.log_metrics({"epoch": self.current_epoch + 1, **values}, steps)
 
     def descend(self, loss: torch.Tensor, rate: float) -> None:
-        """One step of each optimiser. Lightning's wrappers are passed over: they cost as much as a small step."""
+        """One step of each optimiser. Lightning's wrappers, which slow a small step, are passed over."""
         loss.backward()
         for optimizer in self.trainer.optimizers:
             for group in optimizer.param_groups:

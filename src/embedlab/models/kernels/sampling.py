@@ -1,10 +1,12 @@
-"""Making examples: subsampling, windows and negatives. What a piece of text gives depends on its seed alone."""
+"""Making examples: subsampling, windows and negatives. The same seed gives the same ones."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from embedlab.corpus.tokens import END, Ids
 from embedlab.jit import inline, kernel
+
+STRIDE = 16
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _LOW = np.uint64(0xFFFFFFFF)
@@ -31,7 +33,7 @@ def keep_thresholds(counts: NDArray[np.int64], subsample: float) -> NDArray[np.u
     return (np.minimum(np.sqrt(ratio) + ratio, 1.0) * 2**32).astype(np.uint64)
 
 
-def alias_table(weights: NDArray[np.float64]) -> NDArray[np.uint32]:
+def alias_table(weights: NDArray[np.floating]) -> NDArray[np.uint32]:
     """Walker's table. Row i, drawn uniformly, gives i if 32 random bits are below [i, 0], and else [i, 1]."""
     share = (weights * (len(weights) / weights.sum())).tolist()
     alias = list(range(len(share)))
@@ -47,20 +49,29 @@ def alias_table(weights: NDArray[np.float64]) -> NDArray[np.uint32]:
 
 
 @kernel
-def with_negatives(positives: Ids, negatives: int, table: NDArray[np.uint32], seed: np.uint64) -> Ids:
-    """Rows of a positive and its negatives. A negative that is the positive itself becomes -1."""
+def with_negatives(
+    positives: Ids, negatives: int, uses: int, table: NDArray[np.uint32], seed: np.uint64
+) -> Ids:
+    """Rows of a positive and its negatives. A negative that is the positive itself becomes -1.
+
+    Each set of negatives serves `uses` rows, STRIDE apart: near enough for its vectors to stay in the cache,
+    and too far for the rows to share context words, which costs quality.
+    """
     targets = np.empty((len(positives), 1 + negatives), np.int32)
-    for row in range(len(positives)):
-        targets[row, 0] = positives[row]
-        for column in range(1, 1 + negatives):
-            seed += _STEP
-            bits = _random(seed)
-            slot = _below(bits, len(table))
-            alias = np.int64(table[slot, 1])
-            drawn = alias + (slot - alias) * (
-                (bits & _LOW) < table[slot, 0]
-            )  # a branch would be mispredicted
-            targets[row, column] = -1 if drawn == positives[row] else drawn
+    drawn = np.empty((STRIDE, negatives), np.int32)
+    for start in range(0, len(positives), STRIDE * uses):
+        for place in range(STRIDE):
+            for column in range(negatives):
+                seed += _STEP
+                bits = _random(seed)
+                slot = _below(bits, len(table))
+                alias = np.int64(table[slot, 1])
+                drawn[place, column] = alias + (slot - alias) * ((bits & _LOW) < table[slot, 0])  # no branch
+        for row in range(start, min(start + STRIDE * uses, len(positives))):
+            targets[row, 0] = positives[row]
+            for column in range(negatives):
+                word = drawn[row % STRIDE, column]
+                targets[row, 1 + column] = -1 if word == positives[row] else word
     return targets
 
 

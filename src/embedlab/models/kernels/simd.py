@@ -84,13 +84,25 @@ def prefetch(typing: Any, array: Any, offset: Any) -> Any:
     return types.void(array, types.intp), generate
 
 
+def _repeat(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), number, _INT(0))
+    return _shuffle(builder, first, first, [0] * LANES)
+
+
 @_primitive
 def splat(typing: Any, number: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), args[0], _INT(0))
-        return _shuffle(builder, first, first, [0] * LANES)
+    """The number in every lane."""
+    return _lanes(types.float32), lambda context, builder, signature, args: _repeat(builder, args[0])
 
-    return _lanes(types.float32), generate
+
+@_primitive
+def spread(typing: Any, array: Any, offset: Any) -> Any:
+    """The float at `offset` in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _repeat(builder, builder.load(_pointer(context, builder, signature, args, ir.FloatType())))
+
+    return _lanes(array, types.intp), generate
 
 
 @_primitive

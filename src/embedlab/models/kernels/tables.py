@@ -17,7 +17,7 @@ def padded(dim: int) -> int:
 
 
 def new_table(rows: int, width: int) -> Table:
-    """Zeros, starting on a cache line. NumPy, unlike torch, asks for huge pages, which random access needs."""
+    """Zeros, on a cache line. NumPy, unlike torch, asks for huge pages, which speed up random access."""
     memory = np.zeros(rows * width + _LINE, np.float32)
     skip = -(memory.ctypes.data // 4) % _LINE
     return memory[skip : skip + rows * width].reshape(rows, width)
