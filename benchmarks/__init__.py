@@ -1,0 +1,1 @@
+"""embedlab against the established tools: `python -m benchmarks --help`."""
