@@ -69,6 +69,7 @@ def test_trees_lose_their_traces(source):
     ("reader", "content", "message"),
     [
         (read_columns, (CASES / "tagged/missing-tag.txt").read_bytes(), "line 5: 'met' has no tag"),
+        (read_columns, "1 We PRP\n2 pay VB\n3 up RP\n", "line 1: the first column holds numbers"),
         (read_columns, "a DT O\nb NN\n", "line 2: 2 columns, but line 1 has 3"),
         (lambda s: read_columns(s, spans=True), "a O\nb PER\n", "line 2: 'PER' is not a span tag"),
         (conllu.read_parsed, (CASES / "corpus/head-out-of-range.conllu").read_bytes(), "line 1: head '7'"),
@@ -150,3 +151,16 @@ def test_only_safetensors_holds_a_word_with_a_space(tmp_path):
     tensors = safetensors.numpy.load_file(tmp_path / "out.safetensors")
     assert json.loads(tensors["words"].tobytes()) == embedding.words
     np.testing.assert_array_equal(tensors["vectors"], np.eye(2))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("A title\n" + row(1, "a") + row(2, "b"), True),
+        (row(1, "a").replace("\t", "  "), True),
+        ("1 man went to mow 2 meadows with his dog\n", False),
+        ("# only a comment\n", False),
+    ],
+)
+def test_damaged_conllu_is_not_taken_for_text_nor_text_for_conllu(source, text, expected):
+    assert conllu.is_conllu(source(text)) == expected

@@ -1,5 +1,6 @@
 """The `embedlab` command."""
 
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -10,6 +11,8 @@ from embedlab.errors import EmbedlabError, suggest
 
 def main(argv: Sequence[str] | None = None) -> None:
     command, *arguments = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # an ASCII terminal has no ±
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
     try:

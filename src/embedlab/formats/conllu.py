@@ -11,7 +11,8 @@ from embedlab.formats.source import Source
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 
 _RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
-_FIRST_WORD = re.compile(r"(1|1-\d+|0\.1)(\t[^\t]*){7}|1(\s+\S+){5}\s+(\d+|_)(\s+\S+){2}\s+(_|\S+=\S+)\s*$")
+# With tabs, or with the spaces that an editor put in their place: those get an error, not a reading as text.
+_WORD_LINE = re.compile(r"\d+([-.]\d+)?((\t[^\t]*){7}|( +\S+){5} +(\d+|_)( +\S+){2} +(_|\S+=\S+)\s*$)")
 
 
 class Rows(NamedTuple):
@@ -30,10 +31,10 @@ class ParsedSentence(NamedTuple):
 
 
 def is_conllu(source: Source) -> bool:
-    """Whether the first line that is no comment looks like a first word, with tabs or, in error, without."""
-    start = "".join(islice(source.blocks(), 2))
-    first = next((line for line in start.split("\n") if line.strip() and not line.startswith("#")), "")
-    return _FIRST_WORD.match(first) is not None
+    """Whether at least half of the first lines, comments aside, look like those of words."""
+    start = "".join(islice(source.blocks(), 2)).split("\n", 200)[:200]
+    lines = [line for line in start if line.strip() and not line.startswith("#")]
+    return 2 * sum(bool(_WORD_LINE.match(line)) for line in lines) >= max(len(lines), 1)
 
 
 def read_rows(source: Source, lines: Iterable[tuple[int, str]] | None = None) -> Iterator[Rows]:

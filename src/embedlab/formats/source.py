@@ -77,9 +77,11 @@ class Source:
 
     def _clean(self, block: str, line: int) -> str:
         if bad := _UNDECODED.search(block):
-            cause = f"this is not {self.encoding} text"
+            cause, guess = f"this is not {self.encoding} text", "cp1252"
+            if bad[0] == "\0":
+                cause, guess = f"{cause}, since it holds a NUL byte", "utf-16-le"
             if self.encoding_key:
-                cause += f"; if it was saved in another encoding, name that, as in {self.encoding_key}=cp1252"
+                cause += f"; if it is in another encoding, name that, as in {self.encoding_key}={guess}"
             raise FormatError(self, line + block.count("\n", 0, bad.start()), cause)
         # Files that were joined with `cat` have byte-order marks in the middle too.
         return unicodedata.normalize("NFC", block.replace("\ufeff", ""))

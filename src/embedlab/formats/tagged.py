@@ -26,10 +26,14 @@ def read_columns(source: Source, column: int = -1, *, spans: bool = False) -> It
     words: list[str] = []
     tags: list[str] = []
     document, width, first_line = 0, 0, 0
+    numbered = True  # so far
     for number, line in chain(source.lines(), [(0, "")]):
         fields = _columns(line)
         if not fields or fields[0] == "-DOCSTART-":
             if words:
+                numbered = numbered and _count_up(words)
+                if numbered and width > 2 and len(words) > 2:
+                    raise FormatError(source, first_line, "the first column holds numbers, not the words")
                 yield TaggedSentence(words, tags, document)
                 words, tags = [], []
             document += bool(fields)
@@ -46,6 +50,10 @@ def read_columns(source: Source, column: int = -1, *, spans: bool = False) -> It
             raise FormatError(source, number, f"{fields[column]!r} is not a span tag like O, B-PER or I-PER")
         words.append(fields[0])
         tags.append(fields[column])
+
+
+def _count_up(words: list[str]) -> bool:
+    return words[0].isdecimal() and words == [str(int(words[0]) + step) for step in range(len(words))]
 
 
 def _columns(line: str) -> list[str]:
