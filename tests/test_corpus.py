@@ -11,8 +11,10 @@ from embedlab import EmbedlabError
 from embedlab.corpus import cooccurrence
 from embedlab.corpus.dependencies import Contexts
 from embedlab.corpus.prepositions import collapse_prepositions
+from embedlab.corpus.tally import RECORD, tally
 from embedlab.corpus.tokens import END, UNKNOWN
 from embedlab.formats.conllu import ParsedSentence
+from embedlab.runtime import Runtime
 
 
 def named_pairs(corpus, min_count=1):
@@ -90,8 +92,9 @@ def test_a_partly_parsed_corpus_counts_as_unparsed(corpus_of):
     assert corpus.size == 5 and corpus.arcs is None
 
 
+@pytest.mark.parametrize("memory", [0, 64])  # with none, the table has 16 slots and spills
 @given(st.lists(st.text("abcdefg", max_size=12), max_size=6), st.integers(1, 4), st.sampled_from([3, 1000]))
-def test_cooccurrences_equal_a_plain_count(corpus_of, sentences, window, chunk):
+def test_cooccurrences_equal_a_plain_count(corpus_of, memory, sentences, window, chunk):
     sentences = ["aa", *sentences]
     corpus = corpus_of("\n".join(map(" ".join, sentences)), min_count=2)
     expected = Counter()
@@ -101,6 +104,19 @@ def test_cooccurrences_equal_a_plain_count(corpus_of, sentences, window, chunk):
             if 0 < abs(i - j) <= window:
                 expected[ids[i], ids[j]] += 1 / abs(i - j)
     with mock.patch.object(cooccurrence, "_CHUNK", chunk):
-        words, contexts, counts = cooccurrence.count_cooccurrences(corpus, window)
+        batches = list(cooccurrence.count_cooccurrences(corpus, window, Runtime(memory_mb=memory)))
+    words, contexts, counts = map(np.concatenate, zip(*batches, strict=True))
     assert len(counts) == len(expected)
     assert dict(zip(zip(words, contexts, strict=True), counts, strict=True)) == pytest.approx(dict(expected))
+
+
+@pytest.mark.parametrize("budget", [1 << 10, 1 << 14, 1 << 24])  # two levels of files, one, and none
+def test_a_tally_is_exact_past_32_bits_whatever_its_budget(tmp_path, budget):
+    random = np.random.default_rng(0)
+    records = np.empty(30_000, RECORD)
+    records["key"], records["weight"] = (random.integers(1, 5000, 30_000) << 33) + 1, 2**32 + 1
+    sums = np.concatenate(list(tally(np.array_split(records, 7), len(records), budget, tmp_path)))
+    keys, times = np.unique(records["key"], return_counts=True)
+    assert sorted(sums.tolist()) == list(zip(keys.tolist(), (times * (2**32 + 1)).tolist(), strict=True))
+    assert abs(np.corrcoef(sums["key"], np.arange(len(sums)))[0, 1]) < 0.05
+    assert not list(tmp_path.iterdir())

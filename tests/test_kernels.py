@@ -13,6 +13,7 @@ from embedlab.models.deps import Deps
 from embedlab.models.glove import GloVe
 from embedlab.models.kernels import glove, negative_sampling, sampling
 from embedlab.models.skipgram import SkipGram
+from embedlab.runtime import Runtime
 
 COMMON = {"seed": 1, "epochs": 1, "lr": 0.05}
 
@@ -89,7 +90,7 @@ def test_the_plain_step_descends_the_objective(topics, kind, undivided):
 def test_glove_kernel_equals_the_plain_step(topics, dim):
     model = GloVe(topics, dim=dim, window=3, x_max=100, **COMMON)
     model.words[:, :dim] *= dim**0.75
-    cells = model.cells[:200]
+    cells = next(model.count(Runtime()))[:200]
     words, contexts = model.words.numpy().copy(), model.contexts.numpy().copy()
     loss = glove.update(words, contexts, cells, 0.05, dim)
     plain_loss = sum(float(model.plain_step(*(torch.tensor([x]) for x in cell))) for cell in cells.tolist())
@@ -101,9 +102,9 @@ def test_glove_kernel_equals_the_plain_step(topics, dim):
 def test_one_glove_update_by_hand(corpus_of):
     model = GloVe(corpus_of("a b"), dim=1, window=1, x_max=16, **COMMON)
     model.words[0, 0], model.contexts[1, 0] = 2, 3
-    (cell,) = np.flatnonzero(model.cells["word"] == 0)
+    cells = np.concatenate(list(model.count(Runtime())))
     words = model.words.numpy()
-    loss = glove.update(words, model.contexts.numpy(), model.cells[cell : cell + 1], 0.05, 1)
+    loss = glove.update(words, model.contexts.numpy(), cells[cells["word"] == 0], 0.05, 1)
     # The count is 1, so the weight is (1/16)^0.75 = 1/8, the miss 2*3 - ln 1 = 6, and the error 3/4.
     assert loss == pytest.approx(0.5 * 36 / 8)
     columns = [0, glove.BIAS, glove.VECTOR_SQUARES, glove.BIAS_SQUARES]

@@ -64,10 +64,11 @@ def test_words_group_by_topic_as_the_loss_falls(topics, kind, options):
 def test_glove_fits_the_log_counts(topics, kernels):
     model = make(GloVe, topics)
     model.learn("glove", Runtime(threads=2, kernels=kernels))
-    w, c = model.words.numpy()[model.cells["word"]], model.contexts.numpy()[model.cells["context"]]
+    cells = np.concatenate(list(model.count(Runtime())))
+    w, c = model.words.numpy()[cells["word"]], model.contexts.numpy()[cells["context"]]
     fitted = (w[:, :12] * c[:, :12]).sum(axis=1) + w[:, -8] + c[:, -8]
-    assert model.cells["log_count"].min() > 3
-    assert np.abs(fitted - model.cells["log_count"]).mean() < 0.15
+    assert cells["log_count"].min() > 3
+    assert np.abs(fitted - cells["log_count"]).mean() < 0.15
 
 
 @pytest.mark.parametrize("kind", SETTINGS)

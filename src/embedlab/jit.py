@@ -1,7 +1,6 @@
 """How every Numba function of ours is compiled and cached."""
 
 import hashlib
-import inspect
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -25,11 +24,11 @@ def kernel(function: F) -> F:
     """Compiled on first use, cached on disk, and run without the GIL.
 
     Numba watches only a function's own file, and would serve old code after a change to a part inlined from
-    the file next to it. So the cache folder is named after all the sources in the function's folder.
+    another. So the cache folder is named after all of our sources that hold compiled code.
     """
     chosen = numba.config.CACHE_DIR
     base = Path(chosen) if chosen else platformdirs.user_cache_path("embedlab")
-    numba.config.CACHE_DIR = str(base / f"kernels-{_fingerprint(Path(inspect.getfile(function)).parent)}")
+    numba.config.CACHE_DIR = str(base / f"kernels-{_fingerprint()}")
     try:
         return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # no folder can be written
@@ -39,6 +38,7 @@ def kernel(function: F) -> F:
 
 
 @cache
-def _fingerprint(folder: Path) -> str:
-    sources = [Path(__file__), *sorted(folder.glob("*.py"))]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+def _fingerprint() -> str:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    compiled = (text for text in sources if b"embedlab.jit" in text or b"numba" in text)
+    return hashlib.sha256(b"".join(compiled)).hexdigest()[:12]

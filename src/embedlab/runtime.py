@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 Point = dict[str, float]
 """One point of a training curve: `step` and the values logged there."""
@@ -23,6 +24,8 @@ class Runtime:
     threads: int = field(default_factory=usable_cores)
     accelerator: str = "cpu"
     kernels: bool = True  # false runs the plain PyTorch steps on a CPU too
+    memory_mb: int = 512  # for counting co-occurrences; what does not fit goes to disk
+    scratch: Path | None = None  # the folder for that, or else the system's own
     on_point: Callable[[str, Point], None] = _ignore
 
     @property

@@ -51,7 +51,7 @@ _PATH = Rule(_NAME.holds, "a path")
 
 RULES: dict[str, Rule] = {
     **dict.fromkeys(["batch_size", "candidates", "epochs", "min_count", "shortlist"], _whole(1)),
-    **dict.fromkeys(["context_min_count", "held_out", "samples"], _whole(1)),
+    **dict.fromkeys(["context_min_count", "held_out", "memory_mb", "samples"], _whole(1)),
     **dict.fromkeys(["lr", "x_max"], _POSITIVE),
     **dict.fromkeys(["floor", "kernels", "lowercase", "tune"], _SWITCH),
     **dict.fromkeys(["dev", "export", "path", "test", "train"], _or_null(_PATH)),

@@ -33,7 +33,9 @@ def path(text: str) -> Path:
 
 
 def runtime(config: Config) -> Runtime:
-    return Runtime(threads=config["threads"] or usable_cores(), **config["trainer"])
+    return Runtime(
+        threads=config["threads"] or usable_cores(), memory_mb=config["memory_mb"], **config["trainer"]
+    )
 
 
 def part(node: Config, options: Config | None = None) -> Part:

@@ -1,42 +1,60 @@
 """GloVe's co-occurrence counts: a symmetric window within a sentence, each pair weighted by 1/distance."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from embedlab import progress
+from embedlab.corpus.tally import RECORD, Records, tally
 from embedlab.corpus.tokens import END, UNKNOWN, Corpus, Ids
+from embedlab.jit import kernel
+from embedlab.runtime import Runtime
 
-_CHUNK = 1 << 22
+_CHUNK = 1 << 18  # pairs
 
 
 class Cells(NamedTuple):
-    """The non-zero cells of the matrix."""
-
     words: Ids
     contexts: Ids
-    counts: NDArray[np.float32]
+    counts: NDArray[np.float64]
 
 
-def count_cooccurrences(corpus: Corpus, window: int) -> Cells:
-    """Unknown words are dropped before windows are taken."""
-    shape = (len(corpus.words),) * 2
-    total = sparse.csr_array(shape, dtype=np.float64)
-    behind = np.full(window, END, np.int32)
+def count_cooccurrences(corpus: Corpus, window: int, runtime: Runtime) -> Iterator[Cells]:
+    """The non-zero cells of the matrix, each once, in no order. Unknown words are dropped first."""
+    budget, random = runtime.memory_mb << 20, np.random.default_rng(0)
+    most = min(int(corpus.counts.sum()) * window, len(corpus.words) ** 2)
+    for records in tally(_pairs(corpus, window), most, budget, runtime.scratch):
+        # Only one half of the matrix is counted. A cell and its mirror image go out apart, either one first.
+        low, high = (ids.astype(np.int32) for ids in np.divmod(records["key"] - 1, 1 << 32))
+        flip, off_diagonal = random.random(len(records)) < 0.5, low != high
+        first, second = np.where(flip, high, low), np.where(flip, low, high)
+        yield Cells(first, second, records["weight"] * (2 - off_diagonal))
+        yield Cells(second[off_diagonal], first[off_diagonal], records["weight"][off_diagonal])
+
+
+def _pairs(corpus: Corpus, window: int) -> Iterator[Records]:
+    ids, step = np.full(window, END, np.int32), max(1, _CHUNK // window)
     with progress.bar("counting co-occurrences") as update:
-        for start in range(0, len(corpus.tokens), _CHUNK):
-            chunk = corpus.tokens[start : start + _CHUNK]
-            ids = np.concatenate([behind, chunk[chunk != UNKNOWN]])
-            right = ids[window:]
-            inside = right != END
-            for distance in range(1, window + 1):
-                left = ids[window - distance : len(ids) - distance]
-                inside &= left != END
-                weights = np.full(np.count_nonzero(inside), 1 / distance)
-                total += sparse.csr_array((weights, (left[inside], right[inside])), shape=shape)
-            behind = ids[-window:]
+        for start in range(0, len(corpus.tokens), step):
+            chunk = corpus.tokens[start : start + step]
+            ids = np.concatenate([ids[-window:], chunk[chunk != UNKNOWN]])
+            records = np.empty(len(chunk) * window, RECORD)
+            yield records[: _fill(records, ids, window)]
             update((start + len(chunk)) / len(corpus.tokens), "")
-    cells = (total + total.T).tocoo()
-    return Cells(cells.row.astype(np.int32), cells.col.astype(np.int32), cells.data.astype(np.float32))
+
+
+@kernel
+def _fill(records: Records, ids: Ids, window: int) -> int:
+    """Pair each word after the first `window` with those before it. Returns the number of records."""
+    size = 0
+    for at in range(window, len(ids)):
+        for distance in range(1, window + 1):
+            low, high = min(ids[at], ids[at - distance]), max(ids[at], ids[at - distance])
+            if low == END:
+                break
+            records[size]["key"] = (np.int64(low) << 32) + high + 1
+            records[size]["weight"] = 1 / distance
+            size += 1
+    return size

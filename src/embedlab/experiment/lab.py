@@ -163,9 +163,11 @@ class Lab:
                 self.runtime.on_point(curve, point)
 
             began = time.perf_counter()
-            facts = make(folder, replace(self.runtime, on_point=on_point))
+            facts = make(folder, replace(self.runtime, scratch=folder, on_point=on_point))
             write_json(folder / "curves.json", curves)
-            machine = {key: getattr(self.runtime, key) for key in ("threads", "accelerator", "fused")}
+            machine = {
+                key: getattr(self.runtime, key) for key in ("threads", "accelerator", "fused", "memory_mb")
+            }
             libraries = {name: version(name) for name in _LIBRARIES}
             return {**facts, "seconds": time.perf_counter() - began, **machine, "libraries": libraries}
 

@@ -3,6 +3,9 @@
 Departures from Stanford's tool: float32, one AdaGrad accumulator for a whole vector, and no clipping.
 """
 
+import tempfile
+import threading
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,48 +14,62 @@ from numpy.typing import NDArray
 
 from embedlab.corpus.cooccurrence import count_cooccurrences
 from embedlab.corpus.tokens import Corpus
+from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.models.base import FusedModel, Piece
 from embedlab.models.kernels import glove
 from embedlab.models.kernels.glove import BIAS, BIAS_SQUARES, CELL, VECTOR_SQUARES
 from embedlab.models.kernels.simd import LANES
 from embedlab.models.kernels.tables import padded
+from embedlab.runtime import Runtime
 
 
 class GloVe(FusedModel):
+    """The cells stay on disk, and are read back a span at a time."""
+
     unit = "cells"
     batch_size = 256  # cells in a PyTorch step
 
     def __init__(self, corpus: Corpus, *, window: int, x_max: float, **settings: Any) -> None:
         super().__init__(corpus, **settings)
-        words, contexts, counts = count_cooccurrences(corpus, window)
-        if not len(counts):
-            raise EmbedlabError("No two known words share a sentence, so glove has nothing to count.")
-        self.cells = np.empty(len(counts), CELL)
-        self.cells["word"], self.cells["context"] = words, contexts
-        self.cells["log_count"], self.cells["weight"] = np.log(counts), np.minimum(counts / x_max, 1) ** 0.75
-        np.random.default_rng([self.seed, 3]).shuffle(
-            self.cells.view(np.complex128)
-        )  # faster than as records
-        self.facts = {"cells": len(counts)}
-
+        self.window, self.x_max = window, x_max
+        self._reading = threading.Lock()
         shape = len(corpus.words), padded(self.dim) + LANES
         self.words = self.new_table(*shape, 0.5 / self.dim, stream=0)
         self.contexts = self.new_table(*shape, 0.5 / self.dim, stream=1)
         for table in self.words, self.contexts:
             table[:, [VECTOR_SQUARES, BIAS_SQUARES]] = 1
 
+    def learn(self, title: str, runtime: Runtime) -> Embedding:
+        with tempfile.TemporaryFile(dir=runtime.scratch) as self._file:
+            for cells in self.count(runtime):
+                self._file.write(cells.data)
+            self.facts["cells"] = self._file.tell() // CELL.itemsize
+            if not self.facts["cells"]:
+                raise EmbedlabError("No two known words share a sentence, so glove has nothing to count.")
+            return super().learn(title, runtime)
+
+    def count(self, runtime: Runtime) -> Iterator[NDArray[np.void]]:
+        for words, contexts, counts in count_cooccurrences(self.corpus, self.window, runtime):
+            cells = np.empty(len(counts), CELL)
+            cells["word"], cells["context"] = words, contexts
+            cells["log_count"], cells["weight"] = np.log(counts), np.minimum(counts / self.x_max, 1) ** 0.75
+            yield cells
+
     def vectors(self) -> torch.Tensor:
         return self.words[:, : self.dim] + self.contexts[:, : self.dim]
 
     def spans(self) -> NDArray[np.int64]:
-        starts = np.arange(0, len(self.cells), 1 << 15)
-        return np.column_stack([starts, np.append(starts[1:], len(self.cells))])
+        starts = np.arange(0, self.facts["cells"], 1 << 15)
+        return np.column_stack([starts, np.append(starts[1:], self.facts["cells"])])
 
     def train_piece(self, piece: Piece) -> tuple[float, int, int]:
         loss = 0.0
         for start, stop in piece.spans:
-            cells = self.cells[start:stop]
+            cells = np.empty(stop - start, CELL)
+            with self._reading:
+                self._file.seek(start * CELL.itemsize)
+                self._file.readinto(cells.view(np.uint8).data)
             if self.runtime.fused:
                 loss += glove.update(
                     self.words.numpy(), self.contexts.numpy(), cells, float(self.lr), self.dim

@@ -3,28 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from embedlab.corpus.hashing import STEP, below, mix
 from embedlab.corpus.tokens import END, Ids
-from embedlab.jit import inline, kernel
+from embedlab.jit import kernel
 
 STRIDE = 16
 
-_STEP = np.uint64(0x9E3779B97F4A7C15)
 _LOW = np.uint64(0xFFFFFFFF)
-_HALF = np.uint64(32)
-
-
-@inline
-def _random(state: np.uint64) -> np.uint64:
-    """SplitMix64: 64 random bits for each value of a counter that advances by _STEP."""
-    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return state ^ (state >> np.uint64(31))
-
-
-@inline
-def _below(bits: np.uint64, limit: int) -> int:
-    """The high half of `bits` as a number in [0, limit)."""
-    return np.int64(((bits >> _HALF) * np.uint64(limit)) >> _HALF)  # type: ignore[return-value]
 
 
 def keep_thresholds(counts: NDArray[np.int64], subsample: float) -> NDArray[np.uint64]:
@@ -62,9 +47,9 @@ def with_negatives(
     for start in range(0, len(positives), STRIDE * uses):
         for place in range(STRIDE):
             for column in range(negatives):
-                seed += _STEP
-                bits = _random(seed)
-                slot = _below(bits, len(table))
+                seed += STEP
+                bits = mix(seed)
+                slot = below(bits, len(table))
                 alias = np.int64(table[slot, 1])
                 drawn[place, column] = alias + (slot - alias) * ((bits & _LOW) < table[slot, 0])  # no branch
         for row in range(start, min(start + STRIDE * uses, len(positives))):
@@ -93,9 +78,9 @@ def windows(
     for span in range(len(spans)):
         for at in range(spans[span, 0], spans[span, 1]):
             word = tokens[at]
-            seed += _STEP
+            seed += STEP
             kept[size] = word
-            size += (word == END) | ((word >= 0) & ((_random(seed) & _LOW) < keep[max(word, 0)]))
+            size += (word == END) | ((word >= 0) & ((mix(seed) & _LOW) < keep[max(word, 0)]))
         kept[size] = END
         size += 1
 
@@ -105,8 +90,8 @@ def windows(
         if kept[stop] != END:
             continue
         for at in range(start, stop if stop - start > 1 else start):
-            seed += _STEP
-            radius = 1 + _below(_random(seed), window)
+            seed += STEP
+            radius = 1 + below(mix(seed), window)
             first, last = max(start, at - radius), min(stop - 1, at + radius)
             for column in range(2 * window):
                 place = first + column + (first + column >= at)
