@@ -106,13 +106,22 @@ def test_cslm_trains_as_typed(tmp_path):
     assert 50 < perplexity < 200 and f"held-out perplexity {perplexity:.1f}" in done.stderr
 
 
-def test_a_study_has_twelve_rows_in_one_folder(tmp_path, small):
+def test_a_study_has_twelve_rows_in_one_folder(tmp_path, small, topic_tags):
+    own = [f"task.{split}={path}" for split, path in zip(("train", "dev", "test"), topic_tags, strict=True)]
     quick = ["models.cslm.hidden=8", "tagger.epochs=1", "combination.epochs=2", "logger=none"]
-    done = run(tmp_path, "study", *small, *quick, "data=sample", "task=ner,ws353")
+    done = run(tmp_path, "study", *small, *quick, *own, "task=ner,ws353")
     assert len(list(tmp_path.glob("multirun/*/*"))) == 1 and len(results(tmp_path / "multirun")) == 24
     lines = done.stdout.splitlines()
     assert [line.split()[0] for line in lines if line.partition(" ")[0] in ROWS] == ROWS * 2
     assert max(map(len, lines[:-1])) <= 80
+
+
+def test_a_sweeps_rows_follow_what_was_built_and_not_what_was_typed(tmp_path, small):
+    grid = ["embedding=cbow", "embedding.sources=[cbow],[glove]", "models.glove.epochs=1,2", "seed=1,2"]
+    done = run(tmp_path, "evaluate", "-m", *small, *grid, "export=${hydra:job.num}.vec", "logger=none")
+    rows = [line.rsplit(maxsplit=1)[0] for line in done.stdout.splitlines() if line.endswith(("none", "*"))]
+    assert rows == ["random", "cbow", "glove models.glove.epochs=1", "glove models.glove.epochs=2"]
+    assert "mean of 2 runs" in done.stdout and len(list(tmp_path.glob("*.vec"))) == 8
 
 
 def test_own_text_to_a_file_that_gensim_loads(tmp_path):
@@ -136,6 +145,10 @@ def test_own_text_to_a_file_that_gensim_loads(tmp_path):
         ("train corpus.path=text.txt min_count=999", "No word of text.txt occurs min_count=999 times"),
         ("train corpus.path=text.txt model=deps", "deps needs a corpus in which every sentence is parsed"),
         ("train corpus.path=text.txt model.lr=1e20 model.subsample=0 export=a.vec", "diverged to NaN"),
+        ("train corpus.path=text.txt export=text.txt", "would write over or into the input text.txt"),
+        ("train corpus.path=. export=new.vec", "would write over or into the input"),
+        ("train corpus.path=~nobody_here/a", "~nobody_here/a does not exist"),
+        ("study task=chunks", "did you mean chunk?"),
         ("train dim=0", "dim must be a whole number"),
         ("study dim=0", "dim must be a whole number"),
         ("train model=golve", "There is no model=golve: did you mean glove?"),

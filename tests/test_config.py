@@ -86,9 +86,12 @@ def test_any_path_reaches_the_config_unchanged(path):
         (["task=ner", "task.train=a"], "needs task.dev and task.test too"),
         (["embedding=custom", "embedding.sources=[golve]"], "did you mean glove"),
         (["embedding=custom"], "embedding.sources must be a list"),
+        (["+models.glove.negatives=3"], "There is no setting models.glove.negatives"),
+        (["corpus=my.txt"], r"as in corpus\.path=my\.txt"),
+        (["corpus.path=a", "combination=autoencoder", "combination.tune=true"], "tune needs NER data"),
         (["windw=3"], "There is no setting windw: did you mean window"),
         (["model=glove"], "Only `train` takes model"),
-        (["combination.dim=3"], "The chosen combination has no setting combination.dim"),
+        (["combination.dim=3"], "A chosen combination has no setting combination.dim"),
     ],
 )
 def test_a_bad_setting_is_named(overrides, message):

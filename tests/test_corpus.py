@@ -9,11 +9,13 @@ from hypothesis import strategies as st
 
 from embedlab import EmbedlabError
 from embedlab.corpus import cooccurrence
+from embedlab.corpus.build import read_passages
 from embedlab.corpus.dependencies import Contexts
 from embedlab.corpus.prepositions import collapse_prepositions
 from embedlab.corpus.tally import RECORD, tally
 from embedlab.corpus.tokens import END, UNKNOWN
 from embedlab.formats.conllu import ParsedSentence
+from embedlab.formats.source import Source
 from embedlab.runtime import Runtime
 
 
@@ -120,3 +122,18 @@ def test_a_tally_is_exact_past_32_bits_whatever_its_budget(tmp_path, budget):
     assert sorted(sums.tolist()) == list(zip(keys.tolist(), (times * (2**32 + 1)).tolist(), strict=True))
     assert abs(np.corrcoef(sums["key"], np.arange(len(sums)))[0, 1]) < 0.05
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (
+            ["corpus/parsed-ud.conllu", "corpus/reserved-words.txt"],
+            r"conllu is CoNLL-U but .*txt is plain text",
+        ),
+        (["tagged/iob2.txt"], "looks like a word and its tags on each line"),
+    ],
+)
+def test_files_that_would_be_misread_as_text_are_refused(names, message):
+    with pytest.raises(EmbedlabError, match=message):
+        list(read_passages([Source(CASES / name) for name in names]))

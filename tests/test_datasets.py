@@ -6,6 +6,7 @@ from conftest import CASES
 
 from embedlab import EmbedlabError
 from embedlab.datasets import catalogue, sample
+from embedlab.datasets.splits import own_splits
 from embedlab.formats.tagged import TaggedSentence
 
 
@@ -109,3 +110,17 @@ def test_ontonotes_is_read_from_the_shared_tasks_folders(tmp_path):
 def test_a_missing_set_says_where_it_is_wanted(tmp_path):
     with pytest.raises(EmbedlabError, match=r"conll2003/eng\.train is missing.*data_dir"):
         load("conll2003", "ner", tmp_path)
+
+
+def test_spans_are_not_taken_for_parts_of_speech(topic_tags):
+    with pytest.raises(EmbedlabError, match="holds spans, not the tags that task=pos needs"):
+        own_splits("pos", topic_tags)
+
+
+def test_own_splits_that_do_not_belong_together_get_a_warning(source, capsys):
+    train, other = source("a DT\nb NN\n", "train").path, source("c DET\nd NN\n", "other").path
+    own_splits("pos", [train, other, train])
+    assert capsys.readouterr().err.splitlines() == [
+        f"Warning: 50% of the tags in {other} are not in the training data, and count as errors.",
+        f"Warning: 100% of the sentences in {train} are in the training data too.",
+    ]

@@ -88,7 +88,7 @@ def test_the_tagger_sees_two_words_to_each_side(topic_tags, shift):
 
 def test_the_best_epoch_on_dev_is_the_one_kept(topic_tags):
     # Dev's tags are the reverse of train's, so it gets worse as training goes on.
-    train, dev, _ = own_splits("pos", topic_tags)
+    train, dev, _ = own_splits("ner", topic_tags)
     dev = [s._replace(tags=["B-SEA" if tag == "O" else "O" for tag in s.tags]) for s in dev]
     curve = []
     runtime = Runtime(threads=1, on_point=lambda title, point: curve.append(point))
@@ -101,7 +101,7 @@ def test_the_best_epoch_on_dev_is_the_one_kept(topic_tags):
 
 
 def test_neither_test_labels_nor_scale_change_the_tagger(topic_tags):
-    splits = own_splits("pos", topic_tags)
+    splits = own_splits("ner", topic_tags)
     other = splits._replace(test=[s._replace(tags=["NEW"] * 6) for s in splits.test])
     first = WordTagging(splits, **SETTINGS).train(ONE_HOT, RUNTIME)
     second = WordTagging(other, **SETTINGS).train(Embedding(ONE_HOT.words, 64 * ONE_HOT.vectors), RUNTIME)

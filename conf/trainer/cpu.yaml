@@ -1,2 +1,1 @@
 accelerator: cpu
-kernels: true  # false trains through the plain PyTorch steps

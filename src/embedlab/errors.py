@@ -16,8 +16,8 @@ class FormatError(EmbedlabError):
 
 
 class DivergedError(EmbedlabError):
-    def __init__(self, title: str, setting: str) -> None:
-        super().__init__(f"Training {title} diverged to NaN or infinity: lower {setting}.")
+    def __init__(self, title: str, setting: str, outcome: str = "NaN or infinity") -> None:
+        super().__init__(f"Training {title} diverged to {outcome}: lower {setting}.")
 
 
 def suggest(typed: str, valid: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import secrets
 import time
 from collections.abc import Iterator
@@ -12,6 +13,11 @@ from typing import Any
 # A file changed twice within one tick of the file system's clock keeps its time stamps.
 _CLOCK_TICK_NS = 2_000_000_000
 _digests: dict[tuple[Path, int, int, int, int], str] = {}
+
+
+def expand(path: str | Path) -> Path:
+    """A leading ~ or ~user becomes that home folder. With no such user, it is an ordinary name."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 @contextmanager

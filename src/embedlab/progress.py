@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import cache
 
 Update = Callable[[float, str], None]
 """Takes the share of the work that is done, from 0 to 1, and a few words on its state."""
@@ -14,6 +15,12 @@ _SECONDS_BETWEEN_LINES = 10.0
 
 def note(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+@cache
+def warn(message: str) -> None:
+    """Once, however many jobs of a sweep meet it."""
+    note(f"Warning: {message}")
 
 
 @contextmanager

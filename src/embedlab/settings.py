@@ -53,7 +53,7 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(["batch_size", "candidates", "epochs", "min_count", "shortlist"], _whole(1)),
     **dict.fromkeys(["context_min_count", "held_out", "memory_mb", "samples"], _whole(1)),
     **dict.fromkeys(["lr", "x_max"], _POSITIVE),
-    **dict.fromkeys(["floor", "kernels", "lowercase", "tune"], _SWITCH),
+    **dict.fromkeys(["floor", "lowercase", "tune"], _SWITCH),
     **dict.fromkeys(["dev", "export", "path", "test", "train"], _or_null(_PATH)),
     **dict.fromkeys(["data_dir", "store"], _PATH),
     **dict.fromkeys(["dim", "hidden"], _whole(1, 65_536)),

@@ -1,13 +1,22 @@
 """Command-line arguments on their way to Hydra."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
+
+from embedlab.errors import EmbedlabError
+from embedlab.files import expand
 
 _PATH_KEYS = {
     *("corpus.path", "data_dir", "store", "export", "task.train", "task.dev", "task.test"),
     *("hydra.run.dir", "hydra.sweep.dir"),
+}
+_SECTIONS = {
+    "corpus": "path=my.txt",
+    "tagger": "epochs=5",
+    "analogy": "candidates=30000",
+    "models": "glove.epochs=5",
 }
 
 
@@ -15,21 +24,27 @@ def key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")
 
 
-def quote_paths(arguments: Sequence[str]) -> list[str]:
-    """Hydra's grammar trips over accents, brackets and `~`, and takes `2024` for a number: quote each path.
-
-    In a sweep, commas part the values, unless the whole is the name of a file.
-    """
-    sweep = "-m" in arguments or "--multirun" in arguments
-    result = []
-    for argument in arguments:
-        key, equals, value = argument.partition("=")
-        if key_of(key) in _PATH_KEYS and equals and value != "null" and not value.startswith(("'", '"')):
-            paths = value.split(",") if sweep and not Path(value).expanduser().exists() else [value]
-            argument = f"{key}={','.join(map(quoted, paths))}"
-        result.append(argument)
-    return result
+def values_of(override: str) -> list[str]:
+    """One value for each job of a sweep."""
+    parsed = OverridesParser.create().parse_overrides([override])[0]
+    sweeps = parsed.is_sweep_override()
+    return list(parsed.sweep_string_iterator()) if sweeps else [parsed.get_value_element_as_str()]
 
 
-def quoted(text: str) -> str:
-    return QuotedString(text, Quote.single).with_quotes()
+def prepare(arguments: Sequence[str], *, sweep: bool = False) -> list[str]:
+    return [_prepare(argument, sweep) for argument in arguments]
+
+
+def _prepare(argument: str, sweep: bool) -> str:
+    key, equals, value = key_of(argument), *argument.partition("=")[1:]
+    if key in _SECTIONS:
+        raise EmbedlabError(f"{key} holds several settings: write one of them, as in {key}.{_SECTIONS[key]}.")
+    if "." in key and not key.startswith("hydra."):
+        argument = argument.lstrip("+")  # nothing would take a setting that `+` adds, so let it be refused
+    if key not in _PATH_KEYS or not equals or value == "null" or value.startswith(("'", '"')):
+        return argument
+    # Hydra's grammar trips over accents, brackets and `~`, and takes 2024 for a number, so paths are quoted.
+    # In a sweep, commas part the values, unless the whole is the name of a file.
+    paths = value.split(",") if sweep and not expand(value).exists() else [value]
+    quoted = (QuotedString(path, Quote.single).with_quotes() for path in paths)
+    return f"{argument.partition('=')[0]}={','.join(quoted)}"

@@ -4,6 +4,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from embedlab.errors import EmbedlabError, suggest
+
 _PACKAGE = Path(__file__).resolve().parents[1]
 FOLDER = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
 
@@ -13,10 +15,20 @@ def options(group: str) -> list[str]:
     return names + options("model") if group == "embedding" else names
 
 
+def unknown_option(group: str, name: str) -> EmbedlabError:
+    return EmbedlabError(f"There is no {group}={name}: {suggest(name, options(group))}")
+
+
 @cache
 def option(group: str, name: str) -> dict[str, Any]:
     """One file, with its interpolations as written."""
     from omegaconf import OmegaConf
 
+    if name not in options(group):
+        raise unknown_option(group, name)
     content: Any = OmegaConf.to_container(OmegaConf.load(FOLDER / group / f"{name}.yaml"))
     return dict(content)
+
+
+def sources(embedding: str) -> list[str]:
+    return [embedding] if embedding in options("model") else list(option("embedding", embedding)["sources"])

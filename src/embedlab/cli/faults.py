@@ -9,7 +9,7 @@ from hydra.errors import HydraException, MissingConfigException, OverrideParseEx
 from omegaconf.errors import OmegaConfBaseException
 
 from embedlab.cli import conf
-from embedlab.errors import EmbedlabError, suggest
+from embedlab.errors import EmbedlabError
 
 
 def stop(error: Exception) -> NoReturn:
@@ -32,8 +32,8 @@ def explain(error: BaseException) -> str | None:
         return "There is not enough memory: lower dim or a batch size, or raise min_count."
     if isinstance(error, MissingConfigException) and "/" in (error.missing_cfg_file or ""):
         group, _, name = str(error.missing_cfg_file).partition("/")
-        if choices := conf.options(group):
-            return f"There is no {group}={name}: {suggest(name, choices)}"
+        if conf.options(group):
+            return str(conf.unknown_option(group, name))
     if isinstance(error, OverrideParseException):
         return f"{error.override!r} is not understood: write key=value, and put an odd value in quotes."
     if ambiguous := re.match(r"Ambiguous value for argument '(.*)'", first_line):

@@ -25,7 +25,7 @@ that the data has. What is in the store already is not trained again.
   embedlab study task=pos,ner seed=1,2,3    some of the tasks, three times
 
 It takes the settings of `embedlab evaluate --help`, except embedding, combination and export. A setting such
-as combination.tune=true goes to the combinations that have it.""",
+as combination.tune or task.train goes to the combinations or tasks that have it.""",
     "train": """\
 Train one embedding.
 
@@ -56,7 +56,7 @@ def describe(command: str, arguments: Sequence[str]) -> str:
         folder, key = group, group
         if group == "embedding" and name in conf.options("model"):
             folder, key = "model", f"models.{name}"
-        if group != "data" and (
+        if group not in ("data", "trainer") and (
             text := _settings((conf.FOLDER / folder / f"{name}.yaml").read_text("utf-8"))
         ):
             own.append(f"{key}:  # of {name}\n  " + text.replace("\n", "\n  "))

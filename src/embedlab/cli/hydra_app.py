@@ -16,7 +16,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import InterpolationResolutionError
 
 from embedlab.cli import conf, faults, sweep
-from embedlab.cli.arguments import quote_paths
+from embedlab.cli.arguments import prepare
 from embedlab.cli.context import LAUNCH, Context
 from embedlab.cli.translate import resolve
 from embedlab.errors import EmbedlabError, suggest
@@ -28,7 +28,7 @@ def run(command: str, arguments: Sequence[str]) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are removed
     # Hydra's parser takes the overrides only if no flag stands between them.
     mode = ["-m"] if {"-m", "--multirun"} & set(arguments) else []
-    rest = [argument for argument in quote_paths(arguments) if argument not in ("-m", "--multirun")]
+    rest = prepare([a for a in arguments if a not in ("-m", "--multirun")], sweep=bool(mode))
     if not mode and not any(argument.startswith("-") for argument in rest):
         # A bad value is then refused before Hydra makes a folder. ${hydra:...} is known only inside the job.
         with suppress(InterpolationResolutionError):
@@ -45,7 +45,7 @@ def compose(command: str, overrides: Sequence[str]) -> dict[str, Any]:
     _register()
     try:
         with hydra.initialize_config_dir(str(conf.FOLDER), version_base="1.3"):
-            return resolve(hydra.compose(command, quote_paths(overrides)))
+            return resolve(hydra.compose(command, prepare(overrides)))
     except ConfigCompositionException as error:
         raise _reworded(error, command) from None
 
@@ -101,7 +101,7 @@ def _reworded(error: Exception, command: str) -> Exception:
             keys.update(_keys({group: conf.option(group, path.stem)}))
     if key in keys:
         return EmbedlabError(
-            f"The chosen {group} has no setting {key}: --help with that choice lists its own."
+            f"A chosen {group} has no setting {key}: run that one apart, or see its own with --help."
         )
     return EmbedlabError(f"There is no setting {key}: {suggest(key, keys)}")
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from embedlab import progress
 from embedlab.cli import sweep, translate
-from embedlab.cli.arguments import key_of
 from embedlab.cli.context import LAUNCH, Context
 from embedlab.cli.translate import Config
+from embedlab.datasets.splits import Splits
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.describe import describe_embedding
 from embedlab.experiment.lab import Lab, open_embedding
@@ -19,7 +19,7 @@ from embedlab.experiment.recipes import RANDOM, EmbeddingRecipe
 from embedlab.experiment.results import Result
 from embedlab.experiment.store import Store
 from embedlab.experiment.tracking import Job, Tracker
-from embedlab.files import replacing
+from embedlab.files import expand, replacing
 from embedlab.formats.vectors import check_destination, write_vectors
 from embedlab.report import terminal
 
@@ -33,7 +33,8 @@ def train(config: Config, context: Context) -> None:
         tracker.summary({key: value for key, value in entry.facts.items() if type(value) in (int, float)})
         if not entry.built:
             progress.note(f"From the store: {describe_embedding(entry.facts)}")
-        print(f"The vectors are in {entry.folder}")
+        if not config["export"]:
+            print(f"The vectors are in the store ({entry.folder}). Add export=my.vec for a file of them.")
         _export(config, lab, recipe)
 
 
@@ -57,12 +58,11 @@ def evaluate(config: Config, context: Context) -> None:
         _export(config, lab, recipe)
     if context.in_sweep and config["floor"]:
         floor, _ = make_lab(config).evaluate(translate.single(config, RANDOM), task)
-        shaping = [o for o in context.overrides if not key_of(o).startswith(("models.", "combination."))]
-        replace(floor, sweep=LAUNCH, overrides=shaping).write(context.folder / sweep.FLOOR)
+        replace(floor, sweep=LAUNCH).write(context.folder / sweep.FLOOR)
 
 
 def make_lab(config: Config) -> Lab:
-    store, data_dir = translate.path(config["store"]), translate.path(config["data_dir"])
+    store, data_dir = expand(config["store"]), expand(config["data_dir"])
     return Lab(Store(store), data_dir, translate.runtime(config))
 
 
@@ -72,7 +72,8 @@ def _tracked(
 ) -> Iterator[tuple[Lab, Tracker]]:
     lab = make_lab(config)
     if config["export"]:
-        check_destination(translate.path(config["export"]))
+        inputs = [config["corpus"]["path"], *(config.get("task", {}).get(key) for key in Splits._fields)]
+        check_destination(expand(config["export"]), inputs=filter(None, inputs))
     lab.corpus(recipe.corpus)  # before there is a run to leave behind, and before the wait for torch
     logger = translate.part(config["logger"])
     tracker = logger.load()(Job(name, context.command, LAUNCH, context.folder, config), **logger.settings)
@@ -87,13 +88,11 @@ def _tracked(
 def _export(config: Config, lab: Lab, recipe: EmbeddingRecipe) -> None:
     if not config["export"]:
         return
-    path = translate.path(config["export"])
+    path = expand(config["export"])
     entry = replace(lab, runtime=lab.runtime.untracked()).embedding(recipe)
     if _exported.setdefault(path.resolve(), entry.facts["digest"]) != entry.facts["digest"]:
-        key = "model" if "model" in config else "embedding"
         raise EmbedlabError(
-            f"{path} holds another job's vectors: "
-            f"give each its own, as in 'export=${{{key}.name}}-${{seed}}.vec'."
+            f"{path} holds another job's vectors: give each its own, as in 'export=${{hydra:job.num}}.vec'."
         )
     write_vectors(open_embedding(entry), path)
     print(f"Exported {entry.facts['words']:,} words to {path}")

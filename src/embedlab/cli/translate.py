@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
@@ -23,13 +22,6 @@ def resolve(config: DictConfig) -> dict[str, Any]:
     # A task's settings are a copy of `tagger` or `analogy`, under which name a fault is reported.
     settings.check(dict(sorted(values.items(), key=lambda item: item[0] == "task")))
     return dict(values)
-
-
-def path(text: str) -> Path:
-    try:
-        return Path(text).expanduser()
-    except RuntimeError:  # "~name" with no such user is an ordinary name
-        return Path(text)
 
 
 def runtime(config: Config) -> Runtime:
@@ -63,14 +55,21 @@ def embedding(config: Config, *, data_chosen: bool) -> EmbeddingRecipe:
     for name in names:
         if name not in models:
             raise EmbedlabError(f"embedding.sources has {name!r}, which is no model: {suggest(name, models)}")
-    combination, judge = part(config["combination"]), None
+    node, judge = dict(config["combination"]), None
+    dataset = node.pop("dataset", None) or datasets(config, data_chosen=data_chosen).get("ner")
+    combination = part(node)
     if combination.grid:
-        ner = config["task"] if config["task"]["name"] == "ner" else conf.option("task", "ner")
-        untuned = {**ner, "settings": {**config["tagger"], "tune": False}}
-        judge = task({**config, "task": untuned}, data_chosen=data_chosen)
+        if not dataset:
+            raise EmbedlabError(
+                "combination.tune needs NER data: choose data=open, or set combination.dataset."
+            )
+        judge = TaskRecipe(part(conf.option("task", "ner"), {**config["tagger"], "tune": False}), dataset)
+    name = config["embedding"]["name"]
+    if name in conf.options("embedding") and names != conf.sources(name):
+        name = "custom"  # these are not the sources that the name stands for
     return replace(
         single(config, RANDOM),
-        name=config["embedding"]["name"],
+        name=name,
         sources=tuple(models[name] for name in names),
         combination=combination,
         tuning_task=judge,

@@ -47,6 +47,9 @@ class AutoencoderNetwork(Module):
             self.encoder = nn.Sequential(nn.Linear(inputs.shape[1], settings.dim), nn.Tanh())
             self.decoder = nn.Linear(settings.dim, inputs.shape[1])
 
+    def chance_loss(self) -> float:
+        return 1.0  # the variance of z-scores
+
     def train_dataloader(self) -> Batches[torch.Tensor]:
         return shuffled_rows(len(self.inputs), self.settings.batch_size, self.random)
 

@@ -21,6 +21,7 @@ from embedlab.files import write_json
 from embedlab.formats import conllu
 from embedlab.formats.conllu import ParsedSentence
 from embedlab.formats.source import Source
+from embedlab.formats.tagged import are_span_tags
 from embedlab.formats.text import SENTENCE_END, read_words
 
 VERSION = 1
@@ -38,6 +39,7 @@ class Passage(NamedTuple):
 
 
 def read_passages(sources: Sequence[Source], format: str = "auto") -> Iterator[Passage]:
+    format = _format_of(sources) if format == "auto" else format
     total = sum(source.path.stat().st_size for source in sources) or 1
     behind = 0
     with progress.bar("reading") as update:
@@ -46,18 +48,38 @@ def read_passages(sources: Sequence[Source], format: str = "auto") -> Iterator[P
             update((behind + position) / total, "")
 
         for source in sources:
-            if format == "conllu" or (format == "auto" and conllu.is_conllu(source)):
+            if format == "conllu":
                 yield from join_sentences(conllu.read_parsed(source, source.lines(on_read)))
             else:
                 yield from map(Passage, read_words(source.blocks(on_read)))
             behind += source.path.stat().st_size
 
 
+def _format_of(sources: Sequence[Source]) -> str:
+    example: dict[str, Source] = {}
+    for source in sources:
+        if lines := source.first_lines():
+            format = "conllu" if conllu.is_conllu(source) else "text"
+            example.setdefault(format, source)
+            if format == "text" and are_span_tags(line.split()[-1] for line in lines):
+                raise EmbedlabError(
+                    f"{source} looks like a word and its tags on each line, not like text: give a sentence a "
+                    "line, or insist with corpus.format=text."
+                )
+    if len(example) > 1:
+        raise EmbedlabError(
+            f"{example['conllu']} is CoNLL-U but {example['text']} is plain text: give a glob of one kind."
+        )
+    return next(iter(example), "text")
+
+
 def join_sentences(sentences: Iterable[ParsedSentence]) -> Iterator[Passage]:
     words: list[str] = []
     heads: list[int] = []
     labels: list[str] = []
+    kinds: dict[bool, ParsedSentence] = {}
     for sentence in sentences:
+        kinds.setdefault(bool(sentence.heads), sentence)
         words += [*sentence.words, SENTENCE_END]
         if sentence.heads:
             collapsed = collapse_prepositions(sentence)
@@ -66,6 +88,11 @@ def join_sentences(sentences: Iterable[ParsedSentence]) -> Iterator[Passage]:
         if len(words) >= _PASSAGE:
             yield Passage(words, heads, labels)
             words, heads, labels = [], [], []
+    if len(kinds) > 1:
+        start = " ".join(kinds[False].words[:8])
+        progress.warn(
+            f"Some sentences have no parse, so the corpus counts as unparsed. The first is {start!r}."
+        )
     yield Passage(words, heads, labels)
 
 

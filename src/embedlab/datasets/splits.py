@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from embedlab import progress
 from embedlab.errors import EmbedlabError
 from embedlab.formats import conllu, mentions, tagged
 from embedlab.formats.source import Source, find_files
@@ -55,4 +56,28 @@ def own_splits(task: str, paths: Iterable[str | Path], encoding: str = "utf-8") 
     def sources(path: str | Path) -> list[Source]:
         return [Source(file, None, encoding, "task.encoding") for file in find_files(path)]
 
-    return Splits(*(read_all(sources(path), reader) for path in paths))
+    files = [sources(path) for path in paths]
+    splits = Splits(*(read_all(own, reader) for own in files))
+    if task == "pos" and tagged.are_span_tags(tag for sentence in splits.train for tag in sentence.tags):
+        raise EmbedlabError(
+            f"The last column of {files[0][0]} holds spans, not the tags that task=pos needs."
+        )
+    for own, sentences in zip(files[1:], splits[1:], strict=True):
+        _warn_if_unfit(own[0], sentences, splits.train, spans=task != "pos")
+    return splits
+
+
+def _warn_if_unfit(
+    source: Source, sentences: list[TaggedSentence], train: list[TaggedSentence], *, spans: bool
+) -> None:
+    def labels(split: list[TaggedSentence]) -> list[str]:
+        return [tag[2:] if spans else tag for s in split for tag in s.tags if not spans or tag != "O"]
+
+    own, known = labels(sentences), set(labels(train))
+    if (unseen := sum(label not in known for label in own) / max(len(own), 1)) > 0.1:
+        progress.warn(
+            f"{unseen:.0%} of the tags in {source} are not in the training data, and count as errors."
+        )
+    seen = {tuple(sentence.words) for sentence in train}
+    if (shared := sum(tuple(s.words) in seen for s in sentences) / len(sentences)) > 0.5:
+        progress.warn(f"{shared:.0%} of the sentences in {source} are in the training data too.")

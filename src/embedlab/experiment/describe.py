@@ -5,7 +5,7 @@ from typing import Any
 
 
 def describe_corpus(facts: Mapping[str, Any]) -> str:
-    reading = "parsed text" if facts["parsed"] else "tokenised text without a parse"
+    reading = "parsed text" if facts["parsed"] else "tokens without a parse"
     line = (
         f"corpus {facts['name']}: {facts['size']:,} tokens in {facts['sentences']:,} sentences, read as "
         f"{reading}; {facts['words']:,} words reach min_count={facts['min_count']}"

@@ -27,7 +27,7 @@ class CorpusText:
         else:
             choices = suggest(recipe.name, ["sample", *catalogue.CORPORA])
             raise EmbedlabError(f"There is no corpus called {recipe.name!r}: {choices}")
-        self.name = recipe.path or recipe.name
+        self.name = recipe.title
 
     def identity(self) -> dict[str, Any]:
         """What the store hashes: the content and the reading of it, but not where it lies."""

@@ -17,7 +17,7 @@ from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.describe import describe_corpus, describe_embedding
 from embedlab.experiment.inputs import CorpusText, load_task_data
-from embedlab.experiment.recipes import CorpusRecipe, EmbeddingRecipe, Part, TaskRecipe
+from embedlab.experiment.recipes import CorpusRecipe, EmbeddingRecipe, Part, TaskRecipe, shaping_settings
 from embedlab.experiment.results import Result
 from embedlab.experiment.search import best_settings
 from embedlab.experiment.store import Entry, Store, fingerprint
@@ -103,7 +103,9 @@ class Lab:
             seed=recipe.shared["seed"],
             **entry.facts["score"],
             sources=[source.name for source in recipe.sources],
-            provenance=vectors.facts,
+            settings={**shaping_settings(recipe, task), "data_dir": str(self.data_dir)},
+            # The same text may have been stored under another name.
+            provenance={**vectors.facts, "corpus": {**vectors.facts["corpus"], "name": recipe.corpus.title}},
             credit=data.credit,
             model_labelled=data.model_labelled,
             key=entry.key,

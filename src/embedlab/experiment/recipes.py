@@ -49,6 +49,10 @@ class CorpusRecipe:
     format: str = "auto"
     encoding: str = "utf-8"
 
+    @property
+    def title(self) -> str:
+        return self.path or self.name
+
 
 @dataclass(frozen=True)
 class TaskRecipe:
@@ -68,6 +72,30 @@ class EmbeddingRecipe:
     sources: tuple[Part, ...]
     combination: Part
     tuning_task: TaskRecipe | None = None  # whose dev sentences judge the combination's grid
+
+
+def shaping_settings(recipe: EmbeddingRecipe, task: TaskRecipe) -> dict[str, Any]:
+    """The settings that shape a score, under their keys in the config, without the seeds."""
+    corpus = recipe.corpus
+    used = {name for source in recipe.sources for name in source.load().shared}
+    settings: dict[str, Any] = {
+        "corpus": corpus.title,
+        "min_count": corpus.min_count,
+        "lowercase": corpus.lowercase,
+    }
+    settings |= {"corpus.format": corpus.format, "corpus.encoding": corpus.encoding}
+    settings |= {name: value for name, value in recipe.shared.items() if name in used}
+    parts = {f"models.{source.name}": source for source in recipe.sources}
+    parts |= {"combination": recipe.combination, task.part.load().section: task.part}
+    for prefix, part in parts.items():
+        own = {"tune": True} if part.grid else {}
+        own |= {name: value for name, value in part.settings.items() if name not in part.grid}
+        settings |= {f"{prefix}.{name}": value for name, value in own.items()}
+        settings |= {f"{prefix}.{name}_grid": values for name, values in part.grid.items()}
+    settings |= dict(zip(("task.train", "task.dev"), task.files, strict=False))
+    if recipe.tuning_task:
+        settings["combination.dataset"] = recipe.tuning_task.dataset
+    return {key: value for key, value in settings.items() if key.rpartition(".")[2] != "seed"}
 
 
 RANDOM = Part("random", "embedlab.models.random.Random")

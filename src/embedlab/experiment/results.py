@@ -23,6 +23,7 @@ class Result:
     coverage: float
     details: dict[str, Any]
     sources: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)  # all that shapes the score, but for seeds
     provenance: dict[str, Any] = field(default_factory=dict)  # of the vectors
     credit: str | None = None  # of the data set
     model_labelled: bool = False

@@ -27,5 +27,5 @@ def best_settings(
         )
     finished: list[Any] = [trial for trial in trials if trial["dev_score"] is not None]
     if not finished:
-        raise DivergedError(f"every trial for {part.name}", "the values of lr_grid")
+        raise DivergedError(f"every trial for {part.name}", "the values of lr_grid", "no score")
     return {**part.settings, **max(finished, key=lambda trial: trial["dev_score"])["settings"]}, trials

@@ -112,4 +112,4 @@ class WandbTracker(Tracker):
         except Exception as error:
             self._run = None
             cause = " ".join(str(error).split()) or type(error).__name__
-            progress.note(f"Warning: W&B failed, and this job goes on without it: {cause}")
+            progress.warn(f"W&B failed, and this job goes on without it: {cause}")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import NamedTuple
 
 from embedlab.errors import FormatError
@@ -32,8 +32,7 @@ class ParsedSentence(NamedTuple):
 
 def is_conllu(source: Source) -> bool:
     """Whether at least half of the first lines, comments aside, look like those of words."""
-    start = "".join(islice(source.blocks(), 2)).split("\n", 200)[:200]
-    lines = [line for line in start if line.strip() and not line.startswith("#")]
+    lines = source.first_lines()
     return 2 * sum(bool(_WORD_LINE.match(line)) for line in lines) >= max(len(lines), 1)
 
 

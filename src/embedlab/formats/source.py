@@ -13,10 +13,12 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 from embedlab.errors import EmbedlabError, FormatError
+from embedlab.files import expand
 
 _BLOCK = 1 << 20  # characters
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -75,6 +77,11 @@ class Source:
         if rest:
             yield number, rest
 
+    def first_lines(self) -> list[str]:
+        """Enough of them, comments and empty ones aside, to tell a format by."""
+        lines = "".join(islice(self.blocks(), 2)).split("\n", 200)[:200]
+        return [line for line in lines if line.strip() and not line.startswith("#")]
+
     def _clean(self, block: str, line: int) -> str:
         if bad := _UNDECODED.search(block):
             cause, guess = f"this is not {self.encoding} text", "cp1252"
@@ -120,7 +127,7 @@ class Source:
 
 def find_files(pattern: str | Path) -> list[Path]:
     """The file itself, all the files below a folder, or the matches of a glob, in name order."""
-    path = Path(pattern).expanduser()
+    path = expand(pattern)
     matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
     if not matches:
         raise EmbedlabError(f"{path} does not exist.")

@@ -1,7 +1,7 @@
 """Sentences with a tag for each word, from column files, CoNLL-U and Penn Treebank trees."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -50,6 +50,12 @@ def read_columns(source: Source, column: int = -1, *, spans: bool = False) -> It
             raise FormatError(source, number, f"{fields[column]!r} is not a span tag like O, B-PER or I-PER")
         words.append(fields[0])
         tags.append(fields[column])
+
+
+def are_span_tags(tags: Iterable[str]) -> bool:
+    """Whether there is an O and a typed tag such as B-PER, and nothing else."""
+    distinct = set(tags)
+    return "O" in distinct and any("-" in tag for tag in distinct) and all(map(_SPAN_TAG.fullmatch, distinct))
 
 
 def _count_up(words: list[str]) -> bool:

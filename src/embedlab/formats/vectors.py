@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +12,25 @@ import safetensors.numpy
 
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
-from embedlab.files import replacing
+from embedlab.files import expand, replacing
+from embedlab.formats.source import find_files
 
 _SEPARATOR = re.compile(r"[ \t\r\n]")
 
 
-def check_destination(path: Path) -> None:
+def check_destination(path: Path, inputs: Iterable[str] = ()) -> None:
     """What can be known before there are vectors to write, so that no training is spent in vain."""
     if path.suffix.lower() not in _WRITERS:
         raise EmbedlabError(f"Cannot tell a vector format from {path}: end it in {', '.join(_WRITERS)}.")
     if path.is_dir():
         raise EmbedlabError(f"{path} is a folder: name a file for the vectors.")
+    for pattern in inputs:  # in an input folder, the vectors would be read as text the next time
+        if any(
+            path.resolve().is_relative_to(own.resolve()) for own in (expand(pattern), *find_files(pattern))
+        ):
+            raise EmbedlabError(
+                f"export={path} would write over or into the input {pattern}: choose another."
+            )
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise EmbedlabError(f"Cannot write {path}: {folder} is not a folder that can be written to.")

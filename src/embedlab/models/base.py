@@ -1,7 +1,7 @@
 """What the five trainers have in common."""
 
 import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar, NamedTuple
@@ -18,7 +18,7 @@ from embedlab.models.training import Batches, Module, fit
 from embedlab.runtime import Runtime
 
 
-class EmbeddingModel(Module, ABC):
+class EmbeddingModel(Module):
     """Takes a corpus, the settings that it lists in `shared`, and those of its file under conf/model."""
 
     version: ClassVar[int] = 1  # raise it with any change to what the same settings give

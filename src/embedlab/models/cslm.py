@@ -16,7 +16,7 @@ from torch import nn
 from torch.nn.functional import cross_entropy, embedding
 
 from embedlab.corpus.tokens import END, UNKNOWN, Corpus
-from embedlab.errors import EmbedlabError
+from embedlab.errors import DivergedError, EmbedlabError
 from embedlab.models.base import EmbeddingModel
 from embedlab.models.training import Batches, seeded
 
@@ -66,6 +66,9 @@ class CSLM(EmbeddingModel):
 
     def vectors(self) -> torch.Tensor:
         return self.projection[: self.unknown]
+
+    def chance_loss(self) -> float:
+        return math.log(self.shortlist)
 
     def ngrams(self, starts: NDArray[np.int64]) -> NGrams:
         """The histories and targets in the spans that begin there. A history stays in its sentence."""
@@ -134,7 +137,9 @@ class CSLM(EmbeddingModel):
         self._held_out_loss += float(self.full_loss(*batch))
 
     def on_validation_epoch_end(self) -> None:
-        perplexity = math.exp(min(self._held_out_loss / len(self.held_out[1]), 700))
+        perplexity = float(np.exp(self._held_out_loss / len(self.held_out[1])))
+        if not math.isfinite(perplexity):
+            raise DivergedError("cslm", self.lr_key)
         self.facts["perplexity"], self._held_out_loss = perplexity, 0.0
         self.record(perplexity=perplexity)
 

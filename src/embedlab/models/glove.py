@@ -33,6 +33,7 @@ class GloVe(FusedModel):
     def __init__(self, corpus: Corpus, *, window: int, x_max: float, **settings: Any) -> None:
         super().__init__(corpus, **settings)
         self.window, self.x_max = window, x_max
+        self._loss_at_zero = 0.0
         self._reading = threading.Lock()
         shape = len(corpus.words), padded(self.dim) + LANES
         self.words = self.new_table(*shape, 0.5 / self.dim, stream=0)
@@ -44,6 +45,7 @@ class GloVe(FusedModel):
         with tempfile.TemporaryFile(dir=runtime.scratch) as self._file:
             for cells in self.count(runtime):
                 self._file.write(cells.data)
+                self._loss_at_zero += 0.5 * float((cells["weight"] * cells["log_count"] ** 2).sum())
             self.facts["cells"] = self._file.tell() // CELL.itemsize
             if not self.facts["cells"]:
                 raise EmbedlabError("No two known words share a sentence, so glove has nothing to count.")
@@ -58,6 +60,9 @@ class GloVe(FusedModel):
 
     def vectors(self) -> torch.Tensor:
         return self.words[:, : self.dim] + self.contexts[:, : self.dim]
+
+    def chance_loss(self) -> float:
+        return float(self._loss_at_zero / self.facts["cells"])
 
     def spans(self) -> NDArray[np.int64]:
         starts = np.arange(0, self.facts["cells"], 1 << 15)

@@ -4,6 +4,7 @@ Departures from word2vec: the inputs of one example share its negatives and are 
 negatives serves more than one example, and each epoch takes the text in a new order.
 """
 
+import math
 from abc import abstractmethod
 from typing import Any, ClassVar
 
@@ -40,6 +41,9 @@ class NegativeSampling(FusedModel):
 
     def vectors(self) -> torch.Tensor:
         return self.inputs[:, : self.dim]
+
+    def chance_loss(self) -> float:
+        return (1 + self.negatives) * math.log(2)
 
     def spans(self) -> NDArray[np.int64]:
         return self.corpus.spans(max(256, len(self.corpus.tokens) >> 16))

@@ -4,6 +4,7 @@ import logging
 import math
 import time
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
@@ -41,7 +42,7 @@ def shuffled_rows(rows: int, batch_size: int, random: torch.Generator) -> Batche
     return Batches(count, lambda: iter(torch.randperm(rows, generator=random).tensor_split(count)))
 
 
-class Module(pl.LightningModule):
+class Module(pl.LightningModule, ABC):
     """A module that makes its own batches and its own updates.
 
     `training_step` returns what `outcome` makes. The loop logs the mean loss and the throughput.
@@ -55,6 +56,10 @@ class Module(pl.LightningModule):
         self.automatic_optimization = False
         self.epochs = epochs
         self.runtime = Runtime()
+
+    @abstractmethod
+    def chance_loss(self) -> float:
+        """The mean loss of a model that knows nothing."""
 
     def done(self, batch: int) -> float:
         """The share of all training that lies before this batch of the current epoch."""
@@ -106,6 +111,11 @@ def fit(module: Module, title: str, runtime: Runtime) -> list[Point]:
             raise KeyboardInterrupt from stop
     if not all(weights.isfinite().all() for weights in module.parameters()):
         raise DivergedError(title, module.lr_key)
+    losses = [point["loss"] for point in curve.points if "loss" in point]
+    if (
+        losses and losses[-1] > 1.5 * module.chance_loss() + 0.1
+    ):  # an untrained model may be a little above it
+        raise DivergedError(title, module.lr_key, f"a loss of {losses[-1]:.3g}, worse than no training")
     return curve.points
 
 

@@ -1,4 +1,4 @@
-"""Results arranged as embeddings by tasks. Only results that differ in nothing but the seed share a cell."""
+"""Results arranged as embeddings by tasks. Only results that differ in nothing but seeds share a cell."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,16 +8,15 @@ from typing import NamedTuple
 
 from embedlab.experiment.results import Result
 
-# A row's or a column's own name shows these.
-_UNSHOWN = {"embedding", "embedding.sources", "combination", "task", "task.dataset", "task.test"}
-_SEEDS = {"seed", "tagger.seed"}
-
 
 class Column(NamedTuple):
     task: str
     dataset: str
     metric: str
-    tagging: bool
+
+    @classmethod
+    def of(cls, result: Result) -> "Column":
+        return cls(result.task, result.dataset, result.metric)
 
 
 @dataclass(frozen=True)
@@ -38,25 +37,33 @@ class Cell:
 
 def name_of(result: Result) -> str:
     name = "+".join(result.sources) if result.embedding == "custom" else result.embedding
-    return (
-        name
-        if len(result.sources) <= 1 and result.combination == "concat"
-        else f"{name}-{result.combination}"
-    )
+    plain = len(result.sources) <= 1 and result.combination == "concat"
+    return name if plain else f"{name}-{result.combination}"
 
 
-def arrange(results: Sequence[Result], floors: Sequence[Result] = ()) -> dict[str, dict[Column, Cell]]:
-    """Rows by name: random first, then in the order of the results.
-
-    A row's name ends in the overrides that not all results share. A floor's has only those it depends on.
-    """
-    common = set.intersection(*(set(result.overrides) for result in results))
+def arrange(results: Sequence[Result]) -> dict[str, dict[Column, Cell]]:
+    """Rows by name: random first, then in the order of the results. A score that recurs counts once."""
+    shown = _telling_settings(results)
     cells: dict[str, dict[Column, dict[str, Result]]] = defaultdict(lambda: defaultdict(dict))
-    for result in sorted([*floors, *results], key=lambda result: result.embedding != "random"):
-        own = [o for o in result.overrides if o not in common and o.split("=")[0] not in _UNSHOWN | _SEEDS]
-        column = Column(result.task, result.dataset, result.metric, "tagger" in result.details)
-        cells[" ".join([name_of(result), *own])][column][result.key] = result
+    for result in sorted(results, key=lambda result: result.embedding != "random"):
+        cells[_row_name(result, shown)][Column.of(result)][result.key] = result
     return {
         name: {column: Cell(list(by_key.values())) for column, by_key in row.items()}
         for name, row in cells.items()
     }
+
+
+def _row_name(result: Result, keys: Sequence[str]) -> str:
+    return " ".join([name_of(result), *(f"{k}={result.settings[k]}" for k in keys if k in result.settings)])
+
+
+def _telling_settings(results: Sequence[Result]) -> list[str]:
+    """Each setting that parts results which the ones before it would leave in one cell."""
+    keys: list[str] = []
+    for key in dict.fromkeys(key for result in results for key in result.settings):
+        values: dict[tuple[str, Column], set[str]] = defaultdict(set)
+        for result in results:
+            values[_row_name(result, keys), Column.of(result)].add(repr(result.settings.get(key)))
+        if any(len(distinct) > 1 for distinct in values.values()):
+            keys.append(key)
+    return keys

@@ -32,26 +32,30 @@ def print_result(result: Result) -> None:
 
 
 def print_tables(results: Sequence[Result], floors: Sequence[Result] = ()) -> None:
-    rows = arrange(results, floors)
-    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
     console = Console(highlight=False, markup=False, emoji=False)
-    for title, tagging in ("Tagging", True), ("Word tasks", False):
-        chosen = [column for column in columns if column.tagging == tagging]
-        for start in range(0, len(chosen), _COLUMNS_A_TABLE):
-            console.print()
-            console.print(_table(title, rows, chosen[start : start + _COLUMNS_A_TABLE]))
-    console.print()
-    cells = [cell for row in rows.values() for cell in row.values()]
     notes = ["± is half the width of the 95% interval. Coverage is the share of the test items with vectors."]
-    if (seeds := max(len(cell.results) for cell in cells)) > 1:
-        notes.append(f"Scores and intervals are means over up to {seeds} seeds; ± leaves out their spread.")
-    if any(cell.score is None for cell in cells):
-        notes.append("none: too few test items are covered for a score.")
-    for note in notes + _caveats(results):
+    for title, tagging in ("Tagging", True), ("Word tasks", False):
+        rows = arrange([result for result in (*floors, *results) if ("tagger" in result.details) == tagging])
+        cells = [cell for row in rows.values() for cell in row.values()]
+        runs = max((len(cell.results) for cell in cells), default=0)
+        columns = list(dict.fromkeys(column for row in rows.values() for column in row))
+        for start in range(0, len(columns), _COLUMNS_A_TABLE):
+            console.print()
+            console.print(_table(title, rows, columns[start : start + _COLUMNS_A_TABLE], runs))
+        if runs > 1:
+            notes.append(f"Each cell is a mean of {runs} runs with other seeds; ± leaves out their spread.")
+        if any(len(cell.results) < runs for cell in cells):
+            notes.append("*: a mean of fewer runs.")
+        if any(cell.score is None for cell in cells):
+            notes.append("none: too few test items are covered for a score.")
+    console.print()
+    for note in dict.fromkeys(notes + _caveats(results)):
         console.print(note)
 
 
-def _table(title: str, rows: Mapping[str, Mapping[Column, Cell]], columns: Sequence[Column]) -> Table:
+def _table(
+    title: str, rows: Mapping[str, Mapping[Column, Cell]], columns: Sequence[Column], runs: int
+) -> Table:
     table = Table(box=box.SIMPLE, show_edge=False, show_footer=True, padding=(0, 0, 0, 1), pad_edge=False)
     table.add_column(Text(f"{title}\n\n"), "coverage", overflow="fold")
     for column in columns:
@@ -60,16 +64,17 @@ def _table(title: str, rows: Mapping[str, Mapping[Column, Cell]], columns: Seque
         header = Text(f"{column.task}\n{column.dataset}\n{column.metric}")
         table.add_column(header, "–".join(span) + "%", justify="right", overflow="fold", max_width=16)
     for name, row in rows.items():
-        table.add_row(Text(name), *(_cell(row.get(column)) for column in columns))
+        table.add_row(Text(name), *(_cell(row.get(column), runs) for column in columns))
     return table
 
 
-def _cell(cell: Cell | None) -> str:
+def _cell(cell: Cell | None, runs: int) -> str:
     if cell is None:
         return "-"
     if cell.score is None:
         return "none"
-    return f"{cell.score:.1f}" + ("" if cell.margin is None else f"±{cell.margin:.1f}")
+    margin = "" if cell.margin is None else f"±{cell.margin:.1f}"
+    return f"{cell.score:.1f}{margin}{'*' if len(cell.results) < runs else ''}"
 
 
 def _measured(values: Mapping[str, Any]) -> str:

@@ -21,6 +21,8 @@ Rows = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Analogy(Task):
+    section = "analogy"
+
     questions: Sequence[Question]
     candidates: int = 300_000  # only this many of the most frequent words count as known
 

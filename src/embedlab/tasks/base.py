@@ -24,6 +24,7 @@ class Task(ABC):
     """Takes its data, and the `settings` of its file under conf/task."""
 
     version: ClassVar[int] = 1  # raise it with any change to what the same settings give
+    section: ClassVar[str] = "task"  # of the config, where its settings stand
 
     @abstractmethod
     def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score: ...

@@ -3,6 +3,7 @@
 Our choices: frozen embeddings, and Adam with a rate that falls linearly to zero.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
@@ -76,6 +77,9 @@ class Tagger(Module):
         batches = self.lookup.windows(sentences).to(self.device).split(1024)
         tags = (self.labels[label] for batch in batches for label in self(batch).argmax(dim=1).tolist())
         return [list(islice(tags, len(sentence.words))) for sentence in sentences]
+
+    def chance_loss(self) -> float:
+        return math.log(len(self.labels))
 
     def train_dataloader(self) -> Batches[torch.Tensor]:
         return shuffled_rows(len(self.targets), self.batch_size, self.random)
