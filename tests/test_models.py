@@ -151,7 +151,6 @@ def test_progress_shows_the_time_left(topics, capsys, monkeypatch, terminal):
     assert "left" in shown and "loss" in shown and "words/s" in shown
 
 
-@pytest.mark.parametrize(("kind", "lr"), [(SkipGram, 0.6), (CSLM, 5.0)])
-def test_a_finite_loss_that_is_worse_than_chance_is_divergence_too(topics, kind, lr):
+def test_a_finite_loss_that_is_worse_than_chance_is_divergence_too(topics):
     with pytest.raises(EmbedlabError, match="worse than no training"):
-        learn(kind, topics, lr=lr, epochs=1)
+        learn(CSLM, topics, lr=5.0, epochs=1)

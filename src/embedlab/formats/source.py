@@ -83,7 +83,7 @@ class Source:
         return [line for line in lines if line.strip() and not line.startswith("#")]
 
     def _clean(self, block: str, line: int) -> str:
-        if bad := _UNDECODED.search(block):
+        if ("\0" in block or _has_surrogate(block)) and (bad := _UNDECODED.search(block)):
             cause, guess = f"this is not {self.encoding} text", "cp1252"
             if bad[0] == "\0":
                 cause, guess = f"{cause}, since it holds a NUL byte", "utf-16-le"
@@ -91,7 +91,9 @@ class Source:
                 cause += f"; if it is in another encoding, name that, as in {self.encoding_key}={guess}"
             raise FormatError(self, line + block.count("\n", 0, bad.start()), cause)
         # Files that were joined with `cat` have byte-order marks in the middle too.
-        return unicodedata.normalize("NFC", block.replace("\ufeff", ""))
+        lines = block.replace("\ufeff", "").split("\n")
+        # Line by line, since a line that is normal already, as nearly all are, costs next to nothing.
+        return "\n".join(unicodedata.normalize("NFC", line) for line in lines)
 
     @contextmanager
     def _open(self) -> Iterator[tuple[IO[bytes], IO[str]]]:
@@ -147,6 +149,15 @@ def require_file(path: Path) -> Path:
     if not path.is_file():
         raise EmbedlabError(f"{path} is not a regular file." if path.exists() else f"{path} does not exist.")
     return path
+
+
+def _has_surrogate(text: str) -> bool:
+    """Bytes that could not be decoded stand as surrogates. This finds one far sooner than a search does."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return True
+    return False
 
 
 def _hidden(relative: Path) -> bool:
