@@ -46,6 +46,7 @@ def mean_score(task: Task, embeddings: Sequence[Embedding]) -> str:
 
 def compare(setup: Setup, model: str, repeats: int, tasks: dict[str, Task]) -> None:
     peer_name, peer = PEERS[model]
+    trainers.warm_up(setup, model)
     ours, theirs = [], []
     for seed in range(1, repeats + 1):
         progress.note(f"{model}: run {seed} of {repeats}")

@@ -54,6 +54,12 @@ def execute(
         return Process(seconds, int(peak.read()) * (1 if sys.platform == "darwin" else 1024))
 
 
+def warm_up(setup: Setup, model: str) -> None:
+    """Compile the kernels, which happens once after an install, by an epoch on the sample."""
+    settings = f"model={model}", "model.epochs=1", "logger=none", "store=warm-up"
+    execute(setup, [sys.executable, "-m", "embedlab", "train", *settings])
+
+
 def embedlab(setup: Setup, model: str, seed: int) -> Run:
     shutil.rmtree(setup.folder / "store", ignore_errors=True)
     settings: dict[str, Any] = {

@@ -106,34 +106,6 @@ def spread(typing: Any, array: Any, offset: Any) -> Any:
 
 
 @_primitive
-def fold(typing: Any, a: Any, b: Any) -> Any:
-    """Sums of neighbouring lanes, within each half: a0+a1, a2+a3, b0+b1, b2+b3, a4+a5, ..."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        even = [0, 2, 8, 10, 4, 6, 12, 14]
-        odd = [lane + 1 for lane in even]
-        return builder.fadd(
-            _shuffle(builder, args[0], args[1], even), _shuffle(builder, args[0], args[1], odd)
-        )
-
-    return _lanes(_lanes, _lanes), generate
-
-
-@_primitive
-def fold_halves(typing: Any, a: Any, b: Any) -> Any:
-    """The sum of the halves of `a`, then that of the halves of `b`."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        low = [0, 1, 2, 3, 8, 9, 10, 11]
-        high = [lane + 4 for lane in low]
-        return builder.fadd(
-            _shuffle(builder, args[0], args[1], low), _shuffle(builder, args[0], args[1], high)
-        )
-
-    return _lanes(_lanes, _lanes), generate
-
-
-@_primitive
 def total(typing: Any, a: Any) -> Any:
     """The sum of the lanes."""
 
@@ -160,6 +132,18 @@ def _binary(generate: Callable[[Any, Any], Any]) -> Callable[..., Any]:
 
 minimum = _binary(lambda builder, args: _call(builder, "minnum", args))
 copysign = _binary(lambda builder, args: _call(builder, "copysign", args))
+
+
+def _sum_of_lanes(chosen: list[int], apart: int) -> Callable[..., Any]:
+    """Of the 16 lanes of two vectors, each chosen one plus the one that is `apart` further on."""
+    orders = chosen, [lane + apart for lane in chosen]
+    return _binary(
+        lambda builder, args: builder.fadd(*(_shuffle(builder, args[0], args[1], o) for o in orders))
+    )
+
+
+fold = _sum_of_lanes([0, 2, 8, 10, 4, 6, 12, 14], 1)  # a0+a1, a2+a3, b0+b1, b2+b3, a4+a5, ...
+fold_halves = _sum_of_lanes([0, 1, 2, 3, 8, 9, 10, 11], 4)  # the sum of a's halves, then that of b's
 
 
 def _define_operator(symbol: Any, instruction: str) -> None:
