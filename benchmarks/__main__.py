@@ -1,103 +1,106 @@
 """Run embedlab and a peer in turn, on the same text, settings and threads, and print how they compare.
 
-gensim is the peer for skipgram and cbow. glove and deps need the folder of their peer's built programs.
+jobs:
+  skipgram, cbow   training, against gensim
+  glove, deps      training, against Stanford GloVe (needs --glove) and word2vecf (needs --word2vecf)
+  analogy          scoring over the whole vocabulary, against gensim
+  tagger, cslm     the rate of the dense layers, against one large matrix product
+  loading          a large vector file, against gensim
+  scale            each of --models on the corpus and on one ten times as long
+  batched          each of --models: the quality of the steps that a GPU runs, against that of the kernels
+  threads          skipgram and cbow: what a second thread gains
 """
 
 import argparse
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from dataclasses import fields
 from pathlib import Path
-from statistics import fmean, median
 
-from benchmarks import trainers
-from benchmarks.inputs import EPOCHS, Setup
-from benchmarks.trainers import Run
-from embedlab import Embedding, EmbedlabError, progress
-from embedlab.datasets import catalogue
-from embedlab.runtime import Runtime, usable_cores
-from embedlab.tasks.analogy import Analogy
-from embedlab.tasks.base import Task
-from embedlab.tasks.similarity import Similarity
+from threadpoolctl import threadpool_limits
 
-PEERS: dict[str, tuple[str, Callable[[Setup, str, int], Run]]] = {
-    "skipgram": ("gensim", trainers.gensim),
-    "cbow": ("gensim", trainers.gensim),
-    "glove": ("Stanford GloVe", trainers.stanford_glove),
-    "deps": ("word2vecf", trainers.word2vecf),
-}
+from embedlab import EmbedlabError
+from embedlab.cores import usable_cores
+
+MODELS = ["skipgram", "cbow", "glove", "deps"]
+JOBS = [*MODELS, "analogy", "tagger", "cslm", "loading", "scale", "batched", "threads"]
 
 
-def quality_tasks(data_dir: Path, names: Sequence[str]) -> dict[str, Task]:
-    def task(name: str) -> Task:
-        if name in ("google", "msr"):
-            return Analogy(catalogue.find(name, "analogy").load(data_dir), candidates=30_000)
-        return Similarity(catalogue.find(name, "similarity").load(data_dir))
-
-    return {name: task(name) for name in names}
-
-
-def mean_score(task: Task, embeddings: Sequence[Embedding]) -> str:
-    scores = [task.evaluate(embedding, Runtime()).score for embedding in embeddings]
-    known = [score for score in scores if score is not None]
-    return f"{fmean(known):.1f}" if len(known) == len(scores) else "none"
-
-
-def compare(setup: Setup, model: str, repeats: int, tasks: dict[str, Task]) -> None:
-    peer_name, peer = PEERS[model]
-    trainers.warm_up(setup, model)
-    ours, theirs = [], []
-    for seed in range(1, repeats + 1):
-        progress.note(f"{model}: run {seed} of {repeats}")
-        ours.append(trainers.embedlab(setup, model, seed))
-        theirs.append(peer(setup, model, seed))
-
-    def row(title: str, show: Callable[[list[Run]], str], ratio: str = "") -> None:
-        print(f"{title:32}{show(ours):>12}{show(theirs):>16}{ratio:>12}".rstrip(), flush=True)
-
-    print(
-        f"\n{f'{model}, {setup.epochs_of(model)} epochs':32}{'embedlab':>12}{peer_name:>16}{'faster by':>12}"
-    )
-    for part in theirs[0].seconds:
-        ratio = median(b.seconds[part] / a.seconds[part] for a, b in zip(ours, theirs, strict=True))
-        row(f"{part}, s", lambda runs: f"{median(r.seconds[part] for r in runs):.1f}", f"{ratio:.2f}x")  # noqa: B023
-    row("peak memory, MB", lambda runs: f"{max(run.peak_bytes for run in runs) / 1e6:.0f}")
-    for name, task in tasks.items():
-        row(name, lambda runs: mean_score(task, [run.embedding for run in runs]))  # noqa: B023
-
-
-def main() -> None:
+def parse_arguments() -> argparse.Namespace:
     def absolute(text: str) -> Path:
         return Path(text).expanduser().resolve()
 
-    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("corpus", type=absolute, help="tokenised text, or CoNLL-U, which deps needs")
-    parser.add_argument("--models", nargs="+", choices=EPOCHS, help="default: all that have a peer")
-    parser.add_argument(
-        "--repeats", type=int, default=3, help="times are medians, and scores means, of these"
+    def positive(text: str) -> int:
+        if int(text) < 1:
+            raise argparse.ArgumentTypeError("must be at least 1")
+        return int(text)
+
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--epochs", type=int, help="in place of each model's usual number")
-    parser.add_argument("--dim", type=int, default=200)
-    parser.add_argument("--min-count", type=int, default=10)
-    parser.add_argument("--threads", type=int, default=usable_cores())
-    parser.add_argument("--quality", nargs="+", default=["men", "google"], help="data sets to score on")
-    parser.add_argument("--data-dir", type=absolute, default=os.environ.get("EMBEDLAB_DATA", "data"))
-    parser.add_argument("--glove", type=absolute, help="the folder of Stanford GloVe's programs")
-    parser.add_argument("--word2vecf", type=absolute, help="the folder of word2vecf's programs")
+    add = parser.add_argument
+    add("corpus", type=absolute, help="tokenised text, or CoNLL-U, which deps needs")
+    add("--jobs", nargs="+", choices=JOBS, metavar="JOB", help="default: the first seven, given their peers")
+    add(
+        "--models",
+        nargs="+",
+        choices=MODELS,
+        help="for the last three jobs; alone, these are the jobs",
+    )
+    add("--repeats", type=positive, default=3, help="timed runs of each side (default: 3)")
+    add("--seeds", type=positive, help="scores are means over this many (default: --repeats)")
+    add("--epochs", type=positive, help="in place of each model's usual number")
+    add("--dim", type=positive, default=200)
+    add("--min-count", type=positive, default=10)
+    add("--threads", type=positive, default=usable_cores())
+    add("--quality", nargs="+", default=["men", "google"], help="word data sets to score on")
+    add("--tags", default="ewt", help="the POS data set for the tagger")
+    add("--rows", type=positive, default=2_000_000, help="of the vector file to load")
+    add("--data-dir", type=absolute, default=os.environ.get("EMBEDLAB_DATA", "data"))
+    add("--keep", type=absolute, default="outputs/benchmarks", help="holds the inputs and the peers' vectors")
+    add("--glove", type=absolute, help="the folder of Stanford GloVe's programs")
+    add("--word2vecf", type=absolute, help="the folder of word2vecf's programs")
     args = parser.parse_args()
 
-    available = ["skipgram", "cbow", *["glove"] * bool(args.glove), *["deps"] * bool(args.word2vecf)]
-    if set(args.models or ()) - set(available):
-        parser.error("glove needs --glove, and deps needs --word2vecf")
-    if args.repeats < 1:
-        parser.error("--repeats must be at least 1")
-    tasks = quality_tasks(args.data_dir, args.quality)
-    with tempfile.TemporaryDirectory() as folder:
-        settings = args.dim, args.min_count, args.threads, args.epochs, args.glove, args.word2vecf
-        setup = Setup(args.corpus, Path(folder), *settings)
-        for model in args.models or available:
-            compare(setup, model, args.repeats, tasks)
+    programs = {"glove": (args.glove, "glove"), "deps": (args.word2vecf, "word2vecf")}
+    lacking = {job: name for job, (folder, name) in programs.items() if not folder}
+    args.jobs = args.jobs or args.models or [job for job in JOBS[:7] if job not in lacking]
+    for job, (folder, name) in programs.items():
+        if job in args.jobs and not (folder and (folder / name).is_file()):
+            parser.error(f"{job} needs --{name}, the folder that holds the built program `{name}`")
+    args.models, args.seeds = args.models or MODELS[:3], args.seeds or args.repeats
+    return args
+
+
+def main() -> None:
+    args = parse_arguments()
+    from benchmarks import analogies, batched, dense, loading, scale, second_thread, training
+    from benchmarks.inputs import Setup
+
+    whole = {
+        "analogy": analogies.compare,
+        "tagger": dense.tagger,
+        "cslm": dense.cslm,
+        "loading": loading.compare,
+    }
+    by_model = {"scale": scale.compare, "batched": batched.compare, "threads": second_thread.compare}
+    args.keep.mkdir(parents=True, exist_ok=True)
+    # Scratch files run to gigabytes, and the system's own folder for them may be held in memory.
+    with tempfile.TemporaryDirectory(dir=args.keep) as folder, threadpool_limits(args.threads, "blas"):
+        values = {**vars(args), "folder": Path(folder)}
+        setup = Setup(**{field.name: values[field.name] for field in fields(Setup)})
+        if {*MODELS, "batched"} & set(args.jobs):
+            _ = setup.tasks  # a missing data set is reported before any training
+        for job in args.jobs:
+            if job in MODELS:
+                training.compare(setup, job)
+            elif job in whole:
+                whole[job](setup)
+            else:
+                for model in args.models:
+                    if job != "threads" or model in MODELS[:2]:
+                        by_model[job](setup, model)
 
 
 if __name__ == "__main__":

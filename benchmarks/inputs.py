@@ -1,16 +1,26 @@
 """The same text, pairs and settings, in the form that each tool reads."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any, TextIO
 
+from embedlab.cli import hydra_app, translate
 from embedlab.corpus.dependencies import Contexts
 from embedlab.corpus.tokens import Corpus
+from embedlab.datasets import catalogue
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.inputs import CorpusText
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.recipes import CorpusRecipe
-from embedlab.experiment.store import Store
+from embedlab.experiment.store import Entry, Store
+from embedlab.files import digest
+from embedlab.formats.source import find_files
+from embedlab.runtime import Runtime
+from embedlab.tasks.analogy import Analogy
+from embedlab.tasks.base import Task
+from embedlab.tasks.similarity import Similarity
 
 WINDOW, NEGATIVES, SUBSAMPLE, X_MAX = 5, 5, 1e-4, 10
 EPOCHS = {"skipgram": 5, "cbow": 5, "glove": 15, "deps": 3}
@@ -19,42 +29,108 @@ RATES = {"skipgram": 0.025, "cbow": 0.05, "glove": 0.05, "deps": 0.025}
 
 @dataclass(frozen=True)
 class Setup:
+    """The command's options, which its --help explains, and what follows from them."""
+
     corpus: Path
     folder: Path  # for scratch files
+    keep: Path
+    data_dir: Path
     dim: int
     min_count: int
     threads: int
-    epochs: int | None  # in place of each model's own
+    epochs: int | None
+    repeats: int
+    seeds: int
+    quality: list[str]
+    tags: str
+    rows: int
     glove: Path | None
     word2vecf: Path | None
 
+    @property
+    def kept(self) -> Store:
+        return Store(self.keep)
+
+    @property
+    def runtime(self) -> Runtime:
+        return Runtime(self.threads, scratch=self.folder)
+
     def epochs_of(self, model: str) -> int:
         return self.epochs or EPOCHS[model]
+
+    def overrides(self, model: str, seed: int) -> list[str]:
+        """For `embedlab train`: the settings that the peers are given too."""
+        settings = {
+            **{"data": "open", "model": model, "seed": seed, "threads": self.threads},
+            **{"dim": self.dim, "min_count": self.min_count, "window": WINDOW},
+            **{"model.epochs": self.epochs_of(model), "model.lr": RATES[model]},
+            **({"model.x_max": X_MAX} if model == "glove" else {"model.negatives": NEGATIVES}),
+            **({"model.subsample": SUBSAMPLE} if model in ("skipgram", "cbow") else {}),
+        }
+        return [f"{key}={value}" for key, value in settings.items()]
+
+    def model(self, name: str, corpus: Corpus, seed: int) -> Any:
+        """With those settings, for a job that works on it in this process."""
+        config = hydra_app.compose("train", self.overrides(name, seed))
+        part = translate.part(config["model"])
+        return part.load()(corpus, **part.settings, **{key: config[key] for key in part.load().shared})
+
+    @cached_property
+    def tasks(self) -> dict[str, Task]:
+        def task(name: str) -> Task:
+            if name in ("google", "msr"):
+                return Analogy(catalogue.find(name, "analogy").load(self.data_dir), candidates=30_000)
+            return Similarity(catalogue.find(name, "similarity").load(self.data_dir))
+
+        return {name: task(name) for name in self.quality}
 
     @cached_property
     def recipe(self) -> CorpusRecipe:
         return CorpusRecipe("benchmark", str(self.corpus), self.min_count)
 
     @cached_property
+    def corpus_entry(self) -> Entry:
+        return Lab(self.kept, self.folder).corpus(self.recipe)
+
+    @cached_property
+    def text_entry(self) -> Entry:
+        return Lab(self.kept, self.folder).corpus(replace(self.recipe, path=str(self.text)))
+
+    @cached_property
     def text(self) -> Path:
         """A lower-cased, tokenised sentence a line."""
-        path = self.folder / "text.txt"
-        with path.open("w", encoding="utf-8") as file:
+
+        def write(file: TextIO) -> None:
             for passage in CorpusText(self.recipe, self.folder).passages():
-                file.write("".join(f"{word} " if word else "\n" for word in passage.words).lower())
-        return path
+                spaced = [f"{word} " if word else "\n" for word in passage.words]
+                file.write("".join(map(spaced.__getitem__, passage.order.tolist())).lower())
+
+        return self.kept_file("text.txt", {"corpus": self.corpus_digest}, write)
 
     @cached_property
     def pairs(self) -> Path:
         """The very pairs that `deps` trains on, one a line."""
-        corpus = Corpus.open(Lab(Store(self.folder / "pairs"), self.folder).corpus(self.recipe).folder)
-        if corpus.arcs is None:
-            raise EmbedlabError(f"deps needs a parsed corpus, and {self.corpus} is not.")
-        contexts = Contexts.count(corpus, corpus.arcs, self.min_count)
-        words = [word.replace(" ", "_") for word in corpus.words]
-        path = self.folder / "pairs.txt"
-        with path.open("w", encoding="utf-8") as file:
+
+        def write(file: TextIO) -> None:
+            corpus = Corpus.open(self.corpus_entry.folder)
+            if corpus.arcs is None:
+                raise EmbedlabError(f"deps needs a parsed corpus, and {self.corpus} is not.")
+            contexts = Contexts.count(corpus, corpus.arcs, self.min_count, self.runtime)
+            words = [word.replace(" ", "_") for word in corpus.words]
             for span in corpus.spans(1 << 20):
                 pairs = zip(*(ids.tolist() for ids in contexts.pairs(span[None])), strict=True)
                 file.writelines(f"{words[word]} {context}\n" for word, context in pairs)
-        return path
+
+        return self.kept_file("pairs.txt", {"corpus": self.corpus_digest, "min_count": self.min_count}, write)
+
+    @cached_property
+    def corpus_digest(self) -> list[str]:
+        return [digest(file) for file in find_files(self.corpus)]
+
+    def kept_file(self, name: str, recipe: Mapping[str, Any], write: Callable[[TextIO], None]) -> Path:
+        def make(folder: Path) -> dict[str, Any]:
+            with (folder / name).open("w", encoding="utf-8", newline="\n") as file:
+                write(file)
+            return {}
+
+        return self.kept.get("input", {"name": name, **recipe}, make).folder / name

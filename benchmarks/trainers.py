@@ -1,34 +1,18 @@
 """One run of each tool, in processes of its own, from an input file to a vector file."""
 
 import json
-import os
 import shutil
-import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gensim.models import KeyedVectors
 
 from benchmarks.inputs import NEGATIVES, RATES, SUBSAMPLE, WINDOW, X_MAX, Setup
-from embedlab import Embedding, EmbedlabError
+from benchmarks.processes import execute
+from embedlab import Embedding
 from embedlab.files import read_json
-
-# A child's peak memory counts what it had before `exec`, so a small process has to start it, not this one.
-_WATCHER = """
-import resource, subprocess, sys
-status = subprocess.call(sys.argv[2:])
-open(sys.argv[1], "w").write(str(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss))
-sys.exit(status)
-"""
-
-
-class Process(NamedTuple):
-    seconds: float
-    peak_bytes: int
 
 
 class Run(NamedTuple):
@@ -37,46 +21,22 @@ class Run(NamedTuple):
     embedding: Embedding
 
 
-def execute(
-    setup: Setup, command: Sequence[object], read: Path | None = None, write: str = "stdout"
-) -> Process:
-    with (
-        Path(read or os.devnull).open("rb") as stdin,
-        (setup.folder / write).open("wb") as stdout,
-        tempfile.NamedTemporaryFile("r") as peak,
-    ):
-        watched = [sys.executable, "-S", "-c", _WATCHER, peak.name, *map(str, command)]
-        began = time.perf_counter()
-        done = subprocess.run(watched, cwd=setup.folder, stdin=stdin, stdout=stdout, stderr=subprocess.PIPE)
-        seconds = time.perf_counter() - began
-        if done.returncode:
-            raise EmbedlabError(f"{command[0]} failed: {done.stderr.decode(errors='replace')[-400:]}")
-        return Process(seconds, int(peak.read()) * (1 if sys.platform == "darwin" else 1024))
-
-
 def warm_up(setup: Setup, model: str) -> None:
-    """Compile the kernels, which happens once after an install, by an epoch on the sample."""
-    settings = f"model={model}", "model.epochs=1", "logger=none", "store=warm-up"
-    execute(setup, [sys.executable, "-m", "embedlab", "train", *settings])
+    """Compile the kernels, which happens once after an install, by an epoch on a few words."""
+    path = setup.folder / "warm-up.txt"
+    arcs = "".join(f"{word + 1}\tw{word}\t_\t_\t_\t_\t{word}\tdep\t_\t_\n" for word in range(9))
+    path.write_text(100 * (f"{arcs}\n" if model == "deps" else "a b c\n"))
+    unsampled = ["model.subsample=0"] * (model in ("skipgram", "cbow"))
+    settings = f"model={model}", f"corpus.path={path}", "model.epochs=1", *unsampled
+    execute(setup, [sys.executable, "-m", "embedlab", "train", *settings, "logger=none", "store=warm-up"])
 
 
-def embedlab(setup: Setup, model: str, seed: int) -> Run:
-    shutil.rmtree(setup.folder / "store", ignore_errors=True)
-    settings: dict[str, Any] = {
-        **{"model": model, "corpus.path": setup.corpus if model == "deps" else setup.text, "store": "store"},
-        **{"dim": setup.dim, "min_count": setup.min_count, "window": WINDOW, "threads": setup.threads},
-        **{
-            "seed": seed,
-            "model.epochs": setup.epochs_of(model),
-            "model.lr": RATES[model],
-            "export": "ours.bin",
-        },
-        **({"model.x_max": X_MAX} if model == "glove" else {"model.negatives": NEGATIVES}),
-        **({"model.subsample": SUBSAMPLE} if model in ("skipgram", "cbow") else {}),
-    }
-    process = execute(
-        setup, [sys.executable, "-m", "embedlab", "train", *(f"{k}={v}" for k, v in settings.items())]
-    )
+def embedlab(setup: Setup, model: str, seed: int, *, fresh: bool = True, corpus: Path | None = None) -> Run:
+    """A run that is not `fresh` finds the last one's corpus in the store."""
+    shutil.rmtree(setup.folder / ("store" if fresh else "store/embedding"), ignore_errors=True)
+    corpus = corpus or (setup.corpus if model == "deps" else setup.text)
+    settings = *setup.overrides(model, seed), f"corpus.path={corpus}", "store=store", "export=ours.bin"
+    process = execute(setup, [sys.executable, "-m", "embedlab", "train", *settings])
     (manifest,) = setup.folder.glob("store/embedding/*/manifest.json")
     facts = read_json(manifest)["facts"]
     seconds = {
@@ -84,7 +44,8 @@ def embedlab(setup: Setup, model: str, seed: int) -> Run:
         "counting and training": facts["seconds"],
         "whole process": process.seconds,
     }
-    return Run(seconds, process.peak_bytes, _load(setup.folder / "ours.bin", binary=True))
+    exported = _load(setup.folder / "ours.bin", binary=True)
+    return Run(seconds, process.peak_bytes, replace(exported, provenance=facts))
 
 
 def gensim(setup: Setup, model: str, seed: int) -> Run:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from embedlab.corpus import build
+from embedlab.corpus.passages import read_passages
 from embedlab.corpus.tokens import Corpus
 from embedlab.formats.source import Source
 
@@ -48,10 +49,10 @@ def source(tmp_path):
     return write
 
 
-def build_corpus(path, folder, min_count=1, lowercase=True):
+def build_corpus(path, folder, min_count=1, lowercase=True, budget=1 << 26):
     folder.mkdir(exist_ok=True)
-    passages = build.read_passages([Source(path)])
-    build.build(passages, folder, name=str(path), min_count=min_count, lowercase=lowercase)
+    passages = read_passages([Source(path)])
+    build.build(passages, folder, name=str(path), min_count=min_count, lowercase=lowercase, budget=budget)
     return Corpus.open(folder)
 
 

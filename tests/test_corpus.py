@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from embedlab import EmbedlabError
 from embedlab.corpus import cooccurrence
-from embedlab.corpus.build import read_passages
 from embedlab.corpus.dependencies import Contexts
+from embedlab.corpus.passages import read_passages
 from embedlab.corpus.prepositions import collapse_prepositions
 from embedlab.corpus.tally import RECORD, tally
 from embedlab.corpus.tokens import END, UNKNOWN
@@ -20,7 +20,7 @@ from embedlab.runtime import Runtime
 
 
 def named_pairs(corpus, min_count=1):
-    contexts = Contexts.count(corpus, corpus.arcs, min_count)
+    contexts = Contexts.count(corpus, corpus.arcs, min_count, Runtime())
     pairs = zip(*contexts.pairs(corpus.spans(3)), strict=True)
     return sorted((corpus.words[word], contexts.name(context)) for word, context in pairs)
 
@@ -28,8 +28,7 @@ def named_pairs(corpus, min_count=1):
 def test_ids_follow_frequency_and_rare_words_keep_their_place(corpus_of):
     corpus = corpus_of("b A rare a\n\na b", min_count=2)
     assert (corpus.words, corpus.counts.tolist(), corpus.size) == (["a", "b"], [3, 2], 6)
-    assert corpus.tokens.tolist() == [1, 0, UNKNOWN, 0, END, 0, 1, END]
-    assert isinstance(corpus.tokens.base, np.memmap)
+    assert np.load(corpus.tokens.path).tolist() == [1, 0, UNKNOWN, 0, END, 0, 1, END]
 
 
 def test_case_can_be_kept(corpus_of):
@@ -59,7 +58,7 @@ def test_spans_tile_a_corpus_that_is_one_long_line(corpus_of):
 
 
 def test_spans_end_with_sentences(topics):
-    assert (topics.tokens[topics.spans(20)[:, 1] - 1] == END).all()
+    assert (np.load(topics.tokens.path)[topics.spans(20)[:, 1] - 1] == END).all()
 
 
 @pytest.mark.parametrize("name", ["parsed-ud", "parsed-prep-pobj"])

@@ -15,7 +15,7 @@ from embedlab.formats.benchmarks import Pair, Question, read_pairs, read_questio
 from embedlab.formats.mentions import read_conll2012_mentions, read_conllu_mentions
 from embedlab.formats.source import Source
 from embedlab.formats.tagged import read_columns, read_conllu_pos, read_trees
-from embedlab.formats.vectors import write_vectors
+from embedlab.formats.vectors.write import write_vectors
 from embedlab.tasks.tagging.spans import decode
 
 WORDS = st.text("abé#_(-1", min_size=1, max_size=4)

@@ -45,7 +45,7 @@ def test_text_reads_the_same_however_it_was_saved(
     text = unicodedata.normalize(form, newline.join(map(space.join, sentences)))
     with mock.patch.object(source_module, "_BLOCK", block):
         saved = source(pack(text.encode(encoding)))
-        words = [word for part in read_words(saved.blocks()) for word in part]
+        words = [distinct[place] for distinct, order in read_words(saved.blocks()) for place in order]
         lines = {number: line.split() for number, line in saved.lines() if line}
     assert words == [word for sentence in sentences if sentence for word in [*sentence, SENTENCE_END]]
     assert lines == {number: sentence for number, sentence in enumerate(sentences, 1) if sentence}

@@ -3,16 +3,18 @@
 import hashlib
 import json
 import os
+import re
 import secrets
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 # A file changed twice within one tick of the file system's clock keeps its time stamps.
 _CLOCK_TICK_NS = 2_000_000_000
-_digests: dict[tuple[Path, int, int, int, int], str] = {}
+_LARGE = 1 << 24  # bytes
+_digests: dict[str, str] = {}
 
 
 def expand(path: str | Path) -> Path:
@@ -46,15 +48,25 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
-def digest(path: Path) -> str:
-    """The SHA-256 of a file, read once a process for as long as the file stays untouched."""
+def digest(path: Path, memo: Path | None = None) -> str:
+    """The SHA-256 of a file, read once a process for as long as the file stays untouched.
+
+    That of a large file is also noted in the folder `memo`, for later processes.
+    """
     stat = path.stat()
-    state = (path.resolve(), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+    state = repr((str(path.resolve()), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
     if state in _digests:
         return _digests[state]
+    note = memo / hashlib.sha256(state.encode()).hexdigest()[:24] if memo and stat.st_size >= _LARGE else None
+    with suppress(OSError):
+        if note and re.fullmatch(rb"[0-9a-f]{64}", noted := note.read_bytes()):
+            return noted.decode()
     settled = time.time_ns() - max(stat.st_mtime_ns, stat.st_ctime_ns) > _CLOCK_TICK_NS
     with path.open("rb") as file:
         value = hashlib.file_digest(file, "sha256").hexdigest()
     if settled:
         _digests[state] = value
+        if note:
+            with suppress(OSError):  # a store that can only be read still serves
+                write_text(note, value)
     return value

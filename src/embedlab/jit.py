@@ -8,6 +8,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -35,6 +38,21 @@ def kernel(function: F) -> F:
         return cast(F, numba.njit(**_OPTIONS)(function))
     finally:
         numba.config.CACHE_DIR = chosen
+
+
+def _prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        pointer, number = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, number(1), number(3), number(1)])
+
+    return numba.void(array, numba.intp), generate
+
+
+prefetch: Callable[..., None] = intrinsic(_prefetch)
+"""In a kernel, ask for the cache line of an array's item at a flat offset, which is to be written soon."""
 
 
 @cache

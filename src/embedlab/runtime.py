@@ -1,18 +1,13 @@
 """Where and how work runs. None of it is part of what a result means, so the store does not hash it."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from embedlab.cores import usable_cores
+
 Point = dict[str, float]
 """One point of a training curve: `step` and the values logged there."""
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def _ignore(curve: str, point: Point) -> None:
@@ -24,13 +19,18 @@ class Runtime:
     threads: int = field(default_factory=usable_cores)
     accelerator: str = "cpu"
     kernels: bool = True  # false runs the plain PyTorch steps on a CPU too, for tests
-    memory_mb: int = 512  # for counting co-occurrences; what does not fit goes to disk
+    memory_mb: int = 512  # for counting words, contexts and co-occurrences; what does not fit goes to disk
     scratch: Path | None = None  # the folder for that, or else the system's own
     on_point: Callable[[str, Point], None] = _ignore
 
     @property
     def fused(self) -> bool:
         return self.kernels and self.accelerator == "cpu"
+
+    @property
+    def budget(self) -> int:
+        """`memory_mb` in bytes."""
+        return self.memory_mb << 20
 
     def untracked(self) -> "Runtime":
         """For work whose curves nobody wants, such as the trials of a search."""

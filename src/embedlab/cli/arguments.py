@@ -9,7 +9,7 @@ from embedlab.errors import EmbedlabError
 from embedlab.files import expand
 
 _PATH_KEYS = {
-    *("corpus.path", "data_dir", "store", "export", "task.train", "task.dev", "task.test"),
+    *("corpus.path", "embedding.path", "data_dir", "store", "export", "task.train", "task.dev", "task.test"),
     *("hydra.run.dir", "hydra.sweep.dir"),
 }
 _SECTIONS = {

@@ -31,4 +31,6 @@ def option(group: str, name: str) -> dict[str, Any]:
 
 
 def sources(embedding: str) -> list[str]:
-    return [embedding] if embedding in options("model") else list(option("embedding", embedding)["sources"])
+    if embedding in options("model"):
+        return [embedding]
+    return list(option("embedding", embedding).get("sources", []))

@@ -77,7 +77,8 @@ def _register() -> None:
 
 def _sized(values: Mapping[str, Any], *, _root_: DictConfig) -> Any:
     preset = _root_.data.name
-    if preset not in values or (preset == "sample" and _root_.corpus.path is not None):
+    own = _root_.corpus.path or _root_.get("embedding", {}).get("path")
+    if preset not in values or (preset == "sample" and own):
         preset = "open"
     return values[preset]
 

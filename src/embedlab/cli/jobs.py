@@ -14,13 +14,14 @@ from embedlab.cli.translate import Config
 from embedlab.datasets.splits import Splits
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.describe import describe_embedding
-from embedlab.experiment.lab import Lab, open_embedding
-from embedlab.experiment.recipes import RANDOM, EmbeddingRecipe
+from embedlab.experiment.lab import Lab
+from embedlab.experiment.recipes import RANDOM, EmbeddingRecipe, FileRecipe
 from embedlab.experiment.results import Result
 from embedlab.experiment.store import Store
+from embedlab.experiment.stored_vectors import open_embedding
 from embedlab.experiment.tracking import Job, Tracker
 from embedlab.files import expand, replacing
-from embedlab.formats.vectors import check_destination, write_vectors
+from embedlab.formats.vectors.write import check_destination, write_vectors
 from embedlab.report import terminal
 
 _exported: dict[Path, str] = {}  # file -> the digest of the vectors that this sweep wrote there
@@ -56,7 +57,7 @@ def evaluate(config: Config, context: Context) -> None:
             terminal.print_result(result)
             print(f"The result is in {context.folder / sweep.RESULT}")
         _export(config, lab, recipe)
-    if context.in_sweep and config["floor"]:
+    if context.in_sweep and config["floor"] and recipe.models:  # it is made of the corpus's words
         floor, _ = make_lab(config).evaluate(translate.single(config, RANDOM), task)
         replace(floor, sweep=LAUNCH).write(context.folder / sweep.FLOOR)
 
@@ -72,9 +73,14 @@ def _tracked(
 ) -> Iterator[tuple[Lab, Tracker]]:
     lab = make_lab(config)
     if config["export"]:
-        inputs = [config["corpus"]["path"], *(config.get("task", {}).get(key) for key in Splits._fields)]
+        inputs = [config["corpus"]["path"], config.get("embedding", {}).get("path")]
+        inputs += [config.get("task", {}).get(key) for key in Splits._fields]
         check_destination(expand(config["export"]), inputs=filter(None, inputs))
-    lab.corpus(recipe.corpus)  # before there is a run to leave behind, and before the wait for torch
+    for source in recipe.sources:  # before there is a run to leave behind, and before the wait for torch
+        if isinstance(source, FileRecipe):
+            lab.file(source)
+    if recipe.models:
+        lab.corpus(recipe.corpus)
     logger = translate.part(config["logger"])
     tracker = logger.load()(Job(name, context.command, LAUNCH, context.folder, config), **logger.settings)
     failed = True

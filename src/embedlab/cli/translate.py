@@ -8,9 +8,18 @@ from omegaconf import DictConfig, OmegaConf
 
 from embedlab import settings
 from embedlab.cli import conf
+from embedlab.cores import usable_cores
 from embedlab.errors import EmbedlabError, suggest
-from embedlab.experiment.recipes import CONCAT, RANDOM, CorpusRecipe, EmbeddingRecipe, Part, TaskRecipe
-from embedlab.runtime import Runtime, usable_cores
+from embedlab.experiment.recipes import (
+    CONCAT,
+    RANDOM,
+    CorpusRecipe,
+    EmbeddingRecipe,
+    FileRecipe,
+    Part,
+    TaskRecipe,
+)
+from embedlab.runtime import Runtime
 
 Config = Mapping[str, Any]
 
@@ -50,11 +59,7 @@ def single(config: Config, model: Part) -> EmbeddingRecipe:
 
 
 def embedding(config: Config, *, data_chosen: bool) -> EmbeddingRecipe:
-    models = {RANDOM.name: RANDOM, **{name: part(node) for name, node in config["models"].items()}}
-    names = config["embedding"]["sources"]
-    for name in names:
-        if name not in models:
-            raise EmbedlabError(f"embedding.sources has {name!r}, which is no model: {suggest(name, models)}")
+    name, sources = _sources(config)
     node, judge = dict(config["combination"]), None
     dataset = node.pop("dataset", None) or datasets(config, data_chosen=data_chosen).get("ner")
     combination = part(node)
@@ -64,16 +69,26 @@ def embedding(config: Config, *, data_chosen: bool) -> EmbeddingRecipe:
                 "combination.tune needs NER data: choose data=open, or set combination.dataset."
             )
         judge = TaskRecipe(part(conf.option("task", "ner"), {**config["tagger"], "tune": False}), dataset)
-    name = config["embedding"]["name"]
-    if name in conf.options("embedding") and names != conf.sources(name):
-        name = "custom"  # these are not the sources that the name stands for
     return replace(
-        single(config, RANDOM),
-        name=name,
-        sources=tuple(models[name] for name in names),
-        combination=combination,
-        tuning_task=judge,
+        single(config, RANDOM), name=name, sources=sources, combination=combination, tuning_task=judge
     )
+
+
+def _sources(config: Config) -> tuple[str, tuple[Part | FileRecipe, ...]]:
+    """The embedding's name, and what it is made of."""
+    node = config["embedding"]
+    if "path" in node:
+        if node["path"] is None:
+            raise EmbedlabError("embedding=file needs the file, as in embedding.path=my.vec.")
+        return node["name"], (FileRecipe(node["path"], node["encoding"]),)
+    models = {RANDOM.name: RANDOM, **{name: part(model) for name, model in config["models"].items()}}
+    for name in node["sources"]:
+        if name not in models:
+            raise EmbedlabError(f"embedding.sources has {name!r}, which is no model: {suggest(name, models)}")
+    name = node["name"]
+    if name in conf.options("embedding") and node["sources"] != conf.sources(name):
+        name = "custom"  # these are not the sources that the name stands for
+    return name, tuple(models[source] for source in node["sources"])
 
 
 def task(config: Config, *, data_chosen: bool) -> TaskRecipe:
@@ -89,8 +104,8 @@ def task(config: Config, *, data_chosen: bool) -> TaskRecipe:
         return TaskRecipe(chosen, dataset)
     if name in config["data"]["datasets"]:
         raise EmbedlabError(
-            f"task={name} on your own corpus needs labels: choose data=open, give task.train, task.dev and "
-            "task.test, or ask for the model-labelled data=sample."
+            f"task={name} on your own corpus or vectors needs labels: choose data=open, give task.train, "
+            "task.dev and task.test, or ask for the model-labelled data=sample."
         )
     presets = [
         f"data={preset}" for preset in conf.options("data") if name in conf.option("data", preset)["datasets"]
@@ -100,8 +115,8 @@ def task(config: Config, *, data_chosen: bool) -> TaskRecipe:
 
 
 def datasets(config: Config, *, data_chosen: bool) -> dict[str, str]:
-    """Task -> data set. Unless `data` is chosen, a user's corpus gets the word benchmarks and no labels."""
-    if config["corpus"]["path"] is None or data_chosen:
+    """Task -> data set. Unless `data` is chosen, a user's corpus or vectors get only word benchmarks."""
+    if data_chosen or not (config["corpus"]["path"] or config["embedding"].get("path")):
         return dict(config["data"]["datasets"])
     public = conf.option("data", "open")["datasets"]
     return {name: dataset for name, dataset in public.items() if "train" not in conf.option("task", name)}

@@ -12,7 +12,7 @@ from torch import nn
 from torch.nn.functional import mse_loss
 
 from embedlab.combine.base import Combination, Matrix, check_reduces, z_scores
-from embedlab.models.training import Batches, Module, fit, seeded, shuffled_rows
+from embedlab.models.training import Batches, Module, fit, seeded
 from embedlab.runtime import Runtime
 
 
@@ -51,7 +51,7 @@ class AutoencoderNetwork(Module):
         return 1.0  # the variance of z-scores
 
     def train_dataloader(self) -> Batches[torch.Tensor]:
-        return shuffled_rows(len(self.inputs), self.settings.batch_size, self.random)
+        return self.shuffled_rows(len(self.inputs), self.settings.batch_size, self.random)
 
     def training_step(self, rows: torch.Tensor, index: int) -> dict[str, Any]:
         inputs = self.inputs[rows]

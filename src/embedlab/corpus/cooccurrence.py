@@ -23,7 +23,7 @@ class Cells(NamedTuple):
 
 def count_cooccurrences(corpus: Corpus, window: int, runtime: Runtime) -> Iterator[Cells]:
     """The non-zero cells of the matrix, each once, in no order. Unknown words are dropped first."""
-    budget, random = runtime.memory_mb << 20, np.random.default_rng(0)
+    budget, random = runtime.budget, np.random.default_rng(0)
     most = min(int(corpus.counts.sum()) * window, len(corpus.words) ** 2)
     for records in tally(_pairs(corpus, window), most, budget, runtime.scratch):
         # Only one half of the matrix is counted. A cell and its mirror image go out apart, either one first.
@@ -37,12 +37,11 @@ def count_cooccurrences(corpus: Corpus, window: int, runtime: Runtime) -> Iterat
 def _pairs(corpus: Corpus, window: int) -> Iterator[Records]:
     ids, step = np.full(window, END, np.int32), max(1, _CHUNK // window)
     with progress.bar("counting co-occurrences") as update:
-        for start in range(0, len(corpus.tokens), step):
-            chunk = corpus.tokens[start : start + step]
+        for index, chunk in enumerate(corpus.tokens.chunks(step)):
             ids = np.concatenate([ids[-window:], chunk[chunk != UNKNOWN]])
             records = np.empty(len(chunk) * window, RECORD)
             yield records[: _fill(records, ids, window)]
-            update((start + len(chunk)) / len(corpus.tokens), "")
+            update((index * step + len(chunk)) / len(corpus.tokens), "")
 
 
 @kernel

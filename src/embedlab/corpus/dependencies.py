@@ -4,15 +4,19 @@ Each arc gives two pairs: the head with (label, dependent), and the dependent wi
 Pairs are made from the corpus as they are needed, and never stored.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from embedlab.corpus.tokens import Arcs, Corpus, Ids
+from embedlab.corpus.tally import RECORD, Records, tally
+from embedlab.corpus.tokens import END, Arcs, Corpus, Ids
+from embedlab.formats.arrays import Spans
 from embedlab.jit import kernel
+from embedlab.runtime import Runtime
 
-_CHUNK = 1 << 21
+_CHUNK = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -29,41 +33,49 @@ class Contexts:
     starts: NDArray[np.int64]  # word id -> the first key with that word
 
     @classmethod
-    def count(cls, corpus: Corpus, arcs: Arcs, min_count: int) -> "Contexts":
-        keys, counts = np.empty(0, np.int64), np.empty(0, np.int64)
-        for span in corpus.spans(_CHUNK):
-            _, found = _pairs(corpus.tokens, arcs.heads, arcs.labels, span[None])
-            new_keys, new_counts = np.unique(found, return_counts=True)
-            keys, places = np.unique(np.concatenate([keys, new_keys]), return_inverse=True)
-            counts = np.bincount(places, np.concatenate([counts, new_counts])).astype(np.int64)
-        kept = counts >= min_count
-        starts = np.searchsorted(keys[kept], np.arange(len(corpus.words) + 1) << 32)
-        return cls(corpus, arcs, keys[kept], counts[kept], starts)
+    def count(cls, corpus: Corpus, arcs: Arcs, min_count: int, runtime: Runtime) -> "Contexts":
+        def ones() -> Iterator[Records]:
+            for span in corpus.spans(_CHUNK):
+                _, keys = _pairs(*read_arcs(corpus, arcs, span[None]))
+                records = np.empty(len(keys), RECORD)
+                records["key"], records["weight"] = keys + 1, 1
+                yield records
 
-    def pairs(self, spans: NDArray[np.int64]) -> tuple[Ids, Ids]:
-        """The word ids and the context ids of the pairs whose dependent lies in one of the spans."""
-        words, keys = _pairs(self.corpus.tokens, self.arcs.heads, self.arcs.labels, spans)
-        return _look_up(words, keys, self.keys, self.starts)
+        most = 2 * min(len(corpus.tokens), len(corpus.words) * len(arcs.names))
+        frequent = (
+            records[records["weight"] >= min_count]
+            for records in tally(ones(), most, runtime.budget, runtime.scratch)
+        )
+        kept = np.concatenate([np.empty(0, RECORD), *frequent])
+        kept = kept[np.argsort(kept["key"])]
+        keys = kept["key"] - 1
+        starts = np.searchsorted(keys, np.arange(len(corpus.words) + 1) << 32)
+        return cls(corpus, arcs, keys, kept["weight"].astype(np.int64), starts)
+
+    def pairs(self, spans: Spans) -> tuple[Ids, Ids]:
+        """The word ids and the context ids of the pairs in those spans of whole sentences."""
+        return _look_up(*_pairs(*read_arcs(self.corpus, self.arcs, spans)), self.keys, self.starts)
 
     def name(self, context: int) -> str:
         word, low = divmod(int(self.keys[context]), 1 << 32)
         return f"{self.corpus.words[word]}/{self.arcs.names[low // 2]}{'^-1' if low % 2 else ''}"
 
 
+def read_arcs(corpus: Corpus, arcs: Arcs, spans: Spans) -> tuple[Ids, Ids, Ids]:
+    """The tokens, head distances and labels in those spans of whole sentences."""
+    return corpus.tokens.gather(spans, END), arcs.heads.gather(spans, 0), arcs.labels.gather(spans, 0)
+
+
 @kernel
-def _pairs(tokens: Ids, heads: Ids, labels: Ids, spans: NDArray[np.int64]) -> tuple[Ids, NDArray[np.int64]]:
-    room = 0
-    for span in range(len(spans)):
-        room += 2 * (spans[span, 1] - spans[span, 0])
-    words, keys = np.empty(room, np.int32), np.empty(room, np.int64)
+def _pairs(tokens: Ids, heads: Ids, labels: Ids) -> tuple[Ids, NDArray[np.int64]]:
+    words, keys = np.empty(2 * len(tokens), np.int32), np.empty(2 * len(tokens), np.int64)
     size = 0
-    for span in range(len(spans)):
-        for at in range(spans[span, 0], spans[span, 1]):
-            dependent, head = tokens[at], tokens[at + heads[at]]
-            if heads[at] != 0 and dependent >= 0 and head >= 0:
-                words[size], keys[size] = head, (np.int64(dependent) << 32) + 2 * labels[at]
-                words[size + 1], keys[size + 1] = dependent, (np.int64(head) << 32) + 2 * labels[at] + 1
-                size += 2
+    for at in range(len(tokens)):
+        dependent, head = tokens[at], tokens[at + heads[at]]
+        if heads[at] != 0 and dependent >= 0 and head >= 0:
+            words[size], keys[size] = head, (np.int64(dependent) << 32) + 2 * labels[at]
+            words[size + 1], keys[size + 1] = dependent, (np.int64(head) << 32) + 2 * labels[at] + 1
+            size += 2
     return words[:size], keys[:size]
 
 

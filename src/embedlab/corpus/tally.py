@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedlab.corpus.hashing import STEP, below, mix
-from embedlab.jit import inline, kernel
+from embedlab.jit import inline, kernel, prefetch
 
 RECORD = np.dtype([("key", "i8"), ("weight", "f8")])
 """Keys are above 0, which marks an empty slot."""
@@ -22,6 +22,7 @@ RECORD = np.dtype([("key", "i8"), ("weight", "f8")])
 Records = NDArray[np.void]
 
 _FILES = 64
+_AHEAD = 16  # records
 _SLICE = 1 << 18  # records at a time
 
 
@@ -95,6 +96,7 @@ def _homes(records: Records, places: int, depth: int) -> NDArray[np.int64]:
 def _insert(table: Records, batch: Records, used: int, room: int, depth: int) -> tuple[int, int]:
     """Returns how many records went in before the table was full, and how many slots are now used."""
     for index in range(len(batch)):
+        prefetch(table, _home(batch[min(index + _AHEAD, len(batch) - 1)]["key"], len(table), depth))
         key = batch[index]["key"]
         slot = _home(key, len(table), depth)
         while table[slot]["key"] != key:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedlab.files import read_json
+from embedlab.formats.arrays import Column, Spans
 
 UNKNOWN = -1
 """The id of a word below the minimum count."""
@@ -15,45 +16,54 @@ END = -2
 
 Ids = NDArray[np.int32]
 
+_REACH = 10_000  # positions
+
 
 @dataclass(frozen=True)
 class Arcs:
     """For each position of the corpus, the distance to its head (0 for none) and that arc's label."""
 
-    heads: Ids
-    labels: Ids
+    heads: Column
+    labels: Column
     names: list[str]
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """Word ids count from the most frequent word. The arrays as long as the text are memory-mapped."""
+    """Word ids count from the most frequent word. Whatever is as long as the text stays on disk."""
 
     words: list[str]
     counts: NDArray[np.int64]
-    tokens: Ids
+    tokens: Column
     size: int  # tokens of text, unknown ones too
     arcs: Arcs | None = None
 
     @classmethod
     def open(cls, folder: Path) -> "Corpus":
-        def mapped(name: str) -> Ids:
-            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+        facts, arcs = read_json(folder / "corpus.json"), None
+        if facts["parsed"]:
+            arcs = Arcs(Column(folder / "heads.npy"), Column(folder / "labels.npy"), facts["labels"])
+        counts, tokens = np.load(folder / "counts.npy"), Column(folder / "tokens.npy")
+        return cls(facts["words"], counts, tokens, facts["size"], arcs)
 
-        facts = read_json(folder / "corpus.json")
-        arcs = Arcs(mapped("heads"), mapped("labels"), facts["labels"]) if facts["parsed"] else None
-        return cls(facts["words"], np.load(folder / "counts.npy"), mapped("tokens"), facts["size"], arcs)
+    def spans(self, length: int) -> Spans:
+        """Spans that tile the corpus, each of about `length` positions.
 
-    def spans(self, length: int) -> NDArray[np.int64]:
-        """[start, stop) rows that tile the corpus, each of about `length` positions.
-
-        A span ends with a sentence, unless that would make it over 10,000 positions longer, as in text that
-        is all one line.
+        A span ends with a sentence. In text without a parse, which may be all one line, it does not wait for
+        that longer than _REACH.
         """
-        bounds = [0]
-        while (stop := bounds[-1] + length) < len(self.tokens):
-            ends = np.flatnonzero(self.tokens[stop - 1 : stop + 10_000] == END)
-            bounds.append(stop + int(ends[0]) if len(ends) else stop)
-        if bounds[-1] < len(self.tokens):
-            bounds.append(len(self.tokens))
+        bounds, total = [0], len(self.tokens)
+        reach = total if self.arcs else _REACH
+        with self.tokens.reader() as read:
+            while (stop := bounds[-1] + length) < total:
+                start, limit, size = stop - 1, min(stop + reach, total), 128
+                while start < limit:
+                    ends = read(start, min(start + size, limit)) == END
+                    if ends[first := int(ends.argmax())]:
+                        stop = start + first + 1
+                        break
+                    start, size = start + size, _REACH
+                bounds.append(stop)
+        if bounds[-1] < total:
+            bounds.append(total)
         return np.column_stack([bounds[:-1], bounds[1:]]).astype(np.int64)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from embedlab.corpus import build
+from embedlab.corpus.passages import Passage, join_sentences, read_passages
 from embedlab.datasets import catalogue, sample
 from embedlab.datasets.splits import own_splits
 from embedlab.errors import EmbedlabError, suggest
@@ -29,16 +30,16 @@ class CorpusText:
             raise EmbedlabError(f"There is no corpus called {recipe.name!r}: {choices}")
         self.name = recipe.title
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self, memo: Path) -> dict[str, Any]:
         """What the store hashes: the content and the reading of it, but not where it lies."""
         settings = {key: value for key, value in vars(self.recipe).items() if key not in ("name", "path")}
-        return {"version": build.VERSION, "sha256": [digest(file) for file in self.files], **settings}
+        return {"version": build.VERSION, "sha256": [digest(file, memo) for file in self.files], **settings}
 
-    def passages(self) -> Iterator[build.Passage]:
+    def passages(self) -> Iterator[Passage]:
         if self._is_sample:
-            return build.join_sentences(sample.corpus_sentences())
+            return join_sentences(sample.corpus_sentences())
         sources = [Source(file, None, self.recipe.encoding, "corpus.encoding") for file in self.files]
-        return build.read_passages(sources, self.recipe.format)
+        return read_passages(sources, self.recipe.format)
 
 
 @dataclass(frozen=True)

@@ -4,32 +4,37 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from threadpoolctl import threadpool_limits
 
 from embedlab import progress
 from embedlab.corpus import build
 from embedlab.corpus.tokens import Corpus
-from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.describe import describe_corpus, describe_embedding
 from embedlab.experiment.inputs import CorpusText, load_task_data
-from embedlab.experiment.recipes import CorpusRecipe, EmbeddingRecipe, Part, TaskRecipe, shaping_settings
+from embedlab.experiment.recipes import (
+    CorpusRecipe,
+    EmbeddingRecipe,
+    FileRecipe,
+    Part,
+    TaskRecipe,
+    shaping_settings,
+)
 from embedlab.experiment.results import Result
 from embedlab.experiment.search import best_settings
 from embedlab.experiment.store import Entry, Store, fingerprint
-from embedlab.files import digest, read_json, write_json, write_text
+from embedlab.experiment.stored_vectors import open_embedding, save_embedding, save_vector_file
+from embedlab.files import digest, expand, read_json, write_json, write_text
+from embedlab.formats.source import Source, require_file
 from embedlab.runtime import Point, Runtime
 
 _LIBRARIES = ("embedlab", "numba", "numpy", "pytorch-lightning", "torch")
-
-
-def open_embedding(entry: Entry) -> Embedding:
-    vectors = np.load(entry.folder / "vectors.npy", mmap_mode="r")
-    return Embedding(read_json(entry.folder / "words.json"), vectors, entry.facts)
+_READER_VERSION = 1  # raise it with any change to what the same vector file gives
 
 
 @dataclass(frozen=True)
@@ -46,15 +51,14 @@ class Lab:
 
     def corpus(self, recipe: CorpusRecipe) -> Entry:
         text = CorpusText(recipe, self.data_dir)
-        identity = text.identity()
+        identity = text.identity(self.store.digests)
 
         def make(folder: Path) -> dict[str, Any]:
             settings: dict[str, Any] = {"min_count": recipe.min_count, "lowercase": recipe.lowercase}
-            facts = build.build(text.passages(), folder, name=text.name, **settings)
-            if text.identity() != identity:
-                raise EmbedlabError(
-                    f"{text.name} changed while it was being read: run again once it is whole."
-                )
+            facts = build.build(
+                text.passages(), folder, name=text.name, budget=self.runtime.budget, **settings
+            )
+            _check_unchanged(text.name, identity, text.identity(self.store.digests))
             return {"name": text.name, **settings, **facts}
 
         entry = self.store.get("corpus", identity, make)
@@ -62,9 +66,33 @@ class Lab:
             progress.note(describe_corpus(entry.facts))
         return entry
 
+    def file(self, recipe: FileRecipe) -> Entry:
+        """Another tool's vectors, which are parsed once."""
+        source = Source(require_file(expand(recipe.path)), None, recipe.encoding, "embedding.encoding")
+        content = digest(source.path, self.store.digests)
+        identity = {"sha256": content, "encoding": recipe.encoding, "version": _READER_VERSION}
+
+        def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
+            facts = save_vector_file(source, folder)
+            _check_unchanged(recipe.path, content, digest(source.path, self.store.digests))
+            return {"name": recipe.path, **facts, "sha256": content, "digest": fingerprint(identity)}
+
+        entry = self._get("embedding", identity, make)
+        entry = replace(entry, facts={**entry.facts, "name": recipe.path})  # a copy may have come first
+        if entry.built:
+            progress.note(describe_embedding(entry.facts))
+        for warning in entry.facts["warnings"]:
+            progress.warn(f"{source}, {warning}")
+        return entry
+
     def embedding(self, recipe: EmbeddingRecipe) -> Entry:
-        corpus = self.corpus(recipe.corpus)
-        sources = [self._source(model, corpus, recipe.shared) for model in recipe.sources]
+        corpus = cache(lambda: self.corpus(recipe.corpus))  # which files alone do not need
+        sources = [
+            self.file(source)
+            if isinstance(source, FileRecipe)
+            else self._model(source, corpus(), recipe.shared)
+            for source in recipe.sources
+        ]
         if len(sources) == 1 and recipe.combination.load().keeps_one_source:
             return sources[0]
         return self._combination(recipe, sources)
@@ -95,6 +123,9 @@ class Lab:
             **task.part.identity(),
         }
         entry = self._get("score", identity, make)
+        provenance = dict(vectors.facts)
+        if provenance.get("corpus"):  # the same text may have been stored under another name
+            provenance["corpus"] = {**provenance["corpus"], "name": recipe.corpus.title}
         result = Result(
             embedding=recipe.name,
             combination=recipe.combination.name,
@@ -104,22 +135,21 @@ class Lab:
             **entry.facts["score"],
             sources=[source.name for source in recipe.sources],
             settings={**shaping_settings(recipe, task), "data_dir": str(self.data_dir)},
-            # The same text may have been stored under another name.
-            provenance={**vectors.facts, "corpus": {**vectors.facts["corpus"], "name": recipe.corpus.title}},
+            provenance=provenance,
             credit=data.credit,
             model_labelled=data.model_labelled,
             key=entry.key,
         )
         return result, [entry.folder / name for name in entry.facts["outputs"]]
 
-    def _source(self, model: Part, corpus: Entry, shared: Mapping[str, int]) -> Entry:
+    def _model(self, model: Part, corpus: Entry, shared: Mapping[str, int]) -> Entry:
         kind = model.load()
         model = replace(model, settings={**model.settings, **{name: shared[name] for name in kind.shared}})
 
         def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
             embedding = kind(Corpus.open(corpus.folder), **model.settings).learn(model.name, runtime)
             facts = {"name": model.name, "settings": model.settings, "corpus": corpus.facts}
-            return {**facts, **_save(embedding, folder)}
+            return {**facts, **save_embedding(embedding, folder)}
 
         entry = self._get("embedding", {"corpus": corpus.key, **model.identity()}, make)
         if entry.built:
@@ -144,8 +174,13 @@ class Lab:
                     part, lambda trial: task.dev_score(kind(**trial).combine(embeddings, quiet), quiet)
                 )
             embedding = kind(**settings).combine(embeddings, runtime)
-            facts = {"name": part.name, "settings": settings, "corpus": sources[0].facts["corpus"], **tuning}
-            return {**facts, "sources": [source.facts for source in sources], **_save(embedding, folder)}
+            corpus = sources[0].facts.get("corpus")
+            facts = {"name": part.name, "settings": settings, "corpus": corpus, **tuning}
+            return {
+                **facts,
+                "sources": [source.facts for source in sources],
+                **save_embedding(embedding, folder),
+            }
 
         entry = self._get("embedding", identity, make)
         if entry.built:
@@ -165,7 +200,8 @@ class Lab:
                 self.runtime.on_point(curve, point)
 
             began = time.perf_counter()
-            facts = make(folder, replace(self.runtime, scratch=folder, on_point=on_point))
+            with threadpool_limits(self.runtime.threads, "blas"):
+                facts = make(folder, replace(self.runtime, scratch=folder, on_point=on_point))
             write_json(folder / "curves.json", curves)
             machine = {
                 key: getattr(self.runtime, key) for key in ("threads", "accelerator", "fused", "memory_mb")
@@ -181,8 +217,6 @@ class Lab:
         return entry
 
 
-def _save(embedding: Embedding, folder: Path) -> dict[str, Any]:
-    np.save(folder / "vectors.npy", embedding.vectors)
-    write_json(folder / "words.json", list(embedding.words))
-    content = fingerprint([digest(folder / "vectors.npy"), digest(folder / "words.json")])
-    return {"words": len(embedding), "dim": embedding.dim, **embedding.provenance, "digest": content}
+def _check_unchanged(name: str, before: object, after: object) -> None:
+    if before != after:
+        raise EmbedlabError(f"{name} changed while it was being read: run again once it is whole.")

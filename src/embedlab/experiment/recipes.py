@@ -55,6 +55,18 @@ class CorpusRecipe:
 
 
 @dataclass(frozen=True)
+class FileRecipe:
+    """Vectors that were made elsewhere."""
+
+    path: str
+    encoding: str = "utf-8"
+
+    @property
+    def name(self) -> str:
+        return self.path
+
+
+@dataclass(frozen=True)
 class TaskRecipe:
     """A task, on the catalogue's `dataset` or else on the user's train, dev and test `files`."""
 
@@ -69,23 +81,29 @@ class EmbeddingRecipe:
     name: str
     corpus: CorpusRecipe
     shared: Mapping[str, int]  # dim, window and seed: the same for every source
-    sources: tuple[Part, ...]
+    sources: tuple[Part | FileRecipe, ...]
     combination: Part
     tuning_task: TaskRecipe | None = None  # whose dev sentences judge the combination's grid
+
+    @property
+    def models(self) -> list[Part]:
+        """The sources that are trained on the corpus."""
+        return [source for source in self.sources if isinstance(source, Part)]
 
 
 def shaping_settings(recipe: EmbeddingRecipe, task: TaskRecipe) -> dict[str, Any]:
     """The settings that shape a score, under their keys in the config, without the seeds."""
     corpus = recipe.corpus
-    used = {name for source in recipe.sources for name in source.load().shared}
-    settings: dict[str, Any] = {
-        "corpus": corpus.title,
-        "min_count": corpus.min_count,
-        "lowercase": corpus.lowercase,
-    }
-    settings |= {"corpus.format": corpus.format, "corpus.encoding": corpus.encoding}
+    used = {name for model in recipe.models for name in model.load().shared}
+    settings: dict[str, Any] = {}
+    if recipe.models:
+        settings |= {"corpus": corpus.title, "min_count": corpus.min_count, "lowercase": corpus.lowercase}
+        settings |= {"corpus.format": corpus.format, "corpus.encoding": corpus.encoding}
     settings |= {name: value for name, value in recipe.shared.items() if name in used}
-    parts = {f"models.{source.name}": source for source in recipe.sources}
+    for source in recipe.sources:
+        if isinstance(source, FileRecipe):
+            settings |= {"embedding.path": source.path, "embedding.encoding": source.encoding}
+    parts = {f"models.{model.name}": model for model in recipe.models}
     parts |= {"combination": recipe.combination, task.part.load().section: task.part}
     for prefix, part in parts.items():
         own = {"tune": True} if part.grid else {}

@@ -39,6 +39,11 @@ class Entry:
 class Store:
     root: Path
 
+    @property
+    def digests(self) -> Path:
+        """The folder in which the hashes of large input files are remembered."""
+        return self.root / "digests"
+
     def get(self, kind: str, recipe: Mapping[str, Any], build: Callable[[Path], Mapping[str, Any]]) -> Entry:
         """The entry for this recipe. If there is none, `build` fills a folder and returns facts to record.
 

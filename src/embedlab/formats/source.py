@@ -15,7 +15,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.files import expand
@@ -77,6 +77,26 @@ class Source:
         if rest:
             yield number, rest
 
+    def ascii_blocks(self, on_read: Callable[[int], None]) -> tuple[Iterator[bytes], str]:
+        """The bytes, text or not, and an encoding for them in which ASCII stands for itself.
+
+        UTF-16 and the like become UTF-8. Anything else is as it was saved, less a byte-order mark.
+        """
+        with self._open() as (_, text):
+            encoding = text.encoding
+        if " \n".encode(encoding).removeprefix(codecs.BOM_UTF8) != b" \n":
+            return (block.encode() for block in self.blocks(on_read) if block), "utf-8"
+
+        def read() -> Iterator[bytes]:
+            with self._open() as (raw, text):
+                stream = cast(IO[bytes], text.buffer)
+                yield stream.read(_BLOCK).removeprefix(codecs.BOM_UTF8)
+                while block := stream.read(_BLOCK):
+                    yield block
+                    on_read(raw.tell())
+
+        return read(), "utf-8" if codecs.lookup(encoding).name == "utf-8-sig" else encoding
+
     def first_lines(self) -> list[str]:
         """Enough of them, comments and empty ones aside, to tell a format by."""
         lines = "".join(islice(self.blocks(), 2)).split("\n", 200)[:200]
@@ -96,7 +116,7 @@ class Source:
         return "\n".join(unicodedata.normalize("NFC", line) for line in lines)
 
     @contextmanager
-    def _open(self) -> Iterator[tuple[IO[bytes], IO[str]]]:
+    def _open(self) -> Iterator[tuple[IO[bytes], io.TextIOWrapper]]:
         try:
             with ExitStack() as stack:
                 raw = stack.enter_context(self.path.open("rb"))

@@ -2,22 +2,94 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+from numpy.typing import NDArray
+
+from embedlab.jit import inline, kernel
+
 SENTENCE_END = ""
 """Stands among the words where a sentence ends. No word is empty, so it clashes with none."""
 
+_NEWLINE = 10
+_IS_SPACE = np.array([chr(code).isspace() for code in range(0x3001)])  # none comes later in Unicode
 
-def read_words(blocks: Iterable[str]) -> Iterator[list[str]]:
-    """For each block of text, its words, with one SENTENCE_END after each sentence."""
+Bytes = NDArray[np.uint8]
+
+
+def read_words(blocks: Iterable[str]) -> Iterator[tuple[list[str], NDArray[np.int32]]]:
+    """For each block of text, its distinct words, and the text as places in that list.
+
+    Words part where `str.split` parts them, and one SENTENCE_END follows each sentence. Only a block's
+    distinct words become Python objects, which is what makes this fast.
+    """
     unfinished = False
     for block in blocks:
-        words: list[str] = []
-        for number, line in enumerate(block.split("\n")):
-            if number and unfinished:
-                words.append(SENTENCE_END)
-                unfinished = False
-            if more := line.split():
-                words += more
-                unfinished = True
-        yield words
+        distinct, order = _split(np.frombuffer(f"{block} ".encode(), np.uint8), _IS_SPACE, unfinished)
+        if len(order):
+            unfinished = bool(order[-1])
+            yield distinct.tobytes().decode().split("\n"), order
     if unfinished:
-        yield [SENTENCE_END]
+        yield [SENTENCE_END], np.zeros(1, np.int32)
+
+
+@kernel
+def _split(text: Bytes, is_space: NDArray[np.bool_], unfinished: bool) -> tuple[Bytes, NDArray[np.int32]]:
+    """Takes UTF-8 that ends in a space. Each distinct word comes after a newline, and they count from 1."""
+    slots = 16
+    while slots < len(text):  # twice the most words that there can be
+        slots *= 2
+    table = np.zeros(slots, np.int32)
+    distinct, ends = np.empty(len(text), np.uint8), np.empty(len(text) // 2 + 2, np.int64)
+    order = np.empty(len(text), np.int32)
+    ends[0] = words = size = at = start = 0
+    code = np.uint64(0)
+    while at < len(text):
+        byte = text[at]
+        width = 0 if 32 < byte < 0xC2 else _space_width(text, at, is_space)
+        if not width:
+            code = (code + byte) * np.uint64(0x9E3779B97F4A7C15)
+            at += 1
+            continue
+        if at > start:
+            slot = np.int64(code >> np.uint64(33)) & (slots - 1)
+            while table[slot] and not _same(text, start, at, distinct, ends, table[slot]):
+                slot = (slot + 1) & (slots - 1)
+            if not table[slot]:
+                distinct[ends[words]] = _NEWLINE
+                for index in range(at - start):
+                    distinct[ends[words] + 1 + index] = text[start + index]
+                ends[words + 1] = ends[words] + 1 + at - start
+                words += 1
+                table[slot] = words
+            order[size], unfinished = table[slot], True
+            size += 1
+        if byte == _NEWLINE and unfinished:
+            order[size], unfinished = 0, False
+            size += 1
+        start = at = at + width
+        code = np.uint64(0)
+    return distinct[: ends[words]], order[:size]
+
+
+@inline
+def _space_width(text: Bytes, at: int, is_space: NDArray[np.bool_]) -> int:
+    """The bytes of the white space that begins here, or 0."""
+    code, width = np.int64(text[at]), 1
+    if code >= 0xF0:
+        return 0
+    if code >= 0xE0:
+        code, width = (code & 15) << 12 | (text[at + 1] & 63) << 6 | text[at + 2] & 63, 3
+    elif code >= 0xC0:
+        code, width = (code & 31) << 6 | text[at + 1] & 63, 2
+    return width if code < len(is_space) and is_space[code] else 0
+
+
+@inline
+def _same(text: Bytes, start: int, stop: int, distinct: Bytes, ends: NDArray[np.int64], word: int) -> bool:
+    first = ends[word - 1] + 1
+    if ends[word] - first != stop - start:
+        return False
+    differences = 0
+    for index in range(stop - start):
+        differences |= text[start + index] ^ distinct[first + index]
+    return differences == 0

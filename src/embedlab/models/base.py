@@ -8,11 +8,11 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from embedlab.corpus.tokens import Corpus
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
+from embedlab.formats.arrays import Spans
 from embedlab.models.kernels.tables import new_table
 from embedlab.models.training import Batches, Module, fit
 from embedlab.runtime import Runtime
@@ -34,8 +34,12 @@ class EmbeddingModel(Module):
     def vectors(self) -> torch.Tensor:
         """One row for each word of the corpus."""
 
+    def prepare(self, runtime: Runtime) -> None:
+        """Count what the model needs to know of the corpus before it trains."""
+
     def learn(self, title: str, runtime: Runtime) -> Embedding:
         """Train. A word that no example reached has only its random start, and is left out."""
+        self.prepare(runtime)
         start = self.vectors().detach()[:, :8].clone()
         began = time.perf_counter()
         curve = fit(self, title, runtime)
@@ -55,7 +59,7 @@ class EmbeddingModel(Module):
 class Piece(NamedTuple):
     """What one thread trains on at a time."""
 
-    spans: NDArray[np.int64]  # [start, stop) rows
+    spans: Spans
     seed: int
     done: float  # the share of all training that lies before it
 
@@ -67,19 +71,28 @@ class Piece(NamedTuple):
 class FusedModel(EmbeddingModel):
     """A model whose step hands pieces of its data to a kernel, on threads that share the tables unlocked.
 
-    Away from a CPU, the same pieces go to a plain PyTorch step.
+    Away from a CPU, larger pieces go to the device, where PyTorch trains on them in batches.
     """
 
     _PIECES_A_THREAD = 16  # in a step: enough to hide Lightning's own cost and the wait for the last thread
+    most_in_a_batch = 8192  # examples
     _pool: ThreadPoolExecutor
 
     @abstractmethod
-    def spans(self) -> NDArray[np.int64]:
+    def spans(self) -> Spans:
         """The data in short stretches, to be shuffled afresh for each epoch."""
 
     @abstractmethod
-    def train_piece(self, piece: Piece) -> tuple[float, int, int]:
+    def train_fused(self, piece: Piece) -> tuple[float, int, int]:
         """Update the tables, and return the summed loss, the number of predictions and the units of work."""
+
+    @abstractmethod
+    def train_batched(self, piece: Piece) -> tuple[float, int, int]:
+        """The same, on the device."""
+
+    def batches_in(self, examples: int) -> int:
+        """For one piece. A small corpus gets small batches, or it would have too few steps."""
+        return max(8, -(-examples // self.most_in_a_batch))
 
     def new_table(self, rows: int, width: int, bound: float, stream: int = 0) -> torch.nn.Parameter:
         """A table whose vectors start uniform within the bound."""
@@ -92,7 +105,7 @@ class FusedModel(EmbeddingModel):
     def train_dataloader(self) -> Batches[list[Piece]]:
         spans = self.spans()
         # A piece has one learning rate, so a small corpus needs small pieces.
-        count = min(len(spans), max(32, int(spans[-1, 1]) >> 15))
+        count = min(len(spans), max(32, int(spans[-1, 1]) >> (15 if self.runtime.fused else 19)))
         step = self._PIECES_A_THREAD * self.runtime.threads if self.runtime.fused else 1
 
         def epoch() -> Iterator[list[Piece]]:
@@ -107,16 +120,14 @@ class FusedModel(EmbeddingModel):
         return Batches(-(-count // step), epoch)
 
     def training_step(self, pieces: list[Piece], index: int) -> dict[str, Any]:
-        results = (self._pool.map if self.runtime.fused else map)(self.train_piece, pieces)
+        fused = self.runtime.fused
+        results = self._pool.map(self.train_fused, pieces) if fused else map(self.train_batched, pieces)
         losses, predictions, units = zip(*results, strict=True)
         return self.outcome(sum(losses), sum(predictions), sum(units))
 
     def learn(self, title: str, runtime: Runtime) -> Embedding:
         with ThreadPoolExecutor(runtime.threads) as self._pool:
             return super().learn(title, runtime)
-
-    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
-        return batch
 
     def configure_optimizers(self) -> None:
         """There is none: a step updates the tables itself."""

@@ -21,7 +21,6 @@ from embedlab.models.base import EmbeddingModel
 from embedlab.models.training import Batches, seeded
 
 HISTORY = 4
-_SPAN = 32  # positions that stay together in shuffling and in holding out
 _BATCHES_A_SHUFFLE = 256
 
 NGrams = tuple[torch.Tensor, torch.Tensor]
@@ -29,6 +28,7 @@ NGrams = tuple[torch.Tensor, torch.Tensor]
 
 class CSLM(EmbeddingModel):
     shared = ("dim", "seed")
+    noise: torch.Tensor
 
     def __init__(
         self,
@@ -47,15 +47,17 @@ class CSLM(EmbeddingModel):
         self.samples = samples if softmax == "sampled" and samples < self.shortlist else 0
         self.unknown, self.start = len(corpus.words), len(corpus.words) + 1  # rows past those of the words
 
-        starts = np.random.default_rng([self.seed, 0]).permutation(np.arange(0, len(corpus.tokens), _SPAN))
-        cut = max(1, min(held_out // _SPAN, len(starts) // 20))
+        # Positions that stay together in shuffling and in holding out: more, for a list that stays short.
+        self.span = min(max(32, len(corpus.tokens) >> 20), 1024)
+        starts = np.arange(0, len(corpus.tokens), self.span)
+        np.random.default_rng([self.seed, 0]).shuffle(starts)
+        cut = max(1, min(held_out // self.span, len(starts) // 20))
         self.held_out, self.spans = self.ngrams(starts[:cut]), starts[cut:]
         if not len(self.held_out[1]) or not len(self.spans):
             raise EmbedlabError("The corpus is too small for cslm to hold any of it out: give more text.")
 
         counts = torch.from_numpy(corpus.counts[: self.shortlist]).float()
-        self.noise = counts**0.75 / (counts**0.75).sum()
-        self.random = torch.Generator().manual_seed(self.seed)
+        self.register_buffer("noise", counts**0.75 / (counts**0.75).sum(), persistent=False)
         with seeded(self.seed):
             self.projection = nn.Parameter(0.1 * torch.randn(self.start + 1, self.dim))
             layers = nn.Linear(HISTORY * self.dim, hidden), nn.Tanh(), nn.Linear(hidden, hidden), nn.Tanh()
@@ -72,15 +74,13 @@ class CSLM(EmbeddingModel):
 
     def ngrams(self, starts: NDArray[np.int64]) -> NGrams:
         """The histories and targets in the spans that begin there. A history stays in its sentence."""
-        tokens = self.corpus.tokens
-        places = (starts[:, None] + np.arange(_SPAN)).ravel()
-        places = places[places < len(tokens)]
-        places = places[(tokens[places] >= 0) & (tokens[places] < self.shortlist)]
-        before = places[:, None] - np.arange(1, HISTORY + 1)  # nearest first
-        history = tokens[np.maximum(before, 0)].astype(np.int64)
-        history[np.logical_or.accumulate((history == END) | (before < 0), axis=1)] = self.start
-        history[history == UNKNOWN] = self.unknown
-        return torch.from_numpy(history[:, ::-1].copy()), torch.from_numpy(tokens[places].astype(np.int64))
+        spans = np.column_stack([starts - HISTORY, starts + self.span])
+        tokens = self.on_device(self.corpus.tokens.gather(spans, END)).view(len(starts), -1)
+        ngrams = tokens[:, :-1].unfold(1, HISTORY + 1, 1)
+        ngrams = ngrams[(ngrams[:, :, -1] >= 0) & (ngrams[:, :, -1] < self.shortlist)].long()
+        history, targets = ngrams[:, :-1], ngrams[:, -1]
+        outside = (history == END).flip(1).cumsum(1).flip(1) > 0
+        return history.masked_fill(history == UNKNOWN, self.unknown).masked_fill(outside, self.start), targets
 
     def forward(self, history: torch.Tensor) -> torch.Tensor:
         state: torch.Tensor = self.hidden(embedding(history, self.projection, sparse=True).flatten(1))
@@ -94,8 +94,8 @@ class CSLM(EmbeddingModel):
         """The softmax's denominator, estimated from the target and from words drawn for the whole batch."""
         drawn = torch.multinomial(self.noise, self.samples, replacement=True, generator=self.random)
         drawn, times = drawn.unique(return_counts=True)
-        correction = (times / (self.samples * self.noise[drawn])).log().to(self.device)
-        words, sizes = torch.cat([targets, drawn.to(self.device)]), [len(targets), len(drawn)]
+        correction = (times / (self.samples * self.noise[drawn])).log()
+        words, sizes = torch.cat([targets, drawn]), [len(targets), len(drawn)]
         own, others = embedding(words, self.output, sparse=True).split(sizes)
         own_bias, others_bias = embedding(words, self.output_bias, sparse=True)[:, 0].split(sizes)
         state = self(history)
@@ -108,7 +108,7 @@ class CSLM(EmbeddingModel):
 
     def train_dataloader(self) -> Batches[NGrams]:
         share = self.corpus.counts[: self.shortlist].sum() / len(self.corpus.tokens)
-        count = math.ceil(len(self.spans) * _SPAN * share / self.batch_size)
+        count = math.ceil(len(self.spans) * self.span * share / self.batch_size)
 
         def epoch() -> Iterator[NGrams]:
             random = np.random.default_rng([self.seed, 1, self.current_epoch])
@@ -118,14 +118,17 @@ class CSLM(EmbeddingModel):
                 history, targets = self.ngrams(
                     spans[first * len(spans) // count : last * len(spans) // count]
                 )
-                for rows in torch.from_numpy(random.permutation(len(targets))).tensor_split(last - first):
+                for rows in self.on_device(random.permutation(len(targets))).tensor_split(last - first):
                     yield history[rows], targets[rows]
 
         return Batches(count, epoch)
 
     def val_dataloader(self) -> Batches[NGrams]:
-        histories, targets = (part.split(1024) for part in self.held_out)
+        histories, targets = (part.to(self.device).split(1024) for part in self.held_out)
         return Batches(len(targets), lambda: zip(histories, targets, strict=True))
+
+    def on_train_start(self) -> None:
+        self.random = torch.Generator(self.device).manual_seed(self.seed)
 
     def training_step(self, batch: NGrams, index: int) -> dict[str, Any]:
         size = len(batch[1])

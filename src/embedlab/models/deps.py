@@ -2,11 +2,15 @@
 
 from typing import Any
 
-from embedlab.corpus.dependencies import Contexts
+import torch
+
+from embedlab.corpus.dependencies import Contexts, read_arcs
 from embedlab.corpus.tokens import Corpus, Ids
 from embedlab.errors import EmbedlabError
 from embedlab.models.base import Piece
+from embedlab.models.batched.sampling import pairs
 from embedlab.models.negative_sampling import NegativeSampling
+from embedlab.runtime import Runtime
 
 
 class Deps(NegativeSampling):
@@ -15,6 +19,7 @@ class Deps(NegativeSampling):
     shared = ("dim", "seed")
     unit = "pairs"
     uses = 4
+    keys: torch.Tensor
 
     def __init__(self, corpus: Corpus, *, context_min_count: int, **settings: Any) -> None:
         if corpus.arcs is None:
@@ -22,19 +27,28 @@ class Deps(NegativeSampling):
                 "deps needs a corpus in which every sentence is parsed, and this one is not: "
                 "set corpus.path to CoNLL-U with heads and relations, or choose another model."
             )
-        contexts = Contexts.count(corpus, corpus.arcs, context_min_count)
-        if not len(contexts.keys):
+        super().__init__(corpus, **settings)
+        self.arcs, self.context_min_count = corpus.arcs, context_min_count
+
+    def prepare(self, runtime: Runtime) -> None:
+        self.contexts = Contexts.count(self.corpus, self.arcs, self.context_min_count, runtime)
+        if not len(self.contexts.keys):
             raise EmbedlabError(
-                f"No dependency context occurs context_min_count={context_min_count} times: "
+                f"No dependency context occurs context_min_count={self.context_min_count} times: "
                 "lower that or give more text."
             )
-        super().__init__(corpus, contexts.counts, **settings)
-        self.contexts = contexts
-        self.facts = {"pairs": int(contexts.counts.sum()), "contexts": len(contexts.keys)}
+        self.set_targets(self.contexts.counts)
+        self.register_buffer("keys", torch.from_numpy(self.contexts.keys), persistent=False)
+        self.facts = {"pairs": int(self.contexts.counts.sum()), "contexts": len(self.contexts.keys)}
 
     def examples(self, piece: Piece) -> tuple[Ids, Ids]:
         words, contexts = self.contexts.pairs(piece.spans)
         return words.reshape(-1, 1), contexts
+
+    def examples_on_device(self, piece: Piece, random: torch.Generator) -> tuple[torch.Tensor, torch.Tensor]:
+        tokens, heads, labels = map(self.on_device, read_arcs(self.corpus, self.arcs, piece.spans))
+        words, contexts = pairs(tokens, heads, labels, self.keys)
+        return words[:, None], contexts
 
     def units(self, piece: Piece, examples: int) -> int:
         return examples

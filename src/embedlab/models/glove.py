@@ -11,12 +11,16 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import embedding
 
 from embedlab.corpus.cooccurrence import count_cooccurrences
 from embedlab.corpus.tokens import Corpus
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
+from embedlab.formats.arrays import Spans
 from embedlab.models.base import FusedModel, Piece
+from embedlab.models.batched.crowding import damping
 from embedlab.models.kernels import glove
 from embedlab.models.kernels.glove import BIAS, BIAS_SQUARES, CELL, VECTOR_SQUARES
 from embedlab.models.kernels.simd import LANES
@@ -28,7 +32,6 @@ class GloVe(FusedModel):
     """The cells stay on disk, and are read back a span at a time."""
 
     unit = "cells"
-    batch_size = 256  # cells in a PyTorch step
 
     def __init__(self, corpus: Corpus, *, window: int, x_max: float, **settings: Any) -> None:
         super().__init__(corpus, **settings)
@@ -43,13 +46,15 @@ class GloVe(FusedModel):
 
     def learn(self, title: str, runtime: Runtime) -> Embedding:
         with tempfile.TemporaryFile(dir=runtime.scratch) as self._file:
-            for cells in self.count(runtime):
-                self._file.write(cells.data)
-                self._loss_at_zero += 0.5 * float((cells["weight"] * cells["log_count"] ** 2).sum())
-            self.facts["cells"] = self._file.tell() // CELL.itemsize
-            if not self.facts["cells"]:
-                raise EmbedlabError("No two known words share a sentence, so glove has nothing to count.")
             return super().learn(title, runtime)
+
+    def prepare(self, runtime: Runtime) -> None:
+        for cells in self.count(runtime):
+            self._file.write(cells.data)
+            self._loss_at_zero += 0.5 * float((cells["weight"] * cells["log_count"] ** 2).sum())
+        self.facts["cells"] = self._file.tell() // CELL.itemsize
+        if not self.facts["cells"]:
+            raise EmbedlabError("No two known words share a sentence, so glove has nothing to count.")
 
     def count(self, runtime: Runtime) -> Iterator[NDArray[np.void]]:
         for words, contexts, counts in count_cooccurrences(self.corpus, self.window, runtime):
@@ -58,57 +63,49 @@ class GloVe(FusedModel):
             cells["log_count"], cells["weight"] = np.log(counts), np.minimum(counts / self.x_max, 1) ** 0.75
             yield cells
 
-    def vectors(self) -> torch.Tensor:
+    def vectors(self) -> Tensor:
         return self.words[:, : self.dim] + self.contexts[:, : self.dim]
 
     def chance_loss(self) -> float:
         return float(self._loss_at_zero / self.facts["cells"])
 
-    def spans(self) -> NDArray[np.int64]:
+    def spans(self) -> Spans:
         starts = np.arange(0, self.facts["cells"], 1 << 15)
         return np.column_stack([starts, np.append(starts[1:], self.facts["cells"])])
 
-    def train_piece(self, piece: Piece) -> tuple[float, int, int]:
-        loss = 0.0
+    def read(self, piece: Piece) -> Iterator[NDArray[np.void]]:
         for start, stop in piece.spans:
             cells = np.empty(stop - start, CELL)
             with self._reading:
                 self._file.seek(start * CELL.itemsize)
                 self._file.readinto(cells.view(np.uint8).data)
-            if self.runtime.fused:
-                loss += glove.update(
-                    self.words.numpy(), self.contexts.numpy(), cells, float(self.lr), self.dim
-                )
-            else:
-                columns = (torch.from_numpy(cells[name].copy()).to(self.device) for name in CELL.names or ())
-                batches = zip(*(column.split(self.batch_size) for column in columns), strict=True)
-                loss += float(sum(self.plain_step(*batch) for batch in batches))
+            yield cells
+
+    def train_fused(self, piece: Piece) -> tuple[float, int, int]:
+        tables = self.words.numpy(), self.contexts.numpy()
+        loss = sum(glove.update(*tables, cells, float(self.lr), self.dim) for cells in self.read(piece))
         return loss, piece.size, piece.size
 
-    def plain_step(
-        self, words: torch.Tensor, contexts: torch.Tensor, log_counts: torch.Tensor, weights: torch.Tensor
-    ) -> torch.Tensor:
-        """The kernel's update for a batch of cells at once. Returns their summed loss.
+    def train_batched(self, piece: Piece) -> tuple[float, int, int]:
+        cells = self.on_device(np.concatenate(list(self.read(piece))).view(np.int32)).view(-1, 4)
+        columns = *cells[:, :2].long().T, *cells.view(torch.float32)[:, 2:].T
+        batches = (column.tensor_split(self.batches_in(len(cells))) for column in columns)
+        return float(sum(map(self.plain_step, *batches))), piece.size, piece.size
 
-        Each cell's accumulators already count the batch's other cells of the same row. Without that, a
-        frequent word would take many full steps from the same place, and overshoot.
-        """
-        w, c = self.words[words], self.contexts[contexts]
+    def plain_step(self, words: Tensor, contexts: Tensor, log_counts: Tensor, weights: Tensor) -> Tensor:
+        """The kernel's update for a batch of cells at once. Returns their summed loss."""
+        w, c = embedding(words, self.words), embedding(contexts, self.contexts)
         miss = (w[:, : self.dim] * c[:, : self.dim]).sum(dim=1) + w[:, BIAS] + c[:, BIAS] - log_counts
         error = weights * miss
         for table, rows, own, other in (self.words, words, w, c), (self.contexts, contexts, c, w):
-            gradient = self.lr * error[:, None] * other[:, : self.dim]
-            squares = torch.zeros_like(own[:, BIAS:])
-            squares[:, VECTOR_SQUARES], squares[:, BIAS_SQUARES] = (
-                gradient.square().mean(dim=1),
-                error.square(),
-            )
-            table[:, BIAS:].index_add_(0, rows, squares)
-            roots = torch.maximum(
-                table[rows, BIAS:] - squares, own[:, BIAS:]
-            ).sqrt()  # the maximum, for rounding
-            change = torch.zeros_like(own)
-            change[:, : self.dim] = -gradient / roots[:, VECTOR_SQUARES, None]
-            change[:, BIAS] = -error / roots[:, BIAS_SQUARES]
+            square = other[:, : self.dim].norm(dim=1).square()
+            vector_rate, bias_rate = self.lr * own[:, VECTOR_SQUARES].rsqrt(), own[:, BIAS_SQUARES].rsqrt()
+            # A cell's word and its context both go for the same miss, so each share counts twice.
+            vector_rate = vector_rate * damping(rows, 2 * weights * vector_rate * square, len(table))
+            bias_rate = bias_rate * damping(rows, 2 * weights * bias_rate, len(table))
+            change = other * (-vector_rate * error)[:, None]
+            change[:, BIAS] = -bias_rate * error
+            change[:, VECTOR_SQUARES] = (self.lr * error).square() * square / self.dim
+            change[:, BIAS_SQUARES] = error.square()
             table.index_add_(0, rows, change)
         return 0.5 * (error * miss).sum()

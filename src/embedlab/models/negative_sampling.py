@@ -11,12 +11,18 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch.nn.functional import softplus
+from torch import Tensor
+from torch.nn.functional import embedding, softplus
 
-from embedlab.corpus.tokens import Corpus, Ids
+from embedlab.corpus.tokens import END, Corpus, Ids
+from embedlab.formats.arrays import Spans, laid_out
 from embedlab.models.base import FusedModel, Piece
+from embedlab.models.batched import sampling as batched
+from embedlab.models.batched.crowding import damping
 from embedlab.models.kernels import negative_sampling, sampling
 from embedlab.models.kernels.tables import padded
+
+_OVERLAP = 0.25  # how far the updates of one row in a batch count as pulling the same way; chosen on dev data
 
 
 class NegativeSampling(FusedModel):
@@ -24,77 +30,97 @@ class NegativeSampling(FusedModel):
 
     average: ClassVar[bool] = False  # whether the mean of the inputs predicts, rather than each of them
     uses: ClassVar[int] = 2  # examples that one draw of negatives serves; more cost CBOW a point on MSR
-    batch_size = 128  # examples in a PyTorch step
+    noise_on_device: Tensor
 
-    def __init__(
-        self, corpus: Corpus, target_counts: NDArray[np.int64], *, negatives: int, **settings: Any
-    ) -> None:
+    def __init__(self, corpus: Corpus, *, negatives: int, **settings: Any) -> None:
         super().__init__(corpus, **settings)
         self.negatives = negatives
-        self.noise = sampling.alias_table(target_counts**0.75)
         self.inputs = self.new_table(len(corpus.words), padded(self.dim), 1 / self.dim)
-        self.outputs = self.new_table(len(target_counts), padded(self.dim), 0)
+
+    def set_targets(self, counts: NDArray[np.int64]) -> None:
+        """Say how often each of the things to predict occurs."""
+        self.noise = sampling.alias_table(counts**0.75)
+        self.register_buffer("noise_on_device", torch.from_numpy(self.noise).long(), persistent=False)
+        self.outputs = self.new_table(len(counts), padded(self.dim), 0)
 
     @abstractmethod
     def examples(self, piece: Piece) -> tuple[Ids, Ids]:
         """Rows of input ids, filled up with -1, and the positive of each row."""
 
-    def vectors(self) -> torch.Tensor:
+    @abstractmethod
+    def examples_on_device(self, piece: Piece, random: torch.Generator) -> tuple[Tensor, Tensor]:
+        """The same, but a row's -1s may be anywhere in it."""
+
+    def vectors(self) -> Tensor:
         return self.inputs[:, : self.dim]
 
     def chance_loss(self) -> float:
         return (1 + self.negatives) * math.log(2)
 
-    def spans(self) -> NDArray[np.int64]:
+    def spans(self) -> Spans:
         return self.corpus.spans(max(256, len(self.corpus.tokens) >> 16))
 
-    def train_piece(self, piece: Piece) -> tuple[float, int, int]:
+    def train_fused(self, piece: Piece) -> tuple[float, int, int]:
         sources, positives = self.examples(piece)
         seed = np.uint64(piece.seed + 2**62)  # apart from those of the examples
         targets = sampling.with_negatives(positives, self.negatives, self.uses, self.noise, seed)
-        rate = self.lr * (1 - piece.done)
-        if self.runtime.fused:
-            tables = self.inputs.numpy(), self.outputs.numpy()
-            loss, predictions = negative_sampling.update(*tables, sources, targets, rate, self.average)
-        else:
-            batches = (
-                torch.from_numpy(ids).to(self.device).split(self.batch_size) for ids in (sources, targets)
-            )
-            loss = float(sum(self.plain_step(x, y, rate) for x, y in zip(*batches, strict=True)))
-            predictions = len(sources) if self.average else int(np.count_nonzero(sources >= 0))
+        tables, rate = (self.inputs.numpy(), self.outputs.numpy()), self.lr * (1 - piece.done)
+        loss, predictions = negative_sampling.update(*tables, sources, targets, rate, self.average)
         return loss, predictions, self.units(piece, len(sources))
+
+    def train_batched(self, piece: Piece) -> tuple[float, int, int]:
+        random = torch.Generator(self.device).manual_seed(piece.seed)
+        sources, positives = self.examples_on_device(piece, random)
+        # Neighbouring windows share most of their words, and would crowd one batch with them.
+        order = torch.randperm(len(sources), generator=random, device=self.device)
+        targets = batched.with_negatives(positives[order], self.negatives, self.noise_on_device, random)
+        batches = (ids.tensor_split(self.batches_in(len(order))) for ids in (sources[order].long(), targets))
+        loss = sum(self.plain_step(x, y, self.lr * (1 - piece.done)) for x, y in zip(*batches, strict=True))
+        predictions = len(sources) if self.average else int((sources >= 0).sum())
+        return float(loss), predictions, self.units(piece, len(sources))
 
     def units(self, piece: Piece, examples: int) -> int:
         """Words of the text, subsampled or not, as word2vec counts them."""
         return piece.size * self.corpus.size // len(self.corpus.tokens)
 
-    def plain_step(self, sources: torch.Tensor, targets: torch.Tensor, rate: float) -> torch.Tensor:
+    def plain_step(self, sources: Tensor, targets: Tensor, rate: float) -> Tensor:
         """The kernel's update for a batch of examples at once. Returns their summed loss."""
         present = (sources >= 0)[:, :, None].float()
         signs = (targets >= 0)[:, None, :].float()
         signs[:, :, 0] = -1
-        sources, targets = sources.clamp(min=0).long(), targets.clamp(min=0).long()
-        x, y = self.inputs[sources] * present, self.outputs[targets]
+        # An empty slot adds zero to a row of its own example: a single row for all would be fought over.
+        sources, targets = (ids.where(ids >= 0, ids.amax(dim=1, keepdim=True)) for ids in (sources, targets))
+        x, y = embedding(sources, self.inputs), embedding(targets, self.outputs)
         if self.average:
-            x = x.sum(dim=1, keepdim=True) / present.sum(dim=1, keepdim=True)
+            x = (present / present.sum(dim=1, keepdim=True)).mT @ x
         else:
             signs = signs * present
         errors = signs * (x @ y.mT)  # (examples, inputs, targets)
         steps = -rate * signs * errors.sigmoid()
-        self.inputs.index_add_(0, sources.flatten(), (steps @ y * present).flatten(end_dim=1))
-        self.outputs.index_add_(0, targets.flatten(), (steps.mT @ x).flatten(end_dim=1))
+        moves = (self.inputs, sources, present * steps, y), (self.outputs, targets, steps.mT, x)
+        for table, rows, sizes, directions in moves:
+            shares = (sizes.abs() * directions.norm(dim=2).square()[:, None]).sum(dim=2)
+            sizes = sizes * damping(rows, _OVERLAP * shares, len(table))[:, :, None]
+            table.index_add_(0, rows.flatten(), (sizes @ directions).flatten(end_dim=1))
         return (softplus(errors) * signs.abs()).sum()
 
 
 class WindowModel(NegativeSampling):
     """An example is a word and the words around it."""
 
+    keep_on_device: Tensor
+
     def __init__(self, corpus: Corpus, *, window: int, subsample: float, **settings: Any) -> None:
-        super().__init__(corpus, corpus.counts, **settings)
+        super().__init__(corpus, **settings)
+        self.set_targets(corpus.counts)
         self.window = window
         self.keep = sampling.keep_thresholds(corpus.counts, subsample)
+        self.register_buffer("keep_on_device", torch.from_numpy(self.keep).long(), persistent=False)
 
     def examples(self, piece: Piece) -> tuple[Ids, Ids]:
-        return sampling.windows(
-            self.corpus.tokens, piece.spans, self.keep, self.window, np.uint64(piece.seed)
-        )
+        tokens = self.corpus.tokens.gather(piece.spans, END)
+        return sampling.windows(tokens, laid_out(piece.spans), self.keep, self.window, np.uint64(piece.seed))
+
+    def examples_on_device(self, piece: Piece, random: torch.Generator) -> tuple[Tensor, Tensor]:
+        tokens = self.on_device(self.corpus.tokens.gather(piece.spans, END))
+        return batched.windows(tokens, self.keep_on_device, self.window, random)

@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 
 import pytorch_lightning as pl
 import torch
+from numpy.typing import NDArray
 from pytorch_lightning.loggers import Logger
 from pytorch_lightning.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
 
@@ -21,6 +22,7 @@ from embedlab.runtime import Point, Runtime
 T = TypeVar("T")
 
 _POINTS_AN_EPOCH = 10
+_STEPS_A_CHECK = 32  # reading a loss makes the host wait for the device
 
 
 class Batches(Generic[T]):
@@ -34,12 +36,6 @@ class Batches(Generic[T]):
 
     def __iter__(self) -> Iterator[T]:
         yield from self._make()  # a generator, so that `make` waits until the epoch has begun
-
-
-def shuffled_rows(rows: int, batch_size: int, random: torch.Generator) -> Batches[torch.Tensor]:
-    """Batches of row numbers, in a new order each epoch."""
-    count = math.ceil(rows / batch_size)
-    return Batches(count, lambda: iter(torch.randperm(rows, generator=random).tensor_split(count)))
 
 
 class Module(pl.LightningModule, ABC):
@@ -64,6 +60,22 @@ class Module(pl.LightningModule, ABC):
     def done(self, batch: int) -> float:
         """The share of all training that lies before this batch of the current epoch."""
         return (self.current_epoch + batch / self.trainer.num_training_batches) / self.epochs
+
+    def on_device(self, values: NDArray[Any]) -> torch.Tensor:
+        return torch.from_numpy(values).to(self.device)
+
+    def shuffled_rows(self, rows: int, batch_size: int, random: torch.Generator) -> Batches[torch.Tensor]:
+        """Batches of row numbers on the device, in a new order each epoch."""
+        count = math.ceil(rows / batch_size)
+
+        def epoch() -> Iterator[torch.Tensor]:
+            return iter(torch.randperm(rows, generator=random).to(self.device).tensor_split(count))
+
+        return Batches(count, epoch)
+
+    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
+        """Batches are made there."""
+        return batch
 
     def record(self, **values: float) -> None:
         """Add values to the curve, at the end of the current epoch."""
@@ -150,6 +162,7 @@ class _Monitor(pl.Callback):
     def __init__(self, title: str, curve: _Curve, update: progress.Update) -> None:
         self._title, self._curve, self._update = title, curve, update
         self._state = ""
+        self._unread: list[float | torch.Tensor] = []
         self._reset()
 
     def _reset(self) -> None:
@@ -162,13 +175,17 @@ class _Monitor(pl.Callback):
         self, trainer: pl.Trainer, module: pl.LightningModule, outcome: Any, batch: Any, index: int
     ) -> None:
         assert isinstance(module, Module)
-        self._loss_sum += float(outcome["loss_sum"])
+        self._unread.append(outcome["loss_sum"])
         self._predictions += outcome["predictions"]
         self._units += outcome["units"]
-        if not math.isfinite(self._loss_sum):
-            raise DivergedError(self._title, module.lr_key)
         batches, done = int(trainer.num_training_batches), index + 1
-        if self._predictions and done * _POINTS_AN_EPOCH // batches > index * _POINTS_AN_EPOCH // batches:
+        due = done * _POINTS_AN_EPOCH // batches > index * _POINTS_AN_EPOCH // batches
+        if due or len(self._unread) == _STEPS_A_CHECK:
+            self._loss_sum += float(sum(self._unread))
+            self._unread.clear()
+            if not math.isfinite(self._loss_sum):
+                raise DivergedError(self._title, module.lr_key)
+        if due and self._predictions:
             loss, speed = (
                 self._loss_sum / self._predictions,
                 self._units / (time.perf_counter() - self._since),

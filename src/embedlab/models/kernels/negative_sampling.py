@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedlab.corpus.tokens import Ids
-from embedlab.jit import inline, kernel
+from embedlab.jit import inline, kernel, prefetch
 from embedlab.models.kernels.simd import (
     LANES,
     Vector,
@@ -22,7 +22,6 @@ from embedlab.models.kernels.simd import (
     fold_halves,
     load,
     minimum,
-    prefetch,
     splat,
     spread,
     store,

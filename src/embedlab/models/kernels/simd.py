@@ -71,19 +71,6 @@ def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
     return types.void(array, types.intp, _lanes), generate
 
 
-@_primitive
-def prefetch(typing: Any, array: Any, offset: Any) -> Any:
-    """Ask for the cache line at `offset`, to be written soon."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointer = _pointer(context, builder, signature, args, ir.IntType(8))
-        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [pointer, _INT(1), _INT(3), _INT(1)])
-
-    return types.void(array, types.intp), generate
-
-
 def _repeat(builder: Any, number: Any) -> Any:
     first = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), number, _INT(0))
     return _shuffle(builder, first, first, [0] * LANES)

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from embedlab.jit import inline
-from embedlab.models.kernels.simd import LANES, prefetch
+from embedlab.jit import inline, prefetch
+from embedlab.models.kernels.simd import LANES
 
 Table = NDArray[np.float32]
 

@@ -13,7 +13,7 @@ from torch import nn
 from torch.nn.functional import cross_entropy, embedding
 
 from embedlab.formats.tagged import TaggedSentence
-from embedlab.models.training import Batches, Module, seeded, shuffled_rows
+from embedlab.models.training import Batches, Module, seeded
 from embedlab.tasks.tagging.metrics import TagMetric
 from embedlab.tasks.tagging.windows import RADIUS, Lookup
 
@@ -82,7 +82,7 @@ class Tagger(Module):
         return math.log(len(self.labels))
 
     def train_dataloader(self) -> Batches[torch.Tensor]:
-        return shuffled_rows(len(self.targets), self.batch_size, self.random)
+        return self.shuffled_rows(len(self.targets), self.batch_size, self.random)
 
     def training_step(self, rows: torch.Tensor, index: int) -> dict[str, Any]:
         loss = cross_entropy(self(self.windows[rows]), self.targets[rows])

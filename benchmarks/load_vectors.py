@@ -1,0 +1,32 @@
+"""One tool loads a vector file, in its own process. Prints the seconds, and a hash of all that it read.
+
+The hash also brings the whole of a memory-mapped matrix into the process's memory.
+"""
+
+import hashlib
+import json
+import sys
+import time
+from pathlib import Path
+
+if __name__ == "__main__":
+    tool, path = sys.argv[1:]
+    if tool == "gensim":
+        from gensim.models import KeyedVectors
+
+        began = time.perf_counter()
+        loaded = KeyedVectors.load_word2vec_format(path, binary=path.endswith(".bin"))
+        words = loaded.index_to_key
+    else:
+        from embedlab.experiment.lab import Lab
+        from embedlab.experiment.recipes import FileRecipe
+        from embedlab.experiment.store import Store
+        from embedlab.experiment.stored_vectors import open_embedding
+
+        began = time.perf_counter()
+        loaded = open_embedding(Lab(Store(Path("store")), Path()).file(FileRecipe(path)))
+        words = loaded.words
+    seconds = time.perf_counter() - began
+    digest = hashlib.sha256(" ".join(words).encode())
+    digest.update(loaded.vectors.data)
+    print(json.dumps({"seconds": seconds, "digest": digest.hexdigest()}))

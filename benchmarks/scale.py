@@ -1,0 +1,84 @@
+"""Time, memory and disk for a corpus and for one ten times as long, with the same vocabulary.
+
+The long corpus is the short one ten times over. That would add no co-occurrence, so GloVe gets random text
+whose words follow Zipf's law, of the same two lengths.
+"""
+
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import table, trainers
+from benchmarks.inputs import Setup
+from embedlab.formats.source import find_files
+
+_TIMES = 10
+_SENTENCE = 25  # words
+
+
+def compare(setup: Setup, model: str) -> None:
+    trainers.warm_up(setup, model)
+    facts, folder = setup.text_entry.facts, setup.folder / "scaled"
+    runs, disks = [], []
+    for times in 1, _TIMES:
+        folder.mkdir()
+        if model == "glove":
+            _write_zipf(folder / "zipf.txt", facts["words"], times * facts["size"])
+        else:
+            for number, file in enumerate(
+                find_files(setup.corpus if model == "deps" else setup.text) * times
+            ):
+                shutil.copyfile(file, folder / f"{number:06}")
+        scaled = replace(setup, min_count=1 if model == "glove" else times * setup.min_count)
+        shutil.rmtree(setup.folder / "store", ignore_errors=True)
+        with _disk_used(setup.folder) as used:
+            runs.append(trainers.embedlab(replace(scaled, epochs=setup.epochs or 1), model, 1, corpus=folder))
+        disks.append(max(used))
+        shutil.rmtree(folder)
+
+    def row(name: str, short: float, long: float, form: str = ",.0f") -> None:
+        table.row(name, f"{short:{form}}", f"{long:{form}}", f"{long / short:.2f}x" if short > 0 else "-")
+
+    table.title(f"{model} at scale, {setup.epochs or 1} epochs", "short", "long", "ratio")
+    records = [run.embedding.provenance for run in runs]
+    row("tokens", *(record["corpus"]["size"] for record in records))
+    for name in "words", "contexts", "cells":
+        if name in records[0]:
+            row(name, *(record[name] for record in records))
+    for part in runs[0].seconds:
+        row(f"{part}, s", runs[0].seconds[part], runs[1].seconds[part], ".1f")
+    row("peak memory, MB", runs[0].peak_bytes / 1e6, runs[1].peak_bytes / 1e6)
+    row("peak disk, MB", disks[0] / 1e6, disks[1] / 1e6)
+
+
+def _write_zipf(path: Path, words: int, tokens: int) -> None:
+    spellings = np.array([f"{word:x}".ljust(len(f"{words:x}") + 1) for word in range(words)], np.bytes_)
+    shares = np.cumsum(1 / np.arange(1, words + 1))
+    random, sentences = np.random.default_rng(0), tokens // _SENTENCE
+    with path.open("wb") as file:
+        for start in range(0, sentences, 1 << 16):
+            draws = random.random((min(1 << 16, sentences - start), _SENTENCE)) * shares[-1]
+            lines = spellings[np.searchsorted(shares, draws)].view(np.uint8)
+            lines[:, -1] = ord("\n")
+            file.write(lines.data)
+
+
+@contextmanager
+def _disk_used(folder: Path) -> Iterator[list[int]]:
+    """Samples of how much fuller the whole disk is, since temporary files have no names to find them by."""
+    start, samples, done = shutil.disk_usage(folder).used, [0], threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.2):
+            samples.append(shutil.disk_usage(folder).used - start)
+
+    threading.Thread(target=watch).start()
+    try:
+        yield samples
+    finally:
+        done.set()

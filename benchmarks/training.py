@@ -1,0 +1,28 @@
+"""A trainer against its peer: time, memory and quality."""
+
+from benchmarks import table, trainers
+from benchmarks.inputs import Setup
+from benchmarks.peers import PEERS, kept_vectors
+from embedlab import progress
+
+
+def compare(setup: Setup, model: str) -> None:
+    """The first `repeats` seeds are timed on both sides. For the others, the peer's kept vectors will do."""
+    peer, seeds = PEERS[model], range(1, max(setup.repeats, setup.seeds) + 1)
+    trainers.warm_up(setup, model)
+    ours, theirs, their_vectors = [], [], []
+    for seed in seeds:
+        progress.note(f"{model}: seed {seed} of {len(seeds)}")
+        timed = seed <= setup.repeats
+        ours.append(trainers.embedlab(setup, model, seed, fresh=timed))
+        if timed:
+            theirs.append(peer.run(setup, model, seed))
+            kept_vectors(setup, model, seed, theirs[-1].embedding)
+        their_vectors.append(theirs[-1].embedding if timed else kept_vectors(setup, model, seed))
+
+    table.title(f"{model}, {setup.epochs_of(model)} epochs", "embedlab", peer.name, "faster by")
+    sides = ours[: setup.repeats], theirs
+    for part in theirs[0].seconds:
+        table.times(part, *([run.seconds[part] for run in side] for side in sides))
+    table.megabytes("peak memory", *(max(run.peak_bytes for run in side) for side in sides))
+    table.scores(setup.tasks, [run.embedding for run in ours], their_vectors)

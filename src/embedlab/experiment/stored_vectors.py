@@ -1,0 +1,41 @@
+"""An embedding's entry in the store: words.json, and vectors.npy, which opens without being read."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from embedlab import progress
+from embedlab.embedding import Embedding
+from embedlab.experiment.store import Entry, fingerprint
+from embedlab.files import digest, read_json, write_json, write_text
+from embedlab.formats.arrays import appending
+from embedlab.formats.source import Source
+from embedlab.formats.vectors.read import VectorFile
+
+
+def open_embedding(entry: Entry) -> Embedding:
+    vectors = np.load(entry.folder / "vectors.npy", mmap_mode="r")
+    return Embedding(read_json(entry.folder / "words.json"), vectors, entry.facts)
+
+
+def save_embedding(embedding: Embedding, folder: Path) -> dict[str, Any]:
+    np.save(folder / "vectors.npy", embedding.vectors)
+    write_json(folder / "words.json", list(embedding.words))
+    content = fingerprint([digest(folder / "vectors.npy"), digest(folder / "words.json")])
+    return {"words": len(embedding), "dim": embedding.dim, **embedding.provenance, "digest": content}
+
+
+def save_vector_file(source: Source, folder: Path) -> dict[str, Any]:
+    """The values go from the one file to the other, and only the words are held in memory."""
+    words: list[str] = []
+    size = source.path.stat().st_size
+    with progress.bar("reading vectors") as update:
+        file = VectorFile(source, lambda position: update(position / size, ""))
+        with appending(folder / "vectors.npy", "<f4", file.dim) as append:
+            for more, vectors in file.batches():
+                words += more
+                append(vectors)
+    write_text(folder / "words.json", json.dumps(words))
+    return {"words": len(words), "dim": file.dim, "file_format": file.format, "warnings": file.warnings}

@@ -1,0 +1,1 @@
+"""Vector files, in the formats of other tools and in safetensors."""

@@ -1,0 +1,121 @@
+"""What holds for the rows of a vector file in any format: distinct keys of text, and finite values."""
+
+import codecs
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from embedlab.errors import EmbedlabError
+from embedlab.formats.source import Source
+
+MAX_KEY = 10_000  # bytes
+_EVIDENCE = 100  # rows that settle a doubt before the file has ended
+
+Batch = tuple[list[str], NDArray[np.float32]]
+
+
+class Rows(NamedTuple):
+    """Some rows as the file has them."""
+
+    keys: list[bytes]
+    values: NDArray[np.float32]
+    numbers: NDArray[np.int64]  # of their lines, or in a binary file of the rows themselves
+    doubtful: Sequence[int] = ()  # those whose key ends in a space and a number
+
+
+class _Oddity:
+    """How often something turned up, and where first."""
+
+    def __init__(self) -> None:
+        self.times, self.first, self.key = 0, 0, ""
+
+    def note(self, number: int, key: str) -> None:
+        if not self.times:
+            self.first, self.key = int(number), key
+        self.times += 1
+
+
+class RowChecker:
+    """Turns rows into batches. Afterwards, `warnings` has one sentence for each kind of thing it mended."""
+
+    def __init__(self, source: Source, encoding: str, unit: str) -> None:
+        self.source, self.encoding, self.unit = source, encoding, unit  # the unit is "line" or "row"
+        self.rows = 0
+        self._seen: set[str] = set()
+        self._repeated, self._doubtful, self._undecoded = _Oddity(), _Oddity(), _Oddity()
+        self._for_encoding = self._against_encoding = 0  # keys beyond ASCII
+
+    def check(self, parts: Iterable[Rows]) -> Iterator[Batch]:
+        for rows in parts:
+            yield self._batch(rows)
+            self._weigh(_EVIDENCE)
+        self._weigh(0)
+
+    @property
+    def warnings(self) -> list[str]:
+        kinds = {
+            self._repeated: "is a repeated key, and only its first row is kept",
+            self._doubtful: "is taken for a key with a space in it, but could be a row with a value too many",
+            self._undecoded: f"is a key that is not whole {self.encoding}{self._advice()}",
+        }
+        return [
+            f"{self.unit} {kind.first}: {kind.key!r} {meaning}"
+            + (f" ({kind.times:,} such rows in all)." if kind.times > 1 else ".")
+            for kind, meaning in kinds.items()
+            if kind.times
+        ]
+
+    def _batch(self, rows: Rows) -> Batch:
+        if not (finite := np.isfinite(rows.values)).all():
+            row = int(finite.all(axis=1).argmin())
+            raise self._error(rows.numbers[row], "a value is NaN, infinite, or too large for a float32")
+        words, kept = [], []
+        for row, key in enumerate(rows.keys):
+            if len(key) > MAX_KEY:
+                raise self._error(rows.numbers[row], f"the key is over {MAX_KEY:,} bytes long")
+            word = key.decode() if key.isascii() else self._decode(key, rows.numbers[row])
+            if word in self._seen:
+                self._repeated.note(rows.numbers[row], word)
+            else:
+                self._seen.add(word)
+                words.append(word)
+                kept.append(row)
+        for row in rows.doubtful:
+            self._doubtful.note(rows.numbers[row], rows.keys[row][:60].decode(self.encoding, "replace"))
+        self.rows += len(rows.keys)
+        return words, rows.values if len(kept) == len(rows.keys) else rows.values[kept]
+
+    def _decode(self, key: bytes, number: int) -> str:
+        try:
+            word = key.decode(self.encoding)
+            self._for_encoding += 1
+        except UnicodeDecodeError:
+            word = key.decode(self.encoding, "replace")
+            self._undecoded.note(number, word)
+            # word2vec cuts a long key at any byte. In a text file, "café" in Latin-1 is likelier than that.
+            self._against_encoding += self.unit == "line" or not self._is_cut(key)
+        return unicodedata.normalize("NFC", word)
+
+    def _is_cut(self, key: bytes) -> bool:
+        try:
+            codecs.getincrementaldecoder(self.encoding)().decode(key)
+        except UnicodeDecodeError:
+            return False
+        return True
+
+    def _weigh(self, margin: int) -> None:
+        """What is an oddity in a few rows is a misreading in most of them."""
+        if self._against_encoding > self._for_encoding + margin:
+            raise self._error(self._undecoded.first, f"the key is not {self.encoding} text{self._advice()}")
+        if 2 * self._doubtful.times > self.rows + margin:
+            raise self._error(self._doubtful.first, "this row and most others have too many values")
+
+    def _advice(self) -> str:
+        key = self.source.encoding_key
+        return f"; if the file is in another encoding, name that, as in {key}=cp1252" if key else ""
+
+    def _error(self, number: int, cause: str) -> EmbedlabError:
+        return EmbedlabError(f"{self.source}, {self.unit} {number}: {cause}.")
