@@ -15,13 +15,14 @@ from embedlab.files import digest
 class Peer(NamedTuple):
     name: str
     run: Callable[[Setup, str, int], Run]
+    takes_seed: bool = True
 
 
 PEERS = {
     "skipgram": Peer("gensim", trainers.gensim),
     "cbow": Peer("gensim", trainers.gensim),
     "glove": Peer("Stanford GloVe", trainers.stanford_glove),
-    "deps": Peer("word2vecf", trainers.word2vecf),
+    "deps": Peer("word2vecf", trainers.word2vecf, takes_seed=False),
 }
 
 

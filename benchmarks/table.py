@@ -37,4 +37,5 @@ def scores(tasks: Mapping[str, Task], *sides: Sequence[Embedding]) -> None:
         return f"{fmean(known):.1f}" if len(known) == len(values) else "none"
 
     for name, task in tasks.items():
-        row(f"{name}, mean of {len(sides[0])}", *(mean(task, side) for side in sides))
+        runs = " and ".join(dict.fromkeys(str(len(side)) for side in sides))
+        row(f"{name}, mean of {runs}", *(mean(task, side) for side in sides))

@@ -18,7 +18,9 @@ def compare(setup: Setup, model: str) -> None:
         if timed:
             theirs.append(peer.run(setup, model, seed))
             kept_vectors(setup, model, seed, theirs[-1].embedding)
-        their_vectors.append(theirs[-1].embedding if timed else kept_vectors(setup, model, seed))
+            their_vectors.append(theirs[-1].embedding)
+        elif peer.takes_seed:
+            their_vectors.append(kept_vectors(setup, model, seed))
 
     table.title(f"{model}, {setup.epochs_of(model)} epochs", "embedlab", peer.name, "faster by")
     sides = ours[: setup.repeats], theirs

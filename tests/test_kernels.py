@@ -5,13 +5,14 @@ import math
 import numpy as np
 import pytest
 import torch
-from torch.nn.functional import logsigmoid
+from torch.nn.functional import embedding, logsigmoid
 
 from embedlab.corpus.tokens import END, UNKNOWN
 from embedlab.models.cbow import CBOW
 from embedlab.models.deps import Deps
 from embedlab.models.glove import GloVe
 from embedlab.models.kernels import glove, negative_sampling, sampling
+from embedlab.models.kernels.adam import RowAdam
 from embedlab.models.skipgram import SkipGram
 from embedlab.runtime import Runtime
 
@@ -153,3 +154,19 @@ def test_a_draw_of_negatives_serves_rows_a_stride_apart():
     targets = sampling.with_negatives(np.zeros(6 * sampling.STRIDE, np.int32), 5, 3, table, np.uint64(1))
     draws = targets.reshape(2, 3, -1, 6)
     assert (draws == draws[:, :1]).all() and len(np.unique(targets, axis=0)) == 2 * sampling.STRIDE
+
+
+@pytest.mark.parametrize("width", [1, 50])
+def test_row_adam_equals_torchs_sparse_adam(width):
+    def trained(kind):
+        random = torch.Generator().manual_seed(0)
+        table = torch.nn.Parameter(torch.randn(30, width, generator=random))
+        optimizer = kind([table], lr=0.1)
+        for size in 40, 1, 25:
+            rows = torch.randint(20, (size,), generator=random)
+            embedding(rows, table, sparse=True).sin().sum().backward()
+            optimizer.step()
+            optimizer.zero_grad()
+        return table
+
+    torch.testing.assert_close(trained(RowAdam), trained(torch.optim.SparseAdam))

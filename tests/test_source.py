@@ -89,3 +89,11 @@ def test_a_pipe_is_refused_rather_than_half_read(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(EmbedlabError, match="not a regular file"):
         find_files(tmp_path / "pipe")
+
+
+@given(st.text(st.sampled_from("ab\n \t\x1c\x01\x85\xa0é\u1680\u2003\u200b\u2028\u3000、😀")))
+def test_words_part_where_python_parts_them(text):
+    words = [distinct[place] for distinct, order in read_words([text]) for place in order]
+    assert words == [
+        word for line in text.split("\n") if line.split() for word in [*line.split(), SENTENCE_END]
+    ]

@@ -19,8 +19,8 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
 
 
 def inline(function: F) -> F:
-    """A part of a kernel, compiled into its callers."""
-    return cast(F, numba.njit(forceinline=True, **_OPTIONS)(function))
+    """A part of a kernel, compiled into its callers. It counts no references, and so can make no array."""
+    return cast(F, numba.njit(forceinline=True, _nrt=False, **_OPTIONS)(function))
 
 
 def kernel(function: F) -> F:

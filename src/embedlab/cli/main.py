@@ -1,5 +1,7 @@
 """The `embedlab` command."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -15,6 +17,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="replace")  # an ASCII terminal has no ±
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
+    atexit.register(gc.freeze)  # or the last search for garbage takes a second
     try:
         _run(command, arguments)
         sys.stdout.flush()

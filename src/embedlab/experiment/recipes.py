@@ -1,5 +1,6 @@
 """Plain descriptions of what to build. Making one imports no torch and reads no file."""
 
+import gc
 import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -21,12 +22,17 @@ class Part:
     grid: Mapping[str, list[Any]] = field(default_factory=dict)
 
     def load(self) -> Any:
+        collecting = gc.isenabled()
+        gc.disable()  # importing torch makes a great many objects, and searching them for garbage is slow
         try:
             return pkgutil.resolve_name(self.target)
         except (ValueError, AttributeError, ModuleNotFoundError) as error:
             raise EmbedlabError(
                 f"{self.name} needs {self.target}, which cannot be imported: {error}."
             ) from error
+        finally:
+            if collecting:
+                gc.enable()
 
     def identity(self) -> dict[str, Any]:
         """What the store hashes. 1 and 1.0 are the same setting."""

@@ -18,6 +18,7 @@ from torch.nn.functional import cross_entropy, embedding
 from embedlab.corpus.tokens import END, UNKNOWN, Corpus
 from embedlab.errors import DivergedError, EmbedlabError
 from embedlab.models.base import EmbeddingModel
+from embedlab.models.kernels.adam import RowAdam
 from embedlab.models.training import Batches, seeded
 
 HISTORY = 4
@@ -101,7 +102,9 @@ class CSLM(EmbeddingModel):
         state = self(history)
         right = (state * own).sum(dim=1) + own_bias
         wrong = torch.addmm(others_bias + correction, state, others.T)
-        wrong = wrong.masked_fill(targets[:, None] == words[len(targets) :], -1e4)
+        with torch.no_grad():  # a drawn word that is the target is sunk, and so takes no gradient either
+            places = torch.searchsorted(drawn, targets).clamp(max=len(drawn) - 1)
+            wrong.scatter_add_(1, places[:, None], -1e4 * (drawn[places] == targets)[:, None])
         return cross_entropy(
             torch.cat([right[:, None], wrong], dim=1), torch.zeros_like(targets), reduction="sum"
         )
@@ -149,4 +152,5 @@ class CSLM(EmbeddingModel):
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
         sparse, dense = [self.projection], list(self.hidden.parameters())
         (sparse if self.samples else dense).extend([self.output, self.output_bias])
-        return [torch.optim.SparseAdam(sparse), torch.optim.Adam(dense, fused=True)]
+        by_rows = RowAdam if self.runtime.fused else torch.optim.SparseAdam
+        return [by_rows(sparse), torch.optim.Adam(dense, fused=True)]

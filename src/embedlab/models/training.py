@@ -121,7 +121,7 @@ def fit(module: Module, title: str, runtime: Runtime) -> list[Point]:
             trainer.fit(module)
         except SystemExit as stop:  # Lightning's answer to Ctrl-C and to SIGTERM, the latter with status 0
             raise KeyboardInterrupt from stop
-    if not all(weights.isfinite().all() for weights in module.parameters()):
+    if not all(math.isfinite(end) for weights in module.parameters() for end in weights.detach().aminmax()):
         raise DivergedError(title, module.lr_key)
     losses = [point["loss"] for point in curve.points if "loss" in point]
     if (

@@ -1,6 +1,5 @@
 """Reading a vector file a block at a time. Its bytes tell the format, whatever its name."""
 
-import codecs
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -63,7 +62,7 @@ class VectorFile:
         lines = [line for line in body.splitlines() if line.strip()][:_LINES_TO_JUDGE]
         self.format, self.dim = "text", text.usual_dimension(lines)
         if header:
-            if not self.dim and not _is_text(body):
+            if not self.dim and _is_binary(body, int(header[2])):
                 self.format = "binary"
             self._promised, self.dim = int(header[1]), int(header[2])
             if self._promised > MAX_ROWS:
@@ -122,9 +121,7 @@ class VectorFile:
             raise FormatError(self.source, 1, f"a vector has 1 to {MAX_DIM:,} values, not {self.dim:,}")
 
 
-def _is_text(start: bytes) -> bool:
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(start)
-    except UnicodeDecodeError:
-        return False
-    return not _CONTROL.search(start)
+def _is_binary(body: bytes, dim: int) -> bool:
+    """Of rows that do not end in numbers. Keys are no evidence, since they may be in any encoding."""
+    first_values = body.partition(b" ")[2][: 4 * dim]
+    return not first_values.isascii() or bool(_CONTROL.search(body))

@@ -1,0 +1,214 @@
+import contextlib
+import gzip
+import pickle
+import tracemalloc
+import unicodedata
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pytest
+from conftest import CASES, run
+from gensim.models import KeyedVectors
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from embedlab import Embedding, EmbedlabError, files
+from embedlab.experiment.lab import Lab
+from embedlab.experiment.recipes import FileRecipe
+from embedlab.experiment.results import Result
+from embedlab.experiment.store import Store
+from embedlab.experiment.stored_vectors import open_embedding
+from embedlab.formats import source as source_module
+from embedlab.formats.source import Source
+from embedlab.formats.vectors.read import VectorFile
+from embedlab.formats.vectors.write import write_vectors
+
+WORDS = ["river", "stream", "hill", "café"]
+VALUES = np.array([[1, 0, 0], [0.8, 0.6, 0], [0, 1, 0], [0, 0.6, -0.8]], np.float32)
+
+KEYS = st.text("abé語\xa0\x85\u2028#1.-", min_size=1, max_size=5)
+FLOATS = st.floats(width=32, allow_nan=False, allow_infinity=False)
+
+
+@st.composite
+def embeddings(draw):
+    words = draw(st.lists(KEYS, min_size=1, max_size=6, unique=True))
+    vectors = draw(arrays(np.float32, (len(words), draw(st.integers(1, 9))), elements=FLOATS))
+    assume(not vectors.tobytes().isascii() or 0 in vectors)  # such a binary file would be refused as bad text
+    return Embedding(words, vectors)
+
+
+def read(source):
+    file = VectorFile(source if isinstance(source, Source) else Source(CASES / "vectors" / source))
+    words, vectors = zip(*file.batches(), strict=True)
+    return sum(words, []), np.concatenate(vectors), file.warnings  # noqa: RUF017
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "warning"),
+    [
+        *((name, WORDS, None) for name in "header.vec no-header.txt bom-crlf.vec tabs.tsv".split()),
+        *((name, WORDS, None) for name in "header.vec.gz one-member.zip text-named-bin.bin".split()),
+        *((name, WORDS, None) for name in "newlines.bin no-newlines.bin".split()),
+        (
+            "spaces-in-keys.txt",
+            [". . .", "stream", "route 66", "café"],
+            "line 3: 'route 66' is taken for a key",
+        ),
+        ("odd-space-keys.vec", ["river", "\xa0", "\x85", "a\u2028b"], None),
+        ("missing-value-words.vec", ["nan", "null", '"', "#"], None),
+        ("cut-utf8.bin", [*WORDS[:3], "caf\ufffd"], "row 4: 'caf\ufffd' is a key that is not whole utf-8"),
+    ],
+)
+def test_each_kind_of_file_gives_its_words_and_survives_an_export(tmp_path, name, words, warning):
+    found, vectors, warnings = read(name)
+    assert found == words
+    np.testing.assert_array_equal(vectors, VALUES)
+    assert [text[: len(warning)] for text in warnings] == ([warning] if warning else [])
+    for suffix in [".safetensors"] if "spaces" in name else [".safetensors", ".vec", ".bin"]:
+        write_vectors(Embedding(found, vectors), tmp_path / f"out{suffix}")
+        assert read(Source(tmp_path / f"out{suffix}"))[0] == words
+
+
+def test_a_repeated_key_keeps_its_first_row():
+    words, vectors, (warning,) = read("duplicate.vec")
+    assert len(words) == 3 and vectors[words.index("river")].tolist() == [1, 0, 0]
+    assert "'river' is a repeated key" in warning
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("too-few-rows.vec", "promises 5 rows, but the file has 4"),
+        ("too-many-rows.vec", "promises 3 rows, but the file has 4"),
+        ("short-row.vec", "line 4: 1 value, 3 expected"),
+        ("not-finite.vec", "line 3: a value is NaN"),
+        ("huge-header.bin", "line 1: the header promises 9,000,000,000 rows"),
+        ("error-page.vec", "not a vector file"),
+    ],
+)
+def test_a_faulty_case_is_refused(name, message):
+    with pytest.raises(EmbedlabError, match=f"{name}.*{message}"):
+        read(name)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "the file is empty"),
+        (b"0 3\n", "holds no vectors"),
+        (b"1 70000\na 1\n", "1 to 65,536 values"),
+        (b"2 2\na 1 2 3\nb 4 5 6\n", "line 2: this row and most others have too many values"),
+        (b"2 2\r\n\r\na 1 2\r\nb 0,5 1\r\n", "line 4: '0,5' is not a number"),
+        ("2 2\né 0,5 0,25\nè 0,5 0,75\n".encode("cp1252"), "line 2: '0,5' is not a number"),
+        (b"a 1 2\nb 1e39 0\n", "line 2: a value is NaN, infinite, or too large"),
+        (b"a 1 2\nb 1 2\nc 1e 0\n", "line 3: '1e' is not a number"),
+        (b"a 1\n" + b"b" * 20_000 + b" 1\n", "line 2: the key is over 10,000 bytes"),
+        (b"a 1\n" + b"b" * 6_000_000, "line 2: the line is over"),
+        ("a 1\ncafé 2\n".encode("cp1252"), "line 2: the key is not utf-8 text.*my.key=cp1252"),
+        (b"2 2\na " + bytes(8) + b"b " + bytes(7), "row 2: the file ends inside this row"),
+        (pickle.dumps({}), "is a pickle"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_an_error_names_the_place_and_the_cause(source, content, message):
+    with pytest.raises(EmbedlabError, match=message):
+        read(source(content, encoding_key="my.key"))
+
+
+@given(embeddings(), st.sampled_from([".vec", ".bin", ".safetensors"]))
+def test_what_is_written_reads_back_exactly(tmp_path, embedding, suffix):
+    write_vectors(embedding, tmp_path / f"out{suffix}")
+    words, vectors, warnings = read(Source(tmp_path / f"out{suffix}"))
+    assert (words, vectors.tobytes(), warnings) == (embedding.words, embedding.vectors.tobytes(), [])
+
+
+@given(
+    number=st.sampled_from(["{!r}", "{:.4f}", "{:+.18e}", "{:G}"]),
+    gap=st.sampled_from([" ", "\t", "  "]),
+    end=st.sampled_from(["\n", " \n", "\r\n", "\r", "\n\n"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]),
+    form=st.sampled_from(["NFC", "NFD"]),
+    header=st.booleans(),
+    pack=st.sampled_from([bytes, gzip.compress]),
+    block=st.sampled_from([200, 333, 1 << 20]),
+)
+def test_text_reads_the_same_however_it_was_saved(
+    source, number, gap, end, encoding, form, header, pack, block
+):
+    random = np.random.default_rng(block)
+    values = random.normal(size=(30, 3)) * 10.0 ** random.integers(-9, 9, (30, 3))
+    rows = [[f"é{index}", *map(number.format, row)] for index, row in enumerate(values.tolist())]
+    text = end.join(map(gap.join, [["30", "3"]] * header + rows))
+    text = text if encoding == "cp1252" else unicodedata.normalize(form, text)
+    with mock.patch.object(source_module, "_BLOCK", block):
+        named = {"encoding": encoding} if encoding == "cp1252" else {}
+        words, vectors, _ = read(source(pack(text.encode(encoding)), **named))
+    assert words == [row[0] for row in rows]
+    np.testing.assert_array_equal(vectors, np.float32([[float(x) for x in row[1:]] for row in rows]))
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_gensims_files_read_as_in_gensim_across_blocks(tmp_path, binary):
+    keyed = KeyedVectors(300)
+    keyed.add_vectors([f"w{row}" for row in range(2000)], np.random.default_rng(0).normal(size=(2000, 300)))
+    keyed.save_word2vec_format(tmp_path / "v", binary=binary)
+    words, vectors, _ = read(Source(tmp_path / "v"))
+    assert words == keyed.index_to_key
+    np.testing.assert_array_equal(vectors, keyed.vectors)
+
+
+@given(
+    st.sampled_from([".vec", ".bin", ".safetensors"]),
+    st.integers(0, 999),
+    st.binary(max_size=4),
+    st.integers(0, 99),
+)
+def test_a_damaged_file_gives_our_error_or_finite_rows(tmp_path, source, suffix, place, junk, lost):
+    write_vectors(Embedding(WORDS, VALUES), tmp_path / f"out{suffix}")
+    content = (tmp_path / f"out{suffix}").read_bytes()
+    place %= len(content)
+    with contextlib.suppress(EmbedlabError):
+        words, vectors, _ = read(source(content[:place] + junk + content[place + lost // 8 :]))
+        assert len(set(words)) == len(vectors) and np.isfinite(vectors).all()
+
+
+def test_a_file_is_parsed_and_hashed_once_and_never_held_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_CLOCK_TICK_NS", -(10**10))
+    path, lab = tmp_path / "v.bin", Lab(Store(tmp_path / "store"), Path())
+    write_vectors(Embedding([f"w{row}" for row in range(2000)], np.ones((2000, 5000))), path)
+    tracemalloc.start()
+    first = lab.file(FileRecipe(str(path)))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert first.built and peak < path.stat().st_size / 2
+
+    files._digests.clear()  # as in a new process
+    with mock.patch("hashlib.file_digest", side_effect=AssertionError):
+        again = lab.file(FileRecipe(str(path)))
+    assert not again.built and open_embedding(again)["w1999"].sum() == 5000
+
+    write_vectors(Embedding([f"w{row}" for row in range(2000)], np.zeros((2000, 5000))), path)
+    assert open_embedding(lab.file(FileRecipe(str(path))))["w1999"].sum() == 0
+
+
+def test_files_are_scored_from_the_command_line(tmp_path):
+    rows = {"tiger": "1 0", "Cat": "1 0.1", "book": "0 1", "paper": "0.3 1", "king": "1 1", "cabbage": "-1 0"}
+    for name in "a é.txt", "b.txt":
+        (tmp_path / name).write_text(
+            "".join(f"{word} {row}\n" for word, row in [*rows.items(), ("king", "0 0")])
+        )
+    options = "embedding=file", "embedding.path=a é.txt,b.txt", "logger=none"
+    done = run(tmp_path, "evaluate", "-m", *options, "hydra.sweep.dir=runs")
+    # WS353 has tiger with itself (10), tiger-cat (7.35), book-paper (7.46) and king-cabbage (0.23).
+    result = Result.read(tmp_path / "runs/1/result.json")
+    assert (result.score, result.coverage) == pytest.approx((80, 4 / 353))
+    assert result.sources == ["b.txt"] and "corpus" not in result.settings
+    assert "b.txt, line 7: 'king' is a repeated key" in done.stderr
+    assert "embedding.path=b.txt" in done.stdout and not (tmp_path / "outputs/store/corpus").exists()
+    assert (
+        "needs labels"
+        in run(tmp_path, "evaluate", "embedding=file", "embedding.path=b.txt", "task=pos", status=1).stderr
+    )
