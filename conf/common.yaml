@@ -17,7 +17,7 @@ window: 5
 lowercase: true
 seed: 1
 threads: null  # all the cores that the process may use
-memory_mb: 512  # for GloVe's counting; what does not fit goes to disk, in the store
+memory_mb: 512  # for counting words, contexts and co-occurrences; what does not fit goes to disk, in the store
 
 data_dir: ${oc.env:EMBEDLAB_DATA,data}
 store: outputs/store
