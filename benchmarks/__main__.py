@@ -41,7 +41,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("corpus", type=absolute, help="tokenised text, or CoNLL-U, which deps needs")
-    add("--jobs", nargs="+", choices=JOBS, metavar="JOB", help="default: the first seven, given their peers")
+    add("--jobs", nargs="+", choices=JOBS, metavar="JOB", help="default: the first four, given their peers")
     add(
         "--models",
         nargs="+",
@@ -49,7 +49,7 @@ def parse_arguments() -> argparse.Namespace:
         help="for the last three jobs; alone, these are the jobs",
     )
     add("--repeats", type=positive, default=3, help="timed runs of each side (default: 3)")
-    add("--seeds", type=positive, help="scores are means over this many (default: --repeats)")
+    add("--seeds", type=positive, help="scores are means over this many, or over --repeats if more")
     add("--epochs", type=positive, help="in place of each model's usual number")
     add("--dim", type=positive, default=200)
     add("--min-count", type=positive, default=10)
@@ -65,11 +65,13 @@ def parse_arguments() -> argparse.Namespace:
 
     programs = {"glove": (args.glove, "glove"), "deps": (args.word2vecf, "word2vecf")}
     lacking = {job: name for job, (folder, name) in programs.items() if not folder}
-    args.jobs = args.jobs or args.models or [job for job in JOBS[:7] if job not in lacking]
+    args.jobs = args.jobs or args.models or [job for job in MODELS if job not in lacking]
     for job, (folder, name) in programs.items():
         if job in args.jobs and not (folder and (folder / name).is_file()):
             parser.error(f"{job} needs --{name}, the folder that holds the built program `{name}`")
-    args.models, args.seeds = args.models or MODELS[:3], args.seeds or args.repeats
+    args.models, args.seeds = args.models or MODELS[:3], max(args.seeds or 1, args.repeats)
+    if "threads" in args.jobs and not set(args.models) & set(MODELS[:2]):
+        parser.error("threads needs skipgram or cbow among --models")
     return args
 
 
@@ -77,6 +79,7 @@ def main() -> None:
     args = parse_arguments()
     from benchmarks import analogies, batched, dense, loading, scale, second_thread, training
     from benchmarks.inputs import Setup
+    from embedlab.datasets import catalogue
 
     whole = {
         "analogy": analogies.compare,
@@ -92,6 +95,8 @@ def main() -> None:
         setup = Setup(**{field.name: values[field.name] for field in fields(Setup)})
         if {*MODELS, "batched"} & set(args.jobs):
             _ = setup.tasks  # a missing data set is reported before any training
+        if "tagger" in args.jobs:
+            catalogue.find(args.tags, "pos").load(args.data_dir)
         for job in args.jobs:
             if job in MODELS:
                 training.compare(setup, job)

@@ -11,11 +11,14 @@ from pathlib import Path
 
 if __name__ == "__main__":
     tool, path = sys.argv[1:]
-    if tool == "gensim":
+    if tool.startswith("gensim"):
         from gensim.models import KeyedVectors
 
         began = time.perf_counter()
-        loaded = KeyedVectors.load_word2vec_format(path, binary=path.endswith(".bin"))
+        if tool == "gensim":
+            loaded = KeyedVectors.load_word2vec_format(path, binary=path.endswith(".bin"))
+        else:
+            loaded = KeyedVectors.load("saved.kv", mmap="r")
         words = loaded.index_to_key
     else:
         from embedlab.experiment.lab import Lab
@@ -27,6 +30,8 @@ if __name__ == "__main__":
         loaded = open_embedding(Lab(Store(Path("store")), Path()).file(FileRecipe(path)))
         words = loaded.words
     seconds = time.perf_counter() - began
+    if tool == "gensim":
+        loaded.save("saved.kv")
     digest = hashlib.sha256(" ".join(words).encode())
     digest.update(loaded.vectors.data)
     print(json.dumps({"seconds": seconds, "digest": digest.hexdigest()}))

@@ -1,4 +1,7 @@
-"""Loading a large vector file, as text and as binary, against gensim."""
+"""Loading a large vector file, as text and as binary, against gensim.
+
+The second time, we open the store's entry, and gensim maps a copy that it has saved in its own format.
+"""
 
 import json
 import shutil
@@ -30,15 +33,15 @@ def compare(setup: Setup) -> None:
         rounds = []
         for _ in range(setup.repeats):
             shutil.rmtree(setup.folder / "store")
-            rounds.append([load(tool) for tool in ("gensim", "embedlab", "embedlab")])
+            rounds.append([load(tool) for tool in ("gensim", "embedlab", "gensim-again", "embedlab")])
         path.unlink()
-        theirs, first, again = zip(*rounds, strict=True)
-        if len({run["digest"] for run in (*theirs, *first, *again)}) > 1:
+        theirs, first, theirs_again, again = zip(*rounds, strict=True)
+        if len({run["digest"] for runs in rounds for run in runs}) > 1:
             raise EmbedlabError(f"embedlab and gensim read {path.name} differently.")
 
         table.title(f"loading .{suffix}, {setup.rows:,} x {_DIM}", "embedlab", "gensim", "faster by")
-        for name, ours in ("first time", first), ("second time", again):
-            table.times(name, *([run["seconds"] for run in side] for side in (ours, theirs)))
+        for name, sides in ("first time", (first, theirs)), ("second time", (again, theirs_again)):
+            table.times(name, *([run["seconds"] for run in side] for side in sides))
         table.megabytes("peak memory", *(max(run["peak_bytes"] for run in side) for side in (first, theirs)))
         table.megabytes("the matrix", *[4 * setup.rows * _DIM] * 2)
 

@@ -44,7 +44,8 @@ def compare(setup: Setup, model: str) -> None:
     def row(name: str, short: float, long: float, form: str = ",.0f") -> None:
         table.row(name, f"{short:{form}}", f"{long:{form}}", f"{long / short:.2f}x" if short > 0 else "-")
 
-    table.title(f"{model} at scale, {setup.epochs or 1} epochs", "short", "long", "ratio")
+    text = "Zipf text" if model == "glove" else "the corpus"
+    table.title(f"{model} on {text}, {setup.epochs or 1} epochs", "short", "long", "ratio")
     records = [run.embedding.provenance for run in runs]
     row("tokens", *(record["corpus"]["size"] for record in records))
     for name in "words", "contexts", "cells":

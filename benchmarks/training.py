@@ -8,7 +8,7 @@ from embedlab import progress
 
 def compare(setup: Setup, model: str) -> None:
     """The first `repeats` seeds are timed on both sides. For the others, the peer's kept vectors will do."""
-    peer, seeds = PEERS[model], range(1, max(setup.repeats, setup.seeds) + 1)
+    peer, seeds = PEERS[model], range(1, setup.seeds + 1)
     trainers.warm_up(setup, model)
     ours, theirs, their_vectors = [], [], []
     for seed in seeds:

@@ -1,5 +1,6 @@
 import contextlib
 import gzip
+import itertools
 import pickle
 import tracemalloc
 import unicodedata
@@ -29,7 +30,7 @@ WORDS = ["river", "stream", "hill", "café"]
 VALUES = np.array([[1, 0, 0], [0.8, 0.6, 0], [0, 1, 0], [0, 0.6, -0.8]], np.float32)
 
 KEYS = st.text("abé語\xa0\x85\u2028#1.-", min_size=1, max_size=5)
-FLOATS = st.floats(width=32, allow_nan=False, allow_infinity=False)
+FLOATS = st.floats(-(2.0**49), 2.0**49, width=32)
 
 
 @st.composite
@@ -72,6 +73,28 @@ def test_each_kind_of_file_gives_its_words_and_survives_an_export(tmp_path, name
         assert read(Source(tmp_path / f"out{suffix}"))[0] == words
 
 
+def binary(keys, values, line_end):
+    rows = (key.encode() + b" " + row.tobytes() + line_end for key, row in zip(keys, values, strict=True))
+    return b"%d %d\n" % values.shape + b"".join(rows)
+
+
+@pytest.mark.parametrize("line_end", [b"", b"\n", b"\r\n"])
+def test_binary_rows_are_read_in_step_or_refused(source, line_end):
+    assert read(source(binary(WORDS, VALUES, line_end)))[0] == WORDS
+    for seed, key in itertools.product(range(5), ["new york", "new car", "a b"]):
+        values = np.random.default_rng(seed).normal(size=(6, 50)).astype("<f4")
+        with pytest.raises(EmbedlabError, match=r"row [34]: "):
+            read(source(binary(["café", "naïve", key, *"abc"], values, line_end)))
+    with pytest.raises(EmbedlabError, match="row 1: a value is"):
+        read(source(binary(list("abcdef"), values.astype(">f4"), line_end)))
+
+
+@pytest.mark.parametrize("row", ["w{} 0.1, 0.2, 0.3", "{} the .1 .2", "w{} DT .1 .2"])
+def test_extra_columns_do_not_pass_for_keys_in_silence(source, row):
+    (warning,) = read(source("\n".join(map(row.format, range(5)))))[2]
+    assert "may be several columns" in warning
+
+
 def test_a_repeated_key_keeps_its_first_row():
     words, vectors, (warning,) = read("duplicate.vec")
     assert len(words) == 3 and vectors[words.index("river")].tolist() == [1, 0, 0]
@@ -98,12 +121,13 @@ def test_a_faulty_case_is_refused(name, message):
     ("content", "message"),
     [
         (b"", "the file is empty"),
+        (b"0.5 1 0\n-1 0 0.25\n", "line 1: the rows are numbers alone"),
         (b"0 3\n", "holds no vectors"),
         (b"1 70000\na 1\n", "1 to 65,536 values"),
         (b"2 2\na 1 2 3\nb 4 5 6\n", "line 2: this row and most others have too many values"),
         (b"2 2\r\n\r\na 1 2\r\nb 0,5 1\r\n", "line 4: '0,5' is not a number"),
         ("2 2\né 0,5 0,25\nè 0,5 0,75\n".encode("cp1252"), "line 2: '0,5' is not a number"),
-        (b"a 1 2\nb 1e39 0\n", "line 2: a value is NaN, infinite, or too large"),
+        (b"a 1 2\nb 1e39 0\n", "line 2: a value is NaN, infinite, or beyond"),
         (b"a 1 2\nb 1 2\nc 1e 0\n", "line 3: '1e' is not a number"),
         (b"a 1\n" + b"b" * 20_000 + b" 1\n", "line 2: the key is over 10,000 bytes"),
         (b"a 1\n" + b"b" * 6_000_000, "line 2: the line is over"),
@@ -207,7 +231,7 @@ def test_files_are_scored_from_the_command_line(tmp_path):
     assert (result.score, result.coverage) == pytest.approx((80, 4 / 353))
     assert result.sources == ["b.txt"] and "corpus" not in result.settings
     assert "b.txt, line 7: 'king' is a repeated key" in done.stderr
-    assert "embedding.path=b.txt" in done.stdout and not (tmp_path / "outputs/store/corpus").exists()
+    assert "b.txt on ws353" in done.stderr and not (tmp_path / "outputs/store/corpus").exists()
     assert (
         "needs labels"
         in run(tmp_path, "evaluate", "embedding=file", "embedding.path=b.txt", "task=pos", status=1).stderr

@@ -100,6 +100,8 @@ def _reworded(error: Exception, command: str) -> Exception:
     for path in conf.FOLDER.glob("*/*.yaml"):
         if path.parent.name == group and group in keys:
             keys.update(_keys({group: conf.option(group, path.stem)}))
+    if key in keys and key in ("embedding.path", "embedding.encoding"):
+        return EmbedlabError(f"{key} needs embedding=file, and no other embedding in the same sweep.")
     if key in keys:
         return EmbedlabError(
             f"A chosen {group} has no setting {key}: run that one apart, or see its own with --help."

@@ -73,7 +73,7 @@ def _tracked(
 ) -> Iterator[tuple[Lab, Tracker]]:
     lab = make_lab(config)
     if config["export"]:
-        inputs = [config["corpus"]["path"], config.get("embedding", {}).get("path")]
+        inputs = [config["corpus"]["path"] if recipe.models else config["embedding"]["path"]]
         inputs += [config.get("task", {}).get(key) for key in Splits._fields]
         check_destination(expand(config["export"]), inputs=filter(None, inputs))
     for source in recipe.sources:  # before there is a run to leave behind, and before the wait for torch

@@ -31,10 +31,10 @@ from embedlab.experiment.store import Entry, Store, fingerprint
 from embedlab.experiment.stored_vectors import open_embedding, save_embedding, save_vector_file
 from embedlab.files import digest, expand, read_json, write_json, write_text
 from embedlab.formats.source import Source, require_file
+from embedlab.formats.vectors import read as vector_reading
 from embedlab.runtime import Point, Runtime
 
 _LIBRARIES = ("embedlab", "numba", "numpy", "pytorch-lightning", "torch")
-_READER_VERSION = 1  # raise it with any change to what the same vector file gives
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Lab:
         """Another tool's vectors, which are parsed once."""
         source = Source(require_file(expand(recipe.path)), None, recipe.encoding, "embedding.encoding")
         content = digest(source.path, self.store.digests)
-        identity = {"sha256": content, "encoding": recipe.encoding, "version": _READER_VERSION}
+        identity = {"sha256": content, "encoding": recipe.encoding, "version": vector_reading.VERSION}
 
         def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
             facts = save_vector_file(source, folder)

@@ -22,7 +22,7 @@ from embedlab.models.batched.crowding import damping
 from embedlab.models.kernels import negative_sampling, sampling
 from embedlab.models.kernels.tables import padded
 
-_OVERLAP = 0.25  # how far the updates of one row in a batch count as pulling the same way; chosen on dev data
+_OVERLAP = 0.25  # how far the updates of one row in a batch count as pulling the same way
 
 
 class NegativeSampling(FusedModel):

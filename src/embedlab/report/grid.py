@@ -36,7 +36,7 @@ class Cell:
 
 
 def name_of(result: Result) -> str:
-    name = "+".join(result.sources) if result.embedding == "custom" else result.embedding
+    name = "+".join(result.sources) if result.embedding in ("custom", "file") else result.embedding
     plain = len(result.sources) <= 1 and result.combination == "concat"
     return name if plain else f"{name}-{result.combination}"
 

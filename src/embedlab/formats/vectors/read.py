@@ -13,6 +13,7 @@ from embedlab.formats.source import Source
 from embedlab.formats.vectors import binary, text
 from embedlab.formats.vectors.rows import MAX_KEY, Batch, RowChecker, Rows
 
+VERSION = 1  # raise it with any change to what the same file gives
 MAX_DIM, MAX_ROWS = 65_536, 1_000_000_000
 _MAX_LINE = MAX_KEY + 64 * MAX_DIM  # bytes
 _LINES_TO_JUDGE = 50
@@ -41,7 +42,7 @@ class VectorFile:
         if _SAFETENSORS.match(head):
             self.format, encoding, self._rows = "safetensors", "utf-8", self._open_safetensors()
         else:
-            self._rows = self._open_rows(head, blocks)
+            self._rows = self._open_rows(head, blocks, encoding)
         self._checker = RowChecker(source, encoding, "line" if self.format == "text" else "row")
 
     def batches(self) -> Iterator[Batch]:
@@ -56,7 +57,7 @@ class VectorFile:
     def warnings(self) -> list[str]:
         return self._checker.warnings
 
-    def _open_rows(self, head: bytes, blocks: Iterator[bytes]) -> Iterator[Rows]:
+    def _open_rows(self, head: bytes, blocks: Iterator[bytes], encoding: str) -> Iterator[Rows]:
         header = _HEADER.match(head)
         body = head[header.end() :] if header else head
         lines = [line for line in body.splitlines() if line.strip()][:_LINES_TO_JUDGE]
@@ -71,9 +72,11 @@ class VectorFile:
         elif not self.dim:
             cause = "not a vector file, whose lines are a word and its numbers, parted by spaces or tabs"
             raise FormatError(self.source, 1, cause if lines else "the file is empty")
+        elif text.lack_keys(lines):
+            raise FormatError(self.source, 1, "the rows are numbers alone: each must begin with its word")
         self._check_dim()
         if self.format == "binary":
-            return binary.read_rows(self.source, chain([body], blocks), self.dim)
+            return binary.read_rows(self.source, chain([body], blocks), self.dim, encoding)
         first = 1 + (len(header[0].splitlines()) if header else 0)
         line_end = b"\n" if b"\n" in head or b"\r" not in head else b"\r"
         whole = self._whole_lines(chain([body], blocks), line_end, first)

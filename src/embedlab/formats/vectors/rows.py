@@ -12,6 +12,7 @@ from embedlab.errors import EmbedlabError
 from embedlab.formats.source import Source
 
 MAX_KEY = 10_000  # bytes
+MAX_VALUE = 1e15  # not far above it, a vector's squared length overflows; misread bytes soon give more
 _EVIDENCE = 100  # rows that settle a doubt before the file has ended
 
 Batch = tuple[list[str], NDArray[np.float32]]
@@ -23,7 +24,15 @@ class Rows(NamedTuple):
     keys: list[bytes]
     values: NDArray[np.float32]
     numbers: NDArray[np.int64]  # of their lines, or in a binary file of the rows themselves
-    doubtful: Sequence[int] = ()  # those whose key ends in a space and a number
+    doubtful: Sequence[int] = ()  # those whose key holds a tab, or ends in a space and a number
+
+
+def starts_as_text(key: bytes, encoding: str) -> bool:
+    """Whether it is text, but perhaps for a last character that was cut short."""
+    try:
+        return key.isascii() or codecs.getincrementaldecoder(encoding)().decode(key) is not None
+    except UnicodeDecodeError:
+        return False
 
 
 class _Oddity:
@@ -46,6 +55,7 @@ class RowChecker:
         self.rows = 0
         self._seen: set[str] = set()
         self._repeated, self._doubtful, self._undecoded = _Oddity(), _Oddity(), _Oddity()
+        self._spaced = _Oddity()
         self._for_encoding = self._against_encoding = 0  # keys beyond ASCII
 
     def check(self, parts: Iterable[Rows]) -> Iterator[Batch]:
@@ -61,6 +71,8 @@ class RowChecker:
             self._doubtful: "is taken for a key with a space in it, but could be a row with a value too many",
             self._undecoded: f"is a key that is not whole {self.encoding}{self._advice()}",
         }
+        if 2 * self._spaced.times > self.rows:
+            kinds[self._spaced] = "is taken for one key, like most here, though it may be several columns"
         return [
             f"{self.unit} {kind.first}: {kind.key!r} {meaning}"
             + (f" ({kind.times:,} such rows in all)." if kind.times > 1 else ".")
@@ -69,14 +81,16 @@ class RowChecker:
         ]
 
     def _batch(self, rows: Rows) -> Batch:
-        if not (finite := np.isfinite(rows.values)).all():
+        if not (finite := np.abs(rows.values) <= MAX_VALUE).all():
             row = int(finite.all(axis=1).argmin())
-            raise self._error(rows.numbers[row], "a value is NaN, infinite, or too large for a float32")
+            raise self._error(rows.numbers[row], f"a value is NaN, infinite, or beyond ±{MAX_VALUE:.0e}")
         words, kept = [], []
         for row, key in enumerate(rows.keys):
             if len(key) > MAX_KEY:
                 raise self._error(rows.numbers[row], f"the key is over {MAX_KEY:,} bytes long")
             word = key.decode() if key.isascii() else self._decode(key, rows.numbers[row])
+            if " " in word:
+                self._spaced.note(rows.numbers[row], word[:60])
             if word in self._seen:
                 self._repeated.note(rows.numbers[row], word)
             else:
@@ -96,15 +110,8 @@ class RowChecker:
             word = key.decode(self.encoding, "replace")
             self._undecoded.note(number, word)
             # word2vec cuts a long key at any byte. In a text file, "café" in Latin-1 is likelier than that.
-            self._against_encoding += self.unit == "line" or not self._is_cut(key)
+            self._against_encoding += self.unit == "line" or not starts_as_text(key, self.encoding)
         return unicodedata.normalize("NFC", word)
-
-    def _is_cut(self, key: bytes) -> bool:
-        try:
-            codecs.getincrementaldecoder(self.encoding)().decode(key)
-        except UnicodeDecodeError:
-            return False
-        return True
 
     def _weigh(self, margin: int) -> None:
         """What is an oddity in a few rows is a misreading in most of them."""

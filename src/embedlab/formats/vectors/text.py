@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedlab.errors import FormatError
+from embedlab.formats.text import Bytes
 from embedlab.formats.vectors.rows import Rows
 from embedlab.jit import inline, kernel
 
@@ -18,8 +19,6 @@ _NUMBER = re.compile(rb"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", 
 _FIELD = re.compile(rb"[^ \t]+")
 _POWERS = np.array([10**power for power in range(23)], np.float64)  # those that a float64 holds exactly
 _NEWLINE, _PLUS, _MINUS, _POINT, _ZERO, _E = b"\n+-.0e"
-
-Bytes = NDArray[np.uint8]
 
 
 def count_values(line: bytes) -> int:
@@ -34,6 +33,12 @@ def usual_dimension(lines: Sequence[bytes]) -> int:
     return min(times, key=lambda dim: (-times[dim], dim == 0, dim), default=0)
 
 
+def lack_keys(lines: Sequence[bytes]) -> bool:
+    """Whether these rows begin with values, as those of a bare matrix do. Whole numbers may well be keys."""
+    firsts = [line.split()[0] for line in lines]
+    return all(map(_NUMBER.fullmatch, firsts)) and any(b"." in first for first in firsts)
+
+
 def read_rows(source: object, blocks: Iterable[bytes], dim: int, line: int) -> Iterator[Rows]:
     """Each block is whole lines that end in \\n, and the first of all has the number `line`."""
     for block in blocks:
@@ -43,7 +48,7 @@ def read_rows(source: object, blocks: Iterable[bytes], dim: int, line: int) -> I
         for row in np.flatnonzero(places[:, 3] == 0).tolist():
             number = line + int(places[row, 2])
             keys[row], values[row] = split_row(source, number, keys[row], dim)
-            if count_values(keys[row]):
+            if count_values(keys[row]) or b"\t" in keys[row]:
                 doubtful.append(row)
         yield Rows(keys, values, line + places[:, 2], doubtful)
         line += lines
