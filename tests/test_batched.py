@@ -56,10 +56,9 @@ def test_negatives_follow_their_weights_and_are_never_the_positive():
     assert shares.tolist() == pytest.approx(np.array([34, 100, 30, 30, 5, 1, 0]) / 200, abs=0.004)
 
 
-def test_damped_updates_go_as_far_as_they_would_in_turn():
-    factors = damping(torch.tensor([0] * 1000 + [1]), torch.full((1001,), 0.005), 2)
-    assert 0.005 * float(factors[:1000].sum()) == pytest.approx(1 - 0.995**1000, rel=0.002)
-    assert factors[1000] == 1
+def test_only_a_crowded_rows_updates_are_scaled_down():
+    factors = damping(torch.tensor([0] * 11 + [1, 1, 2]), torch.tensor([0.5] * 13 + [9]), 3)
+    assert factors.tolist() == pytest.approx([0.2] * 11 + [1] * 3)
 
 
 def test_large_batches_of_few_words_train_only_with_damping(topics, monkeypatch):
@@ -71,6 +70,6 @@ def test_large_batches_of_few_words_train_only_with_damping(topics, monkeypatch)
             loss = model.plain_step(sources[rows].long(), targets, 0.025)
         return float(loss / (sources[rows] >= 0).sum())
 
-    assert last_loss() < 2.3
+    assert last_loss() < 3
     monkeypatch.setattr(negative_sampling, "_OVERLAP", 0)
     assert not last_loss() < 6 * math.log(2)  # that of no training

@@ -22,7 +22,9 @@ from embedlab.models.batched.crowding import damping
 from embedlab.models.kernels import negative_sampling, sampling
 from embedlab.models.kernels.tables import padded
 
-_OVERLAP = 0.25  # how far the updates of one row in a batch count as pulling the same way
+# How far the updates of one row in a batch count as pulling the same way. At 0.1, text that is not subsampled
+# trains clearly worse.
+_OVERLAP = 0.25
 
 
 class NegativeSampling(FusedModel):
