@@ -29,6 +29,9 @@ _GLUED = re.compile(r"\w[,;:!?]$")  # punctuation that a tokeniser would have sp
 class WordCounter(ExitStack):
     """Call `add` for each passage and write its ids to a file. Then call `vocabulary` and `settle`."""
 
+    _ids: dict[str, int]  # of the present segment
+    _counts: NDArray[np.int64]  # by those ids
+
     def __init__(self, lowercase: bool, budget: int, scratch: Path) -> None:
         super().__init__()
         self.size = self.sentences = self.glued = 0  # tokens of each kind, once `vocabulary` has run
@@ -74,8 +77,8 @@ class WordCounter(ExitStack):
             tokens.map(start, stop, np.array([END, *(ids.get(name, UNKNOWN) for name in names)], np.int32))
 
     def _begin_segment(self) -> None:
-        self._ids: dict[str, int] = defaultdict(count(1).__next__, {SENTENCE_END: 0})
-        self._counts: NDArray[np.int64] = np.zeros(1, np.int64)
+        self._ids = defaultdict(count(1).__next__, {SENTENCE_END: 0})
+        self._counts = np.zeros(1, np.int64)
 
     def _end_segment(self) -> tuple[list[str], list[int]]:
         spellings = list(self._ids)[1:]

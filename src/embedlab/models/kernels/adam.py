@@ -6,8 +6,6 @@ With g the sum of a row's gradients, and t the number of steps so far,
     row -= rate sqrt(1 - b2^t) / (1 - b1^t) m / (sqrt(v) + eps)
 """
 
-from typing import Any
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -19,9 +17,9 @@ _AHEAD = 2  # gradients
 
 
 class RowAdam(torch.optim.SparseAdam):
-    """For tables on the CPU."""
+    """For tables on the CPU. A step takes no closure."""
 
-    def step(self, closure: Any = None) -> None:
+    def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
             first, second = group["betas"]
             for table in group["params"]:
