@@ -65,7 +65,7 @@ def test_train_and_evaluate_mean_the_same_model():
 def test_an_own_corpus_gets_word_benchmarks_but_must_ask_for_labels():
     assert recipes("corpus.path=my.txt", "task=men")[1].dataset == "men"
     assert recipes("corpus.path=my.txt", "task=pos", "data=sample")[1].dataset == "sample"
-    with pytest.raises(EmbedlabError, match="task=pos on your own corpus needs labels"):
+    with pytest.raises(EmbedlabError, match="task=pos on your own corpus or vectors needs labels"):
         recipes("corpus.path=my.txt", "task=pos")
 
 
