@@ -25,7 +25,7 @@ class Embedding:
             raise EmbedlabError(
                 f"{len(self.words):,} words need a matrix of as many rows, not of shape {self.vectors.shape}."
             )
-        if len(self._row) != len(self.words):
+        if len(set(self.words)) != len(self.words):
             repeated = next(word for row, word in enumerate(self.words) if self._row[word] != row)
             raise EmbedlabError(f"An embedding's words must be distinct, but {repeated!r} is repeated.")
 
@@ -58,4 +58,4 @@ class Embedding:
 
     @cached_property
     def _folded_row(self) -> dict[str, int]:
-        return {word.casefold(): row for word, row in reversed(self._row.items())}
+        return {self.words[row].casefold(): row for row in reversed(range(len(self.words)))}
