@@ -1,6 +1,8 @@
 """The one vocabulary and the one file of token ids that serve every model."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -54,16 +56,22 @@ class Corpus:
         """
         bounds, total = [0], len(self.tokens)
         reach = total if self.arcs else _REACH
-        with self.tokens.reader() as read:
-            while (stop := bounds[-1] + length) < total:
-                start, limit, size = stop - 1, min(stop + reach, total), 128
-                while start < limit:
-                    ends = read(start, min(start + size, limit)) == END
-                    if ends[first := int(ends.argmax())]:
-                        stop = start + first + 1
-                        break
-                    start, size = start + size, _REACH
-                bounds.append(stop)
+        ends, end = self._sentence_ends(), -1
+        while (stop := bounds[-1] + length) < total:
+            while end < stop:
+                end = next(ends, 2 * total)
+            bounds.append(end if end <= min(stop + reach, total) else stop)
         if bounds[-1] < total:
             bounds.append(total)
         return np.column_stack([bounds[:-1], bounds[1:]]).astype(np.int64)
+
+    def _sentence_ends(self) -> Iterator[int]:
+        """The position after each END."""
+
+        def by_chunk() -> Iterator[list[int]]:
+            start = 1
+            for chunk in self.tokens.chunks():
+                yield (np.flatnonzero(chunk == END) + start).tolist()
+                start += len(chunk)
+
+        return chain.from_iterable(by_chunk())

@@ -74,7 +74,7 @@ class FusedModel(EmbeddingModel):
     Away from a CPU, larger pieces go to the device, where PyTorch trains on them in batches.
     """
 
-    _PIECES_A_THREAD = 16  # in a step: enough to hide Lightning's own cost and the wait for the last thread
+    _PIECES_A_THREAD = 32  # in a step: enough to hide Lightning's own cost and the wait for the last thread
     most_in_a_batch = 8192  # examples
     _pool: ThreadPoolExecutor
 
