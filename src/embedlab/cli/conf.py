@@ -31,6 +31,4 @@ def option(group: str, name: str) -> dict[str, Any]:
 
 
 def sources(embedding: str) -> list[str]:
-    if embedding in options("model"):
-        return [embedding]
-    return list(option("embedding", embedding).get("sources", []))
+    return [embedding] if embedding in options("model") else list(option("embedding", embedding)["sources"])
