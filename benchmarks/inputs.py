@@ -16,7 +16,7 @@ from embedlab.experiment.lab import Lab
 from embedlab.experiment.recipes import CorpusRecipe
 from embedlab.experiment.store import Entry, Store
 from embedlab.files import digest
-from embedlab.formats.source import find_files
+from embedlab.formats.paths import find_files
 from embedlab.runtime import Runtime
 from embedlab.tasks.analogy import Analogy
 from embedlab.tasks.base import Task

@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks import table, trainers
 from benchmarks.inputs import Setup
-from embedlab.formats.source import find_files
+from embedlab.formats.paths import find_files
 
 _TIMES = 10
 _SENTENCE = 25  # words

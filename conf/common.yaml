@@ -7,9 +7,11 @@ defaults:
   - _self_
 
 corpus:
-  path: null  # your own text or CoNLL-U: a file, a folder or a glob
-  format: auto  # or text, conllu
+  path: null  # your own: a file, a folder or a glob, compressed or not
+  format: auto  # or text (tokenised), prose, wrapped (prose with broken lines), wiki, jsonl, conllu
+  field: text  # of a JSON Lines record
   encoding: utf-8
+pipeline: en_core_web_sm  # spaCy's, by name or folder, for `parse` and for the corpus of data=open
 
 dim: "${sized:{sample: 50, open: 200, paper: 200}}"
 min_count: "${sized:{sample: 3, open: 10, paper: 100}}"
@@ -22,6 +24,7 @@ memory_mb: 512  # for counting words, contexts and co-occurrences; what does not
 data_dir: ${oc.env:EMBEDLAB_DATA,data}
 store: outputs/store
 export: null  # also write the vectors to this .vec, .txt, .bin or .safetensors file
+underscores: false  # in that file, write _ for white space within a word
 
 hydra:
   job:

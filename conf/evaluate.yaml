@@ -8,6 +8,14 @@ defaults:
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
+embedding:
+  path: null  # for embedding=file: word2vec text or binary, GloVe, .vec, or a pretrained set's name
+  encoding: utf-8
+  allow_pickle: false  # true opens gensim's own files, which can run code
+
+combination:
+  vocabulary: intersection  # or union, of the sources' words
+
 tagger:
   epochs: "${sized:{sample: 3, open: 4, paper: 10}}"
   lr: "${sized:{sample: 0.004, open: 0.002, paper: 0.002}}"

@@ -17,7 +17,8 @@ from typing import Any
 
 from spacy.tokens import Span, Token
 
-from embedlab.datasets import parsing, sample
+from embedlab.datasets import pipeline as pipelines
+from embedlab.datasets import sample
 
 STORIES = {"train": 120, "dev": 40, "test": 60}  # the other 80 are only in the corpus
 ONE_WORD_CHUNKS = {"prep": "PP", "agent": "PP", "mark": "SBAR", "prt": "PRT"}
@@ -88,7 +89,7 @@ def splits(stories: list[list[Span]]) -> list[str]:
 
 def label(part: str, pipeline: str) -> dict[str, Any]:
     paragraphs = sample.paragraphs(part)
-    parsed = list(parsing.parse(paragraphs, pipeline))
+    parsed = list(pipelines.parse(paragraphs, pipelines.load(pipeline, entities=True)))
     columns: dict[str, list[Any]] = defaultdict(list)
     offset = end = 0
     for paragraph, sentences in zip(paragraphs, parsed, strict=True):
@@ -97,7 +98,7 @@ def label(part: str, pipeline: str) -> dict[str, Any]:
                 columns["gap"].append(offset + token.idx - end)
                 columns["length"].append(len(token))
                 end = offset + token.idx + len(token)
-            tree = parsing.tree(sentence)
+            tree = pipelines.tree(sentence)
             columns["sizes"].append(len(sentence))
             columns["head"] += [head - index if head >= 0 else 0 for index, head in enumerate(tree.heads)]
             columns["relation"] += tree.relations

@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import subprocess
 import sys
@@ -6,11 +7,16 @@ from pathlib import Path
 import hypothesis
 import numpy as np
 import pytest
+import torch
 
+from embedlab import progress
 from embedlab.corpus import build
 from embedlab.corpus.passages import read_passages
 from embedlab.corpus.tokens import Corpus
+from embedlab.datasets.own import own_splits
+from embedlab.formats.corpora import Reading
 from embedlab.formats.source import Source
+from embedlab.formats.tagged.sentences import Wanted
 
 ROOT = Path(__file__).parents[1]
 CASES = ROOT / "tests" / "cases"
@@ -28,6 +34,12 @@ hypothesis.settings.load_profile("seeded")
 # Tests run two at a time, and threads that spin while they wait would starve each other.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
+os.environ["EMBEDLAB_OFFLINE"] = "1"  # a test of downloads undoes this, for a server of its own
+os.environ["GENSIM_DATA_DIR"] = os.devnull
+
+if not torch.cuda.is_available():  # Triton reads this once, and PyTorch may import it early
+    os.environ["TRITON_INTERPRET"] = "1"
+
 TOPICS = [[f"{topic}{number}" for number in range(10)] for topic in ("sea", "farm", "city", "sky")]
 
 
@@ -36,6 +48,19 @@ def data_dir():
     if not os.environ.get("EMBEDLAB_DATA"):
         pytest.skip("EMBEDLAB_DATA is not set")
     return Path(os.environ["EMBEDLAB_DATA"])
+
+
+@pytest.fixture(scope="session")
+def pipeline():
+    """The real en_core_web_sm: installed, or in the folder that EMBEDLAB_PIPELINE names."""
+    if not (os.environ.get("EMBEDLAB_PIPELINE") or importlib.util.find_spec("en_core_web_sm")):
+        pytest.skip("en_core_web_sm is not installed, and EMBEDLAB_PIPELINE is not set")
+    return os.environ.get("EMBEDLAB_PIPELINE") or "en_core_web_sm"
+
+
+@pytest.fixture(autouse=True)
+def nothing_said_yet():
+    progress.once.cache_clear()
 
 
 @pytest.fixture
@@ -51,7 +76,7 @@ def source(tmp_path):
 
 def build_corpus(path, folder, min_count=1, lowercase=True, budget=1 << 26):
     folder.mkdir(exist_ok=True)
-    passages = read_passages([Source(path)])
+    passages = read_passages(Reading.of([Source(path)]))
     build.build(passages, folder, name=str(path), min_count=min_count, lowercase=lowercase, budget=budget)
     return Corpus.open(folder)
 
@@ -90,6 +115,11 @@ def topic_tags(tmp_path_factory):
         rows = ("".join(f"{w} {'B-SEA' if w in TOPICS[0] else 'O'}\n" for w in words) for words in sentences)
         (folder / split).write_text("\n".join(rows))
     return tuple(str(folder / split) for split in ("train", "dev", "test"))
+
+
+@pytest.fixture
+def topic_splits(topic_tags):
+    return own_splits(Wanted("ner"), topic_tags)[0]
 
 
 def run(cwd, *arguments, status=0, **environment):

@@ -32,6 +32,27 @@ def test_concat_matches_rows_by_word_and_counts_what_it_leaves_out():
     assert joined.provenance["unshared_words"] == 2
 
 
+def test_a_union_fills_gaps_and_puts_frequent_words_first():
+    sources = [Embedding(["a", "b", "c"], [[1], [2], [6]]), Embedding(["d", "a"], [[7, 8], [3, 4]])]
+    result = Concat().combine(sources, RUNTIME, "union")
+    assert result.words == ["a", "d", "b", "c"]
+    assert result.vectors.tolist() == [[1, 3, 4], [0, 7, 8], [2, 0, 0], [6, 0, 0]]
+    assert result.provenance["coverage"] == [{"has": 0.75, "used": 1}, {"has": 0.5, "used": 1}]
+    filled = [[1, 3, 4], [3, 7, 8], [2, 5, 6], [6, 5, 6]]  # with each source's mean
+    expected = PCA(2).combine([Embedding(result.words, filled)], RUNTIME)
+    np.testing.assert_allclose(PCA(2).combine(sources, RUNTIME, "union").vectors, expected.vectors)
+
+
+def test_a_lower_cased_source_serves_each_spelling_of_one_that_keeps_case():
+    lower = Embedding(["us", "paris", "only"], [[1], [2], [3]])
+    cased = Embedding(["Paris", "US", "us", "Else"], [[4], [5], [6], [7]])
+    shared = Concat().combine([lower, cased], RUNTIME)
+    assert (shared.words, shared.vectors.tolist()) == (["Paris", "US", "us"], [[2, 4], [1, 5], [1, 6]])
+    assert shared.provenance["coverage"] == [{"has": 1, "used": 2 / 3}, {"has": 1, "used": 0.75}]
+    assert Concat().combine([lower, cased], RUNTIME, "union").words == ["Paris", "US", "us", "only", "Else"]
+    assert Concat().combine([cased, Embedding(["PARIS", "US"], [[1], [2]])], RUNTIME).words == ["US"]
+
+
 def test_pca_equals_scikit_learns_up_to_sign(sources):
     ours = PCA(dim=8).combine(sources, RUNTIME).vectors
     scores = StandardScaler().fit_transform(

@@ -128,8 +128,8 @@ def test_own_text_to_a_file_that_gensim_loads(tmp_path):
     (tmp_path / "mes données (1).txt").write_text("le café, est chaud\nle thé est chaud\n" * 300)
     arguments = ["corpus.path=mes données (1).txt", "model.subsample=0", "export=out/é.vec", "logger=csv"]
     done = run(tmp_path, "train", "model=cbow", *arguments)
-    assert KeyedVectors.load_word2vec_format(tmp_path / "out/é.vec").vectors.shape == (5, 200)
-    assert "Tokenise the text" in done.stderr
+    assert KeyedVectors.load_word2vec_format(tmp_path / "out/é.vec").vectors.shape == (6, 200)
+    assert "as raw prose; corpus.format" in done.stderr
     (metrics,) = tmp_path.glob("outputs/*/*/metrics.csv")
     assert {"loss", "words_per_second"} < {
         row["name"] for row in csv.DictReader(metrics.read_text().split("\n"))
@@ -156,6 +156,17 @@ def test_own_text_to_a_file_that_gensim_loads(tmp_path):
         ("train export=a.doc", "Cannot tell a vector format from a.doc"),
         ("train corpus.path=text.txt store=text.txt", "Not a directory"),
         ("evaluate data=open", "enwiki-2015-AA.conllu.xz is missing"),
+        ("evaluate embedding.path=a.vec", "embedding.path needs embedding=file"),
+        ("export embedding=glove", "as in export=my.vec"),
+        (
+            "export embedding=custom embedding.sources=[glove,text.txt] export=text.txt",
+            "over or into the input",
+        ),
+        ("parse corpus.path=text.txt export=a.txt", "end export=a.txt in .conllu"),
+        (
+            "parse corpus.path=text.txt export=a.conllu pipeline=xx_none",
+            "neither an installed spaCy pipeline",
+        ),
         ("trian", "did you mean train?"),
     ],
 )
@@ -163,7 +174,7 @@ def test_bad_input_gets_one_sentence_and_leaves_nothing_half_written(tmp_path, a
     (tmp_path / "empty.txt").touch()
     (tmp_path / "text.txt").write_text("a b c d\n" * 100)
     done = run(tmp_path, *arguments.split(), status=1)
-    (line,) = [line for line in done.stderr.splitlines() if not line.startswith("corpus ")]
+    (line,) = [line for line in done.stderr.splitlines() if not line.startswith(("corpus ", "Reading "))]
     assert line.startswith("Error: ") and message in line
     left = [path.name for path in tmp_path.rglob("*")]
     assert not [name for name in left if "partial" in name or name in ("vectors.npy", "a.vec", "result.json")]

@@ -29,6 +29,24 @@ def test_settings_are_sized_to_the_corpus(overrides, expected):
     assert (config["dim"], config["min_count"], config["model"]["epochs"]) == expected
 
 
+def test_every_embedding_gets_the_same_tagger_for_the_same_labels():
+    choices = [
+        ["embedding=glove"],
+        ["embedding=glove-twitter-25"],
+        ["embedding=custom", "embedding.sources=[a.vec]"],
+    ]
+    for labels, epochs in ("task.train=a", 4), ("data=sample", 3):
+        assert {recipes(*own, "task=ner", labels)[1].part.settings["epochs"] for own in choices} == {epochs}
+
+
+def test_the_samples_sizes_are_only_for_what_is_trained_on_it():
+    dims = [
+        compose("evaluate", ["embedding=custom", f"embedding.sources={s}"])["dim"]
+        for s in ("[a.vec]", "[cbow,a.vec]")
+    ]
+    assert dims == [200, 50]
+
+
 def test_the_paper_preset_has_the_papers_cslm():
     model = compose("train", ["data=paper", "model=cslm"])["model"]
     assert (model["hidden"], model["shortlist"], model["softmax"]) == (1024, 16_384, "full")
@@ -51,6 +69,12 @@ def test_tuning_is_one_switch_each_and_on_for_the_paper(overrides, tuned):
         (["embedding=simple"], ["cbow", "skipgram", "glove"]),
         (["embedding=best"], ["deps", "skipgram", "glove"]),
         (["embedding=custom", "embedding.sources=[cslm,random]"], ["cslm", "random"]),
+        (
+            ["embedding=custom", "embedding.sources=[cbow, ~/é (1).bin,l'a=b.vec]"],
+            ["cbow", "~/é (1).bin", "l'a=b.vec"],
+        ),
+        (["embedding=custom", "embedding.sources=[cbow,'a,b.vec']"], ["cbow", "a,b.vec"]),
+        (["embedding=glove-twitter-25"], ["glove-twitter-25"]),
     ],
 )
 def test_sets_of_sources(overrides, sources):
@@ -83,7 +107,14 @@ def test_any_path_reaches_the_config_unchanged(path):
         (["task=pos", "tagger.epochs=0"], "^tagger.epochs must be"),
         (["corpus.encoding=base64"], "^corpus.encoding must be the name of a text encoding"),
         (["task=men"], "data=sample has no data for task=men: data=open or data=paper has it"),
-        (["task=ner", "task.train=a"], "needs task.dev and task.test too"),
+        (["task=ner", "task.test=a"], "needs task.train too"),
+        (["task=ner", "task.tag_column=2"], "task.tag_column is for your own files"),
+        (["task=ner", "task.train=a", "task.tag_column=0"], "^task.tag_column must be a name, or a number"),
+        (["task=ner", "task.train=a", "task.format=prose"], "^task.format must be auto or columns"),
+        (["task=similarity"], "set task.dataset or task.path"),
+        (["combination.vocabulary=onion"], "^combination.vocabulary must be .*did you mean union"),
+        (["corpus.format=json"], "did you mean jsonl"),
+        (["embedding=custom", "embedding.sources=[glove-wiki-50]"], "did you mean .*glove-wiki-gigaword-50"),
         (["embedding=custom", "embedding.sources=[golve]"], "did you mean glove"),
         (["embedding=custom"], "embedding.sources must be a list"),
         (["+models.glove.negatives=3"], "There is no setting models.glove.negatives"),

@@ -15,6 +15,7 @@ from embedlab.corpus.prepositions import collapse_prepositions
 from embedlab.corpus.tally import RECORD, tally
 from embedlab.corpus.tokens import END, UNKNOWN
 from embedlab.formats.conllu import ParsedSentence
+from embedlab.formats.corpora import Reading
 from embedlab.formats.source import Source
 from embedlab.runtime import Runtime
 
@@ -135,4 +136,4 @@ def test_a_tally_is_exact_past_32_bits_whatever_its_budget(tmp_path, budget):
 )
 def test_files_that_would_be_misread_as_text_are_refused(names, message):
     with pytest.raises(EmbedlabError, match=message):
-        list(read_passages([Source(CASES / name) for name in names]))
+        list(read_passages(Reading.of([Source(CASES / name) for name in names])))

@@ -8,7 +8,6 @@ from test_models import SETTINGS, make
 
 from embedlab import Embedding
 from embedlab.combine.autoencoder import Autoencoder
-from embedlab.datasets.splits import own_splits
 from embedlab.models.cslm import CSLM
 from embedlab.models.random import Random
 from embedlab.runtime import Runtime
@@ -51,7 +50,7 @@ def test_the_autoencoder():
     np.testing.assert_allclose(result, expected, atol=1e-4)
 
 
-def test_the_tagger(topics, topic_tags):
-    task = SpanTagging(own_splits("ner", topic_tags, "utf-8"), epochs=2, lr=0.003, batch_size=64, seed=1)
+def test_the_tagger(topics, topic_splits):
+    task = SpanTagging(topic_splits, epochs=2, lr=0.003, batch_size=64, seed=1)
     result, expected = on_both(lambda: task.evaluate(Random(topics, 8, 1).learn("", PLAIN), PLAIN).score)
     assert result == pytest.approx(expected, abs=2) and expected > 20

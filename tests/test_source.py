@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from embedlab import EmbedlabError
 from embedlab.formats import source as source_module
-from embedlab.formats.source import find_files
+from embedlab.formats.paths import find_files
 from embedlab.formats.text import SENTENCE_END, read_words
 
 WORDS = st.text('abéß中#<>_"', min_size=1, max_size=6)

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from seqeval.metrics import accuracy_score, f1_score
 
 from embedlab import Embedding
-from embedlab.datasets.splits import Splits, own_splits
-from embedlab.formats.tagged import TaggedSentence
+from embedlab.datasets.splits import Splits
+from embedlab.formats.tagged.sentences import TaggedSentence
 from embedlab.runtime import Runtime
 from embedlab.tasks.tagging.metrics import SpanF1, WordAccuracy
 from embedlab.tasks.tagging.spans import decode, to_iob2
@@ -69,26 +69,32 @@ def test_windows_are_zero_for_unknown_words_and_past_the_sentence():
     ]
 
 
-def test_the_tagger_has_the_papers_shape_and_leaves_the_vectors_alone(topic_tags):
-    tagger = SpanTagging(own_splits("ner", topic_tags), **SETTINGS).train(ONE_HOT, RUNTIME)
+@pytest.mark.parametrize(("known", "asked"), [("n't", "n\u2019t"), ("\u2019s", "'S"), ('"', "\u201c")])
+def test_curly_and_straight_quotes_stand_in_for_each_other(known, asked):
+    sentences = [TaggedSentence([asked], ["X"])]
+    assert Lookup(Embedding([known], [[1]]), sentences).windows(sentences)[0, 2] == 1
+
+
+def test_the_tagger_has_the_papers_shape_and_leaves_the_vectors_alone(topic_splits):
+    tagger = SpanTagging(topic_splits, **SETTINGS).train(ONE_HOT, RUNTIME)
     shapes = [tuple(weights.shape) for weights in tagger.parameters() if weights.ndim == 2]
     assert shapes == [(300, 80), (100, 40), (300, 80), (300, 700), (2, 300)]
     assert tagger.table.unique().tolist() == pytest.approx([0, 40**0.5])
 
 
 @pytest.mark.parametrize("shift", [-2, 2])
-def test_the_tagger_sees_two_words_to_each_side(topic_tags, shift):
+def test_the_tagger_sees_two_words_to_each_side(topic_splits, shift):
     def shifted(sentence):
         padded = ["O"] * 2 + sentence.tags + ["O"] * 2
         return sentence._replace(tags=padded[2 + shift :][:6])
 
-    splits = Splits(*(list(map(shifted, split)) for split in own_splits("ner", topic_tags)))
+    splits = Splits(*(list(map(shifted, split)) for split in topic_splits))
     assert SpanTagging(splits, **{**SETTINGS, "epochs": 6}).evaluate(ONE_HOT, RUNTIME).score > 95
 
 
-def test_the_best_epoch_on_dev_is_the_one_kept(topic_tags):
+def test_the_best_epoch_on_dev_is_the_one_kept(topic_splits):
     # Dev's tags are the reverse of train's, so it gets worse as training goes on.
-    train, dev, _ = own_splits("ner", topic_tags)
+    train, dev, _ = topic_splits
     dev = [s._replace(tags=["B-SEA" if tag == "O" else "O" for tag in s.tags]) for s in dev]
     curve = []
     runtime = Runtime(threads=1, on_point=lambda title, point: curve.append(point))
@@ -100,8 +106,8 @@ def test_the_best_epoch_on_dev_is_the_one_kept(topic_tags):
     assert score.score == pytest.approx(max(by_epoch))
 
 
-def test_neither_test_labels_nor_scale_change_the_tagger(topic_tags):
-    splits = own_splits("ner", topic_tags)
+def test_neither_test_labels_nor_scale_change_the_tagger(topic_splits):
+    splits = topic_splits
     other = splits._replace(test=[s._replace(tags=["NEW"] * 6) for s in splits.test])
     first = WordTagging(splits, **SETTINGS).train(ONE_HOT, RUNTIME)
     second = WordTagging(other, **SETTINGS).train(Embedding(ONE_HOT.words, 64 * ONE_HOT.vectors), RUNTIME)
@@ -109,8 +115,8 @@ def test_neither_test_labels_nor_scale_change_the_tagger(topic_tags):
     assert WordTagging(other, **SETTINGS).evaluate(ONE_HOT, RUNTIME).score == 0
 
 
-def test_the_predictions_file_gives_the_reported_score(topic_tags):
-    splits = own_splits("ner", topic_tags)
+def test_the_predictions_file_gives_the_reported_score(topic_splits):
+    splits = topic_splits
     partial = Embedding(ONE_HOT.words[4:-4], ONE_HOT.vectors[4:-4])
     score = SpanTagging(splits, **SETTINGS).evaluate(partial, RUNTIME)
     blocks = [

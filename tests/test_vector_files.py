@@ -1,9 +1,12 @@
 import contextlib
+import csv
 import gzip
+import io
 import itertools
 import pickle
 import tracemalloc
 import unicodedata
+import zipfile
 from pathlib import Path
 from unittest import mock
 
@@ -15,7 +18,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from embedlab import Embedding, EmbedlabError, files
+from embedlab import Embedding, EmbedlabError, Workbench, files
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.recipes import FileRecipe
 from embedlab.experiment.results import Result
@@ -216,6 +219,44 @@ def test_a_file_is_parsed_and_hashed_once_and_never_held_in_memory(tmp_path, mon
 
     write_vectors(Embedding([f"w{row}" for row in range(2000)], np.zeros((2000, 5000))), path)
     assert open_embedding(lab.file(FileRecipe(str(path))))["w1999"].sum() == 0
+
+
+@given(embeddings(), st.sampled_from(",;\t"), st.booleans())
+def test_a_spreadsheet_of_vectors_reads_back(source, embedding, separator, header):
+    assume(embedding.dim > 1)
+    rows = [["word", *range(embedding.dim)]] * header
+    rows += [
+        [f"x,{word}", *vector]
+        for word, vector in zip(embedding.words, embedding.vectors.tolist(), strict=True)
+    ]
+    csv.writer(text := io.StringIO(), delimiter=separator).writerows(rows)
+    words, vectors, _ = read(source(text.getvalue()))
+    assert words == [f"x,{word}" for word in embedding.words]
+    np.testing.assert_array_equal(vectors, embedding.vectors)
+
+
+def test_gensims_pickles_open_only_when_allowed(tmp_path):
+    bench, path = Workbench(store=tmp_path / "store"), tmp_path / "a.kv"
+    Embedding(WORDS, VALUES).to_gensim().save(str(path), separately=["vectors"])
+    assert bench.load(path, allow_pickle=True).words == WORDS
+    np.save(tmp_path / "a.kv.vectors.npy", 2 * VALUES)
+    np.testing.assert_array_equal(bench.load(path, allow_pickle=True).vectors, 2 * VALUES)
+    with mock.patch("pickle.load") as load, pytest.raises(EmbedlabError, match="allow_pickle=true"):
+        bench.load(path)
+    load.assert_not_called()
+    path.write_bytes(pickle.dumps({"a": 1}))
+    with pytest.raises(EmbedlabError, match="does not give gensim's KeyedVectors"):
+        bench.load(path, allow_pickle=True)
+
+
+def test_a_member_of_an_archive_is_named_like_a_file_in_a_folder(tmp_path):
+    with zipfile.ZipFile(tmp_path / "glove.zip", "w") as archive:
+        archive.writestr("1d.txt", "a 1\n")
+        archive.writestr("2d.txt", "a 1 2\n")
+    bench = Workbench(store=tmp_path / "store")
+    assert [bench.load(tmp_path / f"glove.zip/{dim}d.txt").dim for dim in (1, 2)] == [1, 2]
+    with pytest.raises(EmbedlabError, match=r"holds 2 files: name one of them, as in .*glove\.zip/1d\.txt"):
+        bench.load(tmp_path / "glove.zip")
 
 
 def test_files_are_scored_from_the_command_line(tmp_path):

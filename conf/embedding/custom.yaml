@@ -1,2 +1,2 @@
 name: custom
-sources: []  # models or random, as in 'embedding.sources=[glove,cslm]'
+sources: []  # models, random, vector files or pretrained sets, as in 'embedding.sources=[glove,my.vec]'

@@ -6,10 +6,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from embedlab.embedding import Embedding
     from embedlab.errors import EmbedlabError
+    from embedlab.experiment.results import Result
+    from embedlab.workbench import Workbench
 
-__all__ = ["Embedding", "EmbedlabError"]
+__all__ = ["Embedding", "EmbedlabError", "Result", "Workbench"]
 
-_HOMES = {"Embedding": "embedding", "EmbedlabError": "errors"}
+_HOMES = {
+    "Embedding": "embedding",
+    "EmbedlabError": "errors",
+    "Result": "experiment.results",
+    "Workbench": "workbench",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,14 +1,20 @@
 """The type that every stage passes on."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from embedlab.errors import EmbedlabError
+
+if TYPE_CHECKING:
+    import torch
+    from gensim.models import KeyedVectors
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +57,52 @@ class Embedding:
         if fold:
             return np.fromiter((self._folded_row.get(word.casefold(), -1) for word in words), np.int64)
         return np.fromiter((self._row.get(word, -1) for word in words), np.int64)
+
+    def nearest(self, query: str | ArrayLike, count: int = 10) -> list[tuple[str, float]]:
+        """The words closest to a word, itself aside, or to a vector, each with its cosine."""
+        own = -1
+        if isinstance(query, str):
+            own = self._row.get(query, -1)
+            if own < 0 and (own := int(self.rows([unicodedata.normalize("NFC", query)], fold=True)[0])) < 0:
+                raise EmbedlabError(f"{query!r} is not among the embedding's {len(self):,} words.")
+        vector = np.asarray(self.vectors[own] if own >= 0 else query, np.float32)
+        if vector.shape != (self.dim,):
+            raise EmbedlabError(f"The query needs {self.dim} values, not the shape {vector.shape}.")
+        cosines = self.vectors @ vector / np.maximum(self._lengths * np.linalg.norm(vector), 1e-30)
+        rows = [row for row in np.argsort(-cosines, kind="stable")[: max(count, 0) + 1] if row != own]
+        return [(self.words[row], float(cosines[row])) for row in rows[:count]]
+
+    def save(self, path: str | Path, *, underscores: bool = False) -> None:
+        """As the setting `export` does: the suffix picks the format."""
+        from embedlab.files import expand
+        from embedlab.formats.vectors.write import write_vectors
+
+        write_vectors(self, expand(path), underscores=underscores)
+
+    @classmethod
+    def from_gensim(cls, vectors: "KeyedVectors") -> "Embedding":
+        """A copy of KeyedVectors, or of a model's."""
+        vectors = getattr(vectors, "wv", vectors)
+        return cls(list(map(str, vectors.index_to_key)), vectors.vectors.copy())
+
+    def to_gensim(self) -> "KeyedVectors":
+        from gensim.models import KeyedVectors
+
+        result = KeyedVectors(self.dim)
+        result.add_vectors(list(self.words), self.vectors)
+        return result
+
+    def to_torch(self, *, freeze: bool = True) -> "torch.nn.Embedding":
+        """A copy, whose indices are those that `rows` gives."""
+        import torch
+
+        layer: torch.nn.Embedding = torch.nn.Embedding.from_pretrained(torch.tensor(self.vectors), freeze)
+        return layer
+
+    @cached_property
+    def _lengths(self) -> NDArray[np.float32]:
+        lengths: NDArray[np.float32] = np.sqrt(np.einsum("ij,ij->i", self.vectors, self.vectors))
+        return lengths
 
     @cached_property
     def _row(self) -> dict[str, int]:

@@ -1,15 +1,26 @@
 """Writing a file whole or not at all, and telling files apart by content."""
 
+import bz2
+import gzip
 import hashlib
 import json
+import lzma
 import os
 import re
 import secrets
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+
+from embedlab import progress
+
+COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
+    ".bz2": lambda file: bz2.BZ2File(file, "wb"),
+    ".xz": lambda file: lzma.LZMAFile(file, "wb", preset=2),  # noqa: SIM115
+}
 
 # A file changed twice within one tick of the file system's clock keeps its time stamps.
 _CLOCK_TICK_NS = 2_000_000_000
@@ -33,6 +44,37 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[IO[bytes]]:
+    """Whole or not at all, and compressed if the name ends in one of COMPRESSORS."""
+    compress = COMPRESSORS.get(path.suffix.lower(), nullcontext)
+    with replacing(path) as partial, partial.open("wb") as file, compress(file) as stream:
+        yield stream
+
+
+@contextmanager
+def locked(path: Path, doing: str) -> Iterator[None]:
+    """One process at a time. The system frees the lock of one that is killed."""
+    from filelock import FileLock, Timeout
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        progress.note(f"Waiting for another process, which is {doing}.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def plain_suffix(path: Path) -> str:
+    """That of a.vec and of a.vec.gz is .vec."""
+    return (path.with_suffix("") if path.suffix.lower() in COMPRESSORS else path).suffix.lower()
 
 
 def write_text(path: Path, text: str) -> None:

@@ -18,9 +18,13 @@ def note(message: str) -> None:
 
 
 @cache
+def once(message: str) -> None:
+    """However many jobs of a sweep meet it."""
+    note(message)
+
+
 def warn(message: str) -> None:
-    """Once, however many jobs of a sweep meet it."""
-    note(f"Warning: {message}")
+    once(f"Warning: {message}")
 
 
 @contextmanager

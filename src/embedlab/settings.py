@@ -1,8 +1,9 @@
-"""What each setting may be. A name means the same wherever it appears, so one table serves all."""
+"""What each setting may be. A rule goes by a setting's whole key, or else by its last name."""
 
 import codecs
 import math
 from collections.abc import Callable, Mapping
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from embedlab.errors import EmbedlabError
@@ -11,6 +12,7 @@ from embedlab.errors import EmbedlabError
 class Rule(NamedTuple):
     holds: Callable[[Any], bool]
     wanted: str
+    choices: tuple[str, ...] = ()
 
 
 def _whole(low: int, high: int = 2**31 - 1) -> Rule:
@@ -22,7 +24,7 @@ def _number(holds: Callable[[float], bool], wanted: str) -> Rule:
 
 
 def _one_of(*choices: str) -> Rule:
-    return Rule(lambda x: x in choices, " or ".join(choices))
+    return Rule(lambda x: x in choices, " or ".join(choices), choices)
 
 
 def _list_of(rule: Rule) -> Rule:
@@ -48,29 +50,34 @@ _POSITIVE = _number(lambda x: x > 0, "a number above 0")
 _SWITCH = Rule(lambda x: isinstance(x, bool), "true or false")
 _NAME = Rule(lambda x: isinstance(x, str) and x != "", "a name")
 _PATH = Rule(_NAME.holds, "a path")
+_COLUMN = Rule(lambda x: _NAME.holds(x) or (type(x) is int and x != 0), "a name, or a number from 1 or -1")
 
 RULES: dict[str, Rule] = {
     **dict.fromkeys(["batch_size", "candidates", "epochs", "min_count", "shortlist"], _whole(1)),
     **dict.fromkeys(["context_min_count", "held_out", "memory_mb", "samples"], _whole(1)),
     **dict.fromkeys(["lr", "x_max"], _POSITIVE),
-    **dict.fromkeys(["floor", "lowercase", "tune"], _SWITCH),
+    **dict.fromkeys(["allow_pickle", "floor", "lowercase", "tune", "underscores"], _SWITCH),
     **dict.fromkeys(["dev", "export", "path", "test", "train"], _or_null(_PATH)),
-    **dict.fromkeys(["data_dir", "store"], _PATH),
+    **dict.fromkeys(["data_dir", "pipeline", "store"], _PATH),
+    **dict.fromkeys(["tag_column", "word_column"], _or_null(_COLUMN)),
     **dict.fromkeys(["dim", "hidden"], _whole(1, 65_536)),
     **dict.fromkeys(["negatives", "window"], _whole(1, 1_000)),
     "accelerator": _one_of("cpu", "gpu"),
     "batch_size_grid": _list_of(_whole(1)),
+    "corpus.format": _one_of("auto", "text", "prose", "wrapped", "wiki", "jsonl", "conllu"),
     "dataset": _or_null(_NAME),
     "encoding": Rule(_is_encoding, "the name of a text encoding, such as utf-8 or cp1252"),
     "epochs_grid": _list_of(_whole(1)),
-    "format": _one_of("auto", "text", "conllu"),
+    "field": _NAME,
     "lr_grid": _list_of(_POSITIVE),
     "mode": _one_of("offline", "online"),
     "seed": _whole(0, 2**32 - 1),
     "softmax": _one_of("full", "sampled"),
     "sources": _list_of(_NAME),
     "subsample": _number(lambda x: 0 <= x < 1, "a number from 0 (keep every word) to below 1"),
+    "task.format": _one_of("auto", "columns", "conllu", "trees", "slashed", "conll2012"),
     "threads": _or_null(_whole(1, 4_096)),
+    "vocabulary": _one_of("intersection", "union"),
 }
 
 
@@ -78,9 +85,11 @@ def check(settings: Mapping[str, Any], prefix: str = "") -> None:
     """Refuse the first value that breaks its rule, looking into nested mappings too."""
     # Plain values first: a bad `dim` is to be reported as such, not as the `combination.dim` that copies it.
     for name, value in sorted(settings.items(), key=lambda item: isinstance(item[1], Mapping)):
-        rule = RULES.get(name)
+        rule = RULES.get(prefix + name) or RULES.get(name)
         if rule and not rule.holds(value):
             shown = "null" if value is None else repr(value)
-            raise EmbedlabError(f"{prefix}{name} must be {rule.wanted}, not {shown}.")
+            near = get_close_matches(str(value), rule.choices, n=1, cutoff=0.7)
+            ending = f": did you mean {near[0]}?" if near else "."
+            raise EmbedlabError(f"{prefix}{name} must be {rule.wanted}, not {shown}{ending}")
         if isinstance(value, Mapping):
             check(value, f"{prefix}{name}.")

@@ -1,5 +1,6 @@
 """Command-line arguments on their way to Hydra."""
 
+import re
 from collections.abc import Sequence
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -10,7 +11,8 @@ from embedlab.files import expand
 
 _PATH_KEYS = {
     *("corpus.path", "embedding.path", "data_dir", "store", "export", "task.train", "task.dev", "task.test"),
-    *("hydra.run.dir", "hydra.sweep.dir"),
+    *("task.path", "pipeline", "hydra.run.dir", "hydra.sweep.dir"),
+    *("corpus.field",),  # no path, but as free in its spelling
 }
 _SECTIONS = {
     "corpus": "path=my.txt",
@@ -41,10 +43,23 @@ def _prepare(argument: str, sweep: bool) -> str:
         raise EmbedlabError(f"{key} holds several settings: write one of them, as in {key}.{_SECTIONS[key]}.")
     if "." in key and not key.startswith("hydra."):
         argument = argument.lstrip("+")  # nothing would take a setting that `+` adds, so let it be refused
+    if key == "embedding.sources" and equals:
+        return f"{key}={_quoted_lists(value)}"
     if key not in _PATH_KEYS or not equals or value == "null" or value.startswith(("'", '"')):
         return argument
     # Hydra's grammar trips over accents, brackets and `~`, and takes 2024 for a number, so paths are quoted.
     # In a sweep, commas part the values, unless the whole is the name of a file.
     paths = value.split(",") if sweep and not expand(value).exists() else [value]
-    quoted = (QuotedString(path, Quote.single).with_quotes() for path in paths)
-    return f"{argument.partition('=')[0]}={','.join(quoted)}"
+    return f"{argument.partition('=')[0]}={','.join(map(quoted, paths))}"
+
+
+def quoted(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()
+
+
+def _quoted_lists(value: str) -> str:
+    """`[glove,my vectors.bin]`, or for a sweep several such lists. Items in quotes are left as they are."""
+    if not (value.startswith("[") and value.endswith("]")) or re.search(r"[\[,] *['\"]|\$\{|^\[\]$", value):
+        return value
+    lists = (items.split(",") for items in re.split(r"\], *\[", value[1:-1]))
+    return ",".join(f"[{','.join(quoted(item.strip()) for item in items)}]" for items in lists)

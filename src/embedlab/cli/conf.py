@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from embedlab.datasets.pretrained import PRETRAINED
 from embedlab.errors import EmbedlabError, suggest
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -12,7 +13,7 @@ FOLDER = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents
 
 def options(group: str) -> list[str]:
     names = sorted(path.stem for path in (FOLDER / group).glob("*.yaml"))
-    return names + options("model") if group == "embedding" else names
+    return names + lone_sources() if group == "embedding" else names
 
 
 def unknown_option(group: str, name: str) -> EmbedlabError:
@@ -30,5 +31,18 @@ def option(group: str, name: str) -> dict[str, Any]:
     return dict(content)
 
 
+def shared_keys(group: str) -> list[str]:
+    """Those that evaluate.yaml gives every choice of the group."""
+    from omegaconf import OmegaConf
+
+    content: Any = OmegaConf.load(FOLDER / "evaluate.yaml")
+    return list(content.get(group, []))
+
+
+def lone_sources() -> list[str]:
+    """The choices of `embedding` that have no file, and stand for one source of the same name."""
+    return [*options("model"), *PRETRAINED]
+
+
 def sources(embedding: str) -> list[str]:
-    return [embedding] if embedding in options("model") else list(option("embedding", embedding)["sources"])
+    return [embedding] if embedding in lone_sources() else list(option("embedding", embedding)["sources"])

@@ -1,6 +1,7 @@
 """`--help`. Hydra's own takes seconds, and would drop the comments that explain the settings."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 
 from embedlab.cli import conf
@@ -11,6 +12,8 @@ usage: embedlab COMMAND [key=value ...]
   study      random, five models and six combinations, on every task that the data has
   train      train one embedding
   evaluate   score an embedding on a task; with -m, a sweep
+  export     write an embedding, or a combination, to a file
+  parse      parse a corpus with spaCy, for the dependency embeddings
 
 `embedlab COMMAND --help` lists the choices and settings."""
 
@@ -20,7 +23,7 @@ Score random vectors, the five models, and the Simple and Best sets under three 
 that the data has. What is in the store already is not trained again.
 
   embedlab study                            the offline sample
-  embedlab study data=open data_dir=DIR     19 million tokens, and public data sets
+  embedlab study data=open                  19 million tokens and public data sets, downloaded once
   embedlab study corpus.path=my.conllu      your corpus, on the word benchmarks
   embedlab study task=pos,ner seed=1,2,3    some of the tasks, three times
 
@@ -34,7 +37,27 @@ Train one embedding.
 Score an embedding on a task, after training whatever the store lacks.
 
   embedlab evaluate embedding=glove models.glove.epochs=30 task=analogy
-  embedlab evaluate -m embedding=glove,cbow task=pos,ner""",
+  embedlab evaluate -m embedding=glove,cbow task=pos,ner
+  embedlab evaluate embedding=file embedding.path=my.vec task=ner task.train=my-tags.txt""",
+    "export": """\
+Write an embedding to a file, after training whatever the store lacks.
+
+  embedlab export embedding=glove corpus.path=my.txt export=my.vec
+  embedlab export embedding=custom 'embedding.sources=[glove,other.bin]' combination=pca export=mix.vec
+
+The suffix picks the format: .vec, .txt or .bin, which .gz, .bz2 or .xz may follow, or .safetensors. It takes
+the settings of `embedlab evaluate --help`: give those that you scored with, to get the same vectors.""",
+    "parse": """\
+Parse a corpus into CoNLL-U with a spaCy pipeline. Run again, an interrupted parse carries on.
+
+  embedlab parse corpus.path=my.txt export=my.conllu
+  embedlab parse corpus.path=textes/ export=textes.conllu.gz pipeline=fr_core_news_sm
+
+  corpus.path, .format, .field, .encoding   the text, as in `embedlab train --help`
+  export                                    the file to write
+  pipeline                                  its name or folder (default: en_core_web_sm)
+  threads                                   how many processes parse (default: one for each core)
+  store                                     where finished chunks wait (default: outputs/store)""",
 }
 COMMANDS = list(_HEADERS)
 
@@ -45,19 +68,23 @@ _SIZED = re.compile(r'"\$\{sized:\{(.*?)\}\}"')
 
 def describe(command: str, arguments: Sequence[str]) -> str:
     """The choices, the general settings, and the own settings of whatever `arguments` choose."""
-    if command == "study":
+    if command not in ("train", "evaluate"):
         return _HEADERS[command]
     files = "".join((conf.FOLDER / f"{name}.yaml").read_text("utf-8") + "\n" for name in ("common", command))
     given = {key: value for key, _, value in (argument.partition("=") for argument in arguments)}
     choices, own = [], []
     for group, default in _DEFAULT.findall(files):
-        choices.append(f"  {group}: {', '.join(conf.options(group))} (default: {default})")
+        line = f"  {group}: {', '.join(conf.options(group))} (default: {default})"
+        choices.append(textwrap.fill(line, 110, subsequent_indent="    ", break_on_hyphens=False))
         name = given[group] if given.get(group) in conf.options(group) else default
         folder, key = group, group
         if group == "embedding" and name in conf.options("model"):
             folder, key = "model", f"models.{name}"
-        if group not in ("data", "trainer") and (
-            text := _settings((conf.FOLDER / folder / f"{name}.yaml").read_text("utf-8"))
+        file = conf.FOLDER / folder / f"{name}.yaml"
+        if (
+            group not in ("data", "trainer")
+            and file.exists()
+            and (text := _settings(file.read_text("utf-8")))
         ):
             own.append(f"{key}:  # of {name}\n  " + text.replace("\n", "\n  "))
     return "\n\n".join(

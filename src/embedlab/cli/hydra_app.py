@@ -11,12 +11,13 @@ from typing import Any
 
 import hydra
 from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import ConfigCompositionException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import InterpolationResolutionError
 
 from embedlab.cli import conf, faults, sweep
-from embedlab.cli.arguments import prepare
+from embedlab.cli.arguments import key_of, prepare, values_of
 from embedlab.cli.context import LAUNCH, Context
 from embedlab.cli.translate import resolve
 from embedlab.errors import EmbedlabError, suggest
@@ -29,6 +30,7 @@ def run(command: str, arguments: Sequence[str]) -> None:
     # Hydra's parser takes the overrides only if no flag stands between them.
     mode = ["-m"] if {"-m", "--multirun"} & set(arguments) else []
     rest = prepare([a for a in arguments if a not in ("-m", "--multirun")], sweep=bool(mode))
+    _check_file_is_used(rest)
     if not mode and not any(argument.startswith("-") for argument in rest):
         # A bad value is then refused before Hydra makes a folder. ${hydra:...} is known only inside the job.
         with suppress(InterpolationResolutionError):
@@ -43,11 +45,26 @@ def run(command: str, arguments: Sequence[str]) -> None:
 def compose(command: str, overrides: Sequence[str]) -> dict[str, Any]:
     """The checked settings of one job, without running it."""
     _register()
+    state = GlobalHydra.instance()  # the caller may be a Hydra application too
+    theirs, state.hydra = state.hydra, None
     try:
         with hydra.initialize_config_dir(str(conf.FOLDER), version_base="1.3"):
             return resolve(hydra.compose(command, prepare(overrides)))
     except ConfigCompositionException as error:
         raise _reworded(error, command) from None
+    finally:
+        GlobalHydra.instance().hydra = theirs
+
+
+def _check_file_is_used(arguments: Sequence[str]) -> None:
+    """In a sweep, the other embeddings pass over the path."""
+    given = {key_of(argument): argument for argument in arguments}
+    chosen = values_of(given["embedding"]) if "embedding" in given else []
+    if "embedding.path" in given and "file" not in chosen:
+        raise EmbedlabError(
+            "embedding.path needs embedding=file. To combine a file with others, write embedding=custom "
+            "'embedding.sources=[glove,my.vec]'."
+        )
 
 
 def _job(config: DictConfig) -> None:
@@ -71,14 +88,23 @@ def _register() -> None:
     OmegaConf.register_new_resolver("sized", _sized)
     store, models = ConfigStore.instance(), conf.options("model")
     store.store("all_models", {"models": {name: conf.option("model", name) for name in models}})
-    for name in models:
+    for name in conf.lone_sources():
         store.store(name, {"name": name, "sources": [name]}, group="embedding")
 
 
-def _sized(values: Mapping[str, Any], *, _root_: DictConfig) -> Any:
-    preset = _root_.data.name
-    own = _root_.corpus.path or _root_.get("embedding", {}).get("path")
-    if preset not in values or (preset == "sample" and own):
+def _sized(values: Mapping[str, Any], *, _parent_: DictConfig, _root_: DictConfig) -> Any:
+    """The sample's reduced settings are for its corpus, and the tagger's for its labels too.
+
+    The tagger's must not depend on which embedding is chosen, or a sweep would not be fair.
+    """
+    preset, embedding = _root_.data.name, _root_.get("embedding")
+    if embedding is None:
+        own = False
+    elif _parent_ is _root_.tagger:
+        own = embedding.path or _root_.task.get("train")
+    else:
+        own = not {"random", *conf.options("model")} & set(embedding.get("sources") or [])
+    if preset not in values or (preset == "sample" and (own or _root_.corpus.path)):
         preset = "open"
     return values[preset]
 
@@ -90,18 +116,18 @@ def _reworded(error: Exception, command: str) -> Exception:
         return error
     key = unknown[1]
     group = key.partition(".")[0]
-    if command != "train" and group == "model":
+    if command not in ("train", "parse") and group == "model":
         return EmbedlabError(
             f"Only `train` takes {key}: here, write embedding=glove or models.glove.epochs=5."
         )
+    if command == "parse" and group in ("model", "models", "embedding", "combination", "task", "tagger"):
+        return EmbedlabError(f"`parse` does not take {key}.")
     if command == "train" and group in ("models", "embedding"):
         return EmbedlabError(f"`train` does not take {key}: write model=glove or model.epochs=5.")
     keys = set(_keys(compose(command, [])))
     for path in conf.FOLDER.glob("*/*.yaml"):
         if path.parent.name == group and group in keys:
             keys.update(_keys({group: conf.option(group, path.stem)}))
-    if key in keys and key in ("embedding.path", "embedding.encoding"):
-        return EmbedlabError(f"{key} needs embedding=file, and no other embedding in the same sweep.")
     if key in keys:
         return EmbedlabError(
             f"A chosen {group} has no setting {key}: run that one apart, or see its own with --help."

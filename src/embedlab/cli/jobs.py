@@ -1,4 +1,4 @@
-"""What Hydra runs: one training or one evaluation."""
+"""What Hydra runs: one job of each command."""
 
 import shutil
 from collections.abc import Iterator, Mapping
@@ -11,16 +11,18 @@ from embedlab import progress
 from embedlab.cli import sweep, translate
 from embedlab.cli.context import LAUNCH, Context
 from embedlab.cli.translate import Config
-from embedlab.datasets.splits import Splits
+from embedlab.datasets.pretrained import PRETRAINED
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.describe import describe_embedding
+from embedlab.experiment.inputs import own_reading, require_licensed
 from embedlab.experiment.lab import Lab
-from embedlab.experiment.recipes import RANDOM, EmbeddingRecipe, FileRecipe
+from embedlab.experiment.recipes import RANDOM, EmbeddingRecipe, FileRecipe, TaskRecipe
 from embedlab.experiment.results import Result
-from embedlab.experiment.store import Store
+from embedlab.experiment.store import Entry, Store
 from embedlab.experiment.stored_vectors import open_embedding
 from embedlab.experiment.tracking import Job, Tracker
-from embedlab.files import expand, replacing
+from embedlab.files import expand, plain_suffix, replacing
+from embedlab.formats.paths import check_writable
 from embedlab.formats.vectors.write import check_destination, write_vectors
 from embedlab.report import terminal
 
@@ -30,20 +32,19 @@ _exported: dict[Path, str] = {}  # file -> the digest of the vectors that this s
 def train(config: Config, context: Context) -> None:
     recipe = translate.single(config, translate.part(config["model"]))
     with _tracked(config, context, recipe, f"{recipe.name}-seed{config['seed']}") as (lab, tracker):
-        entry = lab.embedding(recipe)
+        entry = _shown(lab.embedding(recipe))
         tracker.summary({key: value for key, value in entry.facts.items() if type(value) in (int, float)})
-        if not entry.built:
-            progress.note(f"From the store: {describe_embedding(entry.facts)}")
-        if not config["export"]:
+        if config["export"]:
+            _export(config, entry)
+        else:
             print(f"The vectors are in the store ({entry.folder}). Add export=my.vec for a file of them.")
-        _export(config, lab, recipe)
 
 
 def evaluate(config: Config, context: Context) -> None:
     recipe = translate.embedding(config, data_chosen=context.data_chosen)
     task = translate.task(config, data_chosen=context.data_chosen)
     name = f"{recipe.name}-{recipe.combination.name}-{task.part.name}-seed{config['seed']}"
-    with _tracked(config, context, recipe, name) as (lab, tracker):
+    with _tracked(config, context, recipe, name, task) as (lab, tracker):
         result, files = lab.evaluate(recipe, task)
         for file in files:
             with replacing(context.folder / file.name) as partial:
@@ -56,29 +57,55 @@ def evaluate(config: Config, context: Context) -> None:
         else:
             terminal.print_result(result)
             print(f"The result is in {context.folder / sweep.RESULT}")
-        _export(config, lab, recipe)
+        if config["export"]:
+            _export(config, replace(lab, runtime=lab.runtime.untracked()).embedding(recipe))
     if context.in_sweep and config["floor"] and recipe.models:  # it is made of the corpus's words
         floor, _ = make_lab(config).evaluate(translate.single(config, RANDOM), task)
         replace(floor, sweep=LAUNCH).write(context.folder / sweep.FLOOR)
 
 
+def export(config: Config, context: Context) -> None:
+    if not config["export"]:
+        raise EmbedlabError("Say where the vectors are to go, as in export=my.vec.")
+    recipe = translate.embedding(config, data_chosen=context.data_chosen)
+    name = f"{recipe.name}-{recipe.combination.name}-seed{config['seed']}"
+    with _tracked(config, context, recipe, name) as (lab, _):
+        _export(config, _shown(lab.embedding(recipe)))
+
+
+def parse(config: Config, context: Context) -> None:
+    recipe, lab = translate.corpus(config), make_lab(config)
+    if not (recipe.path and config["export"]):
+        raise EmbedlabError("Give the text and the file to write, as in corpus.path=my.txt export=my.conllu.")
+    if not plain_suffix(path := expand(config["export"])).startswith(".conll"):
+        raise EmbedlabError(
+            f"A parse is CoNLL-U: end export={path} in .conllu, or in .conllu.gz to compress it."
+        )
+    check_writable(path, [recipe.path])
+    reading = own_reading(recipe)
+    reading.announce(recipe.path)
+    said = "holds" if lab.parser.parse(reading, path) else "already holds"
+    print(f"{path} {said} the parse, model-labelled by {lab.parser.check()}. Give it as corpus.path.")
+
+
 def make_lab(config: Config) -> Lab:
     store, data_dir = expand(config["store"]), expand(config["data_dir"])
-    return Lab(Store(store), data_dir, translate.runtime(config))
+    return Lab(Store(store), data_dir, translate.runtime(config), config["pipeline"])
 
 
 @contextmanager
 def _tracked(
-    config: Config, context: Context, recipe: EmbeddingRecipe, name: str
+    config: Config, context: Context, recipe: EmbeddingRecipe, name: str, task: TaskRecipe | None = None
 ) -> Iterator[tuple[Lab, Tracker]]:
     lab = make_lab(config)
+    files = [source for source in recipe.sources if isinstance(source, FileRecipe)]
+    require_licensed(recipe.corpus if recipe.models else None, [task, recipe.tuning_task], lab.data_dir)
     if config["export"]:
-        inputs = [config["corpus"]["path"] if recipe.models else config["embedding"]["path"]]
-        inputs += [config.get("task", {}).get(key) for key in Splits._fields]
+        inputs = [recipe.corpus.path if recipe.models else None, *(task.files if task else ())]
+        inputs += [file.path for file in files if file.path not in PRETRAINED]
         check_destination(expand(config["export"]), inputs=filter(None, inputs))
-    for source in recipe.sources:  # before there is a run to leave behind, and before the wait for torch
-        if isinstance(source, FileRecipe):
-            lab.file(source)
+    for file in files:  # before there is a run to leave behind, and before the wait for torch
+        lab.file(file)
     if recipe.models:
         lab.corpus(recipe.corpus)
     logger = translate.part(config["logger"])
@@ -91,17 +118,21 @@ def _tracked(
         tracker.close(failed=failed)
 
 
-def _export(config: Config, lab: Lab, recipe: EmbeddingRecipe) -> None:
-    if not config["export"]:
-        return
+def _shown(entry: Entry) -> Entry:
+    """One that was built just now has been described already."""
+    if not entry.built:
+        progress.note(f"From the store: {describe_embedding(entry.facts)}")
+    return entry
+
+
+def _export(config: Config, entry: Entry) -> None:
     path = expand(config["export"])
-    entry = replace(lab, runtime=lab.runtime.untracked()).embedding(recipe)
     if _exported.setdefault(path.resolve(), entry.facts["digest"]) != entry.facts["digest"]:
         raise EmbedlabError(
             f"{path} holds another job's vectors: give each its own, as in 'export=${{hydra:job.num}}.vec'."
         )
-    write_vectors(open_embedding(entry), path)
-    print(f"Exported {entry.facts['words']:,} words to {path}")
+    words = write_vectors(open_embedding(entry), path, underscores=config["underscores"])
+    print(f"Exported {words:,} words to {path}")
 
 
 def _numbers(result: Result) -> dict[str, Any]:

@@ -37,7 +37,9 @@ def run(arguments: Sequence[str]) -> None:
     if words_only:
         progress.note(f"Scoring your corpus on {', '.join(tasks)}. Add data=open for tagging, RW and MEN.")
     if not parsed:
-        progress.note("The corpus has no parse, so deps and the Best set are left out.")
+        progress.note(
+            "The corpus has no parse, so deps and the Best set are left out: `embedlab parse` makes one."
+        )
     models, sets = (",".join(n for n in row if parsed or n not in _NEED_A_PARSE) for row in (MODELS, SETS))
 
     rows = {"single": [f"embedding={models}"]}
@@ -56,8 +58,9 @@ def run(arguments: Sequence[str]) -> None:
 def _route(overrides: Sequence[str], group: str, names: Sequence[str]) -> dict[str, tuple[str, ...]]:
     """For each choice, those of the group's overrides that name a setting of its own."""
     wanted = [override for override in overrides if key_of(override).startswith(f"{group}.")]
+    shared = conf.shared_keys(group)
     routed = {
-        name: tuple(o for o in wanted if key_of(o).split(".")[1] in conf.option(group, name))
+        name: tuple(o for o in wanted if key_of(o).split(".")[1] in [*conf.option(group, name), *shared])
         for name in names
     }
     if unused := set(wanted).difference(*routed.values()):
@@ -73,10 +76,14 @@ def _first_job(overrides: Sequence[str]) -> list[str]:
 def _check_data(general: Sequence[str], by_task: dict[str, tuple[str, ...]]) -> bool:
     """Meet a fault in the data once, rather than in every job. Returns whether the corpus is parsed."""
     from embedlab.cli.jobs import make_lab
-    from embedlab.experiment.inputs import load_task_data
+    from embedlab.experiment.inputs import load_task_data, require_licensed
 
+    tasks = []
     for task, own in by_task.items():
         config = hydra_app.compose("evaluate", _first_job([*general, f"task={task}", *own]))
-        lab = make_lab(config)
-        load_task_data(translate.task(config, data_chosen="data" in map(key_of, general)), lab.data_dir)
+        tasks.append(translate.task(config, data_chosen="data" in map(key_of, general)))
+    lab = make_lab(config)
+    require_licensed(translate.corpus(config), tasks, lab.data_dir)
+    for recipe in tasks:
+        load_task_data(recipe, lab.data_dir)
     return bool(lab.corpus(translate.corpus(config)).facts["parsed"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
@@ -9,6 +10,7 @@ from omegaconf import DictConfig, OmegaConf
 from embedlab import settings
 from embedlab.cli import conf
 from embedlab.cores import usable_cores
+from embedlab.datasets.pretrained import PRETRAINED
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.recipes import (
     CONCAT,
@@ -24,6 +26,7 @@ from embedlab.runtime import Runtime
 Config = Mapping[str, Any]
 
 _SPLITS = ("train", "dev", "test")
+_LAYOUT = ("format", "word_column", "tag_column")
 
 
 def resolve(config: DictConfig) -> dict[str, Any]:
@@ -62,7 +65,7 @@ def embedding(config: Config, *, data_chosen: bool) -> EmbeddingRecipe:
     name, sources = _sources(config)
     node, judge = dict(config["combination"]), None
     dataset = node.pop("dataset", None) or datasets(config, data_chosen=data_chosen).get("ner")
-    combination = part(node)
+    vocabulary, combination = node.pop("vocabulary"), part(node)
     if combination.grid:
         if not dataset:
             raise EmbedlabError(
@@ -70,53 +73,79 @@ def embedding(config: Config, *, data_chosen: bool) -> EmbeddingRecipe:
             )
         judge = TaskRecipe(part(conf.option("task", "ner"), {**config["tagger"], "tune": False}), dataset)
     return replace(
-        single(config, RANDOM), name=name, sources=sources, combination=combination, tuning_task=judge
+        single(config, RANDOM),
+        name=name,
+        sources=sources,
+        combination=combination,
+        tuning_task=judge,
+        vocabulary=vocabulary,
     )
 
 
 def _sources(config: Config) -> tuple[str, tuple[Part | FileRecipe, ...]]:
     """The embedding's name, and what it is made of."""
     node = config["embedding"]
-    if "path" in node:
+
+    def file(path: str) -> FileRecipe:
+        return FileRecipe(path, node["encoding"], node["allow_pickle"])
+
+    if "sources" not in node:
         if node["path"] is None:
             raise EmbedlabError("embedding=file needs the file, as in embedding.path=my.vec.")
-        return node["name"], (FileRecipe(node["path"], node["encoding"]),)
+        return node["name"], (file(node["path"]),)
     models = {RANDOM.name: RANDOM, **{name: part(model) for name, model in config["models"].items()}}
     for name in node["sources"]:
-        if name not in models:
-            raise EmbedlabError(f"embedding.sources has {name!r}, which is no model: {suggest(name, models)}")
+        if name not in (*models, *PRETRAINED) and not (
+            Path(name).suffix or "/" in name or Path(name).exists()
+        ):
+            raise EmbedlabError(
+                f"embedding.sources has {name!r}, which is no model, pretrained set or file: "
+                f"{suggest(name, [*models, *PRETRAINED])}"
+            )
     name = node["name"]
     if name in conf.options("embedding") and node["sources"] != conf.sources(name):
         name = "custom"  # these are not the sources that the name stands for
-    return name, tuple(models[source] for source in node["sources"])
+    return name, tuple(models.get(source) or file(source) for source in node["sources"])
 
 
 def task(config: Config, *, data_chosen: bool) -> TaskRecipe:
     node = config["task"]
     name, chosen = node["name"], part(node, node.get("settings", {}))
-    if any(node.get(split) for split in _SPLITS):
-        if missing := [f"task.{split}" for split in _SPLITS if not node[split]]:
-            raise EmbedlabError(f"Your own task data needs {' and '.join(missing)} too.")
+    layout = {key: node[key] for key in _LAYOUT if node.get(key) not in (None, "auto")}
+    files = tuple(node[key] for key in (*_SPLITS, "path") if key in node)
+    if any(files):
+        if not files[0]:
+            raise EmbedlabError("Your own task data needs task.train too.")
         if node["dataset"]:
-            raise EmbedlabError("Give either task.dataset or task.train, task.dev and task.test, not both.")
-        return TaskRecipe(chosen, None, tuple(node[split] for split in _SPLITS), node["encoding"])
+            raise EmbedlabError(
+                f"Give either task.dataset or task.{'path' if 'path' in node else 'train'}, not both."
+            )
+        return TaskRecipe(chosen, None, files, node["encoding"], layout)
+    if layout:
+        raise EmbedlabError(f"task.{min(layout)} is for your own files: give task.train.")
     if dataset := node["dataset"] or datasets(config, data_chosen=data_chosen).get(name):
         return TaskRecipe(chosen, dataset)
     if name in config["data"]["datasets"]:
         raise EmbedlabError(
             f"task={name} on your own corpus or vectors needs labels: choose data=open, give task.train, "
-            "task.dev and task.test, or ask for the model-labelled data=sample."
+            "or ask for the model-labelled data=sample."
         )
     presets = [
         f"data={preset}" for preset in conf.options("data") if name in conf.option("data", preset)["datasets"]
     ]
-    advice = f"{' or '.join(presets)} has it" if presets else "set task.dataset"
+    advice = f"{' or '.join(presets)} has it" if presets else "set task.dataset or task.path"
     raise EmbedlabError(f"data={config['data']['name']} has no data for task={name}: {advice}.")
 
 
 def datasets(config: Config, *, data_chosen: bool) -> dict[str, str]:
     """Task -> data set. Unless `data` is chosen, a user's corpus or vectors get only word benchmarks."""
-    if data_chosen or not (config["corpus"]["path"] or config["embedding"].get("path")):
+    node = config["embedding"]
+    own = (
+        config["corpus"]["path"]
+        or node["path"]
+        or set(node.get("sources", [])) - {RANDOM.name, *config["models"]}
+    )
+    if data_chosen or not own:
         return dict(config["data"]["datasets"])
     public = conf.option("data", "open")["datasets"]
     return {name: dataset for name, dataset in public.items() if "train" not in conf.option("task", name)}

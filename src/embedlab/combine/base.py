@@ -1,4 +1,4 @@
-"""What every combination does: it works on the words that all of its sources have."""
+"""What every combination does: it lines up its sources by word, and merges their matrices."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from embedlab.combine.alignment import align
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.runtime import Runtime
@@ -19,18 +20,26 @@ class Combination(ABC):
 
     version: ClassVar[int] = 1  # raise it with any change to what the same settings give
     keeps_one_source: ClassVar[bool] = False  # whether, of a single source, it gives just that source
+    fills_with_mean: ClassVar[bool] = True  # what stands for a word that a source lacks: its mean, or zeros
 
     @abstractmethod
     def merge(self, matrices: Sequence[Matrix], runtime: Runtime) -> Matrix:
         """Row i of each matrix, and of the result, belongs to the same word."""
 
-    def combine(self, sources: Sequence[Embedding], runtime: Runtime) -> Embedding:
-        words = [word for word in sources[0].words if all(word in source for source in sources[1:])]
-        if not words:
-            raise EmbedlabError("The sources have no word in common, so they cannot be combined.")
-        vectors = self.merge([source.vectors[source.rows(words)] for source in sources], runtime)
-        everywhere = {word for source in sources for word in source.words}
-        return Embedding(words, vectors, {"unshared_words": len(everywhere) - len(words)})
+    def combine(
+        self, sources: Sequence[Embedding], runtime: Runtime, vocabulary: str = "intersection"
+    ) -> Embedding:
+        aligned = align(sources, union=vocabulary == "union")
+        matrices = [self._filled(source, rows) for source, rows in zip(sources, aligned.rows, strict=True)]
+        return Embedding(
+            aligned.words, self.merge(matrices, runtime), {"vocabulary": vocabulary, **aligned.facts}
+        )
+
+    def _filled(self, source: Embedding, rows: NDArray[np.int64]) -> Matrix:
+        matrix, known = source.vectors[rows], rows >= 0
+        if not known.all():
+            matrix[~known] = matrix[known].mean(axis=0, dtype=np.float64) if self.fills_with_mean else 0
+        return matrix
 
 
 def z_scores(matrices: Sequence[Matrix]) -> Matrix:

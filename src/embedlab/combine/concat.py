@@ -10,6 +10,7 @@ from embedlab.runtime import Runtime
 
 class Concat(Combination):
     keeps_one_source = True
+    fills_with_mean = False  # a mean would make all the words that a source lacks look alike
 
     def merge(self, matrices: Sequence[Matrix], runtime: Runtime) -> Matrix:
         return np.hstack(matrices)

@@ -1,7 +1,6 @@
 """A corpus's files, of any format, as one stream of words and arcs."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +8,11 @@ import numpy as np
 from embedlab import progress
 from embedlab.corpus.prepositions import collapse_prepositions
 from embedlab.corpus.tokens import Ids
-from embedlab.errors import EmbedlabError
 from embedlab.formats import conllu
 from embedlab.formats.conllu import ParsedSentence
-from embedlab.formats.source import Source
-from embedlab.formats.tagged import are_span_tags
+from embedlab.formats.corpora import Reading
 from embedlab.formats.text import SENTENCE_END, read_words
+from embedlab.formats.tokeniser import lacks_spaces, tokenise
 
 _PASSAGE = 1 << 16  # words
 
@@ -31,39 +29,19 @@ class Passage(NamedTuple):
     labels: Sequence[str] = ()
 
 
-def read_passages(sources: Sequence[Source], format: str = "auto") -> Iterator[Passage]:
-    format = _format_of(sources) if format == "auto" else format
-    total = sum(source.path.stat().st_size for source in sources) or 1
-    behind = 0
-    with progress.bar("reading") as update:
-
-        def on_read(position: int) -> None:
-            update((behind + position) / total, "")
-
-        for source in sources:
-            if format == "conllu":
-                yield from join_sentences(conllu.read_parsed(source, source.lines(on_read)))
-            else:
-                yield from starmap(Passage, read_words(source.blocks(on_read)))
-            behind += source.path.stat().st_size
-
-
-def _format_of(sources: Sequence[Source]) -> str:
-    example: dict[str, Source] = {}
-    for source in sources:
-        if lines := source.first_lines():
-            format = "conllu" if conllu.is_conllu(source) else "text"
-            example.setdefault(format, source)
-            if format == "text" and are_span_tags(line.split()[-1] for line in lines):
-                raise EmbedlabError(
-                    f"{source} looks like a word and its tags on each line, not like text: give a sentence a "
-                    "line, or insist with corpus.format=text."
-                )
-    if len(example) > 1:
-        raise EmbedlabError(
-            f"{example['conllu']} is CoNLL-U but {example['text']} is plain text: give a glob of one kind."
-        )
-    return next(iter(example), "text")
+def read_passages(reading: Reading) -> Iterator[Passage]:
+    for source, on_read in reading.files("reading"):
+        if reading.format == "conllu":
+            yield from join_sentences(conllu.read_parsed(source, source.lines(on_read)))
+        else:
+            split = tokenise if reading.is_raw else read_words
+            for words, order in split(reading.blocks(source, on_read)):
+                if reading.is_raw and lacks_spaces("".join(words[:1000])):
+                    progress.warn(
+                        "This script has no spaces between its words, and the tokeniser does not find them: "
+                        "`embedlab parse` does, with a pipeline for the language."
+                    )
+                yield Passage(words, order)
 
 
 def join_sentences(sentences: Iterable[ParsedSentence]) -> Iterator[Passage]:

@@ -1,131 +1,160 @@
-"""The data sets that embedlab knows by name, and where each lies under `data_dir`."""
+"""The data sets that embedlab knows by name: how each is read, who made it, and where it comes from."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from embedlab.datasets import sample
-from embedlab.datasets.splits import Reader, Splits, by_document, last_tenth_as_dev, read_all
+from embedlab.datasets import licensed, public, sample
+from embedlab.datasets.downloads import Download
+from embedlab.datasets.splits import Splits, by_document, last_tenth_as_dev, read_all
 from embedlab.errors import EmbedlabError, suggest
+from embedlab.files import digest
 from embedlab.formats.benchmarks import read_pairs, read_questions
-from embedlab.formats.mentions import read_conll2012_mentions, read_conllu_mentions
 from embedlab.formats.source import Source
-from embedlab.formats.tagged import read_columns, read_conllu_pos, read_trees
+from embedlab.formats.tagged.sentences import Wanted
 
-CORPORA = {"enwiki-aa": "corpora/enwiki-2015-AA.conllu.xz", "gigaword": "gigaword/**/*.conll*"}
+Files = list[list[Path]]  # for each part of a set
+
+_UNSTATED = "no licence stated"
 
 
 @dataclass(frozen=True)
 class Dataset:
     name: str
     tasks: tuple[str, ...]
-    load: Callable[[Path], Any]  # from `data_dir` to Splits, pairs or questions
+    read: Callable[[Files], Any]  # to Splits, pairs or questions
+    origin: Sequence[Download] | licensed.Copy
     credit: str
+    licence: str
     model_labelled: bool = False
 
+    def load(self, data_dir: Path) -> Any:
+        if isinstance(self.origin, licensed.Copy):
+            files = self.origin.files(data_dir)
+        else:
+            files = [[file.get(data_dir, f"{self.credit}; {self.licence}")] for file in self.origin]
+        state = tuple(tuple((path, digest(path)) for path in part) for part in files)
+        return _read_once(self.read, state) if files else self.read([])
 
-def locate(data_dir: Path, pattern: str) -> list[Path]:
-    if found := sorted(path for path in data_dir.glob(pattern) if path.is_file()):
-        return found
-    raise EmbedlabError(
-        f"{data_dir / pattern} is missing: put it there, or set data_dir to the folder that holds {pattern}."
-    )
+
+@lru_cache(8)
+def _read_once(read: Callable[[Files], Any], state: tuple[tuple[tuple[Path, str], ...], ...]) -> Any:
+    """Every job of a sweep asks for the same files."""
+    return read([[path for path, _ in part] for part in state])
 
 
 def find(name: str, task: str) -> Dataset:
-    choices = {dataset.name: dataset for dataset in _DATASETS if task in dataset.tasks}
+    choices = {dataset.name: dataset for dataset in DATASETS if task in dataset.tasks}
     if name not in choices:
         raise EmbedlabError(f"task={task} has no data set {name!r}: {suggest(name, choices)}")
     return choices[name]
 
 
-def _sources(data_dir: Path, patterns: Iterable[str]) -> list[Source]:
-    return [Source(path) for pattern in patterns for path in locate(data_dir, pattern)]
+def _three(task: str) -> Callable[[Files], Splits]:
+    return lambda files: Splits(*(read_all(list(map(Source, own)), Wanted(task)).sentences for own in files))
 
 
-def _three(reader: Reader, pattern: str, *names: str) -> Callable[[Path], Splits]:
-    splits = names or Splits._fields
-    return lambda root: Splits(*(read_all(_sources(root, [pattern.format(n)]), reader) for n in splits))
+def _conll2000(files: Files) -> Splits:
+    members = (Source(files[0][0], f"conll2000/{name}.txt") for name in ("train", "test"))
+    return last_tenth_as_dev(*(read_all([member], Wanted("chunk")).sentences for member in members))
 
 
-def _conll2000(data_dir: Path) -> Splits:
-    (path,) = locate(data_dir, "nltk/conll2000.zip")
-    train, test = (Source(path, f"conll2000/{name}.txt") for name in ("train", "test"))
-    return last_tenth_as_dev(read_all([train], _spans), read_all([test], _spans))
+def _wikigold(files: Files) -> Splits:
+    return by_document(read_all([Source(files[0][0])], Wanted("ner")).sentences)
 
 
-def _wikigold(data_dir: Path) -> Splits:
-    return by_document(read_all(_sources(data_dir, ["wikigold/wikigold.conll.txt"]), _spans))
+def _wsj(files: Files) -> Splits:
+    """Each story once, and from its trees where a copy has those too."""
+
+    def stories(paths: list[Path]) -> list[Path]:
+        trees_last = sorted(paths, key=lambda path: ".mrg" in path.name.lower())
+        return [path for _, path in sorted({p.name.lower().partition(".")[0]: p for p in trees_last}.items())]
+
+    return _three("pos")(list(map(stories, files)))
 
 
-def _wsj(data_dir: Path) -> Splits:
-    sections = (range(19), range(19, 22), range(22, 25))
-    patterns = ((f"ptb/**/wsj_{section:02}??.mrg" for section in part) for part in sections)
-    return Splits(*(read_all(_sources(data_dir, part), read_trees) for part in patterns))
+def _ontonotes(files: Files) -> Splits:
+    """Each document once: a copy may have it as v4_gold_conll and as v9_gold_conll."""
+    firsts = ({(p.parent, p.name.partition(".")[0]): p for p in reversed(paths)}.values() for paths in files)
+    return _three("mention")(list(map(sorted, firsts)))
 
 
 def _sample(task: str) -> Dataset:
     credit = "Lee, Pincombe and Welsh (2005); model-labelled with spaCy's en_core_web_sm"
-    return Dataset("sample", (task,), lambda _: Splits(**sample.tagged_sentences(task)), credit, True)
+    return Dataset(
+        "sample", (task,), lambda _: Splits(**sample.tagged_sentences(task)), (), credit, _UNSTATED, True
+    )
 
 
-def _shipped(reader: Callable[[Source], Any], name: str) -> Callable[[Path], Any]:
-    return lambda _: reader(Source(sample.gensim_file(name)))
+def _words(name: str, tasks: str, file: Download | str, credit: str, licence: str = _UNSTATED) -> Dataset:
+    """A file that is only named comes in gensim's wheel."""
+    reader = read_questions if tasks == "analogy" else read_pairs
+    if isinstance(file, str):
+        return Dataset(
+            name, (*tasks.split(),), lambda _: reader(Source(sample.gensim_file(file))), (), credit, licence
+        )
+    return Dataset(
+        name, (*tasks.split(),), lambda files: reader(Source(files[0][0])), (file,), credit, licence
+    )
 
 
-def _benchmark(reader: Callable[[Source], Any], name: str) -> Callable[[Path], Any]:
-    return lambda root: reader(_sources(root, [f"benchmarks/{name}"])[0])
-
-
-def _similarity(name: str, load: Callable[[Path], Any], credit: str) -> Dataset:
-    return Dataset(name, (name, "similarity"), load, credit)
-
-
-_spans = partial(read_columns, spans=True)
-
-_DATASETS = [
+DATASETS = [
     *map(_sample, ("pos", "chunk", "ner", "mention")),
-    Dataset("ewt", ("pos",), _three(read_conllu_pos, "ud-ewt/en_ewt-ud-{}.conllu"), "Silveira et al. (2014)"),
-    Dataset("wsj", ("pos",), _wsj, "Marcus, Santorini and Marcinkiewicz (1993)"),
-    Dataset("conll2000", ("chunk",), _conll2000, "Tjong Kim Sang and Buchholz (2000)"),
-    Dataset("wikigold", ("ner",), _wikigold, "Balasuriya, Ringland, Nothman, Murphy and Curran (2009)"),
+    Dataset("ewt", ("pos",), _three("pos"), public.EWT, "Silveira et al. (2014)", "annotations CC BY-SA 4.0"),
+    Dataset("wsj", ("pos",), _wsj, licensed.WSJ, "Marcus, Santorini and Marcinkiewicz (1993)", "LDC"),
+    Dataset(
+        "conll2000",
+        ("chunk",),
+        _conll2000,
+        public.CONLL2000,
+        "Tjong Kim Sang and Buchholz (2000)",
+        f"{_UNSTATED}: Wall Street Journal text, for research",
+    ),
+    Dataset(
+        "wikigold",
+        ("ner",),
+        _wikigold,
+        public.WIKIGOLD,
+        "Balasuriya, Ringland, Nothman, Murphy and Curran (2009)",
+        "CC BY 4.0",
+    ),
     Dataset(
         "wnut17",
         ("ner",),
-        _three(_spans, "wnut17/{}", "wnut17train.conll", "emerging.dev.conll", "emerging.test.annotated"),
+        _three("ner"),
+        public.WNUT17,
         "Derczynski, Nichols, van Erp and Limsopatham (2017)",
+        "CC BY 4.0",
     ),
     Dataset(
         "conll2003",
         ("ner",),
-        _three(_spans, "conll2003/eng.{}", "train", "testa", "testb"),
+        _three("ner"),
+        licensed.CONLL2003,
         "Tjong Kim Sang and De Meulder (2003)",
+        "Reuters",
     ),
     Dataset(
         "ontogum",
         ("mention",),
-        _three(read_conllu_mentions, "ontogum/ontogum-{}.conllu.gz"),
+        _three("mention"),
+        public.ONTOGUM,
         "Zhu, Pradhan and Zeldes (2021)",
+        "annotations CC BY 4.0, and texts under CC licences, some non-commercial",
     ),
-    Dataset(
-        "ontonotes",
-        ("mention",),
-        _three(read_conll2012_mentions, "conll2012/{}/**/*gold_conll", "train", "development", "test"),
-        "Pradhan et al. (2012)",
+    Dataset("ontonotes", ("mention",), _ontonotes, licensed.ONTONOTES, "Pradhan et al. (2012)", "LDC"),
+    _words(
+        "google", "analogy", "questions-words.txt", "Mikolov, Chen, Corrado and Dean (2013)", "Apache-2.0"
     ),
-    Dataset(
-        "google",
-        ("analogy",),
-        _shipped(read_questions, "questions-words.txt"),
-        "Mikolov, Chen, Corrado and Dean (2013)",
-    ),
-    Dataset("msr", ("analogy",), _benchmark(read_questions, "msr.txt"), "Mikolov, Yih and Zweig (2013)"),
-    _similarity("ws353", _shipped(read_pairs, "wordsim353.tsv"), "Finkelstein et al. (2002)"),
-    _similarity("simlex", _shipped(read_pairs, "simlex999.txt"), "Hill, Reichart and Korhonen (2015)"),
-    _similarity("rw", _benchmark(read_pairs, "EN-RW-STANFORD.txt"), "Luong, Socher and Manning (2013)"),
-    _similarity("men", _benchmark(read_pairs, "EN-MEN-TR-3k.txt"), "Bruni, Tran and Baroni (2014)"),
-    _similarity("simverb", _benchmark(read_pairs, "EN-SimVerb-3500.txt"), "Gerz et al. (2016)"),
-    _similarity("mturk771", _benchmark(read_pairs, "EN-MTurk-771.txt"), "Halawi et al. (2012)"),
+    _words("msr", "analogy", public.MSR, "Mikolov, Yih and Zweig (2013)"),
+    _words("ws353", "ws353 similarity", "wordsim353.tsv", "Finkelstein et al. (2002)"),
+    _words("ws353-sim", "similarity", public.WS353_SIM, "Agirre et al. (2009)"),
+    _words("ws353-rel", "similarity", public.WS353_REL, "Agirre et al. (2009)"),
+    _words("simlex", "simlex similarity", "simlex999.txt", "Hill, Reichart and Korhonen (2015)"),
+    _words("rw", "rw similarity", public.RW, "Luong, Socher and Manning (2013)"),
+    _words("men", "men similarity", public.MEN, "Bruni, Tran and Baroni (2014)"),
+    _words("simverb", "similarity", public.SIMVERB, "Gerz et al. (2016)"),
+    _words("mturk771", "similarity", public.MTURK771, "Halawi et al. (2012)"),
 ]

@@ -1,35 +1,160 @@
-"""Tokens, tags and trees from a spaCy pipeline (the extra `parse`)."""
+"""From a corpus to a CoNLL-U file, a chunk at a time on each core.
 
+A chunk is named by a hash of its text, and is kept until the file is whole, so an interrupted run carries on.
+"""
+
+import gzip
+import hashlib
+import json
+import re
+import shutil
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
 
+from embedlab import progress
+from embedlab.datasets import pipeline as pipelines
+from embedlab.datasets.pipeline import Paragraph
 from embedlab.errors import EmbedlabError
-from embedlab.formats.conllu import ParsedSentence
+from embedlab.files import locked, writing
+from embedlab.formats import conllu
+from embedlab.formats.corpora import Reading
+from embedlab.formats.source import Source
 
-if TYPE_CHECKING:
-    from spacy.tokens import Span
+_CHUNK = 100_000  # characters, which are a few seconds' work
+_LONGEST = 10_000  # characters of a paragraph, since a parser's memory grows with them
+_BREAKS = [re.compile(rf".*{end}", re.DOTALL) for end in (r"[.!?]\s|.*[。！？]", r"\s")]  # noqa: RUF001
 
 
-def parse(paragraphs: Iterable[str], pipeline: str) -> Iterator[list["Span"]]:
-    """The sentences of each paragraph, by the pipeline of that name or folder.
+@dataclass(frozen=True)
+class Parser:
+    pipeline: str
+    scratch: Path  # for the chunks
+    workers: int
 
-    White space is collapsed first, since spaCy would make tokens of it.
-    """
+    def check(self) -> str:
+        """Returns the pipeline's name and version."""
+        return pipelines.title(pipelines.load(self.pipeline))
+
+    def parse(self, reading: Reading, destination: Path) -> bool:
+        """Returns False if the file holds that very parse already."""
+        model = _hash(json.dumps(pipelines.load(self.pipeline).meta, sort_keys=True, default=str))
+        folder = self.scratch / _hash(f"{destination.resolve()}\n{model}")
+        with locked(folder.with_suffix(".lock"), f"parsing into {destination}"):
+            chunks = [_put(chunk, folder) for chunk in _chunks(_paragraphs(reading))]
+            if not chunks:
+                raise EmbedlabError(f"{reading.sources[0]} is empty: there is nothing to parse.")
+            header = f"# parser = {self.check()} (model-labelled)\n"
+            header += f"# input = {_hash(' '.join([model, *(chunk.name for chunk in chunks)]))}\n"
+            if is_new := not _starts_with(destination, header):
+                _parse_chunks(chunks, self.pipeline, self.workers)
+                with writing(destination) as file, progress.bar("writing") as update:
+                    file.write(header.encode())
+                    for done, chunk in enumerate(chunks):
+                        file.write(gzip.decompress(_parsed(chunk).read_bytes()))
+                        update(done / len(chunks), "")
+            shutil.rmtree(folder)
+        return is_new
+
+
+def _paragraphs(reading: Reading) -> Iterator[Paragraph]:
+    for source, on_read in reading.files("reading"):
+        if reading.format == "conllu":
+            for rows in conllu.read_rows(source, source.lines(on_read)):
+                yield [fields[conllu.FORM] for fields in rows.fields]
+        else:
+            lines = filter(str.strip, _short_lines(reading.blocks(source, on_read)))
+            yield from lines if reading.is_raw else map(str.split, lines)
+
+
+def _short_lines(blocks: Iterable[str]) -> Iterator[str]:
+    """A long line is cut after a full stop, or else at a space."""
+    rest = ""
+    for block in blocks:
+        for index, line in enumerate((rest + block).split("\n")):
+            if index:
+                yield rest
+            start = 0
+            while len(line) - start > _LONGEST:
+                stops = (pattern.match(line, start, start + _LONGEST) for pattern in _BREAKS)
+                stop = next((match.end() for match in stops if match), start + _LONGEST)
+                yield line[start:stop]
+                start = stop
+            rest = line[start:]
+    yield rest
+
+
+def _chunks(paragraphs: Iterable[Paragraph]) -> Iterator[list[Paragraph]]:
+    chunk, size = [], 0
+    for paragraph in paragraphs:
+        chunk.append(paragraph)
+        size += len(paragraph) + (0 if isinstance(paragraph, str) else sum(map(len, paragraph)))
+        if size >= _CHUNK:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _put(chunk: list[Paragraph], folder: Path) -> Path:
+    text = json.dumps(chunk, ensure_ascii=False)
+    path = folder / f"{_hash(text)}.json.gz"
+    if not (_is_whole(_parsed(path)) or _is_whole(path)):
+        _parsed(path).unlink(missing_ok=True)
+        with writing(path) as file:
+            file.write(text.encode())
+    return path
+
+
+def _parse_chunks(chunks: list[Path], pipeline: str, workers: int) -> None:
+    from joblib import Parallel, delayed
+    from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+    chunks = list(dict.fromkeys(chunks))
+    left = [chunk for chunk in chunks if not _parsed(chunk).exists()]
+    if len(left) < len(chunks):
+        progress.note(
+            f"Carrying on: {len(chunks) - len(left):,} of {len(chunks):,} chunks are parsed already."
+        )
+    # A worker takes as long to start as a chunk takes to parse.
+    pool = Parallel(max(1, min(workers, len(left) // 2)), return_as="generator_unordered", batch_size=1)
+    jobs = (delayed(_parse_chunk)(chunk.absolute(), pipeline) for chunk in left)
     try:
-        import spacy
-
-        nlp = spacy.load(pipeline, exclude=["lemmatizer"])
-    except ImportError as error:
-        raise EmbedlabError("Parsing needs spaCy: install embedlab with its extra `parse`.") from error
-    except OSError as error:
-        raise EmbedlabError(f"{pipeline} is neither an installed spaCy pipeline nor its folder.") from error
-    for doc in nlp.pipe((" ".join(paragraph.split()) for paragraph in paragraphs), batch_size=64):
-        yield list(doc.sents)
+        with progress.bar("parsing") as update:
+            for done, _ in enumerate(pool(jobs), 1):
+                update(done / len(left), "")
+    except TerminatedWorkerError as error:
+        raise EmbedlabError(
+            "A parsing process was killed, perhaps for its memory: rerun with fewer threads."
+        ) from error
 
 
-def tree(sentence: "Span") -> ParsedSentence:
-    return ParsedSentence(
-        [token.text for token in sentence],
-        [-1 if token.head == token else token.head.i - sentence.start for token in sentence],
-        [token.dep_ for token in sentence],
-    )
+def _parse_chunk(chunk: Path, pipeline: str) -> None:
+    paragraphs = json.loads(gzip.decompress(chunk.read_bytes()))
+    parsed = pipelines.parse(paragraphs, pipelines.load(pipeline))
+    text = "".join(pipelines.to_conllu(sentence) for sentences in parsed for sentence in sentences)
+    with writing(_parsed(chunk)) as file:
+        file.write(text.encode())
+    chunk.unlink(missing_ok=True)
+
+
+def _parsed(chunk: Path) -> Path:
+    return chunk.with_name(chunk.name.replace(".json", ".conllu"))
+
+
+def _is_whole(path: Path) -> bool:
+    """A machine that loses its power may leave a file cut short, even one that was renamed into place."""
+    with suppress(EmbedlabError):
+        return path.exists() and any([*Source(path).blocks()])
+    return False
+
+
+def _starts_with(path: Path, header: str) -> bool:
+    with suppress(EmbedlabError):
+        return Source(path).start().startswith(header)
+    return False
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:24]

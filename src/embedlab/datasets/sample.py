@@ -19,7 +19,7 @@ from typing import Any
 
 from embedlab.errors import EmbedlabError
 from embedlab.formats.conllu import ParsedSentence
-from embedlab.formats.tagged import TaggedSentence
+from embedlab.formats.tagged.sentences import TaggedSentence
 
 LABELS = {part: Path(__file__).with_name("labels") / f"{part}.json.xz" for part in ("wiki", "news")}
 HELD_OUT = ("dev", "test")  # not in the corpus, or `deps` would have seen their parses

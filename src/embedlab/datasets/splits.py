@@ -1,17 +1,17 @@
 """A tagging task's train, dev and test sentences, and the ways in which data sets are divided into them."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from embedlab import progress
 from embedlab.errors import EmbedlabError
-from embedlab.formats import conllu, mentions, tagged
-from embedlab.formats.source import Source, find_files
-from embedlab.formats.tagged import TaggedSentence
+from embedlab.formats.source import Source
+from embedlab.formats.tagged.read import read_tagged
+from embedlab.formats.tagged.sentences import Tagged, TaggedSentence, Wanted
 
-Reader = Callable[[Source], Iterator[TaggedSentence]]
+WSJ_SECTIONS = (range(19), range(19, 22), range(22, 25))
+_FEWEST_DOCUMENTS = 30  # with fewer, a tenth of them would be too narrow a test
 
 
 class Splits(NamedTuple):
@@ -20,12 +20,21 @@ class Splits(NamedTuple):
     test: list[TaggedSentence]
 
 
-def read_all(sources: Iterable[Source], reader: Reader) -> list[TaggedSentence]:
-    sources = list(sources)
-    sentences = [sentence for source in sources for sentence in reader(source)]
+def read_all(sources: Sequence[Source], wanted: Wanted) -> Tagged:
+    """The files as one. Each begins a new document."""
+    sentences: list[TaggedSentence] = []
+    readings: dict[str, Source] = {}
+    for source in sources:
+        own, reading = read_tagged(source, wanted)
+        first = sentences[-1].document + 1 if sentences else 0
+        sentences += (
+            [sentence._replace(document=first + sentence.document) for sentence in own] if first else own
+        )
+        if own:
+            readings.setdefault(reading, source)
     if not sentences:
         raise EmbedlabError(f"{sources[0]} holds no tagged sentences.")
-    return sentences
+    return Tagged(sentences, "; also ".join(readings))
 
 
 def last_tenth_as_dev(train: list[TaggedSentence], test: list[TaggedSentence]) -> Splits:
@@ -41,43 +50,21 @@ def by_document(sentences: list[TaggedSentence]) -> Splits:
     return Splits(*([s for s in sentences if s.document in part] for part in parts))
 
 
-def own_splits(task: str, paths: Iterable[str | Path], encoding: str = "utf-8") -> Splits:
-    """The user's train, dev and test files: CoNLL-U, or columns with the word first and the tag last."""
+def hold_out(sentences: list[TaggedSentence], tenths: int) -> tuple[list[list[TaggedSentence]], str]:
+    """The rest and then each tenth, and whether these are of `documents` or of `sentences`.
 
-    def reader(source: Source) -> Iterator[TaggedSentence]:
-        if not conllu.is_conllu(source):
-            return tagged.read_columns(source, spans=task != "pos")
-        if task == "pos":
-            return tagged.read_conllu_pos(source)
-        if task == "mention":
-            return mentions.read_conllu_mentions(source)
-        raise EmbedlabError(f"{source} is CoNLL-U, which has no column for task={task}: give a column file.")
-
-    def sources(path: str | Path) -> list[Source]:
-        return [Source(file, None, encoding, "task.encoding") for file in find_files(path)]
-
-    files = [sources(path) for path in paths]
-    splits = Splits(*(read_all(own, reader) for own in files))
-    if task == "pos" and tagged.are_span_tags(tag for sentence in splits.train for tag in sentence.tags):
-        raise EmbedlabError(
-            f"The last column of {files[0][0]} holds spans, not the tags that task=pos needs."
-        )
-    for own, sentences in zip(files[1:], splits[1:], strict=True):
-        _warn_if_unfit(own[0], sentences, splits.train, spans=task != "pos")
-    return splits
-
-
-def _warn_if_unfit(
-    source: Source, sentences: list[TaggedSentence], train: list[TaggedSentence], *, spans: bool
-) -> None:
-    def labels(split: list[TaggedSentence]) -> list[str]:
-        return [tag[2:] if spans else tag for s in split for tag in s.tags if not spans or tag != "O"]
-
-    own, known = labels(sentences), set(labels(train))
-    if (unseen := sum(label not in known for label in own) / max(len(own), 1)) > 0.1:
-        progress.warn(
-            f"{unseen:.0%} of the tags in {source} are not in the training data, and count as errors."
-        )
-    seen = {tuple(sentence.words) for sentence in train}
-    if (shared := sum(tuple(s.words) in seen for s in sentences) / len(sentences)) > 0.5:
-        progress.warn(f"{shared:.0%} of the sentences in {source} are in the training data too.")
+    A hash of the words shuffles them: no seed and no order of files changes it, and repeats stay together.
+    """
+    by_documents = len({sentence.document for sentence in sentences}) >= _FEWEST_DOCUMENTS
+    units = [sentence.document if by_documents else index for index, sentence in enumerate(sentences)]
+    hashes = defaultdict(hashlib.sha256)  # type: ignore[var-annotated]
+    for unit, sentence in zip(units, sentences, strict=True):
+        hashes[unit].update("\n".join([*sentence.words, ""]).encode())
+    digests = {unit: state.digest() for unit, state in hashes.items()}
+    order = sorted(set(digests.values()))
+    size = max(1, round(len(order) / 10))
+    places = {digest: 1 + rank // size for rank, digest in enumerate(order[: tenths * size])}
+    parts: list[list[TaggedSentence]] = [[] for _ in range(1 + tenths)]
+    for unit, sentence in zip(units, sentences, strict=True):
+        parts[places.get(digests[unit], 0)].append(sentence)
+    return parts, "documents" if by_documents else "sentences"

@@ -5,15 +5,13 @@ from typing import Any
 
 
 def describe_corpus(facts: Mapping[str, Any]) -> str:
-    reading = "parsed text" if facts["parsed"] else "tokens without a parse"
     line = (
-        f"corpus {facts['name']}: {facts['size']:,} tokens in {facts['sentences']:,} sentences, read as "
-        f"{reading}; {facts['words']:,} words reach min_count={facts['min_count']}"
+        f"corpus {facts['name']}: {facts['size']:,} tokens in {facts['sentences']:,} sentences, "
+        f"{'parsed' if facts['parsed'] else 'without a parse'}; {facts['words']:,} words reach "
+        f"min_count={facts['min_count']}"
     )
     if facts["looks_untokenised"]:
-        line += (
-            '\nWarning: many words end in punctuation, as in "word,". Tokenise the text for better vectors.'
-        )
+        line += '\nWarning: many words end in punctuation, as in "word,": corpus.format=prose tokenises them.'
     return line
 
 
@@ -30,4 +28,10 @@ def describe_embedding(facts: Mapping[str, Any]) -> str:
     for key, why in ("untrained_words", "in no training example"), ("unshared_words", "not in every source"):
         if facts.get(key):
             line += f"; {facts[key]:,} left out as {why}"
+    for source, shares in zip(facts.get("sources", []), facts.get("coverage", []), strict=False):
+        if min(shares.values()) < 0.995:
+            line += (
+                f"\n  {source['name']} has {shares['has']:.1%} of these words, with {shares['used']:.1%} "
+                f"of its own {source['words']:,}"
+            )
     return line

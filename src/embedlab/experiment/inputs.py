@@ -1,45 +1,119 @@
-"""From a recipe to the text or the task data that it names."""
+"""From a recipe to the text, the vector file or the task data that it names."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from embedlab import progress
 from embedlab.corpus import build
 from embedlab.corpus.passages import Passage, join_sentences, read_passages
-from embedlab.datasets import catalogue, sample
-from embedlab.datasets.splits import own_splits
+from embedlab.datasets import catalogue, licensed, pretrained, public, sample
+from embedlab.datasets.own import own_splits
+from embedlab.datasets.parsing import Parser
 from embedlab.errors import EmbedlabError, suggest
-from embedlab.experiment.recipes import CorpusRecipe, TaskRecipe
-from embedlab.files import digest
-from embedlab.formats.source import Source, find_files
+from embedlab.experiment.recipes import CorpusRecipe, FileRecipe, TaskRecipe
+from embedlab.files import digest, expand
+from embedlab.formats import tokeniser
+from embedlab.formats.benchmarks import read_pairs, read_questions
+from embedlab.formats.corpora import Reading
+from embedlab.formats.paths import find_one, find_sources
+from embedlab.formats.source import Source
+from embedlab.formats.tagged.sentences import Wanted
+from embedlab.formats.vectors import pickled
+from embedlab.formats.vectors import read as vector_reading
+
+_CORPORA = ("sample", "enwiki-aa", "gigaword")
+_PARSED_WIKIPEDIA = "corpora/enwiki-2015-AA.conllu.xz"
 
 
 class CorpusText:
-    def __init__(self, recipe: CorpusRecipe, data_dir: Path) -> None:
-        self.recipe = recipe
-        self._is_sample = recipe.path is None and recipe.name == "sample"
+    """The user's files, or those of a preset. Without a `parser`, the open corpus must be parsed already."""
+
+    def __init__(self, recipe: CorpusRecipe, data_dir: Path, parser: Parser | None = None) -> None:
+        self.recipe, self.name = recipe, recipe.title
+        self.reading: Reading | None = None  # the sample has none
         if recipe.path is not None:
-            self.files = find_files(recipe.path)
-        elif self._is_sample:
-            self.files = sample.files(*sample.LABELS)
-        elif recipe.name in catalogue.CORPORA:
-            self.files = catalogue.locate(data_dir, catalogue.CORPORA[recipe.name])
-        else:
-            choices = suggest(recipe.name, ["sample", *catalogue.CORPORA])
-            raise EmbedlabError(f"There is no corpus called {recipe.name!r}: {choices}")
-        self.name = recipe.title
+            self.reading = own_reading(recipe)
+        elif recipe.name not in _CORPORA:
+            raise EmbedlabError(
+                f"There is no corpus called {recipe.name!r}: {suggest(recipe.name, _CORPORA)}"
+            )
+        elif recipe.name != "sample":
+            is_open = recipe.name == "enwiki-aa"
+            files = [_wikipedia(data_dir, parser)] if is_open else licensed.GIGAWORD.files(data_dir)[0]
+            sources = [Source(file, None, recipe.encoding, "corpus.encoding") for file in files]
+            self.reading = Reading.of(sources, recipe.format)
+        self.read_as = self.reading.format if self.reading else "sample"
 
     def identity(self, memo: Path) -> dict[str, Any]:
         """What the store hashes: the content and the reading of it, but not where it lies."""
-        settings = {key: value for key, value in vars(self.recipe).items() if key not in ("name", "path")}
-        return {"version": build.VERSION, "sha256": [digest(file, memo) for file in self.files], **settings}
+        settings = {
+            key: getattr(self.recipe, key) for key in ("min_count", "lowercase", "format", "encoding")
+        }
+        files = sample.files(*sample.LABELS)
+        if reading := self.reading:
+            files = list(dict.fromkeys(source.path for source in reading.sources))
+            if members := [source.member for source in reading.sources if source.member]:
+                settings["members"] = members
+            if reading.is_raw:
+                settings["reading"] = {
+                    "format": reading.format,
+                    "field": reading.field,
+                    "tokeniser": tokeniser.VERSION,
+                }
+        return {"version": build.VERSION, "sha256": [digest(file, memo) for file in files], **settings}
 
     def passages(self) -> Iterator[Passage]:
-        if self._is_sample:
+        if not self.reading:
             return join_sentences(sample.corpus_sentences())
-        sources = [Source(file, None, self.recipe.encoding, "corpus.encoding") for file in self.files]
-        return read_passages(sources, self.recipe.format)
+        if self.recipe.path:
+            self.reading.announce(self.name)
+        return read_passages(self.reading)
+
+
+def own_reading(recipe: CorpusRecipe) -> Reading:
+    assert recipe.path
+    return Reading.of(
+        find_sources(recipe.path, recipe.encoding, "corpus.encoding"), recipe.format, recipe.field
+    )
+
+
+def _wikipedia(data_dir: Path, parser: Parser | None) -> Path:
+    path = data_dir / _PARSED_WIKIPEDIA
+    if parser and not path.is_file():
+        try:
+            title = parser.check()  # before the download, which would be in vain without it
+        except EmbedlabError as error:
+            raise EmbedlabError(f"{path} is missing, and has to be parsed. {error}") from None
+        text = public.WIKIPEDIA.get(data_dir, "Wikipedia contributors; CC BY-SA 3.0")
+        progress.note(f"Parsing {text} with {title}. This is done once, and carries on if it is interrupted.")
+        parser.parse(Reading([Source(text)], "wiki"), path)
+    return path
+
+
+class VectorInput:
+    """A file, or else the pretrained set of that name."""
+
+    def __init__(self, recipe: FileRecipe, data_dir: Path) -> None:
+        self.recipe, path = recipe, expand(recipe.path)
+        if recipe.path in pretrained.PRETRAINED and not path.is_file():
+            self.source = Source(pretrained.locate(recipe.path, data_dir))
+        else:
+            self.source = find_one(path, recipe.encoding, "embedding.encoding")
+
+    def identity(self, memo: Path) -> dict[str, Any]:
+        source = self.source
+        identity = {
+            "sha256": digest(source.path, memo),
+            "encoding": source.encoding,
+            "version": vector_reading.VERSION,
+        }
+        if source.member:
+            identity["member"] = source.member
+        if self.recipe.allow_pickle and pickled.is_pickle(next(source.ascii_blocks(lambda _: None)[0], b"")):
+            identity["arrays"] = [digest(file, memo) for file in pickled.side_files(source.path)]
+        return identity
 
 
 @dataclass(frozen=True)
@@ -48,10 +122,25 @@ class TaskData:
     items: Any  # Splits, pairs or questions
     credit: str | None = None
     model_labelled: bool = False
+    details: dict[str, str] = field(default_factory=dict)  # for the result
 
 
 def load_task_data(recipe: TaskRecipe, data_dir: Path) -> TaskData:
-    if recipe.dataset is None:
-        return TaskData(recipe.files[-1], own_splits(recipe.part.name, recipe.files, recipe.encoding))
-    dataset = catalogue.find(recipe.dataset, recipe.part.name)
-    return TaskData(dataset.name, dataset.load(data_dir), dataset.credit, dataset.model_labelled)
+    task = recipe.part.name
+    if recipe.dataset is not None:
+        dataset = catalogue.find(recipe.dataset, task)
+        return TaskData(dataset.name, dataset.load(data_dir), dataset.credit, dataset.model_labelled)
+    name = recipe.files[-1] or recipe.files[0]
+    assert name
+    if len(recipe.files) == 1:
+        reader = read_questions if task == "analogy" else read_pairs
+        return TaskData(name, reader(find_one(name, recipe.encoding, "task.encoding")))
+    splits, how = own_splits(Wanted(task, **recipe.layout), recipe.files, recipe.encoding)
+    return TaskData(name, splits, details={"split": how})
+
+
+def require_licensed(corpus: CorpusRecipe | None, tasks: Iterable[TaskRecipe | None], data_dir: Path) -> None:
+    """So that one message names all that is missing."""
+    origins = [catalogue.find(task.dataset, task.part.name).origin for task in tasks if task and task.dataset]
+    copies = [licensed.GIGAWORD] if corpus and (corpus.path, corpus.name) == (None, "gigaword") else []
+    licensed.require(copies + [origin for origin in origins if isinstance(origin, licensed.Copy)], data_dir)

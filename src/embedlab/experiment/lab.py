@@ -1,5 +1,6 @@
 """Building what is missing: text -> corpus -> embeddings -> their combination -> a score."""
 
+import hashlib
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -9,19 +10,23 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from embedlab import progress
 from embedlab.corpus import build
 from embedlab.corpus.tokens import Corpus
+from embedlab.datasets.parsing import Parser
+from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.describe import describe_corpus, describe_embedding
-from embedlab.experiment.inputs import CorpusText, load_task_data
+from embedlab.experiment.inputs import CorpusText, VectorInput, load_task_data
 from embedlab.experiment.recipes import (
     CorpusRecipe,
     EmbeddingRecipe,
     FileRecipe,
     Part,
+    StoredRecipe,
     TaskRecipe,
     shaping_settings,
 )
@@ -29,9 +34,7 @@ from embedlab.experiment.results import Result
 from embedlab.experiment.search import best_settings
 from embedlab.experiment.store import Entry, Store, fingerprint
 from embedlab.experiment.stored_vectors import open_embedding, save_embedding, save_vector_file
-from embedlab.files import digest, expand, read_json, write_json, write_text
-from embedlab.formats.source import Source, require_file
-from embedlab.formats.vectors import read as vector_reading
+from embedlab.files import read_json, write_json, write_text
 from embedlab.runtime import Point, Runtime
 
 _LIBRARIES = ("embedlab", "numba", "numpy", "pytorch-lightning", "torch")
@@ -48,9 +51,14 @@ class Lab:
     store: Store
     data_dir: Path
     runtime: Runtime = field(default_factory=Runtime)
+    pipeline: str = "en_core_web_sm"  # spaCy's, for a corpus of the catalogue that is not parsed yet
+
+    @property
+    def parser(self) -> Parser:
+        return Parser(self.pipeline, self.store.parses, self.runtime.threads)
 
     def corpus(self, recipe: CorpusRecipe) -> Entry:
-        text = CorpusText(recipe, self.data_dir)
+        text = CorpusText(recipe, self.data_dir, self.parser)
         identity = text.identity(self.store.digests)
 
         def make(folder: Path) -> dict[str, Any]:
@@ -59,7 +67,7 @@ class Lab:
                 text.passages(), folder, name=text.name, budget=self.runtime.budget, **settings
             )
             _check_unchanged(text.name, identity, text.identity(self.store.digests))
-            return {"name": text.name, **settings, **facts}
+            return {"name": text.name, "reading": text.read_as, **settings, **facts}
 
         entry = self.store.get("corpus", identity, make)
         if entry.built:
@@ -68,31 +76,49 @@ class Lab:
 
     def file(self, recipe: FileRecipe) -> Entry:
         """Another tool's vectors, which are parsed once."""
-        source = Source(require_file(expand(recipe.path)), None, recipe.encoding, "embedding.encoding")
-        content = digest(source.path, self.store.digests)
-        identity = {"sha256": content, "encoding": recipe.encoding, "version": vector_reading.VERSION}
+        file = VectorInput(recipe, self.data_dir)
+        identity = file.identity(self.store.digests)
 
         def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
-            facts = save_vector_file(source, folder)
-            _check_unchanged(recipe.path, content, digest(source.path, self.store.digests))
-            return {"name": recipe.path, **facts, "sha256": content, "digest": fingerprint(identity)}
+            facts = save_vector_file(file.source, folder, allow_pickle=recipe.allow_pickle)
+            _check_unchanged(recipe.path, identity, file.identity(self.store.digests))
+            return {
+                "name": recipe.path,
+                **facts,
+                "sha256": identity["sha256"],
+                "digest": fingerprint(identity),
+            }
 
         entry = self._get("embedding", identity, make)
         entry = replace(entry, facts={**entry.facts, "name": recipe.path})  # a copy may have come first
         if entry.built:
             progress.note(describe_embedding(entry.facts))
         for warning in entry.facts["warnings"]:
-            progress.warn(f"{source}, {warning}")
+            progress.warn(f"{file.source}, {warning}")
         return entry
+
+    def adopt(self, embedding: Embedding, name: str) -> Entry:
+        """Vectors that exist only in memory."""
+        if not (len(embedding) and np.isfinite(embedding.vectors).all()):
+            raise EmbedlabError("An embedding needs at least one word, and no NaN or infinity.")
+        bare = Embedding(embedding.words, np.ascontiguousarray(embedding.vectors))
+        identity = {
+            "words": fingerprint(list(bare.words)),
+            "values": hashlib.sha256(bare.vectors.data).hexdigest(),
+        }
+        return self._get(
+            "embedding", identity, lambda folder, _: {"name": name, **save_embedding(bare, folder)}
+        )
 
     def embedding(self, recipe: EmbeddingRecipe) -> Entry:
         corpus = cache(lambda: self.corpus(recipe.corpus))  # which files alone do not need
-        sources = [
-            self.file(source)
-            if isinstance(source, FileRecipe)
-            else self._model(source, corpus(), recipe.shared)
-            for source in recipe.sources
-        ]
+
+        def entry(source: Part | FileRecipe | StoredRecipe) -> Entry:
+            if isinstance(source, Part):
+                return self._model(source, corpus(), recipe.shared)
+            return self.file(source) if isinstance(source, FileRecipe) else source.entry
+
+        sources = list(map(entry, recipe.sources))
         if len(sources) == 1 and recipe.combination.load().keeps_one_source:
             return sources[0]
         return self._combination(recipe, sources)
@@ -124,7 +150,9 @@ class Lab:
         }
         entry = self._get("score", identity, make)
         provenance = dict(vectors.facts)
-        if provenance.get("corpus"):  # the same text may have been stored under another name
+        if recipe.models and provenance.get(
+            "corpus"
+        ):  # the same text may have been stored under another name
             provenance["corpus"] = {**provenance["corpus"], "name": recipe.corpus.title}
         result = Result(
             embedding=recipe.name,
@@ -132,7 +160,7 @@ class Lab:
             task=task.part.name,
             dataset=data.name,
             seed=recipe.shared["seed"],
-            **entry.facts["score"],
+            **entry.facts["score"] | {"details": entry.facts["score"]["details"] | data.details},
             sources=[source.name for source in recipe.sources],
             settings={**shaping_settings(recipe, task), "data_dir": str(self.data_dir)},
             provenance=provenance,
@@ -159,6 +187,8 @@ class Lab:
     def _combination(self, recipe: EmbeddingRecipe, sources: list[Entry]) -> Entry:
         part, judge = recipe.combination, recipe.tuning_task
         identity = {"sources": [source.facts["digest"] for source in sources], **part.identity()}
+        if recipe.vocabulary != "intersection":  # the default goes unsaid, which keeps stored entries valid
+            identity["vocabulary"] = recipe.vocabulary
         if part.grid:
             if judge is None:
                 raise EmbedlabError(f"Tuning {part.name} needs a tagging task whose dev sentences judge it.")
@@ -167,14 +197,18 @@ class Lab:
 
         def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
             kind, embeddings, settings = part.load(), list(map(open_embedding, sources)), part.settings
+
+            def combine(settings: Mapping[str, Any], runtime: Runtime) -> Any:
+                return kind(**settings).combine(embeddings, runtime, recipe.vocabulary)
+
             tuning = {}
             if part.grid and judge:
                 task, quiet = judge.part.load()(splits, **judge.part.settings), runtime.untracked()
                 settings, tuning["tuning"] = best_settings(
-                    part, lambda trial: task.dev_score(kind(**trial).combine(embeddings, quiet), quiet)
+                    part, lambda trial: task.dev_score(combine(trial, quiet), quiet)
                 )
-            embedding = kind(**settings).combine(embeddings, runtime)
-            corpus = sources[0].facts.get("corpus")
+            embedding = combine(settings, runtime)
+            corpus = next(filter(None, (source.facts.get("corpus") for source in sources)), None)
             facts = {"name": part.name, "settings": settings, "corpus": corpus, **tuning}
             return {
                 **facts,
@@ -183,6 +217,7 @@ class Lab:
             }
 
         entry = self._get("embedding", identity, make)
+        entry = replace(entry, facts={**entry.facts, "sources": [source.facts for source in sources]})
         if entry.built:
             progress.note(describe_embedding(entry.facts))
         return entry

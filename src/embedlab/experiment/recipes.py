@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from embedlab.errors import EmbedlabError
+from embedlab.experiment.store import Entry
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class CorpusRecipe:
     lowercase: bool = True
     format: str = "auto"
     encoding: str = "utf-8"
+    field: str = "text"
 
     @property
     def title(self) -> str:
@@ -62,10 +64,11 @@ class CorpusRecipe:
 
 @dataclass(frozen=True)
 class FileRecipe:
-    """Vectors that were made elsewhere."""
+    """Vectors that were made elsewhere: a file, or a pretrained set's name."""
 
     path: str
     encoding: str = "utf-8"
+    allow_pickle: bool = False
 
     @property
     def name(self) -> str:
@@ -73,13 +76,26 @@ class FileRecipe:
 
 
 @dataclass(frozen=True)
+class StoredRecipe:
+    """Vectors that are in the store, however they came there."""
+
+    name: str
+    entry: Entry
+
+
+@dataclass(frozen=True)
 class TaskRecipe:
-    """A task, on the catalogue's `dataset` or else on the user's train, dev and test `files`."""
+    """A task, on the catalogue's `dataset` or else on the user's `files`.
+
+    Those are train, dev and test for tagging, of which the last two may be None, and one for a word task.
+    `layout` has the settings that say how tagged files are read, where they are not the defaults.
+    """
 
     part: Part
     dataset: str | None
-    files: tuple[str, ...] = ()
+    files: tuple[str | None, ...] = ()
     encoding: str = "utf-8"
+    layout: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -87,9 +103,10 @@ class EmbeddingRecipe:
     name: str
     corpus: CorpusRecipe
     shared: Mapping[str, int]  # dim, window and seed: the same for every source
-    sources: tuple[Part | FileRecipe, ...]
+    sources: tuple[Part | FileRecipe | StoredRecipe, ...]
     combination: Part
     tuning_task: TaskRecipe | None = None  # whose dev sentences judge the combination's grid
+    vocabulary: str = "intersection"  # or union, of the sources' words
 
     @property
     def models(self) -> list[Part]:
@@ -105,10 +122,13 @@ def shaping_settings(recipe: EmbeddingRecipe, task: TaskRecipe) -> dict[str, Any
     if recipe.models:
         settings |= {"corpus": corpus.title, "min_count": corpus.min_count, "lowercase": corpus.lowercase}
         settings |= {"corpus.format": corpus.format, "corpus.encoding": corpus.encoding}
+        settings |= {"corpus.field": corpus.field}
     settings |= {name: value for name, value in recipe.shared.items() if name in used}
-    for source in recipe.sources:
-        if isinstance(source, FileRecipe):
-            settings |= {"embedding.path": source.path, "embedding.encoding": source.encoding}
+    if files := [source for source in recipe.sources if isinstance(source, FileRecipe)]:
+        settings |= {"embedding.path": files[0].path} if len(recipe.sources) == 1 else {}
+        settings |= {"embedding.encoding": files[0].encoding}
+    if len(recipe.sources) > 1:
+        settings["combination.vocabulary"] = recipe.vocabulary
     parts = {f"models.{model.name}": model for model in recipe.models}
     parts |= {"combination": recipe.combination, task.part.load().section: task.part}
     for prefix, part in parts.items():
@@ -116,7 +136,10 @@ def shaping_settings(recipe: EmbeddingRecipe, task: TaskRecipe) -> dict[str, Any
         own |= {name: value for name, value in part.settings.items() if name not in part.grid}
         settings |= {f"{prefix}.{name}": value for name, value in own.items()}
         settings |= {f"{prefix}.{name}_grid": values for name, values in part.grid.items()}
-    settings |= dict(zip(("task.train", "task.dev"), task.files, strict=False))
+    settings |= {
+        key: path for key, path in zip(("task.train", "task.dev"), task.files[:-1], strict=False) if path
+    }
+    settings |= {f"task.{name}": value for name, value in task.layout.items()}
     if recipe.tuning_task:
         settings["combination.dataset"] = recipe.tuning_task.dataset
     return {key: value for key, value in settings.items() if key.rpartition(".")[2] != "seed"}

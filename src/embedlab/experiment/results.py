@@ -10,7 +10,7 @@ from embedlab.files import read_json, write_json
 FORMAT = 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result:
     embedding: str
     combination: str
@@ -30,6 +30,10 @@ class Result:
     key: str = ""  # of the score in the store
     sweep: str = ""
     overrides: list[str] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        shown = ("embedding", "task", "dataset", "metric", "score", "ci95", "coverage")
+        return f"Result({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
 
     def write(self, path: Path) -> None:
         write_json(path, {"format": FORMAT, **asdict(self)})

@@ -9,11 +9,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from embedlab import progress
 from embedlab.errors import EmbedlabError
-from embedlab.files import read_json, write_json
+from embedlab.files import locked, read_json, write_json
 
 FORMAT = 1
 _MANIFEST = "manifest.json"
@@ -44,6 +42,11 @@ class Store:
         """The folder in which the hashes of large input files are remembered."""
         return self.root / "digests"
 
+    @property
+    def parses(self) -> Path:
+        """The folder for the chunks of a parse that is not finished."""
+        return self.root / "parses"
+
     def get(self, kind: str, recipe: Mapping[str, Any], build: Callable[[Path], Mapping[str, Any]]) -> Entry:
         """The entry for this recipe. If there is none, `build` fills a folder and returns facts to record.
 
@@ -52,17 +55,8 @@ class Store:
         folder = self.root / kind / fingerprint(recipe)
         if entry := _read(folder):
             return entry
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder.with_suffix(".lock"))
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            progress.note(f"Waiting for another process, which is building the same {kind}.")
-            lock.acquire()
-        try:
+        with locked(folder.with_suffix(".lock"), f"building the same {kind}"):
             return _read(folder) or _write(folder, recipe, build)
-        finally:
-            lock.release()
 
 
 def _read(folder: Path) -> Entry | None:

@@ -27,12 +27,12 @@ def save_embedding(embedding: Embedding, folder: Path) -> dict[str, Any]:
     return {"words": len(embedding), "dim": embedding.dim, **embedding.provenance, "digest": content}
 
 
-def save_vector_file(source: Source, folder: Path) -> dict[str, Any]:
+def save_vector_file(source: Source, folder: Path, *, allow_pickle: bool = False) -> dict[str, Any]:
     """The values go from the one file to the other, and only the words are held in memory."""
     words: list[str] = []
     size = source.path.stat().st_size
     with progress.bar("reading vectors") as update:
-        file = VectorFile(source, lambda position: update(position / size, ""))
+        file = VectorFile(source, lambda position: update(position / size, ""), allow_pickle=allow_pickle)
         with appending(folder / "vectors.npy", "<f4", file.dim) as append:
             for more, vectors in file.batches():
                 words += more

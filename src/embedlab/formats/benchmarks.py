@@ -1,10 +1,17 @@
 """Word benchmarks: pairs with a rating, and analogy questions."""
 
-import math
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from embedlab import progress
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats.source import Source
+from embedlab.formats.table import Row, number, read_table, usual_width
+
+_WORD_HEADING = re.compile(r"(word|w|term|item)[ _.]?([1-4a-d])|first|second|target|answer", re.IGNORECASE)
+_PART_OF_SPEECH = re.compile(r".+-[nvjar]")
+_MOST_HEADINGS = 5  # rows above the data
 
 
 class Pair(NamedTuple):
@@ -24,40 +31,97 @@ class Question(NamedTuple):
 
 
 def read_pairs(source: Source) -> list[Pair]:
-    """Two words and a rating on each line, apart by tabs or spaces. `#` starts a comment."""
+    """Two words and, in the first numeric column after them, a rating. `#` starts a comment."""
+    rows = _data(source, 3, "word pairs")
+    width = usual_width(rows)
+    full = [row.cells for row in rows if len(row.cells) == width]
+    numeric = [
+        2 * sum(number(cells[column]) is not None for cells in full) >= len(full) for column in range(width)
+    ]
+    # The words may follow a column of row numbers, and a header may place them after others.
+    first = _named_words(rows, 2) or int(width > 3 and numeric[0] and not numeric[1])
+    column = next((column for column in range(first + 2, width) if numeric[column]), first + 2)
+
+    def rating(row: Row) -> float | None:
+        return number(row.cells[column]) if column < len(row.cells) else None
+
+    start = next(
+        (index for index, row in enumerate(rows[: _MOST_HEADINGS + 1]) if rating(row) is not None), 0
+    )
+    _pass_over(source, rows[:start])
     pairs = []
-    for number, line in source.lines():
-        line = line.strip()
-        if not line or line.startswith("#"):
-            continue
-        fields = [field.strip() for field in line.split("\t" if "\t" in line else None)]
-        if len(fields) != 3 or not all(fields):
-            raise FormatError(source, number, "two words and a rating were expected, apart by tabs or spaces")
-        try:
-            rating = float(fields[2])
-        except ValueError:
-            rating = math.nan
-        if not math.isfinite(rating):
-            raise FormatError(source, number, f"the rating {fields[2]!r} is not a number")
-        pairs.append(Pair(fields[0], fields[1], rating))
-    if not pairs:
-        raise EmbedlabError(f"{source} holds no word pairs.")
+    for row in rows[start:]:
+        words = row.cells[first : first + 2]
+        if column >= len(row.cells) or not all(words):
+            raise FormatError(source, row.line, "two words and a rating were expected")
+        if (value := rating(row)) is None:
+            raise FormatError(source, row.line, f"the rating {row.cells[column]!r} is not a number")
+        if any(row.cells[width:]):
+            raise FormatError(source, row.line, f"{len(row.cells)} columns, but most lines have {width}")
+        pairs.append(Pair(words[0], words[1], value))
+    if all(_PART_OF_SPEECH.fullmatch(word) for pair in pairs for word in pair[:2]):  # as in MEN's lemma form
+        return [Pair(pair.first[:-2], pair.second[:-2], pair.rating) for pair in pairs]
     return pairs
 
 
 def read_questions(source: Source) -> list[Question]:
-    """Four words on each line. A line such as `: family` starts a section."""
+    """Four words a line. A line such as `: family` starts a section, as may a column before the words."""
+    rows = _data(source, 4, "analogy questions")
+    header = next((index for index, row in enumerate(rows[:_MOST_HEADINGS]) if _is_header(row)), -1)
+    first, width = _named_words(rows, 4), len(rows[header].cells) if header >= 0 else 4
+    _pass_over(source, rows[: header + 1])
     questions, section = [], ""
-    for number, line in source.lines():
-        fields = line.split()
-        if not fields:
+    for row in rows[header + 1 :]:
+        cells = row.cells
+        if cells[0].startswith(":"):
+            section = " ".join(filter(None, cells))[1:].strip()
             continue
-        if fields[0].startswith(":"):
-            section = line.strip()[1:].strip()
-        elif len(fields) == 4:
-            questions.append(Question(fields[0], fields[1], fields[2], fields[3], section))
-        else:
-            raise FormatError(source, number, f"an analogy has 4 words, not {len(fields)}")
+        words = list(filter(None, cells[first : first + 4]))
+        if len(words) < 4 or any(cells[width:]):
+            raise FormatError(
+                source, row.line, f"an analogy has 4 words, not {sum(map(bool, cells[first:]))}"
+            )
+        named = first and number(cells[first - 1]) is None
+        questions.append(
+            Question(words[0], words[1], words[2], words[3], cells[first - 1] if named else section)
+        )
     if not questions:
         raise EmbedlabError(f"{source} holds no analogy questions.")
     return questions
+
+
+def _data(source: Source, least: int, what: str) -> list[Row]:
+    rows = [row for row in read_table(source, least) if row.cells]
+    # "# Word 1" is a comment, but "#tag" may be a word.
+    width = usual_width([row for row in rows if not row.cells[0].startswith("#")] or rows)
+    rows = [row for row in rows if not _is_comment(row, width)]
+    if not rows:
+        raise EmbedlabError(f"{source} holds no {what}.")
+    return rows
+
+
+def _is_comment(row: Row, width: int) -> bool:
+    first = row.cells[0]
+    is_word = re.fullmatch(r"#\w\S*", first) and len(row.cells) == width and not _is_header(row)
+    return first.startswith("#") and not is_word
+
+
+def _is_header(row: Row) -> bool:
+    names = [cell.lstrip("# ") for cell in row.cells]
+    return sum(bool(re.fullmatch(r"(?i)(word|w|term|item)[ _.]?[1-4a-d]", name)) for name in names) > 1 or [
+        name.lower() for name in names[:4]
+    ] == list("abcd")
+
+
+def _named_words(rows: Sequence[Row], count: int) -> int:
+    """The column in which a header begins the words, or else 0."""
+    for row in filter(_is_header, rows[:_MOST_HEADINGS]):
+        first = next((index for index, cell in enumerate(row.cells) if _WORD_HEADING.fullmatch(cell)), 0)
+        return first if first + count <= len(row.cells) else 0
+    return 0
+
+
+def _pass_over(source: Source, headings: Sequence[Row]) -> None:
+    """One that is not plainly a header could be a faulty first item."""
+    if headings and not any(map(_WORD_HEADING.fullmatch, headings[-1].cells)):
+        progress.warn(f"{source}, line {headings[-1].line}: {headings[-1].text!r} is taken for a header.")

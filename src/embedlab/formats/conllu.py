@@ -20,6 +20,7 @@ class Rows(NamedTuple):
 
     fields: list[list[str]]
     lines: list[int]
+    document: int
 
 
 class ParsedSentence(NamedTuple):
@@ -40,14 +41,16 @@ def read_rows(source: Source, lines: Iterable[tuple[int, str]] | None = None) ->
     """Sentences without comments, multiword ranges and empty nodes. `lines` defaults to the source's."""
     rows: list[list[str]] = []
     numbers: list[int] = []
+    document = 0
     for number, line in chain(lines or source.lines(), [(0, "")]):
         fields = line.split("\t")
         if len(fields) != 10 or fields[ID] != str(len(rows) + 1):
             if not line.strip():
                 if rows:
-                    yield Rows(rows, numbers)
+                    yield Rows(rows, numbers, document)
                     rows, numbers = [], []
                 continue
+            document += line.startswith("# newdoc")
             if line.startswith("#") or _RANGE_OR_EMPTY_NODE.fullmatch(fields[ID]):
                 continue
             if len(fields) < 10 or "".join(fields[10:]).strip():
@@ -73,3 +76,13 @@ def read_parsed(source: Source, lines: Iterable[tuple[int, str]] | None = None) 
                 cause = f"head {rows.fields[index][HEAD]!r} is neither 0 nor another word"
                 raise FormatError(source, rows.lines[index], f"{cause} of this {len(words)}-word sentence")
         yield ParsedSentence(words, heads, relations)
+
+
+def format_sentence(sentence: ParsedSentence, universal: Sequence[str], own: Sequence[str]) -> str:
+    """With its universal and the language's own parts of speech, which may be empty."""
+    columns = zip(sentence.words, universal, own, sentence.heads, sentence.relations, strict=True)
+    rows = (
+        f"{index}\t{word}\t_\t{upos or '_'}\t{xpos or '_'}\t_\t{head + 1}\t{relation or 'dep'}\t_\t_\n"
+        for index, (word, upos, xpos, head, relation) in enumerate(columns, 1)
+    )
+    return "".join(rows) + "\n"

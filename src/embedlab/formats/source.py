@@ -2,7 +2,6 @@
 
 import bz2
 import codecs
-import glob
 import gzip
 import io
 import lzma
@@ -11,16 +10,17 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from itertools import islice
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any, cast
 
 from embedlab.errors import EmbedlabError, FormatError
-from embedlab.files import expand
 
 _BLOCK = 1 << 20  # characters
+_START = 1 << 16  # characters
+_ZIP = b"PK\x03\x04"
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9]1AY&SY": bz2.open,
@@ -48,6 +48,10 @@ class Source:
     def __str__(self) -> str:
         return f"{self.path} ({self.member})" if self.member else str(self.path)
 
+    @property
+    def name(self) -> Path:
+        return self.path / (self.member or "")
+
     def blocks(self, on_read: Callable[[int], None] = lambda position: None) -> Iterator[str]:
         """The text in NFC with \\n line ends, cut after white space, so that any line fits in memory.
 
@@ -57,7 +61,7 @@ class Source:
         with self._open() as (raw, text):
             while block := text.read(_BLOCK):
                 block = rest + block
-                cut = max(block.rfind("\n"), block.rfind(" "), block.rfind("\t")) + 1
+                cut = max(map(block.rfind, "\n \t")) + 1 or max(map(block.rfind, "\u3000。")) + 1
                 block, rest = block[:cut], block[cut:]
                 yield self._clean(block, line)
                 line += block.count("\n")
@@ -69,13 +73,17 @@ class Source:
 
     def lines(self, on_read: Callable[[int], None] = lambda position: None) -> Iterator[tuple[int, str]]:
         """Lines without their ends, numbered from 1."""
-        number, rest = 1, ""
+        number = 1
+        begun: list[str] = []
         for block in self.blocks(on_read):
-            *whole, rest = (rest + block).split("\n")
+            *whole, rest = block.split("\n")
+            if whole:
+                whole[0], begun = "".join([*begun, whole[0]]), []
+            begun.append(rest)
             yield from enumerate(whole, number)
             number += len(whole)
-        if rest:
-            yield number, rest
+        if any(begun):
+            yield number, "".join(begun)
 
     def ascii_blocks(self, on_read: Callable[[int], None]) -> tuple[Iterator[bytes], str]:
         """The bytes, text or not, and an encoding for them in which ASCII stands for itself.
@@ -97,10 +105,15 @@ class Source:
 
         return read(), "utf-8" if codecs.lookup(encoding).name == "utf-8-sig" else encoding
 
+    def start(self) -> str:
+        """Enough of the text to tell a format by."""
+        with self._open() as (_, text):
+            return self._clean(text.read(_START), 1)
+
     def first_lines(self) -> list[str]:
-        """Enough of them, comments and empty ones aside, to tell a format by."""
-        lines = "".join(islice(self.blocks(), 2)).split("\n", 200)[:200]
-        return [line for line in lines if line.strip() and not line.startswith("#")]
+        """Some of those in `start`, comments and empty ones aside."""
+        lines = self.start().split("\n")
+        return [line for line in lines if line.strip() and not line.startswith("#")][:200]
 
     def _clean(self, block: str, line: int) -> str:
         if ("\0" in block or _has_surrogate(block)) and (bad := _UNDECODED.search(block)):
@@ -117,58 +130,59 @@ class Source:
 
     @contextmanager
     def _open(self) -> Iterator[tuple[IO[bytes], io.TextIOWrapper]]:
+        """The file, whose position tells the progress, and its text."""
         try:
             with ExitStack() as stack:
-                raw = stack.enter_context(self.path.open("rb"))
-                stream = stack.enter_context(self._decompress(raw))
-                start = stream.peek(4)
+                stream: Any = stack.enter_context(self.path.open("rb"))
+                raw = stream
+                if stream.peek(4).startswith(_ZIP):
+                    raw, stream = self._member()
+                    stack.enter_context(stream)
+                for magic, decompress in _DECOMPRESSORS.items():
+                    if re.match(magic, stream.peek(10)):
+                        stream = stack.enter_context(decompress(stream))
+                start = stream.peek(512)
+                if start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start[:257]:
+                    raise EmbedlabError(f"{self} is a tar archive: unpack it first.")
                 encoding = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
                 yield raw, io.TextIOWrapper(stream, encoding or self.encoding, errors="surrogateescape")
         except (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
             cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
             raise EmbedlabError(f"{self} cannot be read: {cause}.") from error
 
-    def _decompress(self, raw: io.BufferedReader) -> Any:
-        start = raw.peek(10)
-        for magic, decompress in _DECOMPRESSORS.items():
-            if re.match(magic, start):
-                return decompress(raw)
-        if not start.startswith(b"PK\x03\x04"):
-            return raw
-        archive = zipfile.ZipFile(raw)
-        names = [name for name in archive.namelist() if not name.endswith("/") and not _hidden(Path(name))]
-        if self.member is None and len(names) != 1:
-            raise EmbedlabError(f"{self} holds {len(names)} files, not one: unpack it first.")
-        if self.member is not None and self.member not in names:
-            raise EmbedlabError(f"{self.path} has no member {self.member}.")
+    def _member(self) -> tuple[Any, IO[bytes]]:
         try:
-            return archive.open(self.member or names[0])
-        except RuntimeError as error:  # a password, or a compression that Python lacks
+            archive, names = _archive(self.path)
+            if self.member is None and len(names) != 1:
+                raise EmbedlabError(
+                    f"{self} holds {len(names)} files, not one: name one, or unpack it first."
+                )
+            if self.member is not None and self.member not in names:
+                raise EmbedlabError(f"{self.path} has no member {self.member}.")
+            return archive.fp, archive.open(self.member or next(iter(names)))
+        except (RuntimeError, ValueError) as error:  # a password, or a compression that Python lacks
             raise EmbedlabError(f"{self} cannot be read ({error}): unpack it first.") from error
 
 
-def find_files(pattern: str | Path) -> list[Path]:
-    """The file itself, all the files below a folder, or the matches of a glob, in name order."""
-    path = expand(pattern)
-    matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
-    if not matches:
-        raise EmbedlabError(f"{path} does not exist.")
-    found: list[Path] = []
-    for match in matches:
-        if match.is_dir():
-            found += sorted(p for p in match.rglob("*") if not (p.is_dir() or _hidden(p.relative_to(match))))
-        else:
-            found.append(match)
-    if not found:
-        raise EmbedlabError(f"{path} holds no files.")
-    return [require_file(file) for file in dict.fromkeys(found)]
+def zip_members(path: Path) -> list[str] | None:
+    """The names of an archive's visible files, in order. None for any other file, a damaged archive too."""
+    with suppress(OSError, zipfile.BadZipFile, NotImplementedError, ValueError), path.open("rb") as file:
+        if file.read(4) == _ZIP:
+            return list(_archive(path)[1])
+    return None
 
 
-def require_file(path: Path) -> Path:
-    """Inputs are hashed and then read, so a pipe, which can be read only once, will not do."""
-    if not path.is_file():
-        raise EmbedlabError(f"{path} is not a regular file." if path.exists() else f"{path} does not exist.")
-    return path
+def _archive(path: Path) -> tuple[zipfile.ZipFile, dict[str, None]]:
+    stat = path.stat()
+    return _open_archive(path.resolve(), (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+
+
+@lru_cache(1)
+def _open_archive(path: Path, state: object) -> tuple[zipfile.ZipFile, dict[str, None]]:
+    """Kept open, since reading the list of members anew for each of them would take their number squared."""
+    archive = zipfile.ZipFile(path)
+    names = (name for name in archive.namelist() if not name.endswith("/") and not is_hidden(Path(name)))
+    return archive, dict.fromkeys(sorted(names))
 
 
 def _has_surrogate(text: str) -> bool:
@@ -180,5 +194,6 @@ def _has_surrogate(text: str) -> bool:
     return False
 
 
-def _hidden(relative: Path) -> bool:
-    return any(part.startswith(".") or part == "__MACOSX" for part in relative.parts)
+def is_hidden(relative: Path) -> bool:
+    left_by_systems = "__MACOSX", "Thumbs.db", "desktop.ini"
+    return any(part.startswith(".") or part in left_by_systems for part in relative.parts)

@@ -4,13 +4,14 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import safetensors
 
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats.source import Source
-from embedlab.formats.vectors import binary, text
+from embedlab.formats.vectors import binary, pickled, spreadsheet, text
 from embedlab.formats.vectors.rows import MAX_KEY, Batch, RowChecker, Rows
 
 VERSION = 1  # raise it with any change to what the same file gives
@@ -22,28 +23,34 @@ _VALUES_A_BATCH = 1 << 20
 _HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(\r*\n|\r|\Z)")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _SAFETENSORS = re.compile(rb'.{4}\0{4}\{"', re.DOTALL)
-_OTHER_FILES = {
-    rb"\x80[\x02-\x05]": "is a pickle, which could run code: write it with gensim's save_word2vec_format",
-    rb"\xba\x16\x4f\x2f": "is a fastText model, not a vector file: give the .vec file that goes with it",
-}
+_FASTTEXT = b"\xba\x16\x4f\x2f"
 
 
 class VectorFile:
     """The dimension is known at once. `batches` can be run once, and then `warnings` is complete."""
 
-    def __init__(self, source: Source, on_read: Callable[[int], None] = lambda position: None) -> None:
+    def __init__(
+        self,
+        source: Source,
+        on_read: Callable[[int], None] = lambda position: None,
+        *,
+        allow_pickle: bool = False,
+    ) -> None:
         self.source = source
         self._promised: int | None = None
         blocks, encoding = source.ascii_blocks(on_read)
         head = next(blocks, b"")
-        for magic, cause in _OTHER_FILES.items():
-            if re.match(magic, head):
-                raise EmbedlabError(f"{source} {cause}.")
-        if _SAFETENSORS.match(head):
+        if head.startswith(_FASTTEXT):
+            raise EmbedlabError(
+                f"{source} is a fastText model, not a vector file: give the .vec that goes with it."
+            )
+        if pickled.is_pickle(head):
+            self.format, encoding, self._rows = "gensim", "utf-8", self._open_pickle(allow_pickle)
+        elif _SAFETENSORS.match(head):
             self.format, encoding, self._rows = "safetensors", "utf-8", self._open_safetensors()
         else:
             self._rows = self._open_rows(head, blocks, encoding)
-        self._checker = RowChecker(source, encoding, "line" if self.format == "text" else "row")
+        self._checker = RowChecker(source, encoding, "line" if self.format in ("text", "csv") else "row")
 
     def batches(self) -> Iterator[Batch]:
         yield from self._checker.check(self._rows)
@@ -62,6 +69,17 @@ class VectorFile:
         body = head[header.end() :] if header else head
         lines = [line for line in body.splitlines() if line.strip()][:_LINES_TO_JUDGE]
         self.format, self.dim = "text", text.usual_dimension(lines)
+        line_end = b"\n" if b"\n" in head or b"\r" not in head else b"\r"
+        if (
+            not header
+            and (dialect := spreadsheet.dialect_of(lines))
+            and dialect.beats_blanks(lines, self.dim)
+        ):
+            self.format, self.dim = "csv", dialect.dim
+            self._check_dim()
+            return spreadsheet.read_rows(
+                self.source, self._whole_lines(chain([body], blocks), line_end, 1), dialect
+            )
         if header:
             if not self.dim and _is_binary(body, int(header[2])):
                 self.format = "binary"
@@ -78,7 +96,6 @@ class VectorFile:
         if self.format == "binary":
             return binary.read_rows(self.source, chain([body], blocks), self.dim, encoding)
         first = 1 + (len(header[0].splitlines()) if header else 0)
-        line_end = b"\n" if b"\n" in head or b"\r" not in head else b"\r"
         whole = self._whole_lines(chain([body], blocks), line_end, first)
         return text.read_rows(self.source, whole, self.dim, first)
 
@@ -95,6 +112,23 @@ class VectorFile:
             if len(rest) > _MAX_LINE:
                 raise FormatError(self.source, line, f"the line is over {_MAX_LINE:,} bytes long")
 
+    def _open_pickle(self, allowed: bool) -> Iterator[Rows]:
+        if not allowed:
+            raise EmbedlabError(
+                f"{self.source} is a pickle, as gensim's own files are, and opening one can run any code: "
+                "if you trust it, set embedding.allow_pickle=true."
+            )
+        words, values = pickled.unpickle(self.source)
+        self.dim = values.shape[1]
+        self._check_dim()
+        return self._in_batches([word.encode(errors="replace") for word in words], values)
+
+    def _in_batches(self, keys: list[bytes], values: Any) -> Iterator[Rows]:
+        step = _VALUES_A_BATCH // self.dim
+        for start in range(0, len(keys), step):
+            stop = min(start + step, len(keys))
+            yield Rows(keys[start:stop], values[start:stop], np.arange(start, stop) + 1)
+
     def _open_safetensors(self) -> Iterator[Rows]:
         try:
             with safetensors.safe_open(self.source.path, "numpy") as file:
@@ -110,12 +144,8 @@ class VectorFile:
         self._check_dim()
 
         def rows() -> Iterator[Rows]:
-            step = _VALUES_A_BATCH // self.dim
             with safetensors.safe_open(self.source.path, "numpy") as file:
-                for start in range(0, len(keys), step):
-                    stop = min(start + step, len(keys))
-                    values = file.get_slice("vectors")[start:stop]
-                    yield Rows(keys[start:stop], values, np.arange(start, stop) + 1)
+                yield from self._in_batches(keys, file.get_slice("vectors"))
 
         return rows()
 

@@ -22,6 +22,7 @@ _SPACE = re.compile(r"\s")
 class WordTagging(Task):
     """A tag for each word, scored by accuracy. A tag that training never showed is simply an error."""
 
+    version = 2
     section = "tagger"
     metric: ClassVar[type[TagMetric]] = WordAccuracy
 

@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 
 from embedlab.embedding import Embedding
-from embedlab.formats.tagged import TaggedSentence
+from embedlab.formats.tagged.sentences import TaggedSentence
 
 RADIUS = 2
 
@@ -16,6 +16,8 @@ _ESCAPES = {
     **{"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"},
     **{"``": '"', "''": '"', "`": "'", "/.": ".", "/?": "?", "/-": "-"},
 }
+_STRAIGHT = str.maketrans("‘’“”„", '\'\'"""')  # noqa: RUF001
+_CURLY = str.maketrans("'\"", "’”")  # noqa: RUF001
 
 
 class Lookup:
@@ -27,7 +29,8 @@ class Lookup:
     def __init__(self, embedding: Embedding, sentences: Sequence[TaggedSentence]) -> None:
         words = list(dict.fromkeys(word for sentence in sentences for word in sentence.words))
         rows = embedding.rows(words)
-        for spellings in words, [_ESCAPES.get(word, word.replace("\\/", "/")) for word in words]:
+        plain = [_ESCAPES.get(word, word.replace("\\/", "/")).translate(_STRAIGHT) for word in words]
+        for spellings in words, plain, [word.translate(_CURLY) for word in plain]:
             rows = np.where(rows >= 0, rows, embedding.rows(spellings, fold=True))
         known = rows >= 0
         self._place = dict(zip(words, (np.cumsum(known) * known).tolist(), strict=True))

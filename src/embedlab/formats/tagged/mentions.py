@@ -2,40 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Sequence
 
 from embedlab.errors import FormatError
-from embedlab.formats import conllu
 from embedlab.formats.source import Source
-from embedlab.formats.tagged import TaggedSentence
+from embedlab.formats.tagged.sentences import TaggedSentence
 
 # "(7", "7)" or "(7)". CoNLL-U may put attributes after the entity's id: "(7-person-new".
 _BRACKET = re.compile(r"(?P<opens>\()?(?P<entity>[^()|-]+)[^()|]*(?P<closes>\))?")
-_ENTITY = re.compile(r"(?:^|\|)Entity=([^|]*)")
 
 
-def read_conllu_mentions(source: Source) -> Iterator[TaggedSentence]:
-    for rows in conllu.read_rows(source):
-        brackets = [match[1] if (match := _ENTITY.search(row[conllu.MISC])) else "" for row in rows.fields]
-        yield _flatten(source, [row[conllu.FORM] for row in rows.fields], brackets, rows.lines)
-
-
-def read_conll2012_mentions(source: Source) -> Iterator[TaggedSentence]:
-    rows: list[tuple[str, str, int]] = []
-    for number, line in chain(source.lines(), [(0, "")]):
-        fields = line.split()
-        if fields and not line.startswith("#"):
-            if len(fields) < 5:
-                raise FormatError(source, number, f"CoNLL-2012 has at least 5 columns, not {len(fields)}")
-            rows.append((fields[3], fields[-1], number))
-        elif rows:
-            words, brackets, lines = zip(*rows, strict=True)
-            yield _flatten(source, words, brackets, lines)
-            rows = []
-
-
-def _flatten(
+def flatten(
     source: Source, words: Sequence[str], brackets: Sequence[str], lines: Sequence[int]
 ) -> TaggedSentence:
     starts: dict[str, list[int]] = defaultdict(list)  # one stack an entity: mentions of two may cross

@@ -1,0 +1,7 @@
+defaults:
+  - evaluate
+  - _self_
+
+hydra:
+  job:
+    name: export

@@ -1,0 +1,53 @@
+"""Which words a combination has, and which row of each source serves each of them."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from embedlab.embedding import Embedding
+from embedlab.errors import EmbedlabError
+
+
+class Aligned(NamedTuple):
+    words: list[str]
+    rows: list[NDArray[np.int64]]  # for each source; -1 where it lacks the word
+    facts: dict[str, Any]
+
+
+def align(sources: Sequence[Embedding], *, union: bool) -> Aligned:
+    """Where some sources keep case and others do not, the first give the spellings: "paris" serves "Paris".
+
+    An intersection keeps the order of its first source with case. A union is in order of a word's best rank.
+    """
+    cased = [source for source in sources if _keeps_case(source)] or list(sources)
+    spellings = dict.fromkeys(word for source in cased for word in source.words)
+    if lowered := [source for source in sources if source not in cased]:
+        served = {word.lower() for word in spellings}
+        spellings |= dict.fromkeys(w for source in lowered for w in source.words if w.lower() not in served)
+    words = list(spellings)
+    rows = np.stack([source.rows(words) for source in sources])
+    for source, own in zip(sources, rows, strict=True):
+        if source in lowered:
+            np.copyto(own, source.rows(map(str.lower, words)), where=own < 0)
+
+    shared = (rows >= 0).all(axis=0)
+    if not (union or shared.any()):
+        raise EmbedlabError(
+            "The sources have no word in common: combination.vocabulary=union would keep all."
+        )
+    ranks = np.where(rows >= 0, rows, len(words)).min(axis=0)
+    kept = np.argsort(ranks, kind="stable") if union else np.flatnonzero(shared)
+    rows = rows[:, kept]
+    coverage = [
+        {"has": float((own >= 0).mean()), "used": len(np.unique(own[own >= 0])) / len(source)}
+        for source, own in zip(sources, rows, strict=True)
+    ]
+    facts = {"unshared_words": len(words) - len(kept), "coverage": coverage}
+    return Aligned([words[index] for index in kept], list(rows), facts)
+
+
+def _keeps_case(source: Embedding) -> bool:
+    """A lower-cased vocabulary may still have a few markers, such as <UNK> or PADDING."""
+    return 1000 * sum(word != word.lower() for word in source.words) > len(source)

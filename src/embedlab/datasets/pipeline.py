@@ -1,0 +1,78 @@
+"""Tokens, tags and trees from a spaCy pipeline (the extra `parse`)."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from embedlab.errors import EmbedlabError
+from embedlab.files import expand
+from embedlab.formats.conllu import ParsedSentence, format_sentence
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+    from spacy.tokens import Doc, Span
+
+Paragraph = str | Sequence[str]
+"""Raw text, or tokens that are to stay as they are."""
+
+_LONGEST_SENTENCE = 250  # tokens: a line of more is left to the parser to divide
+
+
+@lru_cache(1)
+def load(pipeline: str, *, entities: bool = False) -> "Language":
+    """By the name of its package, or its folder."""
+    try:
+        import spacy
+    except ImportError as error:
+        raise EmbedlabError("Parsing needs spaCy: install embedlab with its extra `parse`.") from error
+    folder = expand(pipeline)
+    if not (folder / "config.cfg").is_file():  # in a package's folder it lies one further down
+        folder = next((config.parent for config in sorted(folder.glob("*/config.cfg"))), folder)
+    try:
+        name = folder if (folder / "config.cfg").is_file() else pipeline
+        nlp = spacy.load(name, exclude=["lemmatizer"] + ["ner"] * (not entities))
+    except OSError as error:
+        raise EmbedlabError(
+            f"pipeline={pipeline} is neither an installed spaCy pipeline nor the folder of one: install one, "
+            "as with `python -m spacy download en_core_web_sm`."
+        ) from error
+    except Exception as error:  # a damaged folder, or a component or a tokeniser that is not installed
+        cause = str(error).strip().partition("\n")[0]
+        raise EmbedlabError(f"spaCy cannot load pipeline={pipeline} ({cause}).") from error
+    if not nlp("a b c").has_annotation("DEP"):
+        raise EmbedlabError(f"pipeline={pipeline} has no dependency parser: choose one that has.")
+    return nlp
+
+
+def title(nlp: "Language") -> str:
+    return f"{nlp.meta['lang']}_{nlp.meta['name']} {nlp.meta['version']}"
+
+
+def parse(paragraphs: Iterable[Paragraph], nlp: "Language") -> Iterator[list["Span"]]:
+    """The sentences of each paragraph. White space is collapsed, since spaCy would make tokens of it."""
+    from spacy.tokens import Doc
+
+    def prepared(paragraph: Paragraph) -> "str | Doc":
+        if isinstance(paragraph, str):
+            return " ".join(paragraph.split())
+        starts: list[bool | int | None] = [index == 0 for index in range(len(paragraph))]
+        return Doc(
+            nlp.vocab, list(paragraph), sent_starts=starts if len(starts) <= _LONGEST_SENTENCE else None
+        )
+
+    for doc in nlp.pipe(map(prepared, paragraphs), batch_size=64):
+        yield list(doc.sents)
+
+
+def tree(sentence: "Span") -> ParsedSentence:
+    return ParsedSentence(
+        [token.text.strip() or "_" for token in sentence],
+        [-1 if token.head == token else token.head.i - sentence.start for token in sentence],
+        [token.dep_ for token in sentence],
+    )
+
+
+def to_conllu(sentence: "Span") -> str:
+    return format_sentence(
+        tree(sentence), [token.pos_ for token in sentence], [token.tag_ for token in sentence]
+    )

@@ -1,0 +1,114 @@
+"""The text inside a corpus file: plain lines, wrapped paragraphs, WikiExtractor's output or JSON Lines."""
+
+import html
+import json
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+from embedlab.errors import FormatError, suggest
+from embedlab.formats.source import Source
+
+OnRead = Callable[[int], None]
+
+_BLOCK = 1 << 20  # characters
+_DOC = re.compile(r'<doc( \w+="[^\n]*")?>\s*$', re.MULTILINE)
+# WikiExtractor's own lines, and the markup that it lets through.
+_TAG = re.compile(r"^<doc\b.*|</?[a-z][a-z0-9]*( +[\w-]+ ?=[^<>\n]*)? ?/?>", re.MULTILINE | re.IGNORECASE)
+_INLINE = re.compile(r"</?(a|b|i|em|strong|span|sub|sup)\b", re.IGNORECASE)  # may stand within a word
+_ENTITY = re.compile(r"&#?\w{2,8};")
+_UNFIT = re.compile("[\x00\ud800-\udfff]")  # JSON can spell what no text holds
+_SINGLE_BREAK = re.compile(r"(?<=\S)[^\S\n]*\n(?=[^\S\n]*\S)")
+
+
+def is_wiki(start: str) -> bool:
+    return bool(_DOC.match(start.lstrip()))
+
+
+def is_jsonl(start: str) -> bool:
+    return bool(re.match(r'\s*\{\s*"[^"\n]*"\s*:', start))
+
+
+def is_wrapped(start: str) -> bool:
+    """Whether lines were broken at a margin, as in e-mail and Project Gutenberg, not where sentences end."""
+    lines = [line.rstrip() for line in start.split("\n")[:-1]]
+    inner = [line for line, following in pairwise(lines) if line and following]
+    if len(inner) < 4:
+        return False
+    margin = sorted(map(len, inner))[len(inner) * 9 // 10]
+    broken = sum(len(line) > 0.8 * margin and (line[-1].isalnum() or line[-1] == ",") for line in inner)
+    running_on = sum(line.lstrip()[:1].islower() for line in lines)
+    return 40 <= margin <= 130 and 2 * broken > len(inner) and 3 * running_on > len(inner)
+
+
+def read_wrapped(source: Source, on_read: OnRead) -> Iterator[str]:
+    """A paragraph a line: only an empty line ends one."""
+    rest = ""
+    for block in source.blocks(on_read):
+        block = rest + block
+        cut = len(block.rstrip())
+        # The last character goes with the next block, which needs it to tell a single line end.
+        joined = _SINGLE_BREAK.sub(" ", block[:cut])
+        last = len(joined) - len(joined.rsplit(None, 1)[-1]) if joined else 0
+        yield joined[:last]
+        rest = joined[last:] + ("\n\n" if block.count("\n", cut) > 1 else block[cut:][-80:])
+    yield rest
+
+
+def read_wiki(source: Source, on_read: OnRead) -> Iterator[str]:
+    rest = ""
+    for block in source.blocks(on_read):
+        whole, end, rest = (rest + block).rpartition("\n")
+        if len(rest) > _BLOCK:  # no tag is that long
+            whole, end, rest = whole + end + rest, "", ""
+        yield _without_markup(whole + end)
+    yield _without_markup(rest)
+
+
+def read_jsonl(source: Source, on_read: OnRead, field: str) -> Iterator[str]:
+    """`a.b` names a field inside another. A list of strings counts as lines, and null as no text."""
+    texts, size = [], 0
+    for number, line in source.lines(on_read):
+        if line.strip():
+            texts.append(_text_of(source, number, line, field))
+            size += len(texts[-1])
+        if size >= _BLOCK:
+            yield from _in_blocks(texts)
+            texts, size = [], 0
+    yield from _in_blocks(texts)
+
+
+def _without_markup(text: str) -> str:
+    return _ENTITY.sub(
+        lambda match: html.unescape(match[0]),
+        _TAG.sub(lambda match: " " * (not _INLINE.match(match[0])), text),
+    )
+
+
+def _text_of(source: Source, number: int, line: str, field: str) -> str:
+    try:
+        value = json.loads(line, strict=False)
+    except (ValueError, RecursionError) as error:
+        cause = getattr(error, "msg", "it is too large")
+        raise FormatError(source, number, f"JSON Lines has a whole record on each line ({cause})") from None
+    for name in [field] if isinstance(value, dict) and field in value else field.split("."):
+        if not isinstance(value, dict) or name not in value:
+            names = suggest(name, value) if isinstance(value, dict) and value else "it has no fields."
+            raise FormatError(source, number, f"the record has no {name!r}; set corpus.field: {names[:-1]}")
+        value = value[name]
+    parts = [] if value is None else value if isinstance(value, list) else [value]
+    if not all(isinstance(part, str) for part in parts):
+        raise FormatError(source, number, f"{field!r} holds no text; set corpus.field to a field that does")
+    words = len(parts) > 1 and not any(" " in part for part in parts)  # a list of tokens
+    return (" " if words else "\n").join(parts)
+
+
+def _in_blocks(texts: list[str]) -> Iterator[str]:
+    text = _UNFIT.sub("\ufffd", "".join(f"{text}\n" for text in texts))
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
+    start = 0
+    while start < len(text):
+        stop = min(end for end in (text.find(gap, start + _BLOCK) % (len(text) + 1) for gap in " \n")) + 1
+        yield unicodedata.normalize("NFC", text[start:stop])
+        start = stop

@@ -1,0 +1,47 @@
+"""What every reader of tags gives, and what it is asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from embedlab.errors import FormatError
+from embedlab.formats import schemes
+
+
+class TaggedSentence(NamedTuple):
+    words: list[str]
+    tags: list[str]
+    document: int = 0
+    dropped: int = 0  # mentions that tags cannot show, since they lie in or across a longer one
+
+
+class Tagged(NamedTuple):
+    sentences: list[TaggedSentence]
+    reading: str  # how the file was read, in words
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The task whose tags to read. A column is a name, or a number from 1, or from -1 for the last."""
+
+    task: str
+    format: str = "auto"
+    word_column: int | str | None = None
+    tag_column: int | str | None = None
+
+    @property
+    def spans(self) -> bool:
+        return self.task != "pos"
+
+
+def span_tags(source: object, tags: Sequence[str], lines: Sequence[int], scheme: str | None) -> list[str]:
+    try:
+        return schemes.standardise(tags, scheme)
+    except schemes.BadTagError as bad:
+        tag = tags[bad.index]
+        cause = "is not a span tag like O, B-PER or I-PER"
+        if scheme == "brackets":
+            cause = "is not part of a bracket that opens and closes in its sentence, with none inside it"
+        elif scheme is None:
+            cause += "; if the tags are in another column, set task.tag_column"
+        raise FormatError(source, lines[bad.index], f"{tag!r} {cause}") from None
