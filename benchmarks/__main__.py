@@ -8,6 +8,7 @@ jobs:
   loading          a large vector file, against gensim
   scale            each of --models on the corpus and on one ten times as long
   batched          each of --models: the quality of the steps that a GPU runs, against that of the kernels
+  gpu              --models, cslm and the tagger: the CPU, a GPU's plain steps, and its fast paths
   threads          skipgram and cbow: what a second thread gains
 """
 
@@ -15,6 +16,7 @@ import argparse
 import os
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 
@@ -24,7 +26,7 @@ from embedlab import EmbedlabError
 from embedlab.cores import usable_cores
 
 MODELS = ["skipgram", "cbow", "glove", "deps"]
-JOBS = [*MODELS, "analogy", "tagger", "cslm", "loading", "scale", "batched", "threads"]
+JOBS = [*MODELS, "analogy", "tagger", "cslm", "loading", "scale", "batched", "threads", "gpu"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -46,7 +48,7 @@ def parse_arguments() -> argparse.Namespace:
         "--models",
         nargs="+",
         choices=MODELS,
-        help="for the last three jobs; alone, these are the jobs",
+        help="for the last four jobs; alone, these are the jobs",
     )
     add("--repeats", type=positive, default=3, help="timed runs of each side (default: 3)")
     add("--seeds", type=positive, help="scores are means over this many, or over --repeats if more")
@@ -77,15 +79,16 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     args = parse_arguments()
-    from benchmarks import analogies, batched, dense, loading, scale, second_thread, training
+    from benchmarks import analogies, batched, dense, gpu, loading, scale, second_thread, training
     from benchmarks.inputs import Setup
     from embedlab.datasets import catalogue
 
-    whole = {
+    whole: dict[str, Callable[[Setup], None]] = {
         "analogy": analogies.compare,
         "tagger": dense.tagger,
         "cslm": dense.cslm,
         "loading": loading.compare,
+        "gpu": lambda setup: gpu.compare(setup, args.models),
     }
     by_model = {"scale": scale.compare, "batched": batched.compare, "threads": second_thread.compare}
     args.keep.mkdir(parents=True, exist_ok=True)
@@ -93,9 +96,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=args.keep) as folder, threadpool_limits(args.threads, "blas"):
         values = {**vars(args), "folder": Path(folder)}
         setup = Setup(**{field.name: values[field.name] for field in fields(Setup)})
-        if {*MODELS, "batched"} & set(args.jobs):
+        if {*MODELS, "batched", "gpu"} & set(args.jobs):
             _ = setup.tasks  # a missing data set is reported before any training
-        if "tagger" in args.jobs:
+        if {"tagger", "gpu"} & set(args.jobs):
             catalogue.find(args.tags, "pos").load(args.data_dir)
         for job in args.jobs:
             if job in MODELS:

@@ -8,6 +8,7 @@ import torch
 from torch.nn.functional import embedding, logsigmoid
 
 from embedlab.corpus.tokens import END, UNKNOWN
+from embedlab.models.batched.adam import DeviceRowAdam
 from embedlab.models.cbow import CBOW
 from embedlab.models.deps import Deps
 from embedlab.models.glove import GloVe
@@ -169,4 +170,5 @@ def test_row_adam_equals_torchs_sparse_adam(width):
             optimizer.zero_grad()
         return table
 
-    torch.testing.assert_close(trained(RowAdam), trained(torch.optim.SparseAdam))
+    for kind in RowAdam, DeviceRowAdam:
+        torch.testing.assert_close(trained(kind), trained(torch.optim.SparseAdam))

@@ -18,7 +18,7 @@ def _ignore(curve: str, point: Point) -> None:
 class Runtime:
     threads: int = field(default_factory=usable_cores)
     accelerator: str = "cpu"
-    kernels: bool = True  # false runs the plain PyTorch steps on a CPU too, for tests
+    kernels: bool = True  # false runs the plain PyTorch steps on any device, to compare with
     memory_mb: int = 512  # for counting words, contexts and co-occurrences; what does not fit goes to disk
     scratch: Path | None = None  # the folder for that, or else the system's own
     on_point: Callable[[str, Point], None] = _ignore

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -17,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="replace")  # an ASCII terminal has no ±
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
-    atexit.register(gc.freeze)  # or the last search for garbage takes a second
+    atexit.register(_leave_quickly)
     try:
         _run(command, arguments)
         sys.stdout.flush()
@@ -28,6 +29,13 @@ def main(argv: Sequence[str] | None = None) -> None:
         from embedlab.cli import faults
 
         faults.stop(error)
+
+
+def _leave_quickly() -> None:
+    """Skip the last search for garbage, which takes a second. Triton would then list its objects as leaks."""
+    gc.freeze()
+    sys.stderr.flush()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
 def _run(command: str, arguments: list[str]) -> None:

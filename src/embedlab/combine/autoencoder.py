@@ -5,14 +5,14 @@ Our choices: z-scored inputs, as for PCA; a tanh hidden layer and a linear outpu
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import nn
 from torch.nn.functional import mse_loss
 
 from embedlab.combine.base import Combination, Matrix, check_reduces, z_scores
-from embedlab.models.training import Batches, Module, fit, seeded
+from embedlab.models.descent import Batch, Descent
+from embedlab.models.training import Batches, fit, seeded
 from embedlab.runtime import Runtime
 
 
@@ -34,13 +34,13 @@ class Autoencoder(Combination):
         return hidden
 
 
-class AutoencoderNetwork(Module):
+class AutoencoderNetwork(Descent):
     lr_key = "combination.lr"
     inputs: torch.Tensor
 
     def __init__(self, inputs: torch.Tensor, settings: Autoencoder) -> None:
         super().__init__(settings.epochs)
-        self.settings = settings
+        self.lr, self.batch_size = settings.lr, settings.batch_size
         self.register_buffer("inputs", inputs, persistent=False)
         self.random = torch.Generator().manual_seed(settings.seed)
         with seeded(settings.seed):
@@ -50,14 +50,9 @@ class AutoencoderNetwork(Module):
     def chance_loss(self) -> float:
         return 1.0  # the variance of z-scores
 
-    def train_dataloader(self) -> Batches[torch.Tensor]:
-        return self.shuffled_rows(len(self.inputs), self.settings.batch_size, self.random)
+    def train_dataloader(self) -> Batches[list[Batch]]:
+        return self.shuffled_rows(len(self.inputs), self.batch_size, self.random)
 
-    def training_step(self, rows: torch.Tensor, index: int) -> dict[str, Any]:
+    def loss(self, rows: torch.Tensor) -> torch.Tensor:
         inputs = self.inputs[rows]
-        loss = mse_loss(self.decoder(self.encoder(inputs)), inputs)
-        self.descend(loss, self.settings.lr * (1 - self.done(index)))
-        return self.outcome(loss.detach() * len(rows), len(rows), len(rows))
-
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.Adam(self.parameters(), fused=True)
+        return mse_loss(self.decoder(self.encoder(inputs)), inputs)

@@ -71,7 +71,7 @@ class Piece(NamedTuple):
 class FusedModel(EmbeddingModel):
     """A model whose step hands pieces of its data to a kernel, on threads that share the tables unlocked.
 
-    Away from a CPU, larger pieces go to the device, where PyTorch trains on them in batches.
+    Away from a CPU, larger pieces go to the device, for a Triton kernel or else for PyTorch, in batches.
     """
 
     _PIECES_A_THREAD = 32  # in a step: enough to hide Lightning's own cost and the wait for the last thread
@@ -87,8 +87,8 @@ class FusedModel(EmbeddingModel):
         """Update the tables, and return the summed loss, the number of predictions and the units of work."""
 
     @abstractmethod
-    def train_batched(self, piece: Piece) -> tuple[float, int, int]:
-        """The same, on the device."""
+    def train_on_device(self, piece: Piece) -> tuple[torch.Tensor, int, int]:
+        """The same there. The loss is left unread, so that the host can fetch the next piece meanwhile."""
 
     def batches_in(self, examples: int) -> int:
         """For one piece. A small corpus gets small batches, or it would have too few steps."""
@@ -120,9 +120,9 @@ class FusedModel(EmbeddingModel):
         return Batches(-(-count // step), epoch)
 
     def training_step(self, pieces: list[Piece], index: int) -> dict[str, Any]:
-        fused = self.runtime.fused
-        results = self._pool.map(self.train_fused, pieces) if fused else map(self.train_batched, pieces)
-        losses, predictions, units = zip(*results, strict=True)
+        if not self.runtime.fused:
+            return self.outcome(*self.train_on_device(*pieces))
+        losses, predictions, units = zip(*self._pool.map(self.train_fused, pieces), strict=True)
         return self.outcome(sum(losses), sum(predictions), sum(units))
 
     def learn(self, title: str, runtime: Runtime) -> Embedding:

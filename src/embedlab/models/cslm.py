@@ -7,17 +7,20 @@ word is skipped, in training and in the perplexity.
 
 import math
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import nn
-from torch.nn.functional import cross_entropy, embedding
+from torch.nn.functional import cross_entropy, embedding, linear
 
 from embedlab.corpus.tokens import END, UNKNOWN, Corpus
 from embedlab.errors import DivergedError, EmbedlabError
 from embedlab.models.base import EmbeddingModel
+from embedlab.models.batched.adam import DeviceRowAdam
+from embedlab.models.descent import Batch, Descent
 from embedlab.models.kernels.adam import RowAdam
 from embedlab.models.training import Batches, seeded
 
@@ -27,7 +30,7 @@ _BATCHES_A_SHUFFLE = 256
 NGrams = tuple[torch.Tensor, torch.Tensor]
 
 
-class CSLM(EmbeddingModel):
+class CSLM(EmbeddingModel, Descent):
     shared = ("dim", "seed")
     noise: torch.Tensor
 
@@ -87,21 +90,47 @@ class CSLM(EmbeddingModel):
         state: torch.Tensor = self.hidden(embedding(history, self.projection, sparse=True).flatten(1))
         return state
 
+    def logits(self, history: torch.Tensor) -> torch.Tensor:
+        return linear(self(history), self.output, self.output_bias[:, 0])
+
+    def loss(self, history: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        """On CUDA the products are in bfloat16. The weights, the softmax and Adam stay in float32."""
+        halved = self.on_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
+        with torch.autocast("cuda", torch.bfloat16, cache_enabled=False) if halved else nullcontext():
+            if self.samples:
+                return self.sampled_loss(history, targets) / len(targets)
+            if self.with_triton:
+                from embedlab.models.cuda import softmax
+
+                if self.shortlist <= softmax.MOST_CLASSES:
+                    mean: torch.Tensor = softmax.MeanCrossEntropy.apply(self.logits(history), targets)
+                    return mean
+            return self.full_loss(history, targets) / len(targets)
+
     def full_loss(self, history: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-        logits = torch.addmm(self.output_bias.T, self(history), self.output.T)
-        return cross_entropy(logits, targets, reduction="sum")
+        return cross_entropy(self.logits(history).float(), targets, reduction="sum")
+
+    def draw(self) -> tuple[torch.Tensor, torch.Tensor]:
+        """Sorted words for a sampled softmax, and how often each was drawn."""
+        drawn = torch.multinomial(self.noise, self.samples, replacement=True, generator=self.random)
+        if not self.on_cuda:
+            words, times = drawn.unique(return_counts=True)
+            return words, times
+        # A graph needs fixed shapes, so a word's repeats stay, and count no times.
+        words, places = drawn.sort().values, torch.arange(self.samples, device=self.device)
+        first, stop = torch.searchsorted(words, words), torch.searchsorted(words, words, right=True)
+        return words, (stop - first) * (first == places)
 
     def sampled_loss(self, history: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         """The softmax's denominator, estimated from the target and from words drawn for the whole batch."""
-        drawn = torch.multinomial(self.noise, self.samples, replacement=True, generator=self.random)
-        drawn, times = drawn.unique(return_counts=True)
+        drawn, times = self.draw()
         correction = (times / (self.samples * self.noise[drawn])).log()
         words, sizes = torch.cat([targets, drawn]), [len(targets), len(drawn)]
         own, others = embedding(words, self.output, sparse=True).split(sizes)
         own_bias, others_bias = embedding(words, self.output_bias, sparse=True)[:, 0].split(sizes)
         state = self(history)
         right = (state * own).sum(dim=1) + own_bias
-        wrong = torch.addmm(others_bias + correction, state, others.T)
+        wrong = torch.addmm(others_bias + correction, state, others.T).float()
         with torch.no_grad():  # a drawn word that is the target is sunk, and so takes no gradient either
             places = torch.searchsorted(drawn, targets).clamp(max=len(drawn) - 1)
             wrong.scatter_add_(1, places[:, None], -1e4 * (drawn[places] == targets)[:, None])
@@ -109,7 +138,7 @@ class CSLM(EmbeddingModel):
             torch.cat([right[:, None], wrong], dim=1), torch.zeros_like(targets), reduction="sum"
         )
 
-    def train_dataloader(self) -> Batches[NGrams]:
+    def train_dataloader(self) -> Batches[list[Batch]]:
         share = self.corpus.counts[: self.shortlist].sum() / len(self.corpus.tokens)
         count = math.ceil(len(self.spans) * self.span * share / self.batch_size)
 
@@ -124,7 +153,7 @@ class CSLM(EmbeddingModel):
                 for rows in self.on_device(random.permutation(len(targets))).tensor_split(last - first):
                     yield history[rows], targets[rows]
 
-        return Batches(count, epoch)
+        return self.steps(count, epoch)
 
     def val_dataloader(self) -> Batches[NGrams]:
         histories, targets = (part.to(self.device).split(1024) for part in self.held_out)
@@ -132,12 +161,10 @@ class CSLM(EmbeddingModel):
 
     def on_train_start(self) -> None:
         self.random = torch.Generator(self.device).manual_seed(self.seed)
+        super().on_train_start()
 
-    def training_step(self, batch: NGrams, index: int) -> dict[str, Any]:
-        size = len(batch[1])
-        loss = self.sampled_loss(*batch) if self.samples else self.full_loss(*batch)
-        self.descend(loss / max(size, 1), self.lr * (1 - self.done(index)))
-        return self.outcome(loss.detach(), size, size)
+    def generators(self) -> list[torch.Generator]:
+        return [self.random] if self.samples else []
 
     def validation_step(self, batch: NGrams, index: int) -> None:
         self._held_out_loss += float(self.full_loss(*batch))
@@ -152,5 +179,5 @@ class CSLM(EmbeddingModel):
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
         sparse, dense = [self.projection], list(self.hidden.parameters())
         (sparse if self.samples else dense).extend([self.output, self.output_bias])
-        by_rows = RowAdam if self.runtime.fused else torch.optim.SparseAdam
-        return [by_rows(sparse), torch.optim.Adam(dense, fused=True)]
+        by_rows = RowAdam if self.runtime.fused else DeviceRowAdam
+        return [by_rows(sparse), self.adam(dense)]

@@ -21,6 +21,7 @@ from embedlab.errors import EmbedlabError
 from embedlab.formats.arrays import Spans
 from embedlab.models.base import FusedModel, Piece
 from embedlab.models.batched.crowding import damping
+from embedlab.models.cuda.support import in_flight
 from embedlab.models.kernels import glove
 from embedlab.models.kernels.glove import BIAS, BIAS_SQUARES, CELL, VECTOR_SQUARES
 from embedlab.models.kernels.simd import LANES
@@ -32,6 +33,7 @@ class GloVe(FusedModel):
     """The cells stay on disk, and are read back a span at a time."""
 
     unit = "cells"
+    crowd, most_programs = 2.0, 4096
 
     def __init__(self, corpus: Corpus, *, window: int, x_max: float, **settings: Any) -> None:
         super().__init__(corpus, **settings)
@@ -73,24 +75,32 @@ class GloVe(FusedModel):
         starts = np.arange(0, self.facts["cells"], 1 << 15)
         return np.column_stack([starts, np.append(starts[1:], self.facts["cells"])])
 
-    def read(self, piece: Piece) -> Iterator[NDArray[np.void]]:
-        for start, stop in piece.spans:
-            cells = np.empty(stop - start, CELL)
-            with self._reading:
+    def read(self, spans: Spans) -> NDArray[np.void]:
+        sizes = spans[:, 1] - spans[:, 0]
+        cells = np.empty(sizes.sum(), CELL)
+        with self._reading:
+            for start, part in zip(spans[:, 0], np.split(cells, sizes.cumsum()[:-1]), strict=True):
                 self._file.seek(start * CELL.itemsize)
-                self._file.readinto(cells.view(np.uint8).data)
-            yield cells
+                self._file.readinto(part.view(np.uint8).data)
+        return cells
 
     def train_fused(self, piece: Piece) -> tuple[float, int, int]:
         tables = self.words.numpy(), self.contexts.numpy()
-        loss = sum(glove.update(*tables, cells, float(self.lr), self.dim) for cells in self.read(piece))
+        loss = glove.update(*tables, self.read(piece.spans), float(self.lr), self.dim)
         return loss, piece.size, piece.size
 
-    def train_batched(self, piece: Piece) -> tuple[float, int, int]:
-        cells = self.on_device(np.concatenate(list(self.read(piece))).view(np.int32)).view(-1, 4)
+    def train_on_device(self, piece: Piece) -> tuple[Tensor, int, int]:
+        cells = self.on_device(self.read(piece.spans).view(np.int32)).view(-1, 4)
+        if self.with_triton:
+            from embedlab.models.cuda import glove as cuda
+
+            if self.dim <= cuda.MOST_DIM:
+                programs = in_flight(self.crowd, self.most_programs, cells[:, 0], cells[:, 1])
+                loss = cuda.update(self.words, self.contexts, cells, float(self.lr), self.dim, programs)
+                return loss, piece.size, piece.size
         columns = *cells[:, :2].long().T, *cells.view(torch.float32)[:, 2:].T
         batches = (column.tensor_split(self.batches_in(len(cells))) for column in columns)
-        return float(sum(map(self.plain_step, *batches))), piece.size, piece.size
+        return torch.stack(list(map(self.plain_step, *batches))).sum(), piece.size, piece.size
 
     def plain_step(self, words: Tensor, contexts: Tensor, log_counts: Tensor, weights: Tensor) -> Tensor:
         """The kernel's update for a batch of cells at once. Returns their summed loss."""

@@ -19,6 +19,7 @@ from embedlab.formats.arrays import Spans, laid_out
 from embedlab.models.base import FusedModel, Piece
 from embedlab.models.batched import sampling as batched
 from embedlab.models.batched.crowding import damping
+from embedlab.models.cuda.support import in_flight
 from embedlab.models.kernels import negative_sampling, sampling
 from embedlab.models.kernels.tables import padded
 
@@ -32,6 +33,7 @@ class NegativeSampling(FusedModel):
 
     average: ClassVar[bool] = False  # whether the mean of the inputs predicts, rather than each of them
     uses: ClassVar[int] = 2  # examples that one draw of negatives serves; more cost CBOW a point on MSR
+    crowd, most_programs = 64.0, 2048
     noise_on_device: Tensor
 
     def __init__(self, corpus: Corpus, *, negatives: int, **settings: Any) -> None:
@@ -70,16 +72,24 @@ class NegativeSampling(FusedModel):
         loss, predictions = negative_sampling.update(*tables, sources, targets, rate, self.average)
         return loss, predictions, self.units(piece, len(sources))
 
-    def train_batched(self, piece: Piece) -> tuple[float, int, int]:
+    def train_on_device(self, piece: Piece) -> tuple[Tensor, int, int]:
         random = torch.Generator(self.device).manual_seed(piece.seed)
         sources, positives = self.examples_on_device(piece, random)
+        targets = batched.with_negatives(positives.long(), self.negatives, self.noise_on_device, random)
+        predictions = len(sources) if self.average else int((sources >= 0).sum())
+        rate, units = self.lr * (1 - piece.done), self.units(piece, len(sources))
+        if self.with_triton and len(sources):
+            from embedlab.models.cuda import negative_sampling as cuda
+
+            if max(sources.shape[1], targets.shape[1]) <= cuda.MOST_SLOTS:
+                programs = in_flight(self.crowd, self.most_programs, sources, targets)
+                loss = cuda.update(self.inputs, self.outputs, sources, targets, rate, self.average, programs)
+                return loss, predictions, units
         # Neighbouring windows share most of their words, and would crowd one batch with them.
         order = torch.randperm(len(sources), generator=random, device=self.device)
-        targets = batched.with_negatives(positives[order], self.negatives, self.noise_on_device, random)
-        batches = (ids.tensor_split(self.batches_in(len(order))) for ids in (sources[order].long(), targets))
-        loss = sum(self.plain_step(x, y, self.lr * (1 - piece.done)) for x, y in zip(*batches, strict=True))
-        predictions = len(sources) if self.average else int((sources >= 0).sum())
-        return float(loss), predictions, self.units(piece, len(sources))
+        batches = (ids[order].long().tensor_split(self.batches_in(len(order))) for ids in (sources, targets))
+        losses = [self.plain_step(x, y, rate) for x, y in zip(*batches, strict=True)]
+        return torch.stack(losses).sum(), predictions, units
 
     def units(self, piece: Piece, examples: int) -> int:
         """Words of the text, subsampled or not, as word2vec counts them."""

@@ -17,6 +17,7 @@ from pytorch_lightning.plugins.environments import LightningEnvironment  # type:
 
 from embedlab import progress
 from embedlab.errors import DivergedError, EmbedlabError
+from embedlab.models.cuda.support import has_triton
 from embedlab.runtime import Point, Runtime
 
 T = TypeVar("T")
@@ -57,21 +58,21 @@ class Module(pl.LightningModule, ABC):
     def chance_loss(self) -> float:
         """The mean loss of a model that knows nothing."""
 
-    def done(self, batch: int) -> float:
+    def done(self, batch: float) -> float:
         """The share of all training that lies before this batch of the current epoch."""
         return (self.current_epoch + batch / self.trainer.num_training_batches) / self.epochs
 
+    @property
+    def on_cuda(self) -> bool:
+        """Whether to take the fast paths of an NVIDIA GPU."""
+        return self.runtime.kernels and self.device.type == "cuda"
+
+    @property
+    def with_triton(self) -> bool:
+        return self.on_cuda and has_triton()
+
     def on_device(self, values: NDArray[Any]) -> torch.Tensor:
         return torch.from_numpy(values).to(self.device)
-
-    def shuffled_rows(self, rows: int, batch_size: int, random: torch.Generator) -> Batches[torch.Tensor]:
-        """Batches of row numbers on the device, in a new order each epoch."""
-        count = math.ceil(rows / batch_size)
-
-        def epoch() -> Iterator[torch.Tensor]:
-            return iter(torch.randperm(rows, generator=random).to(self.device).tensor_split(count))
-
-        return Batches(count, epoch)
 
     def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
         """Batches are made there."""
@@ -82,15 +83,6 @@ class Module(pl.LightningModule, ABC):
         assert self.logger
         steps = (self.current_epoch + 1) * int(self.trainer.num_training_batches)
         self.logger.log_metrics({"epoch": self.current_epoch + 1, **values}, steps)
-
-    def descend(self, loss: torch.Tensor, rate: float) -> None:
-        """One step of each optimiser. Lightning's wrappers, which slow a small step, are passed over."""
-        loss.backward()
-        for optimizer in self.trainer.optimizers:
-            for group in optimizer.param_groups:
-                group["lr"] = rate
-            optimizer.step()
-            optimizer.zero_grad()
 
     @staticmethod
     def outcome(loss_sum: float | torch.Tensor, predictions: int, units: int) -> dict[str, Any]:

@@ -6,21 +6,21 @@ Our choices: frozen embeddings, and Adam with a rate that falls linearly to zero
 import math
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any
 
 import torch
 from torch import nn
 from torch.nn.functional import cross_entropy, embedding
 
-from embedlab.formats.tagged import TaggedSentence
-from embedlab.models.training import Batches, Module, seeded
+from embedlab.formats.tagged.sentences import TaggedSentence
+from embedlab.models.descent import Batch, Descent
+from embedlab.models.training import Batches, seeded
 from embedlab.tasks.tagging.metrics import TagMetric
 from embedlab.tasks.tagging.windows import RADIUS, Lookup
 
 Sentences = Sequence[TaggedSentence]
 
 
-class Tagger(Module):
+class Tagger(Descent):
     """Never sees test data. After training it holds the weights of the epoch that was best on dev."""
 
     unit = "tokens"
@@ -81,13 +81,11 @@ class Tagger(Module):
     def chance_loss(self) -> float:
         return math.log(len(self.labels))
 
-    def train_dataloader(self) -> Batches[torch.Tensor]:
+    def train_dataloader(self) -> Batches[list[Batch]]:
         return self.shuffled_rows(len(self.targets), self.batch_size, self.random)
 
-    def training_step(self, rows: torch.Tensor, index: int) -> dict[str, Any]:
-        loss = cross_entropy(self(self.windows[rows]), self.targets[rows])
-        self.descend(loss, self.lr * (1 - self.done(index)))
-        return self.outcome(loss.detach() * len(rows), len(rows), len(rows))
+    def loss(self, rows: torch.Tensor) -> torch.Tensor:
+        return cross_entropy(self(self.windows[rows]), self.targets[rows])
 
     def on_train_epoch_end(self) -> None:
         self.metric.reset()
@@ -99,7 +97,5 @@ class Tagger(Module):
             self._best_weights = {name: weights.clone() for name, weights in self.state_dict().items()}
 
     def on_train_end(self) -> None:
+        super().on_train_end()
         self.load_state_dict(self._best_weights)
-
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.Adam(self.parameters(), fused=True)

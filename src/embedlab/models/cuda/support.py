@@ -1,0 +1,31 @@
+"""Whether the Triton kernels can run here, and how many of their updates may be under way at once."""
+
+from functools import cache
+
+from torch import Tensor
+
+from embedlab import progress
+
+
+@cache
+def has_triton() -> bool:
+    """PyTorch's CUDA build brings Triton on Linux only, and Triton needs a C compiler for its launchers."""
+    try:
+        from triton.runtime import driver
+
+        driver.active.get_current_target()
+    except Exception as error:  # whatever its import, the compiler or the driver may raise
+        cause = str(error).partition("\n")[0]
+        progress.warn(f"Triton cannot run here ({cause}), so the GPU takes plain steps, which are slower.")
+        return False
+    return True
+
+
+def in_flight(crowd: float, most: int, *rows: Tensor) -> int:
+    """How many examples may run at once, if about `crowd` of them may share the busiest row.
+
+    Updates that run at once start from the same values, and too many of one row would overshoot. Each tensor
+    has, for each example, its ids in one table, or -1s.
+    """
+    busiest = max(int((ids.flatten() + 1).bincount(minlength=2)[1:].max()) for ids in rows)
+    return max(1, min(most, int(crowd * len(rows[0]) / max(busiest, 1))))
