@@ -35,6 +35,8 @@ class Workbench:
         """A model, or `random`, with its own settings: `train("glove", epochs=30)`."""
         if model not in (models := ["random", *conf.options("model")]):
             raise EmbedlabError(f"There is no model {model!r}: {suggest(str(model), models)}")
+        if shared := sorted(settings.keys() & {"dim", "window", "min_count", "lowercase", "seed", "threads"}):
+            raise EmbedlabError(f"{shared[0]} is shared by all models: give it to Workbench.")
         return self._made(self._recipe(self._config({"embedding": model}, f"models.{model}", settings)))
 
     def load(self, path: PathLike, *, encoding: str = "utf-8", allow_pickle: bool = False) -> Embedding:

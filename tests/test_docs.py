@@ -1,0 +1,77 @@
+"""The docs' examples, run as they are written."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import ROOT
+
+from embedlab import Embedding
+from embedlab.datasets import sample
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """What the examples speak of: raw text, vectors of another size that keep case, and tags."""
+    stories = sample.paragraphs("news")[:60]
+    (tmp_path / "données").mkdir()
+    for number, story in enumerate(stories):
+        (tmp_path / f"données/{number}.txt").write_text(story)
+    (tmp_path / "my.txt").write_text("\n".join(stories))
+    sentences = sample.tagged_sentences("ner")["train"][:200]
+    (tmp_path / "tags.txt").write_text(
+        "\n".join("".join(f"{word} {tag}\n" for word, tag in zip(*s[:2], strict=True)) for s in sentences)
+    )
+    words = list(dict.fromkeys(word for sentence in sentences for word in sentence.words))
+    Embedding(words, np.random.default_rng(0).normal(size=(len(words), 7))).save(tmp_path / "other.vec")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_from_raw_text_to_vectors_in_gensim(home, pipeline):
+    if Path(pipeline).is_dir():
+        (home / "en_core_web_sm").symlink_to(pipeline)
+    script = (
+        f'embedlab() {{ "{sys.executable}" -m embedlab "$@" threads=1; }}\n' + blocks("own-data.md", "sh")[0]
+    )
+    done = subprocess.run(["bash", "-ec", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    results = [json.loads(path.read_text()) for path in home.glob("multirun/**/result.json")]
+    assert (
+        sorted(len(result["sources"]) for result in results if result["score"] is not None)
+        == [1] * 6 + [3] * 2
+    )
+    assert len({json.dumps(result["details"]["tagger"]) for result in results}) == 1
+    assert done.stderr.count("\nglove: ") == 1 and "other.vec has 100.0% of these words" in done.stderr
+    exec(blocks("own-data.md", "python")[0], names := {})
+    assert names["vectors"].vector_size == 200 and {"the", "The", "Sydney"} <= set(
+        names["vectors"].key_to_index
+    )
+
+
+def test_the_python_examples(home):
+    exec("".join(blocks("python.md", "python")), names := {})
+    mix, bench = names["mix"], names["bench"]
+    assert (
+        mix.dim == 40 and len(mix) > len(names["other"]) and names["result"].details["tagger"]["epochs"] == 2
+    )
+    np.testing.assert_array_equal(bench.load("mix.vec").vectors, mix.vectors)
+    np.testing.assert_array_equal(names["vectors"].detach(), [mix["the"], mix["police"]])
+    assert names["vectors"].requires_grad
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        headings = re.findall(r"(?m)^#+ (.*)", (page.parent / (name or page.name)).read_text())
+        assert anchor in ["", *(re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings)]
