@@ -59,12 +59,19 @@ def test_own_analogies_are_scored(score, source):
         ),
         (read_pairs, "a b nan\n", "line 1: the rating 'nan' is not a number"),
         (read_pairs, "a b 1\na c 2\nnew york city 3\n", "line 3: the rating 'city' is not a number"),
+        (read_pairs, "a b n/a\na c 2\na d 3\n", "line 1: the rating 'n/a' is not a number"),
+        (read_pairs, "word1,word2,x\na,b,low\na,c,2\na,d,3\n", "line 2: the rating 'low' is not a number"),
         (read_questions, ": s\na b c\n", "line 2: an analogy has 4 words, not 3"),
     ],
 )
 def test_a_fault_is_named_with_its_file_and_line(source, reader, content, message):
     with pytest.raises(EmbedlabError, match=f"input.txt, {message}"):
         reader(source(content))
+
+
+def test_a_header_may_put_the_columns_in_any_order(source):
+    assert read_pairs(source("id,score,Word 2,Word 1\n1,2.5,b,a\n")) == [Pair("a", "b", 2.5)]
+    assert read_questions(source("word4,word1,word2,word3\nd,a,b,c\n")) == [Question(*"abcd", "")]
 
 
 @given(st.lists(st.tuples(WORDS, WORDS, st.floats(-9, 99)), min_size=1), TABLES, st.booleans())

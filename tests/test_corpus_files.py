@@ -173,6 +173,13 @@ def test_a_json_field_is_named_or_suggested(source):
         read(source('{"text": "a"}\n{"text": "b\n'))
 
 
+def test_other_json_is_not_taken_for_prose(source):
+    with pytest.raises(EmbedlabError, match="one JSON array, not JSON Lines"):
+        read(source('[\n  {"text": "a"}\n]'))
+    with pytest.raises(EmbedlabError, match="line 1: JSON Lines has a whole record"):
+        read(source('// exported\n{"text": "a"}', "a.jsonl"))
+
+
 def test_the_reading_is_said_and_can_be_overridden(source, tmp_path, capsys):
     lab, path = Lab(Store(tmp_path / "store"), tmp_path), str(source(STORY).path)
     facts = [lab.corpus(CorpusRecipe("", path, 1, format=format)).facts for format in ("auto", "text")]

@@ -114,6 +114,11 @@ def test_two_columns_of_quotation_marks_are_not_one_quoted_cell(source, gap):
     assert sentence[:2] == (['"', '"', "Go"], ['"', '"', "VB"])
 
 
+def test_an_empty_row_does_not_part_what_has_one_sentence_number(source):
+    sentences = read(source("sentence_id,word,tag\n1,a,X\n,,\n1,b,X\n\n2,c,X\n"))
+    assert [sentence.words for sentence in sentences] == [["a", "b"], ["c"]]
+
+
 def test_a_spreadsheet_may_number_its_sentences(source):
     text = 'Sentence #,Word,POS,Tag\nSentence: 1,Orla,NNP,B-geo\n,",",",",O\nSentence: 2,"""",``,O\n'
     assert pairs(read(source(text), "ner")) == [[("Orla", "B-geo"), (",", "O")], [('"', "O")]]

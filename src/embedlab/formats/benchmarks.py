@@ -11,6 +11,7 @@ from embedlab.formats.table import Row, number, read_table, usual_width
 
 _WORD_HEADING = re.compile(r"(word|w|term|item)[ _.]?([1-4a-d])|first|second|target|answer", re.IGNORECASE)
 _PART_OF_SPEECH = re.compile(r".+-[nvjar]")
+_NO_VALUE = re.compile(r"nan|-?inf(inity)?|n/?a|null|none|#.*|\W*", re.IGNORECASE)
 _MOST_HEADINGS = 5  # rows above the data
 
 
@@ -38,23 +39,33 @@ def read_pairs(source: Source) -> list[Pair]:
     numeric = [
         2 * sum(number(cells[column]) is not None for cells in full) >= len(full) for column in range(width)
     ]
-    # The words may follow a column of row numbers, and a header may place them after others.
-    first = _named_words(rows, 2) or int(width > 3 and numeric[0] and not numeric[1])
-    column = next((column for column in range(first + 2, width) if numeric[column]), first + 2)
+    # The words may follow a column of row numbers, and a header may place them anywhere.
+    first = int(width > 3 and numeric[0] and not numeric[1])
+    places = _named_words(rows, 2) or [first, first + 1]
+    after = range(max(places) + 1, width) or reversed(range(min(places)))  # or before, if the words come last
+    column = next((column for column in after if numeric[column]), max(places) + 1)
 
-    def rating(row: Row) -> float | None:
-        return number(row.cells[column]) if column < len(row.cells) else None
+    def cell(row: Row, place: int) -> str:
+        return row.cells[place] if place < len(row.cells) else ""
 
-    start = next(
-        (index for index, row in enumerate(rows[: _MOST_HEADINGS + 1]) if rating(row) is not None), 0
-    )
+    def is_data(index: int, row: Row) -> bool:
+        """Two words are a pair, even without a rating, if they follow a header or the rating is missing."""
+        lacking = _NO_VALUE.fullmatch(cell(row, column)) or any(map(_is_header, rows[:index]))
+        return number(cell(row, column)) is not None or bool(
+            lacking
+            and len(row.cells) == width
+            and all(cell(row, place) for place in places)
+            and not _is_header(row)
+        )
+
+    start = next((index for index, row in enumerate(rows[: _MOST_HEADINGS + 1]) if is_data(index, row)), 0)
     _pass_over(source, rows[:start])
     pairs = []
     for row in rows[start:]:
-        words = row.cells[first : first + 2]
+        words = [cell(row, place) for place in places]
         if column >= len(row.cells) or not all(words):
             raise FormatError(source, row.line, "two words and a rating were expected")
-        if (value := rating(row)) is None:
+        if (value := number(row.cells[column])) is None:
             raise FormatError(source, row.line, f"the rating {row.cells[column]!r} is not a number")
         if any(row.cells[width:]):
             raise FormatError(source, row.line, f"{len(row.cells)} columns, but most lines have {width}")
@@ -68,7 +79,8 @@ def read_questions(source: Source) -> list[Question]:
     """Four words a line. A line such as `: family` starts a section, as may a column before the words."""
     rows = _data(source, 4, "analogy questions")
     header = next((index for index, row in enumerate(rows[:_MOST_HEADINGS]) if _is_header(row)), -1)
-    first, width = _named_words(rows, 4), len(rows[header].cells) if header >= 0 else 4
+    places, width = _named_words(rows, 4) or range(4), len(rows[header].cells) if header >= 0 else 4
+    first = min(places)
     _pass_over(source, rows[: header + 1])
     questions, section = [], ""
     for row in rows[header + 1 :]:
@@ -76,7 +88,7 @@ def read_questions(source: Source) -> list[Question]:
         if cells[0].startswith(":"):
             section = " ".join(filter(None, cells))[1:].strip()
             continue
-        words = list(filter(None, cells[first : first + 4]))
+        words = [cells[place] for place in places if place < len(cells) and cells[place]]
         if len(words) < 4 or any(cells[width:]):
             raise FormatError(
                 source, row.line, f"an analogy has 4 words, not {sum(map(bool, cells[first:]))}"
@@ -113,12 +125,17 @@ def _is_header(row: Row) -> bool:
     ] == list("abcd")
 
 
-def _named_words(rows: Sequence[Row], count: int) -> int:
-    """The column in which a header begins the words, or else 0."""
+def _named_words(rows: Sequence[Row], count: int) -> list[int] | None:
+    """The columns of the words, if a header names that many, in the order of their numbers or letters."""
     for row in filter(_is_header, rows[:_MOST_HEADINGS]):
-        first = next((index for index, cell in enumerate(row.cells) if _WORD_HEADING.fullmatch(cell)), 0)
-        return first if first + count <= len(row.cells) else 0
-    return 0
+        named = {
+            index: match for index, cell in enumerate(row.cells) if (match := _WORD_HEADING.fullmatch(cell))
+        }
+        if len(named) == count:
+            return sorted(named, key=lambda index: (named[index][2] or "z").lower())
+        if named and min(named) + count <= len(row.cells):
+            return list(range(min(named), min(named) + count))
+    return None
 
 
 def _pass_over(source: Source, headings: Sequence[Row]) -> None:

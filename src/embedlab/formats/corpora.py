@@ -1,5 +1,6 @@
 """Telling how a corpus's files are to be read."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -95,7 +96,11 @@ def _layout(source: Source, start: str) -> str:
     """The format, with `text` for any of the plain ones."""
     if prose.is_wiki(start):
         return "wiki"
-    if prose.is_jsonl(start):
+    if re.match(r'\s*\[\s*(\{\s*"[^"\n]*"\s*:|"[^\n]*"\s*,\s*")', start):
+        raise EmbedlabError(
+            f"{source} is one JSON array, not JSON Lines: give a record a line, as `jq -c '.[]'` does."
+        )
+    if prose.is_jsonl(start) or {".jsonl", ".ndjson"} & set(source.name.suffixes):
         return "jsonl"
     if conllu.is_conllu(source) or start.startswith(("# sent_id", "# newdoc", "# global.columns")):
         return "conllu"

@@ -85,7 +85,7 @@ def _sentences(source: Source, rows: Sequence[Row], marker: int | None) -> list[
             document += "newdoc" in row.text or "begin document" in row.text
             continue
         if not cells or "-DOCSTART-" in cells[:2]:
-            document += bool(cells)
+            document, mark = document + bool(cells), "" if cells else mark
             sentences += [_Sentence([], 0)] * within
             continue
         if len(cells) == 1:
@@ -96,6 +96,8 @@ def _sentences(source: Source, rows: Sequence[Row], marker: int | None) -> list[
         if marker is not None and marker < width and cells[marker] not in ("", mark):
             mark = cells[marker]
             sentences += [_Sentence([], 0)] * within
+        elif marker is not None and mark and mark in cells[marker : marker + 1] and not within:
+            sentences.pop()  # the empty row before this one was astray
         if not sentences[-1].rows:
             sentences[-1] = _Sentence([], document)
         sentences[-1].rows.append(row if len(cells) == width else row._replace(cells=cells[:width]))

@@ -23,6 +23,7 @@ _VALUES_A_BATCH = 1 << 20
 _HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(\r*\n|\r|\Z)")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _SAFETENSORS = re.compile(rb'.{4}\0{4}\{"', re.DOTALL)
+_NO_KEYS = "the rows are numbers alone: each must begin with its word"
 _FASTTEXT = b"\xba\x16\x4f\x2f"
 
 
@@ -77,6 +78,13 @@ class VectorFile:
         ):
             self.format, self.dim = "csv", dialect.dim
             self._check_dim()
+            if text.lack_keys(
+                [
+                    line.replace(dialect.separator.encode(), b" ") + b" ?"
+                    for line in lines[dialect.has_header :]
+                ]
+            ):
+                raise FormatError(self.source, 1, _NO_KEYS)
             return spreadsheet.read_rows(
                 self.source, self._whole_lines(chain([body], blocks), line_end, 1), dialect
             )
@@ -91,7 +99,7 @@ class VectorFile:
             cause = "not a vector file, whose lines are a word and its numbers, parted by spaces or tabs"
             raise FormatError(self.source, 1, cause if lines else "the file is empty")
         elif text.lack_keys(lines):
-            raise FormatError(self.source, 1, "the rows are numbers alone: each must begin with its word")
+            raise FormatError(self.source, 1, _NO_KEYS)
         self._check_dim()
         if self.format == "binary":
             return binary.read_rows(self.source, chain([body], blocks), self.dim, encoding)

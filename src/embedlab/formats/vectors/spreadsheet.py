@@ -31,6 +31,7 @@ def dialect_of(lines: Sequence[bytes]) -> Dialect | None:
         if dim > 1 and 2 * sum(numeric) >= len(rows):
             counts = [list(map(str, range(start, start + dim))) for start in (0, 1)]  # pandas's own names
             named = len(rows[0]) == dim + 1 and not any(number(cell) is not None for cell in rows[0][1:])
+            named = named and not {cell.lower() for cell in rows[0][1:]} <= {"", "nan"}
             labelled = rows[0][0].lower() in ("", "word", "words", "key", "token")
             return Dialect(separator, dim, named or (labelled and rows[0][1:] in counts))
     return None
@@ -66,4 +67,4 @@ def _cells(line: bytes, separator: str) -> list[str]:
         cells = next(csv.reader([line.decode("latin-1")], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
         return ["?"]
-    return [cell.strip(" ") for cell in cells]
+    return [cell.strip(" ") for cell in (cells[:-1] if cells[-1:] == [""] else cells)]  # a last separator
