@@ -69,6 +69,13 @@ def test_a_fault_is_named_with_its_file_and_line(source, reader, content, messag
         reader(source(content))
 
 
+def test_the_rating_is_the_column_so_headed_or_named(source, capsys):
+    saved = source("word1,word2,freq,similarity\na,b,100,2.5\n")
+    assert [read_pairs(saved, column)[0].rating for column in (None, "freq", -1)] == [2.5, 100, 2.5]
+    assert not capsys.readouterr().err
+    assert read_pairs(source("a b 1 2\n"))[0].rating == 1 and "task.rating_column" in capsys.readouterr().err
+
+
 def test_a_header_may_put_the_columns_in_any_order(source):
     assert read_pairs(source("id,score,Word 2,Word 1\n1,2.5,b,a\n")) == [Pair("a", "b", 2.5)]
     assert read_questions(source("word4,word1,word2,word3\nd,a,b,c\n")) == [Question(*"abcd", "")]

@@ -113,6 +113,8 @@ def test_any_path_reaches_the_config_unchanged(path):
         (["task=ner", "task.train=a", "task.format=prose"], "^task.format must be auto or columns"),
         (["task=similarity"], "set task.dataset or task.path"),
         (["combination.vocabulary=onion"], "^combination.vocabulary must be .*did you mean union"),
+        (["embedding=my.vec"], "write embedding=file embedding.path=my.vec"),
+        (["--corpus.path", "x"], "take no dashes"),
         (["corpus.format=json"], "did you mean jsonl"),
         (["embedding=custom", "embedding.sources=[glove-wiki-50]"], "did you mean .*glove-wiki-gigaword-50"),
         (["embedding=custom", "embedding.sources=[golve]"], "did you mean glove"),

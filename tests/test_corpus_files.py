@@ -162,6 +162,14 @@ def test_paragraphs_read_back_across_blocks(source, paragraphs, block):
             assert read(source(text), format) == tokenised("\n".join(texts)), format
 
 
+def test_abbreviations_do_not_make_text_without_punctuation_raw(source):
+    text = (
+        "<unk> of acme corp. and calif. based well-known firms\nshares of Acme Corp. Rose at acme inc.\n" * 9
+    )
+    assert Reading.of([source(text)]).format == "text"
+    assert Reading.of([source("the boats came in. It rained\nthe lamp was lit.\n")]).format == "prose"
+
+
 def test_a_json_field_is_named_or_suggested(source):
     saved = source('{"body": {"txt": "One."}}\n{"body": {"txt": ["a", "b"]}}\n')
     assert read(saved, field="body.txt") == ["One .", "a b"]

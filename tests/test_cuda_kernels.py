@@ -1,5 +1,10 @@
 """The Triton kernels against those of the CPU: on a GPU if there is one, and else in Triton's interpreter."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -93,3 +98,12 @@ def test_fewer_examples_run_at_once_where_one_row_is_busy():
         8,
         1,
     ]
+
+
+def test_the_kernels_compile_for_real_gpus_within_their_shared_memory(tmp_path):
+    env = {**os.environ, "TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
+    script = Path(__file__).with_name("compile_kernels.py")
+    sizes = subprocess.run(
+        [sys.executable, script], env=env, check=True, stdout=subprocess.PIPE
+    ).stdout.split()
+    assert len(sizes) == 6 and max(map(int, sizes)) <= 64 << 10

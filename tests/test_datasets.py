@@ -114,7 +114,7 @@ def test_benchmark_sizes(data_dir, name, task, size):
     ],
 )
 def test_published_sizes_of_sets_given_as_own_files(data_dir, path, task, expected):
-    sentences = read_all(tagged_files(find_sources(data_dir / path)), Wanted(task)).sentences
+    sentences = read_all([tagged_files(find_sources(data_dir / path))], Wanted(task))[0].sentences
     mentions = [sum(s.tags.count("B") + s.dropped for s in sentences)] * (task == "mention")
     assert (len({s.document for s in sentences}), *sizes(sentences), *mentions) == expected
 
@@ -152,10 +152,13 @@ def test_the_treebank_is_split_by_section(data_dir, tmp_path):
 
 def test_ontonotes_is_read_from_the_shared_tasks_folders(tmp_path):
     for split, language, version in product(["train", "development", "test"], ["english", "arabic"], "49"):
-        (folder := tmp_path / "conll2012/v4/data" / split / "data" / language).mkdir(
+        (folder := tmp_path / f"copy/v{version}/data" / split / "data" / language).mkdir(
             parents=True, exist_ok=True
         )
         (folder / f"a.v{version}_gold_conll").write_bytes((CASES / "tagged/nested.gold_conll").read_bytes())
+    (tmp_path / "conll2012").mkdir()
+    (tmp_path / "conll2012/linked").symlink_to(tmp_path / "copy")
+    (tmp_path / "copy/loop").symlink_to(tmp_path / "copy")
     sentence = TaggedSentence(
         ["the", "keeper", "of", "her", "light", "waved", "to", "Orla"], list("BIIIIOOB"), dropped=2
     )

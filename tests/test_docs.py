@@ -66,7 +66,7 @@ def test_the_python_examples(home):
         mix.dim == 40 and len(mix) > len(names["other"]) and names["result"].details["tagger"]["epochs"] == 2
     )
     np.testing.assert_array_equal(bench.load("mix.vec").vectors, mix.vectors)
-    np.testing.assert_array_equal(names["vectors"].detach(), [mix["the"], mix["police"]])
+    np.testing.assert_array_equal(names["vectors"].detach(), [mix["the"], mix["police"], np.zeros(40)])
     assert names["vectors"].requires_grad
 
 

@@ -82,6 +82,22 @@ def test_a_folder_is_split_by_its_names(folder, names):
     assert split(root) == ([["a"], ["b"], ["c"]], "by the names of its files")
 
 
+def test_a_file_given_as_dev_is_not_trained_on(folder):
+    root = folder({"train.txt": columns("a"), "dev.txt": columns("b"), "test.txt": columns("c")})
+    assert split(root, root / "dev.txt")[0] == [["a"], ["b"], ["c"]]
+    (root / "train.txt").rename(root / "more.txt")
+    assert split(root, root / "dev.txt", root / "test.txt")[0] == [["a"], ["b"], ["c"]]
+
+
+def test_one_odd_file_is_read_as_the_others_are(folder):
+    usual, odd = "a NN B-NP O\nb NN I-NP B-LOC\n\n" * 2, "Oh UH B-INTJ B-PER\n"
+    root = folder({"train": usual, "dev": odd, "test": usual})
+    assert own_splits(Wanted("chunk"), [str(root), None, None])[0].dev[0].tags == ["B-INTJ"]
+    usual, odd = (f"1\ta\t_\t_\t_\t_\t_\t_\t_\t{misc}\n" for misc in ("Entity=(1)", "_"))
+    root = folder({"train": usual, "dev": odd, "test": usual})
+    assert own_splits(Wanted("mention"), [str(root), None, None])[0].dev[0].tags == ["O"]
+
+
 def test_the_treebank_is_split_by_section_and_read_once(folder):
     files = {f"mrg/WSJ_{n:02}01.MRG": f"((NP (CD {n})))" for n in (0, 18, 19, 21, 22, 24)}
     parts, how = split(folder({**files, "pos/wsj_0001.pos": "0/CD", "raw/wsj_0001": "0"}))
@@ -110,6 +126,13 @@ def test_splits_that_do_not_belong_together_get_a_warning(source, capsys):
         f"Warning: 50% of the tags in {other} are not in the training data, and count as errors.",
         f"Warning: 100% of the sentences in {train} are in the training data too.",
     ]
+
+
+def test_a_file_that_was_probably_misread_gets_a_warning(source, capsys):
+    path = source("".join(f"NN w{number}\n" for number in range(400))).path
+    split(path, path, path)
+    said = capsys.readouterr().err
+    assert "no sentence breaks" in said and "more different tags than words" in said
 
 
 def test_a_tag_seen_only_in_test_is_an_error_in_the_score(folder):

@@ -71,6 +71,31 @@ def test_an_interrupted_parse_carries_on_and_a_finished_one_is_not_redone(
     assert parse(source(TEXT)) is False and len(parse(source(TEXT + "It ends, at last.\n"))) == 61
 
 
+def test_a_pipeline_that_was_edited_parses_anew(pipeline, source, tmp_path):
+    nlp, reading = parsing.pipelines.load(pipeline), Reading.of([source("Go on, then.")])
+    nlp.to_disk(tmp_path / "edited")
+    parser = Parser(str(tmp_path / "edited"), tmp_path / "chunks", 1)
+    assert [parser.parse(reading, tmp_path / "a.conllu") for _ in range(2)] == [True, False]
+    with (tmp_path / "edited/attribute_ruler/patterns").open("ab") as file:
+        file.write(b" ")
+    assert parser.parse(reading, tmp_path / "a.conllu")
+
+
+def test_a_treebank_is_not_written_over(parse, source):
+    gold = source((CASES / "corpus/parsed-ud.conllu").read_text(), "out.conllu").path
+    with pytest.raises(EmbedlabError, match="is no parse of ours"):
+        parse(source(TEXT))
+    assert gold.read_text() == (CASES / "corpus/parsed-ud.conllu").read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "warned"), [(TEXT, False), ("Il fait très beau cet été, dit-elle. " * 9, True)]
+)
+def test_another_language_gets_a_warning(parse, source, capsys, text, warned):
+    parse(source(text))
+    assert ("does not look like the language" in capsys.readouterr().err) == warned
+
+
 def test_a_pipeline_without_a_parser_is_refused(tmp_path):
     import spacy
 

@@ -119,6 +119,32 @@ def test_an_empty_row_does_not_part_what_has_one_sentence_number(source):
     assert [sentence.words for sentence in sentences] == [["a", "b"], ["c"]]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I PRP O\nhate VBP NEG\nit PRP O\n",
+        "hello COMMA\nhow O\nyou QUESTION\n",
+        "北 B-NR\n京 E-NR\n",
+        "Der ART\nneue ADJA\nWord NE\nda ADV\n",
+        "dogs N;PL\nran V;PST\n",
+        '"Emma"\tNNP\nsells\tVBZ\n',
+        "a\tDT\n#newdoc\tX\n",
+        "( (\nReuters NNP\n) )\n",
+        "a\tDT\n" * 2001 + "b NN\n",
+    ],
+    ids=range(9),
+)
+def test_odd_words_and_tags_are_still_the_first_and_the_last_column(source, text):
+    assert pairs(read(source(text))) == [[(line.split()[0], line.split()[-1]) for line in text.splitlines()]]
+
+
+@given(st.text('ab O1#\t\n,;"/()*|'), st.sampled_from(["pos", "ner"]))
+def test_any_text_gives_whole_sentences_or_our_error(source, text, task):
+    for content in text, "a b c\nfoo\nbar\n":
+        with contextlib.suppress(EmbedlabError):
+            assert all(words and len(words) == len(tags) for words, tags, *_ in read(source(content), task))
+
+
 def test_a_spreadsheet_may_number_its_sentences(source):
     text = 'Sentence #,Word,POS,Tag\nSentence: 1,Orla,NNP,B-geo\n,",",",",O\nSentence: 2,"""",``,O\n'
     assert pairs(read(source(text), "ner")) == [[("Orla", "B-geo"), (",", "O")], [('"', "O")]]

@@ -236,6 +236,7 @@ def test_a_spreadsheet_of_vectors_reads_back(source, embedding, separator, heade
 
 
 def test_a_spreadsheet_may_end_its_rows_in_a_separator_but_needs_its_words(source):
+    assert read(source('"a" 1 2\n"b c" 3 4\n'))[0] == ["a", "b c"]  # as R writes them
     assert read(source("a,1,2,\nb,3,4,\n"))[1].tolist() == [[1, 2], [3, 4]]
     with pytest.raises(EmbedlabError, match="the rows are numbers alone"):
         read(source("x,y,z\n0.5,1,2\n1.5,3,4\n"))

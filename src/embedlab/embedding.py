@@ -1,7 +1,7 @@
 """The type that every stage passes on."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -26,7 +26,7 @@ class Embedding:
     provenance: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "vectors", np.asarray(self.vectors, dtype=np.float32))
+        object.__setattr__(self, "vectors", _floats(self.vectors, "The vectors must be a matrix of numbers"))
         if self.vectors.ndim != 2 or len(self.vectors) != len(self.words):
             raise EmbedlabError(
                 f"{len(self.words):,} words need a matrix of as many rows, not of shape {self.vectors.shape}."
@@ -42,6 +42,9 @@ class Embedding:
     def __len__(self) -> int:
         return len(self.words)
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
     def __contains__(self, word: object) -> bool:
         return word in self._row
 
@@ -54,6 +57,7 @@ class Embedding:
 
     def rows(self, words: Iterable[str], *, fold: bool = False) -> NDArray[np.int64]:
         """The row of each word, or -1. With `fold`, that of its most frequent variant in any case."""
+        words = [words] if isinstance(words, str) else words
         if fold:
             return np.fromiter((self._folded_row.get(word.casefold(), -1) for word in words), np.int64)
         return np.fromiter((self._row.get(word, -1) for word in words), np.int64)
@@ -65,10 +69,11 @@ class Embedding:
             own = self._row.get(query, -1)
             if own < 0 and (own := int(self.rows([unicodedata.normalize("NFC", query)], fold=True)[0])) < 0:
                 raise EmbedlabError(f"{query!r} is not among the embedding's {len(self):,} words.")
-        vector = np.asarray(self.vectors[own] if own >= 0 else query, np.float32)
+        vector = _floats(self.vectors[own] if own >= 0 else query, "A query is one word, or one vector")
         if vector.shape != (self.dim,):
             raise EmbedlabError(f"The query needs {self.dim} values, not the shape {vector.shape}.")
-        cosines = self.vectors @ vector / np.maximum(self._lengths * np.linalg.norm(vector), 1e-30)
+        lengths = np.sqrt(np.einsum("ij,ij->i", self.vectors, self.vectors))
+        cosines = self.vectors @ vector / np.maximum(lengths * np.linalg.norm(vector), 1e-30)
         rows = [row for row in np.argsort(-cosines, kind="stable")[: max(count, 0) + 1] if row != own]
         return [(self.words[row], float(cosines[row])) for row in rows[:count]]
 
@@ -82,7 +87,8 @@ class Embedding:
     @classmethod
     def from_gensim(cls, vectors: "KeyedVectors") -> "Embedding":
         """A copy of KeyedVectors, or of a model's."""
-        vectors = getattr(vectors, "wv", vectors)
+        if not hasattr(vectors := getattr(vectors, "wv", vectors), "index_to_key"):
+            raise EmbedlabError(f"from_gensim takes KeyedVectors or a model, not a {type(vectors).__name__}.")
         return cls(list(map(str, vectors.index_to_key)), vectors.vectors.copy())
 
     def to_gensim(self) -> "KeyedVectors":
@@ -100,14 +106,16 @@ class Embedding:
         return layer
 
     @cached_property
-    def _lengths(self) -> NDArray[np.float32]:
-        lengths: NDArray[np.float32] = np.sqrt(np.einsum("ij,ij->i", self.vectors, self.vectors))
-        return lengths
-
-    @cached_property
     def _row(self) -> dict[str, int]:
         return {word: row for row, word in enumerate(self.words)}
 
     @cached_property
     def _folded_row(self) -> dict[str, int]:
         return {self.words[row].casefold(): row for row in reversed(range(len(self.words)))}
+
+
+def _floats(values: Any, rule: str) -> NDArray[np.float32]:
+    try:
+        return np.asarray(values.detach().cpu().float() if hasattr(values, "detach") else values, np.float32)
+    except (TypeError, ValueError) as error:
+        raise EmbedlabError(f"{rule} ({error}).") from None

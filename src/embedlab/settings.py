@@ -59,7 +59,7 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(["allow_pickle", "floor", "lowercase", "tune", "underscores"], _SWITCH),
     **dict.fromkeys(["dev", "export", "path", "test", "train"], _or_null(_PATH)),
     **dict.fromkeys(["data_dir", "pipeline", "store"], _PATH),
-    **dict.fromkeys(["tag_column", "word_column"], _or_null(_COLUMN)),
+    **dict.fromkeys(["rating_column", "tag_column", "word_column"], _or_null(_COLUMN)),
     **dict.fromkeys(["dim", "hidden"], _whole(1, 65_536)),
     **dict.fromkeys(["negatives", "window"], _whole(1, 1_000)),
     "accelerator": _one_of("cpu", "gpu"),

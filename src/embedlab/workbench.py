@@ -17,6 +17,8 @@ from embedlab.experiment.results import Result
 from embedlab.experiment.store import Entry
 from embedlab.experiment.stored_vectors import open_embedding
 
+_SHARED = {"analogy", "data", "dim", "lowercase", "min_count", "seed", "tagger", "threads", "window"}
+
 PathLike = str | os.PathLike[str]
 
 
@@ -27,16 +29,19 @@ class Workbench:
     """
 
     def __init__(self, corpus: PathLike | Mapping[str, Any] | None = None, **settings: Any) -> None:
+        if unused := sorted(
+            settings.keys() & {"embedding", "export", "floor", "logger", "task", "underscores"}
+        ):
+            raise EmbedlabError(f"{unused[0]} is a setting of the commands alone.")
         self._settings = {"corpus": corpus if isinstance(corpus, Mapping) else {"path": corpus}, **settings}
         self._entries: WeakKeyDictionary[Embedding, Entry] = WeakKeyDictionary()
-        self._lab = make_lab(self._config({}))
+        config = self._config({})
+        self._lab, self._corpus = make_lab(config), translate.corpus(config).title
 
     def train(self, model: str = "skipgram", **settings: Any) -> Embedding:
         """A model, or `random`, with its own settings: `train("glove", epochs=30)`."""
         if model not in (models := ["random", *conf.options("model")]):
             raise EmbedlabError(f"There is no model {model!r}: {suggest(str(model), models)}")
-        if shared := sorted(settings.keys() & {"dim", "window", "min_count", "lowercase", "seed", "threads"}):
-            raise EmbedlabError(f"{shared[0]} is shared by all models: give it to Workbench.")
         return self._made(self._recipe(self._config({"embedding": model}, f"models.{model}", settings)))
 
     def load(self, path: PathLike, *, encoding: str = "utf-8", allow_pickle: bool = False) -> Embedding:
@@ -50,22 +55,37 @@ class Workbench:
         """With the combination's own settings: `combine([a, b], "pca", dim=100, vocabulary="union")`."""
         if isinstance(embeddings, Embedding) or not embeddings:
             raise EmbedlabError("combine takes a list of embeddings.")
-        config = self._config({"combination": combination}, "combination", settings)
-        return self._made(replace(self._recipe(config), sources=tuple(map(self._stored, embeddings))))
+        sources = tuple(map(self._stored, embeddings))
+        config = self._config({**self._like(sources), "combination": combination}, "combination", settings)
+        return self._made(replace(self._recipe(config), sources=sources))
 
     def evaluate(self, embedding: Embedding, task: str = "ws353", **settings: Any) -> Result:
         """With the task's own settings: `evaluate(a, "ner", train="my-tags.txt")`."""
-        config, source = self._config({"task": task}, "task", settings), self._stored(embedding)
+        source = self._stored(embedding)
+        config = self._config({**self._like([source]), "task": task}, "task", settings)
         recipe = replace(translate.single(config, RANDOM), name=source.name, sources=(source,))
-        # The sample's labels are the default only for what was trained on the sample.
-        own = (source.entry.facts.get("corpus") or {}).get("name") != config["data"]["corpus"]
-        config = {**config, "embedding": {**config["embedding"], "path": source.name if own else None}}
         return self._lab.evaluate(recipe, translate.task(config, data_chosen="data" in self._settings))[0]
 
+    def _like(self, sources: Sequence[StoredRecipe]) -> dict[str, Any]:
+        """Settings under which a command would have such sources: defaults depend on whose they are."""
+
+        def kinds(facts: Mapping[str, Any]) -> list[str]:
+            if "sources" in facts:
+                return [kind for source in facts["sources"] for kind in kinds(source)]
+            return [RANDOM.name if (facts.get("corpus") or {}).get("name") == self._corpus else "own.vec"]
+
+        return {
+            "embedding": "custom",
+            "embedding.sources": kinds({"sources": [s.entry.facts for s in sources]}),
+        }
+
     def _config(
-        self, choices: Mapping[str, str], group: str = "", own: Mapping[str, Any] | None = None
+        self, choices: Mapping[str, Any], group: str = "", own: Mapping[str, Any] | None = None
     ) -> Config:
-        overrides = [*_overrides(self._settings), *_overrides(choices), *_overrides(own or {}, f"{group}.")]
+        own = own or {}
+        if shared := sorted(own.keys() & _SHARED - ({"dim", "seed"} if group == "combination" else set())):
+            raise EmbedlabError(f"{shared[0]} is shared by all that is compared: give it to Workbench.")
+        overrides = [*_overrides(self._settings), *_overrides(choices), *_overrides(own, f"{group}.")]
         try:
             return hydra_app.compose("evaluate", overrides)
         except Exception as error:
@@ -95,6 +115,8 @@ def _overrides(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
     for name, value in settings.items():
         if isinstance(value, Mapping):
             yield from _overrides(value, f"{prefix}{name}.")
+        elif isinstance(value, list | tuple) and name in ("path", "train", "dev", "test"):
+            raise EmbedlabError(f"{prefix}{name} takes one file, folder or glob, and no list.")
         else:
             yield f"{prefix}{name}={_spelt(value)}"
 

@@ -39,6 +39,8 @@ def prepare(arguments: Sequence[str], *, sweep: bool = False) -> list[str]:
 
 def _prepare(argument: str, sweep: bool) -> str:
     key, equals, value = key_of(argument), *argument.partition("=")[1:]
+    if re.match(r"--?\w+\.\w|--(dim|export|model|task|embedding|data|store|seed|threads)\b", argument):
+        raise EmbedlabError(f"Settings take no dashes: write {key.lstrip('-')}={value or '...'}.")
     if key in _SECTIONS:
         raise EmbedlabError(f"{key} holds several settings: write one of them, as in {key}.{_SECTIONS[key]}.")
     if "." in key and not key.startswith("hydra."):
@@ -59,6 +61,8 @@ def quoted(text: str) -> str:
 
 def _quoted_lists(value: str) -> str:
     """`[glove,my vectors.bin]`, or for a sweep several such lists. Items in quotes are left as they are."""
+    if not value.startswith(("[", "'", '"', "$")):
+        value = f"[{value}]"
     if not (value.startswith("[") and value.endswith("]")) or re.search(r"[\[,] *['\"]|\$\{|^\[\]$", value):
         return value
     lists = (items.split(",") for items in re.split(r"\], *\[", value[1:-1]))

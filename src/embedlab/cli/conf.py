@@ -17,6 +17,8 @@ def options(group: str) -> list[str]:
 
 
 def unknown_option(group: str, name: str) -> EmbedlabError:
+    if group == "embedding" and (Path(name).suffix or "/" in name):
+        return EmbedlabError(f"For a vector file, write embedding=file embedding.path={name}.")
     return EmbedlabError(f"There is no {group}={name}: {suggest(name, options(group))}")
 
 

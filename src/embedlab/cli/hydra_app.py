@@ -12,7 +12,7 @@ from typing import Any
 import hydra
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
-from hydra.errors import ConfigCompositionException
+from hydra.errors import ConfigCompositionException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import InterpolationResolutionError
 
@@ -111,6 +111,8 @@ def _sized(values: Mapping[str, Any], *, _parent_: DictConfig, _root_: DictConfi
 
 def _reworded(error: Exception, command: str) -> Exception:
     """For a key that does not exist, Hydra's advice is to add it with +, which would do nothing."""
+    if sentence := faults.explain(error) if isinstance(error, MissingConfigException) else None:
+        return EmbedlabError(sentence)
     unknown = re.match(r"Could not override '([^']+)'", str(error))
     if not unknown:
         return error
@@ -124,19 +126,21 @@ def _reworded(error: Exception, command: str) -> Exception:
         return EmbedlabError(f"`parse` does not take {key}.")
     if command == "train" and group in ("models", "embedding"):
         return EmbedlabError(f"`train` does not take {key}: write model=glove or model.epochs=5.")
-    keys = set(_keys(compose(command, [])))
-    for path in conf.FOLDER.glob("*/*.yaml"):
+    keys, owners = set(_keys(compose(command, []))), []
+    for path in sorted(conf.FOLDER.glob("*/*.yaml")):
         if path.parent.name == group and group in keys:
-            keys.update(_keys({group: conf.option(group, path.stem)}))
-    if key in keys:
+            keys |= (own := set(_keys({group: conf.option(group, path.stem)})))
+            owners += [path.stem] * (key in own)
+    if owners:
         return EmbedlabError(
-            f"A chosen {group} has no setting {key}: run that one apart, or see its own with --help."
+            f"A chosen {group} has no setting {key}: only {group}={','.join(owners)} take it."
         )
     return EmbedlabError(f"There is no setting {key}: {suggest(key, keys)}")
 
 
 def _keys(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
     for name, value in settings.items():
-        yield prefix + name
         if isinstance(value, Mapping):
             yield from _keys(value, f"{prefix}{name}.")
+        if name not in ("name", "_target_") and not (prefix and isinstance(value, Mapping)):
+            yield prefix + name

@@ -26,7 +26,7 @@ from embedlab.runtime import Runtime
 Config = Mapping[str, Any]
 
 _SPLITS = ("train", "dev", "test")
-_LAYOUT = ("format", "word_column", "tag_column")
+_LAYOUT = ("format", "word_column", "tag_column", "rating_column")
 
 
 def resolve(config: DictConfig) -> dict[str, Any]:
@@ -113,16 +113,15 @@ def task(config: Config, *, data_chosen: bool) -> TaskRecipe:
     name, chosen = node["name"], part(node, node.get("settings", {}))
     layout = {key: node[key] for key in _LAYOUT if node.get(key) not in (None, "auto")}
     files = tuple(node[key] for key in (*_SPLITS, "path") if key in node)
+    own_key = "path" if "path" in node else "train"
     if any(files):
         if not files[0]:
             raise EmbedlabError("Your own task data needs task.train too.")
         if node["dataset"]:
-            raise EmbedlabError(
-                f"Give either task.dataset or task.{'path' if 'path' in node else 'train'}, not both."
-            )
+            raise EmbedlabError(f"Give either task.dataset or task.{own_key}, not both.")
         return TaskRecipe(chosen, None, files, node["encoding"], layout)
     if layout:
-        raise EmbedlabError(f"task.{min(layout)} is for your own files: give task.train.")
+        raise EmbedlabError(f"task.{min(layout)} is for your own files: give task.{own_key}.")
     if dataset := node["dataset"] or datasets(config, data_chosen=data_chosen).get(name):
         return TaskRecipe(chosen, dataset)
     if name in config["data"]["datasets"]:

@@ -36,9 +36,10 @@ def read_passages(reading: Reading) -> Iterator[Passage]:
         else:
             split = tokenise if reading.is_raw else read_words
             for words, order in split(reading.blocks(source, on_read)):
-                if reading.is_raw and lacks_spaces("".join(words[:1000])):
+                some = "".join(words[:1000])
+                if (reading.is_raw or len(some) > 12 * len(words[:1000])) and lacks_spaces(some):
                     progress.warn(
-                        "This script has no spaces between its words, and the tokeniser does not find them: "
+                        "This script has no spaces between its words, and they are not found: "
                         "`embedlab parse` does, with a pipeline for the language."
                     )
                 yield Passage(words, order)

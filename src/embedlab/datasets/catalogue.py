@@ -8,7 +8,7 @@ from typing import Any
 
 from embedlab.datasets import licensed, public, sample
 from embedlab.datasets.downloads import Download
-from embedlab.datasets.splits import Splits, by_document, last_tenth_as_dev, read_all
+from embedlab.datasets.splits import Splits, by_document, last_tenth_as_dev, once_each, read_all
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.files import digest
 from embedlab.formats.benchmarks import read_pairs, read_questions
@@ -53,32 +53,20 @@ def find(name: str, task: str) -> Dataset:
 
 
 def _three(task: str) -> Callable[[Files], Splits]:
-    return lambda files: Splits(*(read_all(list(map(Source, own)), Wanted(task)).sentences for own in files))
+    def read(files: Files) -> Splits:
+        groups = [once_each(list(map(Source, paths))) for paths in files]
+        return Splits(*(part.sentences for part in read_all(groups, Wanted(task))))
+
+    return read
 
 
 def _conll2000(files: Files) -> Splits:
-    members = (Source(files[0][0], f"conll2000/{name}.txt") for name in ("train", "test"))
-    return last_tenth_as_dev(*(read_all([member], Wanted("chunk")).sentences for member in members))
+    members = [[Source(files[0][0], f"conll2000/{name}.txt")] for name in ("train", "test")]
+    return last_tenth_as_dev(*(part.sentences for part in read_all(members, Wanted("chunk"))))
 
 
 def _wikigold(files: Files) -> Splits:
-    return by_document(read_all([Source(files[0][0])], Wanted("ner")).sentences)
-
-
-def _wsj(files: Files) -> Splits:
-    """Each story once, and from its trees where a copy has those too."""
-
-    def stories(paths: list[Path]) -> list[Path]:
-        trees_last = sorted(paths, key=lambda path: ".mrg" in path.name.lower())
-        return [path for _, path in sorted({p.name.lower().partition(".")[0]: p for p in trees_last}.items())]
-
-    return _three("pos")(list(map(stories, files)))
-
-
-def _ontonotes(files: Files) -> Splits:
-    """Each document once: a copy may have it as v4_gold_conll and as v9_gold_conll."""
-    firsts = ({(p.parent, p.name.partition(".")[0]): p for p in reversed(paths)}.values() for paths in files)
-    return _three("mention")(list(map(sorted, firsts)))
+    return by_document(read_all([[Source(files[0][0])]], Wanted("ner"))[0].sentences)
 
 
 def _sample(task: str) -> Dataset:
@@ -103,7 +91,9 @@ def _words(name: str, tasks: str, file: Download | str, credit: str, licence: st
 DATASETS = [
     *map(_sample, ("pos", "chunk", "ner", "mention")),
     Dataset("ewt", ("pos",), _three("pos"), public.EWT, "Silveira et al. (2014)", "annotations CC BY-SA 4.0"),
-    Dataset("wsj", ("pos",), _wsj, licensed.WSJ, "Marcus, Santorini and Marcinkiewicz (1993)", "LDC"),
+    Dataset(
+        "wsj", ("pos",), _three("pos"), licensed.WSJ, "Marcus, Santorini and Marcinkiewicz (1993)", "LDC"
+    ),
     Dataset(
         "conll2000",
         ("chunk",),
@@ -144,7 +134,7 @@ DATASETS = [
         "Zhu, Pradhan and Zeldes (2021)",
         "annotations CC BY 4.0, and texts under CC licences, some non-commercial",
     ),
-    Dataset("ontonotes", ("mention",), _ontonotes, licensed.ONTONOTES, "Pradhan et al. (2012)", "LDC"),
+    Dataset("ontonotes", ("mention",), _three("mention"), licensed.ONTONOTES, "Pradhan et al. (2012)", "LDC"),
     _words(
         "google", "analogy", "questions-words.txt", "Mikolov, Chen, Corrado and Dean (2013)", "Apache-2.0"
     ),

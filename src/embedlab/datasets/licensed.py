@@ -7,7 +7,7 @@ from pathlib import Path
 
 from embedlab.datasets.splits import WSJ_SECTIONS
 from embedlab.errors import EmbedlabError
-from embedlab.formats.source import is_hidden
+from embedlab.formats.paths import files_below
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class Copy:
 
     def _found(self, data_dir: Path) -> list[dict[str, list[Path]]]:
         root = data_dir / self.folder
-        below = {path.relative_to(root): path for path in sorted(root.rglob("*")) if path.is_file()}
-        paths = {name.as_posix().lower(): path for name, path in below.items() if not is_hidden(name)}
+        below = {path.relative_to(root): path for path in files_below(root)}
+        paths = {name.as_posix().lower(): path for name, path in below.items()}
         names = list(filter(self.keeps, paths))
         return [
             {

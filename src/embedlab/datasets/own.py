@@ -6,7 +6,7 @@ from os.path import commonpath
 from pathlib import Path
 
 from embedlab import progress
-from embedlab.datasets.splits import WSJ_SECTIONS, Splits, hold_out, read_all
+from embedlab.datasets.splits import WSJ_SECTIONS, Splits, hold_out, once_each, read_all
 from embedlab.errors import EmbedlabError
 from embedlab.formats.paths import find_sources
 from embedlab.formats.source import Source
@@ -16,7 +16,6 @@ from embedlab.formats.tagged.sentences import TaggedSentence, Wanted
 _LAYERS = [
     re.compile(rf"{end}(\.(gz|bz2|xz))?$") for end in (r"\.mrg", "gold_conll", r"wsj_\d{4}\.pos", r"\.conllu")
 ]
-_ABOUT = re.compile(r"(readme|licen[cs]e|copying|citation|changelog)\b")
 _WSJ = re.compile(r"wsj_(\d\d)\d\d\.")
 _NAMES = [
     re.compile(rf"{name}(?![a-z])")
@@ -33,9 +32,20 @@ def own_splits(wanted: Wanted, paths: Sequence[str | None], encoding: str = "utf
     """From the paths of train, and of dev and test or None. Also says how they were split."""
     groups = [tagged_files(find_sources(path, encoding, "task.encoding")) if path else [] for path in paths]
     how = ["as given"] if all(groups) else []
-    if not any(groups[1:]):
-        groups, how = _by_section(groups[0]) or _by_name(groups[0]) or (groups, [])
-    parts = [_read(sources, wanted) for sources in groups]
+    if not all(groups) and (found := _by_section(groups[0]) or _by_name(groups[0])):
+        groups, how = (
+            [found[0][0], *(given or own for given, own in zip(groups[1:], found[0][1:], strict=True))],
+            found[1],
+        )
+    held_out = {(source.path.resolve(), source.member) for group in groups[1:] for source in group}
+    groups[0] = [s for s in groups[0] if (s.path.resolve(), s.member) not in held_out] or groups[0]
+    read = read_all(groups, wanted)
+    for sources, (_, reading, _) in zip(groups, read, strict=True):
+        if sources:
+            others = f" and {len(sources) - 1:,} more" if len(sources) > 1 else ""
+            progress.once(f"Read {sources[0]}{others} as {reading}.")
+    parts = [part.sentences for part in read]
+    _warn_if_misread(groups[0][0], parts[0])
     if missing := [name for name, part in zip(Splits._fields, parts, strict=True) if not part]:
         (rest, *tenths), units = hold_out(parts[0], len(missing))
         if not rest:
@@ -49,8 +59,13 @@ def own_splits(wanted: Wanted, paths: Sequence[str | None], encoding: str = "utf
     if not all(paths):
         sizes = ", ".join(f"{len(part):,} {name}" for name, part in splits._asdict().items())
         progress.once(f"{paths[0]} is split {', and '.join(how)}: {sizes} sentences.")
+        if len(splits.test) < 100:
+            progress.warn("So few test sentences can hardly rank embeddings: give more, or a task.test.")
     if wanted.spans and not _labels(splits.train, wanted):
-        raise EmbedlabError(f"The training sentences of {paths[0]} hold no span: all their tags are O.")
+        raise EmbedlabError(
+            f"The training sentences of {paths[0]} hold no span, when read as {read[0].reading}: if their "
+            "tags are elsewhere, set task.tag_column."
+        )
     for sources, sentences in zip(groups[1:], splits[1:], strict=True):
         if sources:
             _warn_if_unfit(sources[0], sentences, splits.train, wanted)
@@ -62,10 +77,9 @@ def tagged_files(sources: list[Source]) -> list[Source]:
     names = {source: source.name.name.lower() for source in sources}
     layers = ([source for source in sources if layer.search(names[source])] for layer in _LAYERS)
     chosen = (
-        next(filter(None, layers), [source for source in sources if not _ABOUT.match(names[source])])
-        or sources
+        next(filter(None, layers), [source for source in sources if not source.is_about_the_data]) or sources
     )
-    if len(chosen) < len(sources):
+    if len(chosen := once_each(chosen)) < len(sources):
         other = next(iter(sorted(set(sources) - set(chosen), key=str)))
         progress.once(
             f"Reading {len(chosen):,} of {len(sources):,} files, like {chosen[0]} and unlike {other}."
@@ -110,13 +124,17 @@ def _by_name(sources: list[Source]) -> tuple[list[list[Source]], list[str]] | No
     return groups, ["by the names of its files"]
 
 
-def _read(sources: list[Source], wanted: Wanted) -> list[TaggedSentence]:
-    if not sources:
-        return []
-    sentences, reading = read_all(sources, wanted)
-    others = f" and {len(sources) - 1:,} more" if len(sources) > 1 else ""
-    progress.once(f"Read {sources[0]}{others} as {reading}.")
-    return sentences
+def _warn_if_misread(source: Source, sentences: list[TaggedSentence]) -> None:
+    words = [word for sentence in sentences for word in sentence.words]
+    tags = {tag for sentence in sentences for tag in sentence.tags}
+    if len(words) > 300 * len(sentences):
+        progress.warn(
+            f"{source} has few or no sentence breaks: add empty lines, or a column headed sentence_id."
+        )
+    if len(tags) > max(len(set(words)), 30):
+        progress.warn(
+            f"{source} has more different tags than words: see task.word_column and task.tag_column."
+        )
 
 
 def _labels(sentences: list[TaggedSentence], wanted: Wanted) -> list[str]:

@@ -17,11 +17,13 @@ from embedlab import progress
 from embedlab.datasets import pipeline as pipelines
 from embedlab.datasets.pipeline import Paragraph
 from embedlab.errors import EmbedlabError
-from embedlab.files import locked, writing
+from embedlab.files import digest, locked, writing
 from embedlab.formats import conllu
 from embedlab.formats.corpora import Reading
+from embedlab.formats.paths import files_below
 from embedlab.formats.source import Source
 
+_VERSION = 1  # raise it with any change to what the same text and pipeline give
 _CHUNK = 100_000  # characters, which are a few seconds' work
 _LONGEST = 10_000  # characters of a paragraph, since a parser's memory grows with them
 _BREAKS = [re.compile(rf".*{end}", re.DOTALL) for end in (r"[.!?]\s|.*[。！？]", r"\s")]  # noqa: RUF001
@@ -39,10 +41,22 @@ class Parser:
 
     def parse(self, reading: Reading, destination: Path) -> bool:
         """Returns False if the file holds that very parse already."""
-        model = _hash(json.dumps(pipelines.load(self.pipeline).meta, sort_keys=True, default=str))
+        model = _hash(repr([_VERSION, *map(digest, files_below(pipelines.load(self.pipeline).path))]))
         folder = self.scratch / _hash(f"{destination.resolve()}\n{model}")
+        if (
+            destination.exists()
+            and destination.stat().st_size
+            and not _starts_with(destination, "# parser = ")
+        ):
+            raise EmbedlabError(
+                f"{destination} exists, and is no parse of ours: remove it, or choose another name."
+            )
         with locked(folder.with_suffix(".lock"), f"parsing into {destination}"):
-            chunks = [_put(chunk, folder) for chunk in _chunks(_paragraphs(reading))]
+            chunks: list[Path] = []
+            for paragraphs in _chunks(_paragraphs(reading)):
+                if not chunks:
+                    pipelines.check_language(paragraphs, pipelines.load(self.pipeline))
+                chunks.append(_put(paragraphs, folder))
             if not chunks:
                 raise EmbedlabError(f"{reading.sources[0]} is empty: there is nothing to parse.")
             header = f"# parser = {self.check()} (model-labelled)\n"

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from embedlab import progress
 from embedlab.errors import EmbedlabError
 from embedlab.files import expand
 from embedlab.formats.conllu import ParsedSentence, format_sentence
@@ -34,7 +35,7 @@ def load(pipeline: str, *, entities: bool = False) -> "Language":
     except OSError as error:
         raise EmbedlabError(
             f"pipeline={pipeline} is neither an installed spaCy pipeline nor the folder of one: install one, "
-            "as with `python -m spacy download en_core_web_sm`."
+            f"as with `python -m spacy download {pipeline if pipeline.isidentifier() else 'NAME'}`."
         ) from error
     except Exception as error:  # a damaged folder, or a component or a tokeniser that is not installed
         cause = str(error).strip().partition("\n")[0]
@@ -46,6 +47,14 @@ def load(pipeline: str, *, entities: bool = False) -> "Language":
 
 def title(nlp: "Language") -> str:
     return f"{nlp.meta['lang']}_{nlp.meta['name']} {nlp.meta['version']}"
+
+
+def check_language(paragraphs: Sequence[Paragraph], nlp: "Language") -> None:
+    """By the share of stop words, which is high only in the pipeline's own language."""
+    text = " ".join(own if isinstance(own, str) else " ".join(own) for own in paragraphs)
+    words = [token for token in nlp.make_doc(text[:50_000]) if token.is_alpha]
+    if len(nlp.Defaults.stop_words) > 100 and 8 * sum(word.is_stop for word in words) + 10 < len(words):
+        progress.warn(f"The text does not look like the language of {title(nlp)}: `pipeline` names another.")
 
 
 def parse(paragraphs: Iterable[Paragraph], nlp: "Language") -> Iterator[list["Span"]]:

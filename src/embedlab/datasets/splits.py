@@ -1,8 +1,10 @@
 """A tagging task's train, dev and test sentences, and the ways in which data sets are divided into them."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from embedlab.errors import EmbedlabError
@@ -20,21 +22,45 @@ class Splits(NamedTuple):
     test: list[TaggedSentence]
 
 
-def read_all(sources: Sequence[Source], wanted: Wanted) -> Tagged:
-    """The files as one. Each begins a new document."""
+def read_all(groups: Sequence[Sequence[Source]], wanted: Wanted) -> list[Tagged]:
+    """Each group's files as one, in which each file begins a new document.
+
+    Files with equally many columns have their tags in the same one, whatever a short file may look like.
+    """
+    files = {source: read_tagged(source, wanted) for group in groups for source in group}
+    votes: Counter[tuple[int, int | str]] = Counter()
+    for file in files.values():
+        votes.update({file.choice: len(file.sentences)} if file.choice else {})
+    usual = dict(choice for choice, _ in reversed(votes.most_common()))
+    for source, file in files.items():
+        if file.choice and usual[file.choice[0]] != file.choice[1]:
+            files[source] = read_tagged(source, replace(wanted, tag_column=usual[file.choice[0]]))
+    return [_joined(group, files) for group in groups]
+
+
+def _joined(group: Sequence[Source], files: Mapping[Source, Tagged]) -> Tagged:
     sentences: list[TaggedSentence] = []
-    readings: dict[str, Source] = {}
-    for source in sources:
-        own, reading = read_tagged(source, wanted)
+    for source in group:
         first = sentences[-1].document + 1 if sentences else 0
-        sentences += (
-            [sentence._replace(document=first + sentence.document) for sentence in own] if first else own
-        )
-        if own:
-            readings.setdefault(reading, source)
-    if not sentences:
-        raise EmbedlabError(f"{sources[0]} holds no tagged sentences.")
-    return Tagged(sentences, "; also ".join(readings))
+        own = files[source].sentences
+        sentences += [s._replace(document=first + s.document) for s in own] if first else own
+    if group and not sentences:
+        raise EmbedlabError(f"{group[0]} holds no tagged sentences.")
+    return Tagged(sentences, "; also ".join(dict.fromkeys(filter(None, (files[s].reading for s in group)))))
+
+
+def once_each(sources: Sequence[Source]) -> list[Source]:
+    """A distribution may hold a document twice: the Treebank as .mrg and .pos, CoNLL-2012 as v4 and v9."""
+
+    def document(source: Source) -> object:
+        name = source.name.as_posix().lower()
+        if story := re.search(r"(?<![^/])(wsj_\d{4})\.(mrg|pos)", name):
+            return story[1]
+        return re.sub(r"(?<![^/])v\d+/|v\d+_(?=gold_conll)", "", name) if "gold_conll" in name else source
+
+    trees_first = sorted(sources, key=lambda source: ".mrg" not in source.name.name.lower())
+    kept = set({document(source): source for source in reversed(trees_first)}.values())
+    return [source for source in sources if source in kept]
 
 
 def last_tenth_as_dev(train: list[TaggedSentence], test: list[TaggedSentence]) -> Splits:

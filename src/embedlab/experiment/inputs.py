@@ -86,6 +86,8 @@ def _wikipedia(data_dir: Path, parser: Parser | None) -> Path:
             title = parser.check()  # before the download, which would be in vain without it
         except EmbedlabError as error:
             raise EmbedlabError(f"{path} is missing, and has to be parsed. {error}") from None
+        if not title.startswith("en_"):
+            raise EmbedlabError(f"The corpus of data=open is English, and pipeline={parser.pipeline} is not.")
         text = public.WIKIPEDIA.get(data_dir, "Wikipedia contributors; CC BY-SA 3.0")
         progress.note(f"Parsing {text} with {title}. This is done once, and carries on if it is interrupted.")
         parser.parse(Reading([Source(text)], "wiki"), path)
@@ -134,7 +136,7 @@ def load_task_data(recipe: TaskRecipe, data_dir: Path) -> TaskData:
     assert name
     if len(recipe.files) == 1:
         reader = read_questions if task == "analogy" else read_pairs
-        return TaskData(name, reader(find_one(name, recipe.encoding, "task.encoding")))
+        return TaskData(name, reader(find_one(name, recipe.encoding, "task.encoding"), **recipe.layout))
     splits, how = own_splits(Wanted(task, **recipe.layout), recipe.files, recipe.encoding)
     return TaskData(name, splits, details={"split": how})
 

@@ -10,7 +10,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from embedlab import progress
@@ -33,7 +32,7 @@ from embedlab.experiment.recipes import (
 from embedlab.experiment.results import Result
 from embedlab.experiment.search import best_settings
 from embedlab.experiment.store import Entry, Store, fingerprint
-from embedlab.experiment.stored_vectors import open_embedding, save_embedding, save_vector_file
+from embedlab.experiment.stored_vectors import checked, open_embedding, save_embedding, save_vector_file
 from embedlab.files import read_json, write_json, write_text
 from embedlab.runtime import Point, Runtime
 
@@ -99,9 +98,7 @@ class Lab:
 
     def adopt(self, embedding: Embedding, name: str) -> Entry:
         """Vectors that exist only in memory."""
-        if not (len(embedding) and np.isfinite(embedding.vectors).all()):
-            raise EmbedlabError("An embedding needs at least one word, and no NaN or infinity.")
-        bare = Embedding(embedding.words, np.ascontiguousarray(embedding.vectors))
+        bare = checked(embedding)
         identity = {
             "words": fingerprint(list(bare.words)),
             "values": hashlib.sha256(bare.vectors.data).hexdigest(),

@@ -88,7 +88,7 @@ class TaskRecipe:
     """A task, on the catalogue's `dataset` or else on the user's `files`.
 
     Those are train, dev and test for tagging, of which the last two may be None, and one for a word task.
-    `layout` has the settings that say how tagged files are read, where they are not the defaults.
+    `layout` has the settings that say how those are read, where they are not the defaults.
     """
 
     part: Part

@@ -1,6 +1,7 @@
 """An embedding's entry in the store: words.json, and vectors.npy, which opens without being read."""
 
 import json
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from embedlab import progress
 from embedlab.embedding import Embedding
+from embedlab.errors import EmbedlabError
 from embedlab.experiment.store import Entry, fingerprint
 from embedlab.files import digest, read_json, write_json, write_text
 from embedlab.formats.arrays import appending
@@ -18,6 +20,18 @@ from embedlab.formats.vectors.read import VectorFile
 def open_embedding(entry: Entry) -> Embedding:
     vectors = np.load(entry.folder / "vectors.npy", mmap_mode="r")
     return Embedding(read_json(entry.folder / "words.json"), vectors, entry.facts)
+
+
+def checked(embedding: Embedding) -> Embedding:
+    """Held to what a vector file is held to: finite values, and words in NFC, of which the first is kept."""
+    if not (len(embedding) and all(isinstance(word, str) for word in embedding.words)):
+        raise EmbedlabError("An embedding needs at least one word, and each must be a string.")
+    if not np.isfinite(embedding.vectors).all():
+        raise EmbedlabError("An embedding may hold no NaN or infinity.")
+    rows: dict[str, int] = {}
+    for row, word in enumerate(embedding.words):
+        rows.setdefault(unicodedata.normalize("NFC", word), row)
+    return Embedding(list(rows), np.ascontiguousarray(embedding.vectors[list(rows.values())]))
 
 
 def save_embedding(embedding: Embedding, folder: Path) -> dict[str, Any]:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from embedlab import progress
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats.source import Source
-from embedlab.formats.table import Row, number, read_table, usual_width
+from embedlab.formats.table import Row, chosen_column, number, read_table, usual_width
 
 _WORD_HEADING = re.compile(r"(word|w|term|item)[ _.]?([1-4a-d])|first|second|target|answer", re.IGNORECASE)
+_RATING_HEADING = re.compile("sim|relatedness|score|rating|mean|average|avg|gold")
 _PART_OF_SPEECH = re.compile(r".+-[nvjar]")
 _NO_VALUE = re.compile(r"nan|-?inf(inity)?|n/?a|null|none|#.*|\W*", re.IGNORECASE)
 _MOST_HEADINGS = 5  # rows above the data
@@ -31,8 +32,8 @@ class Question(NamedTuple):
     section: str
 
 
-def read_pairs(source: Source) -> list[Pair]:
-    """Two words and, in the first numeric column after them, a rating. `#` starts a comment."""
+def read_pairs(source: Source, rating_column: int | str | None = None) -> list[Pair]:
+    """Two words and a rating: the one so headed, or the first number after them. `#` starts a comment."""
     rows = _data(source, 3, "word pairs")
     width = usual_width(rows)
     full = [row.cells for row in rows if len(row.cells) == width]
@@ -43,7 +44,20 @@ def read_pairs(source: Source) -> list[Pair]:
     first = int(width > 3 and numeric[0] and not numeric[1])
     places = _named_words(rows, 2) or [first, first + 1]
     after = range(max(places) + 1, width) or reversed(range(min(places)))  # or before, if the words come last
-    column = next((column for column in after if numeric[column]), max(places) + 1)
+    headings = (row.cells for row in rows[:_MOST_HEADINGS] if len(row.cells) == width)
+    names = next(
+        (
+            [cell.lower() for cell in cells]
+            for cells in headings
+            if number(cells[min(max(places) + 1, width - 1)]) is None
+        ),
+        [],
+    )
+    column = chosen_column(source, "rating", rating_column, names, width)
+    if column is None:
+        column = _rating_column(
+            source, [column for column in after if numeric[column]] or [max(places) + 1], names
+        )
 
     def cell(row: Row, place: int) -> str:
         return row.cells[place] if place < len(row.cells) else ""
@@ -100,6 +114,16 @@ def read_questions(source: Source) -> list[Question]:
     if not questions:
         raise EmbedlabError(f"{source} holds no analogy questions.")
     return questions
+
+
+def _rating_column(source: Source, numeric: list[int], names: list[str]) -> int:
+    headed = [column for column in numeric if _RATING_HEADING.search("".join(names[column : column + 1]))]
+    if len(numeric) > 1 and not headed:
+        progress.warn(
+            f"{source} has several columns of numbers, and column {numeric[0] + 1} is taken for the "
+            "ratings: task.rating_column names another."
+        )
+    return (headed or numeric)[0]
 
 
 def _data(source: Source, least: int, what: str) -> list[Row]:

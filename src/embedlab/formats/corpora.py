@@ -36,6 +36,9 @@ class Reading:
     def of(cls, sources: Sequence[Source], format: str = "auto", field: str = "text") -> "Reading":
         if format != "auto":
             return cls(sources, format, field)
+        data = [source for source in sources if not source.is_about_the_data]
+        if data and len(data) < len(sources) and _layout(data[0], data[0].start()) != "text":
+            sources = data
         judged = sources[:: -(-len(sources) // _FILES_TO_JUDGE)]
         starts = {source: start for source in judged if (start := source.start()).strip()}
         format = next((_layout(source, start) for source, start in starts.items()), "text")

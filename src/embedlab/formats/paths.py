@@ -21,14 +21,25 @@ def find_files(pattern: str | Path) -> list[Path]:
     found: list[Path] = []
     for match in matches:
         if match.is_dir():
-            found += sorted(
-                p for p in match.rglob("*") if not (p.is_dir() or is_hidden(p.relative_to(match)))
-            )
+            found += files_below(match)
         else:
             found.append(match)
     if not found:
         raise EmbedlabError(f"{path} holds no files.")
     return [require_file(file) for file in dict.fromkeys(found)]
+
+
+def files_below(folder: Path) -> list[Path]:
+    """Those that are not hidden, in name order. Links are followed, but no folder is entered twice."""
+    found, seen = [], {folder.resolve()}
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        found += [Path(parent, name) for name in names if not is_hidden(Path(name))]
+        for name in sorted(folders, key=lambda name: (Path(parent, name).is_symlink(), name)):
+            if is_hidden(Path(name)) or (real := Path(parent, name).resolve()) in seen:
+                folders.remove(name)
+            else:
+                seen.add(real)
+    return sorted(found)
 
 
 def find_sources(pattern: str | Path, encoding: str = "utf-8", key: str | None = None) -> list[Source]:

@@ -16,6 +16,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any, cast
 
+from embedlab import progress
 from embedlab.errors import EmbedlabError, FormatError
 
 _BLOCK = 1 << 20  # characters
@@ -51,6 +52,10 @@ class Source:
     @property
     def name(self) -> Path:
         return self.path / (self.member or "")
+
+    @property
+    def is_about_the_data(self) -> bool:
+        return bool(re.match(r"(?i)(readme|licen[cs]e|copying|citation|changelog)\b", self.name.name))
 
     def blocks(self, on_read: Callable[[int], None] = lambda position: None) -> Iterator[str]:
         """The text in NFC with \\n line ends, cut after white space, so that any line fits in memory.
@@ -123,6 +128,10 @@ class Source:
             if self.encoding_key:
                 cause += f"; if it is in another encoding, name that, as in {self.encoding_key}={guess}"
             raise FormatError(self, line + block.count("\n", 0, bad.start()), cause)
+        if codecs.lookup(self.encoding).name == "iso8859-1" and re.search("[\x80\x91-\x94\x9c]", block):
+            progress.warn(
+                f"{self} has bytes that are quotes or letters in cp1252, but nothing in {self.encoding}."
+            )
         # Files that were joined with `cat` have byte-order marks in the middle too.
         lines = block.replace("\ufeff", "").split("\n")
         # Line by line, since a line that is normal already, as nearly all are, costs next to nothing.
@@ -144,6 +153,8 @@ class Source:
                 start = stream.peek(512)
                 if start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start[:257]:
                     raise EmbedlabError(f"{self} is a tar archive: unpack it first.")
+                if start.startswith(b"%PDF-"):
+                    raise EmbedlabError(f"{self} is a PDF: give its text.")
                 encoding = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
                 yield raw, io.TextIOWrapper(stream, encoding or self.encoding, errors="surrogateescape")
         except (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from embedlab.errors import FormatError
+from embedlab.errors import EmbedlabError, FormatError, suggest
 from embedlab.formats.source import Source
 
 _LINES_TO_JUDGE = 2000
@@ -55,6 +55,20 @@ def usual_width(rows: Sequence[Row]) -> int:
     return max(widths, key=widths.__getitem__, default=0)
 
 
+def chosen_column(
+    source: Source, what: str, column: int | str | None, names: list[str], width: int
+) -> int | None:
+    """The index for the setting task.WHAT_column, given the header's `names` in lower case."""
+    if isinstance(column, str):
+        if column.lower() not in names[:width]:
+            advice = suggest(column.lower(), filter(None, names)) if names else "give its number."
+            raise EmbedlabError(f"No header of {source} names task.{what}_column={column}: {advice}")
+        return names.index(column.lower())
+    if column and abs(column) > width:
+        raise EmbedlabError(f"task.{what}_column={column}, but {source} has {width} columns.")
+    return None if column is None else (column - (column > 0)) % width
+
+
 def number(cell: str) -> float | None:
     """A finite one, with a decimal point or a decimal comma."""
     cell = cell.replace("\u2212", "-")
@@ -68,10 +82,24 @@ def _best_splitter(texts: list[str], least: int, with_quotes: list[str]) -> Spli
         widths = Counter(len(cells) for cells in rows if sum(map(bool, cells)) >= least)
         return max(widths.values(), default=0) + len(texts) - len(rows) if widths else 0
 
-    blanks = _at_blanks(quoted=_are_a_spreadsheets(with_quotes, _QUOTED_OR_FIELD.findall))
-    tabs, semicolons, commas, bars = (_at(separator, with_quotes) for separator in "\t;,|")
-    spaced = sum(bool(re.search(r"\S[,|] | \| ", text)) for text in texts) > 0.9 * len(texts)  # as in "a, b"
-    choices = [tabs, semicolons, *([commas, bars, blanks] if spaced else [blanks, commas, bars])]
+    # With tabs or spaces, a spreadsheet quotes all text, or else only what holds a blank or a quote.
+    # A line such as ": family" heads a section, and says nothing of that.
+    needed = (
+        re.search(r'""|\s', field[1:-1]) for text in with_quotes for field in _QUOTED_OR_FIELD.findall(text)
+    )
+    habitual = sum('"' in text or text[0] == ":" for text in texts) > 0.9 * len(texts) or any(needed)
+    blanks = _at_blanks(quoted=habitual and _are_a_spreadsheets(with_quotes, _QUOTED_OR_FIELD.findall))
+    semicolons, commas, bars = (_at(separator, _is_quoted(separator, with_quotes)) for separator in ";,|")
+    at_tabs = _at("\t", habitual and _is_quoted("\t", with_quotes))
+
+    def tabs(text: str) -> list[str]:
+        return at_tabs(text) if "\t" in text else blanks(text)
+
+    # In a tie, "a, b" has its comma for a separator, but "dogs N;PL" and "a,b NN" have their space.
+    spaced = sum(bool(re.search(r"\S[;,|] | \| ", text)) for text in texts) > 0.9 * len(texts)
+    choices = [semicolons, commas, bars]
+    choices.insert(3 if spaced else int(least > 2), blanks)
+    choices[:0] = [tabs] * any("\t" in text for text in texts)
     best = max(choices, key=evenness)
     return best if evenness(best) else blanks
 
@@ -98,10 +126,12 @@ def _at_blanks(*, quoted: bool) -> Splitter:
     return split
 
 
-def _at(separator: str, with_quotes: list[str]) -> Splitter:
+def _is_quoted(separator: str, with_quotes: list[str]) -> bool:
     fields = re.compile(rf' *("(?!\t)(?:[^"]|"")*") *(?=[{separator}]|$)|([^{separator}]+)')
-    quoted = _are_a_spreadsheets(with_quotes, lambda text: ["".join(pair) for pair in fields.findall(text)])
+    return _are_a_spreadsheets(with_quotes, lambda text: ["".join(pair) for pair in fields.findall(text)])
 
+
+def _at(separator: str, quoted: bool) -> Splitter:
     def split(text: str) -> list[str]:
         if quoted and '"' in text:
             cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))

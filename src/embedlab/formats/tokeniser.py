@@ -64,7 +64,13 @@ _SIMPLE = re.compile(r"""([("]*)([A-Za-z]+|[0-9]+)([)"]*)([,;:.]?)""")
 _STOP = regex.compile(r"[\p{Sentence_Terminal}…]+")
 _CLOSER = regex.compile(r"[\p{Pe}\p{Pf}\"']+")
 _OPENS = regex.compile(r"[\p{Ps}\p{Pi}\"'¿¡]*[\p{Lu}\p{Lt}\p{Lo}\p{N}]|[\p{Ps}\p{Pi}\p{Pd}]+$")
-_GLUED = regex.compile(r"\p{L}[\p{M}\p{Pe}\p{Pf}\"']*[,;!?]$|\p{Ll}{3}\.$|\p{Lo}\p{M}*[\p{Term}]")
+_GLUED = regex.compile(
+    rf"""
+      \p{{L}}[\p{{M}}\p{{Pe}}\p{{Pf}}"']*[,;!?](?!\S) | \p{{Lo}}\p{{M}}*\p{{Term}}
+    | (?<=\p{{Ll}}{{3}}) (?<!\b(?i:{_any_of(f"{_TITLES} {_OTHERS}")})) \. (?=[^\S\n]*(\n|\Z)|\s+\p{{Lu}})
+    """,
+    regex.VERBOSE,
+)
 _FREE = regex.compile(r"\p{Term}+")
 _ANY_ALONE = regex.compile(_ALONE + r"|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 _WIDE_STOPS = set("。！？")  # noqa: RUF001
@@ -94,9 +100,9 @@ def tokenise(blocks: Iterable[str]) -> Iterator[tuple[list[str], NDArray[np.int3
 
 
 def looks_raw(text: str) -> bool:
-    """Whether punctuation is stuck to words more often than it stands alone."""
+    """Whether punctuation sticks to words more often than it stands alone. An abbreviation's is no sign."""
     chunks = text.split()
-    glued = sum(bool(_GLUED.search(chunk[-200:])) for chunk in chunks)
+    glued = len(_GLUED.findall(text))
     return glued > sum(bool(_FREE.fullmatch(chunk)) for chunk in chunks) + len(chunks) / 200
 
 

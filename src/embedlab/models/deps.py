@@ -25,7 +25,7 @@ class Deps(NegativeSampling):
         if corpus.arcs is None:
             raise EmbedlabError(
                 "deps needs a corpus in which every sentence is parsed, and this one is not: "
-                "set corpus.path to CoNLL-U with heads and relations, or choose another model."
+                "make one with `embedlab parse`, or choose another model."
             )
         super().__init__(corpus, **settings)
         self.arcs, self.context_min_count = corpus.arcs, context_min_count

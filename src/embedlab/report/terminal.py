@@ -46,11 +46,23 @@ def print_tables(results: Sequence[Result], floors: Sequence[Result] = ()) -> No
             notes.append(f"Each cell is a mean of {runs} runs with other seeds; ± leaves out their spread.")
         if any(len(cell.results) < runs for cell in cells):
             notes.append("*: a mean of fewer runs.")
+        if _trails_random(rows):
+            notes.append("Some score below random vectors: a small corpus needs more epochs, or more text.")
         if any(cell.score is None for cell in cells):
             notes.append("none: too few test items are covered for a score.")
     console.print()
     for note in dict.fromkeys(notes + _caveats(results)):
         console.print(note)
+
+
+def _trails_random(rows: Mapping[str, Mapping[Column, Cell]]) -> bool:
+    floors = {
+        column: (cell.score or 0) - (cell.margin or 0) for column, cell in rows.get("random", {}).items()
+    }
+    cells = (
+        (cell, floors[column]) for row in rows.values() for column, cell in row.items() if column in floors
+    )
+    return any(cell.score is not None and cell.score + (cell.margin or 0) < floor for cell, floor in cells)
 
 
 def _table(

@@ -6,10 +6,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from embedlab import progress
-from embedlab.errors import EmbedlabError, FormatError, suggest
+from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats.schemes import scheme_of
 from embedlab.formats.source import Source
-from embedlab.formats.table import Row, read_table, usual_width
+from embedlab.formats.table import Row, chosen_column, read_table, usual_width
 from embedlab.formats.tagged.sentences import Tagged, TaggedSentence, Wanted, span_tags
 
 _WORDS = re.compile(r"(word|token|form)s?|text|wordform")
@@ -39,10 +39,10 @@ def read_columns(source: Source, wanted: Wanted) -> Tagged:
     if not sentences:
         return Tagged([], "")
     columns = list(zip(*(row.cells for sentence in sentences for row in sentence.rows), strict=True))
-    word = _chosen(source, "word", wanted.word_column, names, len(columns))
+    word = chosen_column(source, "word", wanted.word_column, names, len(columns))
     if word is None:
         word = _word_column(columns, names)
-    tag = _chosen(source, "tag", wanted.tag_column, names, len(columns))
+    tag = chosen_column(source, "tag", wanted.tag_column, names, len(columns))
     if tag is None:
         others = [index for index, cells in enumerate(columns) if index not in (word, marker) and any(cells)]
         tag = _tag_column(source, wanted.task, {index: columns[index] for index in others}, names, word)
@@ -60,7 +60,11 @@ def read_columns(source: Source, wanted: Wanted) -> Tagged:
         if wanted.spans:
             tags = span_tags(source, tags, [row.line for row in own], scheme)
         result.append(TaggedSentence(words, tags, document))
-    return Tagged(result, f"columns, with the words in column {word + 1} and the tags in column {tag + 1}")
+    return Tagged(
+        result,
+        f"columns, with the words in column {word + 1} and the tags in column {tag + 1}",
+        None if names else (len(columns), tag + 1),
+    )
 
 
 def _header(rows: Sequence[Row], wanted: Wanted) -> tuple[int, list[str]]:
@@ -70,7 +74,13 @@ def _header(rows: Sequence[Row], wanted: Wanted) -> tuple[int, list[str]]:
         names = [cell.lower() for cell in row.cells]
         tags = any(pattern.fullmatch(name) for name in names for pattern in (*_TAGS.values(), _ANY_TAG))
         if (tags and any(map(_WORDS.fullmatch, names))) or (given and set(given) & set(names)):
-            return index + 1, names
+            above = {
+                len(other.cells)
+                for other in rows[:index]
+                if not other.text.startswith("#") and all(other.cells)
+            }
+            if len(names) not in above:  # or else it is a row of data, with a word such as "Word"
+                return index + 1, names
     return 0, []
 
 
@@ -81,7 +91,7 @@ def _sentences(source: Source, rows: Sequence[Row], marker: int | None) -> list[
     for row in chain(rows, [Row(0, [], "")]):
         cells, within = row.cells, bool(sentences[-1].rows)
         odd = len(cells) != width and not within and re.match(r"#\s*\S", row.text)
-        if odd or _COMMENT.match(row.text):
+        if odd or (_COMMENT.match(row.text) and (len(cells) != width or not within or "document" in cells)):
             document += "newdoc" in row.text or "begin document" in row.text
             continue
         if not cells or "-DOCSTART-" in cells[:2]:
@@ -91,7 +101,10 @@ def _sentences(source: Source, rows: Sequence[Row], marker: int | None) -> list[
         if len(cells) == 1:
             raise FormatError(source, row.line, f"{cells[0]!r} has no tag")
         if len(cells) < width or any(cells[width:]):
-            usual = next(other.line for other in rows if len(other.cells) == width)
+            usual = next((other.line for other in rows if len(other.cells) == width), None)
+            if usual is None:
+                bare = next(other for other in rows if len(other.cells) == 1)
+                raise FormatError(source, bare.line, f"{bare.cells[0]!r} has no tag")
             raise FormatError(source, row.line, f"{len(cells)} columns, but line {usual} has {width}")
         if marker is not None and marker < width and cells[marker] not in ("", mark):
             mark = cells[marker]
@@ -102,17 +115,6 @@ def _sentences(source: Source, rows: Sequence[Row], marker: int | None) -> list[
             sentences[-1] = _Sentence([], document)
         sentences[-1].rows.append(row if len(cells) == width else row._replace(cells=cells[:width]))
     return sentences[:-1]
-
-
-def _chosen(source: Source, what: str, column: int | str | None, names: list[str], width: int) -> int | None:
-    if isinstance(column, str):
-        if column.lower() not in names[:width]:
-            advice = suggest(column.lower(), filter(None, names)) if names else "give its number."
-            raise EmbedlabError(f"No header of {source} names task.{what}_column={column}: {advice}")
-        return names.index(column.lower())
-    if column and abs(column) > width:
-        raise EmbedlabError(f"task.{what}_column={column}, but {source} has {width} columns.")
-    return None if column is None else (column - (column > 0)) % width
 
 
 def _word_column(columns: list[tuple[str, ...]], names: list[str]) -> int:
@@ -138,8 +140,7 @@ def _tag_column(
         return own[-1]
     spans = {index for index, cells in columns.items() if scheme_of(cells)}
     if task == "pos":
-        # Parts of speech may be single letters, such as B or S, but then they have no type and seldom an O.
-        spans = {index for index in spans if any(re.search(r"^O$|[-_*]", tag) for tag in set(columns[index]))}
+        spans = {index for index in spans if _are_plainly_spans(set(columns[index]))}
         fitting = [index for index in columns if index not in spans and index > word]
         if not fitting:
             raise EmbedlabError(
@@ -158,3 +159,13 @@ def _tag_column(
             "the tags. The last is taken: task.tag_column names another."
         )
     return fitting[-1]
+
+
+def _are_plainly_spans(tags: set[str]) -> bool:
+    """Tags of single words may look like spans too, as NEG and O do, or B-NR and E-NR."""
+    scheme = scheme_of(tags)
+    if any(tag[:2] == "B-" and tag[2:] in _PHRASES for tag in tags):
+        return True
+    return scheme == "brackets" or (
+        scheme != "bare" and "O" in tags and any(re.search("[-_]", tag) for tag in tags)
+    )

@@ -18,6 +18,7 @@ class TaggedSentence(NamedTuple):
 class Tagged(NamedTuple):
     sentences: list[TaggedSentence]
     reading: str  # how the file was read, in words
+    choice: tuple[int, int | str] | None = None  # how many columns, and which, if no header says
 
 
 @dataclass(frozen=True)
@@ -43,5 +44,7 @@ def span_tags(source: object, tags: Sequence[str], lines: Sequence[int], scheme:
         if scheme == "brackets":
             cause = "is not part of a bracket that opens and closes in its sentence, with none inside it"
         elif scheme is None:
-            cause += "; if the tags are in another column, set task.tag_column"
+            cause += "; write names for numeric ids, or if the tags are elsewhere, set task.tag_column"
+        if lines[bad.index] == 1 and scheme:
+            cause += "; if the line is a header, call its columns word and tag"
         raise FormatError(source, lines[bad.index], f"{tag!r} {cause}") from None

@@ -16,6 +16,8 @@ _AS_IN_TREES = {"(": "-LRB-", ")": "-RRB-"}
 
 
 def are_trees(lines: list[str]) -> bool:
+    if len({len(line.split()) for line in lines}) == 1 and not all(line.startswith("(") for line in lines):
+        return False  # columns, whose first word is a bracket
     text = " ".join(line for line in lines if not line.startswith(_NOTICE))
     return bool(re.match(r"\s*\(\s*[^\s()]*\s*\(\s*[^\s()]+\s*(\(|[^\s()]+\s*\))", text))
 

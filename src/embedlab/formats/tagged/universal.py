@@ -16,9 +16,10 @@ def read_conllu(source: Source, wanted: Wanted) -> Tagged:
     if not sentences:
         return Tagged([], "")
     word, column = _name(source, wanted.word_column or "FORM"), wanted.tag_column
-    name = _name(source, column) if column else _usual(source, sentences, wanted.task)
+    name = _name(source, column) if column else _usual(sentences, wanted.task)
     tags = [[_value(fields, name) for fields in rows.fields] for rows in sentences]
-    if word not in _NAMES or not any(map(any, tags)):
+    found = any(map(any, tags))
+    if word not in _NAMES or not (found or wanted.spans):  # one document among others may have no span
         raise EmbedlabError(f"{source} has no column {name if word in _NAMES else word}, nor is it in MISC.")
     scheme = scheme_of(tag or "O" for own in tags for tag in own) if wanted.spans else None
     result = []
@@ -32,7 +33,9 @@ def read_conllu(source: Source, wanted: Wanted) -> Tagged:
         elif "" in own:
             raise FormatError(source, rows.lines[own.index("")], f"{name} holds no tag")
         result.append(TaggedSentence(words, own, rows.document))
-    return Tagged(result, f"CoNLL-U, with the tags in {name}")
+    if not found:
+        return Tagged(result, f"CoNLL-U with no tags in {name}")
+    return Tagged(result, f"CoNLL-U, with the tags in {name}", (len(_NAMES), name))
 
 
 def _name(source: Source, column: int | str) -> str:
@@ -53,14 +56,11 @@ def _value(fields: list[str], name: str) -> str:
     return "" if value == "_" else value
 
 
-def _usual(source: Source, sentences: list[conllu.Rows], task: str) -> str:
+def _usual(sentences: list[conllu.Rows], task: str) -> str:
     """For parts of speech, the language's own tags, or the universal ones if the first word has none."""
     if task == "pos":
         return "XPOS" if _value(sentences[0].fields[0], "XPOS") else "UPOS"
     for name in _USUAL_IN_MISC[task]:
         if any(_value(fields, name) for rows in sentences for fields in rows.fields):
             return name
-    raise EmbedlabError(
-        f"{source} is CoNLL-U without {_USUAL_IN_MISC[task][0]}= in MISC, so it has no tags for task={task}: "
-        "give a column file, or name their column or key with task.tag_column."
-    )
+    return _USUAL_IN_MISC[task][0]

@@ -14,7 +14,7 @@ from embedlab.formats.source import Source
 from embedlab.formats.vectors import binary, pickled, spreadsheet, text
 from embedlab.formats.vectors.rows import MAX_KEY, Batch, RowChecker, Rows
 
-VERSION = 1  # raise it with any change to what the same file gives
+VERSION = 2  # raise it with any change to what the same file gives
 MAX_DIM, MAX_ROWS = 65_536, 1_000_000_000
 _MAX_LINE = MAX_KEY + 64 * MAX_DIM  # bytes
 _LINES_TO_JUDGE = 50
@@ -96,7 +96,7 @@ class VectorFile:
                 cause = f"the header promises {self._promised:,} rows, and the limit is {MAX_ROWS:,}"
                 raise FormatError(self.source, 1, cause)
         elif not self.dim:
-            cause = "not a vector file, whose lines are a word and its numbers, parted by spaces or tabs"
+            cause = "not a vector file, whose lines are a word and its numbers, and no other column"
             raise FormatError(self.source, 1, cause if lines else "the file is empty")
         elif text.lack_keys(lines):
             raise FormatError(self.source, 1, _NO_KEYS)
@@ -124,7 +124,7 @@ class VectorFile:
         if not allowed:
             raise EmbedlabError(
                 f"{self.source} is a pickle, as gensim's own files are, and opening one can run any code: "
-                "if you trust it, set embedding.allow_pickle=true."
+                "if you trust it, set embedding.allow_pickle=true, or in Python allow_pickle=True."
             )
         words, values = pickled.unpickle(self.source)
         self.dim = values.shape[1]

@@ -1,6 +1,7 @@
 """Rows of a key and its values as CSV, as pandas and spreadsheets write them."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -18,13 +19,13 @@ class Dialect(NamedTuple):
 
     def beats_blanks(self, lines: Sequence[bytes], dim: int) -> bool:
         """Whether to prefer it to the plain reading, which finds `dim` values and keeps a key's quotes."""
-        plain = self.separator == "\t" and not self.has_header and dim == self.dim
-        return not plain or all(line.startswith(b'"') for line in lines)
+        plain = self.separator == " " or (self.separator == "\t" and not self.has_header and dim == self.dim)
+        return not plain or all(re.match(rb'".+"[ \t]', line) for line in lines)
 
 
 def dialect_of(lines: Sequence[bytes]) -> Dialect | None:
     """If the lines, but perhaps for a header and a last one that was cut, are a key and as many numbers."""
-    for separator in ";,\t":
+    for separator in ";,\t ":
         rows = [_cells(line, separator) for line in lines[: max(2, len(lines) - 1)]]
         dim = len(rows[-1]) - 1 if rows else 0
         numeric = [len(row) == dim + 1 and None not in map(number, row[1:]) for row in rows]

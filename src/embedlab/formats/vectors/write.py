@@ -30,6 +30,8 @@ def write_vectors(embedding: Embedding, path: Path, *, underscores: bool = False
     """Returns the number of words. With `underscores`, the first of two that become equal is kept."""
     check_destination(path)
     write = _WRITERS[plain_suffix(path)]
+    if embedding.vectors.size and not np.isfinite([embedding.vectors.min(), embedding.vectors.max()]).all():
+        raise EmbedlabError(f"{path} is not written, since the vectors hold NaN or infinity.")
     if underscores:
         rows: dict[str, int] = {}
         for row, word in enumerate(embedding.words):

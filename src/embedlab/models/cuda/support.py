@@ -6,6 +6,8 @@ from torch import Tensor
 
 from embedlab import progress
 
+OLDEST = 75  # the compute capability for which the tests compile the kernels
+
 
 @cache
 def has_triton() -> bool:
@@ -13,7 +15,9 @@ def has_triton() -> bool:
     try:
         from triton.runtime import driver
 
-        driver.active.get_current_target()
+        target = driver.active.get_current_target()
+        if target.backend != "cuda" or target.arch < OLDEST:
+            raise RuntimeError("the kernels need an NVIDIA GPU of compute capability 7.5 or more")
     except Exception as error:  # whatever its import, the compiler or the driver may raise
         cause = str(error).partition("\n")[0]
         progress.warn(f"Triton cannot run here ({cause}), so the GPU takes plain steps, which are slower.")

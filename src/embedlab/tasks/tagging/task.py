@@ -56,8 +56,9 @@ class WordTagging(Task):
             "labels": _by_label(metric, predicted, gold),
         }
         coverage, files = int(known.sum()) / len(known), {"predictions.conll": _conll(test, predicted)}
-        if not wanted:
-            details["reason"] = "the test sentences hold no span to find"
+        if not (wanted and coverage):
+            no_words = "the embedding knows no word of the test sentences"
+            details["reason"] = no_words if wanted else "the test sentences hold no span to find"
             return Score(metric.label, None, None, coverage, details, files)
         return Score(metric.label, 100 * float(metric.compute()), metric.interval(), coverage, details, files)
 
