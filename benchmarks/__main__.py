@@ -26,7 +26,7 @@ from embedlab import EmbedlabError
 from embedlab.cores import usable_cores
 
 MODELS = ["skipgram", "cbow", "glove", "deps"]
-JOBS = [*MODELS, "analogy", "tagger", "cslm", "loading", "scale", "batched", "threads", "gpu"]
+JOBS = [*MODELS, "analogy", "tagger", "cslm", "loading", "scale", "batched", "threads", "repeatable", "gpu"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -48,7 +48,7 @@ def parse_arguments() -> argparse.Namespace:
         "--models",
         nargs="+",
         choices=MODELS,
-        help="for the last four jobs; alone, these are the jobs",
+        help="for the last five jobs; alone, these are the jobs",
     )
     add("--repeats", type=positive, default=3, help="timed runs of each side (default: 3)")
     add("--seeds", type=positive, help="scores are means over this many, or over --repeats if more")
@@ -79,7 +79,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     args = parse_arguments()
-    from benchmarks import analogies, batched, dense, gpu, loading, scale, second_thread, training
+    from benchmarks import analogies, batched, dense, gpu, loading, repeatable, scale, second_thread, training
     from benchmarks.inputs import Setup
     from embedlab.datasets import catalogue
 
@@ -91,12 +91,13 @@ def main() -> None:
         "gpu": lambda setup: gpu.compare(setup, args.models),
     }
     by_model = {"scale": scale.compare, "batched": batched.compare, "threads": second_thread.compare}
+    by_model["repeatable"] = repeatable.compare
     args.keep.mkdir(parents=True, exist_ok=True)
     # Scratch files run to gigabytes, and the system's own folder for them may be held in memory.
     with tempfile.TemporaryDirectory(dir=args.keep) as folder, threadpool_limits(args.threads, "blas"):
         values = {**vars(args), "folder": Path(folder)}
         setup = Setup(**{field.name: values[field.name] for field in fields(Setup)})
-        if {*MODELS, "batched", "gpu"} & set(args.jobs):
+        if {*MODELS, "batched", "repeatable", "gpu"} & set(args.jobs):
             _ = setup.tasks  # a missing data set is reported before any training
         if {"tagger", "gpu"} & set(args.jobs):
             catalogue.find(args.tags, "pos").load(args.data_dir)

@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 from benchmarks import table
 from benchmarks.inputs import NEGATIVES, Setup
 from embedlab.corpus.tokens import Corpus
-from embedlab.models.base import Piece
 from embedlab.models.kernels import negative_sampling, sampling
 from embedlab.models.kernels.tables import new_table
+from embedlab.models.pieces import Piece
 
 _OWN_ROWS = {
     "all rows shared": 0,

@@ -19,6 +19,8 @@ window: 5
 lowercase: true
 seed: 1
 threads: null  # all the cores that the process may use
+repeatable: null  # true: threads never race, at a cost in speed; false: they do; null: glove's and deps' do not
+checkpoint_seconds: 600  # how often a model saves its place
 memory_mb: 512  # for counting words, contexts and co-occurrences; what does not fit goes to disk, in the store
 
 data_dir: ${oc.env:EMBEDLAB_DATA,data}
@@ -34,6 +36,6 @@ hydra:
   sweep:
     dir: multirun/${launch:}
   callbacks:
-    summary:
-      _target_: embedlab.cli.sweep.Summary
-      last: true
+    claim:
+      _target_: embedlab.cli.sweep.Claim
+      launch: ${launch:}

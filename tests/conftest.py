@@ -1,7 +1,11 @@
 import importlib.util
+import json
 import os
+import signal
 import subprocess
 import sys
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import hypothesis
@@ -120,6 +124,37 @@ def topic_tags(tmp_path_factory):
 @pytest.fixture
 def topic_splits(topic_tags):
     return own_splits(Wanted("ner"), topic_tags)[0]
+
+
+@contextmanager
+def started(cwd, *arguments):
+    """A command under way, in a process group of its own, with its standard error in the file `log`."""
+    with (cwd / "log").open("w") as log:
+        command = [sys.executable, "-m", "embedlab", *arguments]
+        process = subprocess.Popen(command, cwd=cwd, stdout=log, stderr=log, start_new_session=True)
+    try:
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def wait_until(condition, process):
+    deadline = time.monotonic() + 200
+    while not (found := condition()):
+        assert process.poll() is None and time.monotonic() < deadline
+        time.sleep(0.01)
+    return found
+
+
+def results(folder):
+    return {path.parent: json.loads(path.read_text()) for path in sorted(folder.rglob("result.json"))}
+
+
+@pytest.fixture
+def small(topics_file):
+    return [f"corpus.path={topics_file}", "dim=8", "threads=1"]
 
 
 def run(cwd, *arguments, status=0, **environment):

@@ -44,7 +44,9 @@ def test_loading_is_compared(tmp_path):
     assert [len(rows["second time, s"]) for rows in tables.values()] == [3, 3]
 
 
-@pytest.mark.parametrize(("model", "jobs"), [("cbow", ["scale", "batched", "threads"]), ("glove", ["scale"])])
+@pytest.mark.parametrize(
+    ("model", "jobs"), [("cbow", ["scale", "batched", "threads"]), ("glove", ["scale", "repeatable"])]
+)
 def test_the_long_corpus_has_ten_times_the_tokens_and_the_same_words(tmp_path, model, jobs):
     scale, *others = benchmark(tmp_path, "--models", model, "--jobs", *jobs).values()
     assert (scale["tokens"][2], scale["words"][2]) == ("10.00x", "1.00x")

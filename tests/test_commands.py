@@ -2,23 +2,16 @@
 
 import csv
 import json
-import signal
 import socket
-import subprocess
-import sys
 
 import pytest
-from conftest import run
+from conftest import results, run
 from gensim.models import KeyedVectors
 from wandb.proto.wandb_internal_pb2 import Record
 
 ROWS = ["random", "cbow", "skipgram", "glove", "cslm", "deps"] + [
     f"{name}-{combination}" for combination in ("concat", "pca", "autoencoder") for name in ("simple", "best")
 ]
-
-
-def results(folder):
-    return {path.parent: json.loads(path.read_text()) for path in sorted(folder.rglob("result.json"))}
 
 
 def stored(folder):
@@ -49,11 +42,6 @@ def wandb_run(job):
         values(record.config.update),
         [values(r.history.item) for r in records if r.HasField("history")],
     )
-
-
-@pytest.fixture
-def small(topics_file):
-    return [f"corpus.path={topics_file}", "dim=8", "threads=1"]
 
 
 def test_a_sweep_leaves_a_result_and_a_wandb_run_for_each_job_and_trains_once(tmp_path):
@@ -167,6 +155,10 @@ def test_own_text_to_a_file_that_gensim_loads(tmp_path):
             "parse corpus.path=text.txt export=a.conllu pipeline=xx_none",
             "neither an installed spaCy pipeline",
         ),
+        ("train corpus.path=text.txt model=glove trainer=ddp", "glove cannot use trainer=ddp"),
+        ("evaluate hydra/launcher=joblib", "add -m"),
+        ("evaluate -m hydra/launcher=joblb", "did you mean joblib?"),
+        ("store", "There is no store at outputs/store"),
         ("trian", "did you mean train?"),
     ],
 )
@@ -178,27 +170,6 @@ def test_bad_input_gets_one_sentence_and_leaves_nothing_half_written(tmp_path, a
     assert line.startswith("Error: ") and message in line
     left = [path.name for path in tmp_path.rglob("*")]
     assert not [name for name in left if "partial" in name or name in ("vectors.npy", "a.vec", "result.json")]
-
-
-def test_a_failing_job_costs_only_its_own_cell(tmp_path, small):
-    done = run(
-        tmp_path, "evaluate", "-m", *small, "data=sample", "embedding=random", "task=rw,ws353", status=1
-    )
-    assert [result["task"] for result in results(tmp_path / "multirun").values()] == ["ws353"]
-    assert "data=open or data=paper has it.\n  failed: task=rw" in done.stderr
-
-
-def test_a_stopped_run_leaves_no_entry(tmp_path, small):
-    command = [sys.executable, "-m", "embedlab", "train", *small, "model.epochs=1000000", "logger=none"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            next(line for line in process.stderr if "left" in line)
-            process.send_signal(signal.SIGTERM)
-            assert process.wait(60) == 130
-        finally:
-            process.kill()
-        assert "Interrupted" in process.stderr.read()
-    assert not list(tmp_path.glob("outputs/store/embedding/*/*"))
 
 
 @pytest.mark.parametrize(

@@ -223,8 +223,7 @@ def test_every_token_of_one_very_long_line_is_trained_on_in_bounded_memory(sourc
     tracemalloc.stop()
     assert corpus.size == 17_000_000 and peak < path.stat().st_size / 2
     model = CBOW(corpus, dim=2, window=1, seed=1, epochs=1, lr=0.01, negatives=1, subsample=0)
-    with mock.patch.object(CBOW, "current_epoch", 0):
-        pieces = [piece for step in model.train_dataloader() for piece in step]
+    pieces = [piece for step in model.train_dataloader() for piece in step]
     assert sum(len(model.examples(piece)[1]) for piece in pieces) == 17_000_000
 
 

@@ -33,7 +33,7 @@ def test_models(topics, kind, options, kernels):
 
 
 def test_without_triton_the_plain_steps_serve(topics, monkeypatch):
-    monkeypatch.setattr("embedlab.models.training.has_triton", lambda: False)
+    monkeypatch.setattr("embedlab.models.module.has_triton", lambda: False)
     for kind in SkipGram, CSLM:
         assert share_with_a_neighbour_on_topic(make(kind, topics).learn("it", GPU)) > 0.9
 

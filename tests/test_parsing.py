@@ -53,11 +53,11 @@ def test_an_interrupted_parse_carries_on_and_a_finished_one_is_not_redone(
 ):
     expected, done, whole = parse(source(TEXT), "unbroken.conllu"), [], parsing._parse_chunk
 
-    def counted(chunk, pipeline):
+    def counted(chunk, *others):
         done.append(chunk)
         if len(done) == 4:
             raise KeyboardInterrupt
-        whole(chunk, pipeline)
+        whole(chunk, *others)
 
     monkeypatch.setattr(parsing, "_parse_chunk", counted)
     with pytest.raises(KeyboardInterrupt):

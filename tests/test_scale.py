@@ -17,8 +17,8 @@ from embedlab.corpus.passages import Passage
 from embedlab.corpus.tokens import END, UNKNOWN, Arcs, Corpus
 from embedlab.formats.arrays import Column, appending, laid_out
 from embedlab.formats.text import read_words
-from embedlab.models.base import Piece
 from embedlab.models.cslm import CSLM
+from embedlab.models.pieces import Piece
 from embedlab.models.skipgram import SkipGram
 from embedlab.runtime import Runtime
 

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import shutil
@@ -6,10 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
+from conftest import run
 
 from embedlab import EmbedlabError
 from embedlab.errors import DivergedError
+from embedlab.experiment.contents import contents
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.recipes import CONCAT, RANDOM, CorpusRecipe, EmbeddingRecipe, Part, TaskRecipe
 from embedlab.experiment.search import best_settings
@@ -50,7 +54,7 @@ def test_an_entry_is_built_once_however_many_want_it(tmp_path):
     with ThreadPoolExecutor(4) as pool:
         entries = list(pool.map(lambda _: Store(tmp_path).get("kind", {"a": 1}, slowly), range(4)))
     assert sorted(entry.built for entry in entries) == [False, False, False, True]
-    assert all(entry.facts == {"fact": 1} for entry in entries)
+    assert all(entry.facts["fact"] == 1 for entry in entries)
 
 
 def test_a_failed_build_leaves_nothing(tmp_path):
@@ -68,6 +72,66 @@ def test_a_cut_entry_is_built_again(tmp_path, name):
     (Store(tmp_path).get("kind", {}, write_note).folder / name).write_text("wh")
     entry = Store(tmp_path).get("kind", {}, write_note)
     assert entry.built and (entry.folder / "note").read_text() == "whole"
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"), [("note", "whole", "whale"), ("manifest.json", '"fact": 1', '"fact": 7')]
+)
+def test_damage_that_keeps_the_size_is_seen_too(tmp_path, name, old, new):
+    path = Store(tmp_path).get("kind", {}, write_note).folder / name
+    path.write_text(path.read_text().replace(old, new))
+    entry = Store(tmp_path).get("kind", {}, write_note)
+    assert entry.built and entry.facts["fact"] == 1 and (entry.folder / "note").read_text() == "whole"
+
+
+def test_any_file_that_is_cut_short_gives_the_same_score_again(lab, recipe, topic_tags):
+    task = TaskRecipe(replace(NER, settings={**TAGGER, "epochs": 1}), None, topic_tags)
+    expected, _ = lab.evaluate(recipe, task)
+    for path in sorted(lab.store.root.glob("*/*/*")):
+        size = path.stat().st_size
+        os.truncate(path, size // 2)
+        result, _ = lab.evaluate(recipe, task)
+        assert (result.score, result.key) == (
+            expected.score,
+            expected.key,
+        ) and path.stat().st_size > size // 2
+
+
+def test_each_entry_records_its_settings_inputs_and_libraries(lab, recipe, topic_tags):
+    lab.evaluate(recipe, TaskRecipe(NER, None, topic_tags))
+    corpus, embedding, score = (
+        json.loads(p.read_text()) for p in sorted(lab.store.root.glob("*/*/manifest.json"))
+    )
+    assert corpus["recipe"]["sha256"] == [hashlib.sha256(Path(recipe.corpus.path).read_bytes()).hexdigest()]
+    assert embedding["recipe"]["settings"] == {**SKIPGRAM.settings, **recipe.shared}
+    assert embedding["recipe"]["corpus"] == lab.corpus(recipe.corpus).key
+    assert (score["recipe"]["vectors"], score["recipe"]["settings"]) == (embedding["facts"]["digest"], TAGGER)
+    assert {own["facts"]["libraries"]["numpy"] for own in (corpus, embedding, score)} == {np.__version__}
+
+
+def test_a_model_that_diverged_is_not_trained_again(lab, recipe, monkeypatch):
+    wild = replace(recipe, sources=(replace(SKIPGRAM, settings={**SKIPGRAM.settings, "lr": 1e20}),))
+    for _ in range(2):
+        with pytest.raises(EmbedlabError, match="diverged"):
+            lab.embedding(wild)
+        monkeypatch.setattr(SkipGram, "learn", None)
+
+
+def test_the_store_command_lists_and_removes(lab, recipe, topic_tags, tmp_path):
+    lab.evaluate(recipe, TaskRecipe(NER, None, topic_tags))
+    key = lab.embedding(replace(recipe, sources=(RANDOM,))).key
+    (lab.store.root / "embedding/notes.txt").write_text("mine")
+    *lines, total = run(tmp_path, "store", "store=store").stdout.splitlines()
+    assert [line.split()[0] for line in lines] == ["corpus", "embedding", "embedding", "score"]
+    size = sum(path.stat().st_size for path in lab.store.root.glob("*/*/*"))
+    assert total == f"4 entries, {size / 1000:.1f} kB, in store" and "ner: f1 " in lines[-1]
+    assert (
+        "did you mean score" in run(tmp_path, "store", "store=store", f"remove={key},scores", status=1).stderr
+    )
+    assert "Removed 2 entries" in run(tmp_path, "store", "store=store", f"remove={key[:8]},score").stdout
+    assert [item.name for item in contents(lab.store)] == [recipe.corpus.path, "skipgram"]
+    run(tmp_path, "store", "store=store", "remove=embedding")
+    assert (lab.store.root / "embedding/notes.txt").exists() and lab.embedding(recipe).built
 
 
 def test_an_entry_of_a_newer_format_is_refused_and_kept(tmp_path):
@@ -102,7 +166,7 @@ def test_threads_and_the_files_place_do_not(lab, recipe, tmp_path):
 
 
 def test_an_edit_that_keeps_size_and_time_is_still_seen(lab, tmp_path, monkeypatch):
-    monkeypatch.setattr("embedlab.files._CLOCK_TICK_NS", 0)  # so that the first digest is remembered
+    monkeypatch.setattr("embedlab.digests._CLOCK_TICK_NS", 0)  # so that the first digest is remembered
     path = tmp_path / "text"
     path.write_text("a a b")
     stat = path.stat()
@@ -142,7 +206,7 @@ def test_tuning_the_tagger_takes_the_best_on_dev(lab, recipe, topic_tags):
     result, _ = lab.evaluate(recipe, TaskRecipe(part, None, topic_tags))
     assert result.details["tagger"] == {**TAGGER, "lr": 0.01, "batch_size": 32}
     trials = [trial["dev_score"] for trial in result.details["tuning"]]
-    assert len(trials) == 4 and result.details["dev_score"] == max(trials)
+    assert len(trials) == 4 and result.details["dev_score"] == max(filter(None, trials))
 
 
 def test_tuning_the_autoencoder_looks_at_dev_and_not_at_test(lab, recipe, topic_tags):

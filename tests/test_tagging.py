@@ -58,14 +58,16 @@ def test_the_interval_resamples_sentences_not_words():
 
 
 def test_windows_are_zero_for_unknown_words_and_past_the_sentence():
-    embedding = Embedding(["a", "A", "(", "b"], [[1], [-1], [7], [7]])  # the root mean square is 5
+    embedding = Embedding(
+        ["a", "A", "(", "b"], [[4], [2], [10], [-4]]
+    )  # about their mean, 3, the spread is 5
     sentences = [TaggedSentence(["A", "new", "-LRB-"], []), TaggedSentence(["B"], [])]
     lookup = Lookup(embedding, sentences)
     assert (5 * lookup.table[lookup.windows(sentences)][:, :, 0]).round().tolist() == [
         [0, 0, -1, 0, 7],
         [0, -1, 0, 7, 0],
         [-1, 0, 7, 0, 0],
-        [0, 0, 7, 0, 0],
+        [0, 0, -7, 0, 0],
     ]
 
 
@@ -79,7 +81,7 @@ def test_the_tagger_has_the_papers_shape_and_leaves_the_vectors_alone(topic_spli
     tagger = SpanTagging(topic_splits, **SETTINGS).train(ONE_HOT, RUNTIME)
     shapes = [tuple(weights.shape) for weights in tagger.parameters() if weights.ndim == 2]
     assert shapes == [(300, 80), (100, 40), (300, 80), (300, 700), (2, 300)]
-    assert tagger.table.unique().tolist() == pytest.approx([0, 40**0.5])
+    assert tagger.table.unique().tolist() == pytest.approx([-(39**-0.5), 0, 39**0.5])
 
 
 @pytest.mark.parametrize("shift", [-2, 2])

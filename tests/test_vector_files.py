@@ -18,7 +18,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from embedlab import Embedding, EmbedlabError, Workbench, files
+from embedlab import Embedding, EmbedlabError, Workbench, digests
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.recipes import FileRecipe
 from embedlab.experiment.results import Result
@@ -203,7 +203,7 @@ def test_a_damaged_file_gives_our_error_or_finite_rows(tmp_path, source, suffix,
 
 
 def test_a_file_is_parsed_and_hashed_once_and_never_held_in_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "_CLOCK_TICK_NS", -(10**10))
+    monkeypatch.setattr(digests, "_CLOCK_TICK_NS", -(10**10))
     path, lab = tmp_path / "v.bin", Lab(Store(tmp_path / "store"), Path())
     write_vectors(Embedding([f"w{row}" for row in range(2000)], np.ones((2000, 5000))), path)
     tracemalloc.start()
@@ -212,7 +212,7 @@ def test_a_file_is_parsed_and_hashed_once_and_never_held_in_memory(tmp_path, mon
     tracemalloc.stop()
     assert first.built and peak < path.stat().st_size / 2
 
-    files._digests.clear()  # as in a new process
+    digests._digests.clear()  # as in a new process
     with mock.patch("hashlib.file_digest", side_effect=AssertionError):
         again = lab.file(FileRecipe(str(path)))
     assert not again.built and open_embedding(again)["w1999"].sum() == 5000

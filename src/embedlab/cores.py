@@ -10,6 +10,8 @@ from pathlib import Path, PurePosixPath
 def usable_cores(root: Path = Path("/")) -> int:
     """Those that it may run on, or fewer if a container or a scheduler gives it a quota of CPU time."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    allowed = os.environ.get("SLURM_CPUS_PER_TASK", "")  # not every cluster holds a job to it
+    cores = min(cores, int(allowed)) if allowed.isdecimal() and int(allowed) else cores
     return min([cores, *(math.ceil(quota) for quota in _quotas(root) if quota > 0)])
 
 

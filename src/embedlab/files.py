@@ -1,14 +1,11 @@
-"""Writing a file whole or not at all, and telling files apart by content."""
+"""Writing a file whole or not at all, and one process at a time."""
 
 import bz2
 import gzip
-import hashlib
 import json
 import lzma
 import os
-import re
 import secrets
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -22,11 +19,6 @@ COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".xz": lambda file: lzma.LZMAFile(file, "wb", preset=2),  # noqa: SIM115
 }
 
-# A file changed twice within one tick of the file system's clock keeps its time stamps.
-_CLOCK_TICK_NS = 2_000_000_000
-_LARGE = 1 << 24  # bytes
-_digests: dict[str, str] = {}
-
 
 def expand(path: str | Path) -> Path:
     """A leading ~ or ~user becomes that home folder. With no such user, it is an ordinary name."""
@@ -34,11 +26,11 @@ def expand(path: str | Path) -> Path:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, partial: Path | None = None) -> Iterator[Path]:
     """A temporary name that becomes `path` if the block ends well, and is removed if not."""
     path = path.resolve()  # a link is written through, not replaced
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{secrets.token_hex(4)}")
+    partial = partial or path.with_name(f".partial-{secrets.token_hex(4)}")
     try:
         yield partial
         partial.replace(path)
@@ -72,6 +64,17 @@ def locked(path: Path, doing: str) -> Iterator[None]:
         lock.release()
 
 
+def is_locked(path: Path) -> bool:
+    from filelock import FileLock, Timeout
+
+    with suppress(Timeout):
+        if path.exists():
+            with FileLock(path, timeout=0):
+                pass
+        return False
+    return True
+
+
 def plain_suffix(path: Path) -> str:
     """That of a.vec and of a.vec.gz is .vec."""
     return (path.with_suffix("") if path.suffix.lower() in COMPRESSORS else path).suffix.lower()
@@ -88,27 +91,3 @@ def write_json(path: Path, value: Any) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
-
-
-def digest(path: Path, memo: Path | None = None) -> str:
-    """The SHA-256 of a file, read once a process for as long as the file stays untouched.
-
-    That of a large file is also noted in the folder `memo`, for later processes.
-    """
-    stat = path.stat()
-    state = repr((str(path.resolve()), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
-    if state in _digests:
-        return _digests[state]
-    note = memo / hashlib.sha256(state.encode()).hexdigest()[:24] if memo and stat.st_size >= _LARGE else None
-    with suppress(OSError):
-        if note and re.fullmatch(rb"[0-9a-f]{64}", noted := note.read_bytes()):
-            return noted.decode()
-    settled = time.time_ns() - max(stat.st_mtime_ns, stat.st_ctime_ns) > _CLOCK_TICK_NS
-    with path.open("rb") as file:
-        value = hashlib.file_digest(file, "sha256").hexdigest()
-    if settled:
-        _digests[state] = value
-        if note:
-            with suppress(OSError):  # a store that can only be read still serves
-                write_text(note, value)
-    return value

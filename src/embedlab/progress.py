@@ -11,10 +11,11 @@ Update = Callable[[float, str], None]
 """Takes the share of the work that is done, from 0 to 1, and a few words on its state."""
 
 _SECONDS_BETWEEN_LINES = 10.0
+_plain = False
 
 
 def note(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(f"{message}\n", end="", file=sys.stderr, flush=True)  # in one piece, among other processes' lines
 
 
 @cache
@@ -27,6 +28,12 @@ def warn(message: str) -> None:
     once(f"Warning: {message}")
 
 
+def keep_plain() -> None:
+    """From now on, lines in the place of bars."""
+    global _plain
+    _plain = True
+
+
 @contextmanager
 def bar(title: str) -> Iterator[Update]:
     """A bar with the time left. A log file gets a plain line now and then instead."""
@@ -34,7 +41,7 @@ def bar(title: str) -> Iterator[Update]:
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
     console = Console(stderr=True)
-    if not console.is_interactive:
+    if _plain or not console.is_interactive:
         yield _lines(title)
         return
     columns = (

@@ -18,9 +18,13 @@ def _ignore(curve: str, point: Point) -> None:
 class Runtime:
     threads: int = field(default_factory=usable_cores)
     accelerator: str = "cpu"
+    devices: int = 1  # more share a model's training, as processes under DDP
+    repeatable: bool | None = None  # whether threads must not race; None: where that costs little
     kernels: bool = True  # false runs the plain PyTorch steps on any device, to compare with
     memory_mb: int = 512  # for counting words, contexts and co-occurrences; what does not fit goes to disk
     scratch: Path | None = None  # the folder for that, or else the system's own
+    checkpoint: Path | None = None  # the file in which a model keeps its place
+    checkpoint_seconds: float = 600
     on_point: Callable[[str, Point], None] = _ignore
 
     @property

@@ -8,8 +8,9 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 
 from embedlab.cli.arguments import key_of
+from embedlab.experiment.results import Result
 
-LAUNCH = f"{datetime.now():%Y-%m-%d/%H-%M-%S}-{secrets.token_hex(2)}"
+LAUNCH = f"{datetime.now():%Y-%m-%d/%H-%M-%S}-{secrets.token_hex(3)}"
 """Names this process's folder and its W&B group. The random end keeps two launches of one second apart."""
 
 
@@ -17,7 +18,10 @@ class Context:
     def __init__(self) -> None:
         hydra = HydraConfig.get()
         self.command = hydra.job.config_name or hydra.job.name
+        self.launch = str(hydra.callbacks["claim"]["launch"])  # a launcher's process has another LAUNCH
+        self.sweep_folder = Path(hydra.sweep.dir) if hydra.mode == RunMode.MULTIRUN else None
+        self.cell: Result | None = None  # what stands for it in the table if it fails
         self.folder = Path(hydra.runtime.output_dir)
-        self.in_sweep = hydra.mode == RunMode.MULTIRUN
+        self.in_sweep = self.sweep_folder is not None
         self.overrides = list(hydra.overrides.task)
         self.data_chosen = "data" in map(key_of, self.overrides)

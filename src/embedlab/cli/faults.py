@@ -9,7 +9,8 @@ from hydra.errors import HydraException, MissingConfigException, OverrideParseEx
 from omegaconf.errors import OmegaConfBaseException
 
 from embedlab.cli import conf
-from embedlab.errors import EmbedlabError
+from embedlab.cli.launchers import EXTRAS
+from embedlab.errors import EmbedlabError, suggest
 
 
 def stop(error: Exception) -> NoReturn:
@@ -30,6 +31,12 @@ def explain(error: BaseException) -> str | None:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
     if isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and _is_out_of_memory(first_line)):
         return "There is not enough memory: lower dim or a batch size, or raise min_count."
+    if isinstance(error, MissingConfigException) and (error.missing_cfg_file or "").startswith(
+        "hydra/launcher/"
+    ):
+        if extra := EXTRAS.get(name := str(error.missing_cfg_file).rpartition("/")[2]):
+            return f"That launcher is not installed: install embedlab with its extra `{extra}`."
+        return f"There is no hydra/launcher={name}: {suggest(name, ['basic', *EXTRAS])}"
     if isinstance(error, MissingConfigException) and "/" in (error.missing_cfg_file or ""):
         group, _, name = str(error.missing_cfg_file).partition("/")
         if conf.options(group):

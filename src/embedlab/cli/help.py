@@ -14,6 +14,7 @@ usage: embedlab COMMAND [key=value ...]
   evaluate   score an embedding on a task; with -m, a sweep
   export     write an embedding, or a combination, to a file
   parse      parse a corpus with spaCy, for the dependency embeddings
+  store      list what is stored, or remove some of it
 
 `embedlab COMMAND --help` lists the choices and settings."""
 
@@ -26,6 +27,7 @@ that the data has. What is in the store already is not trained again.
   embedlab study data=open                  19 million tokens and public data sets, downloaded once
   embedlab study corpus.path=my.conllu      your corpus, on the word benchmarks
   embedlab study task=pos,ner seed=1,2,3    some of the tasks, three times
+  embedlab study hydra/launcher=joblib      several jobs at once; or hydra/launcher=slurm
 
 It takes the settings of `embedlab evaluate --help`, except embedding, combination and export. A setting such
 as combination.tune or task.train goes to the combinations or tasks that have it.""",
@@ -58,6 +60,15 @@ Parse a corpus into CoNLL-U with a spaCy pipeline. Run again, an interrupted par
   pipeline                                  its name or folder (default: en_core_web_sm)
   threads                                   how many processes parse (default: one for each core)
   store                                     where finished chunks wait (default: outputs/store)""",
+    "store": """\
+List the corpora, embeddings and scores that are stored, with their keys and sizes, or remove some.
+
+  embedlab store
+  embedlab store store=FOLDER               another than outputs/store
+  embedlab store remove=3fa9c1d2,glove      by key, or by the name before the colon
+  embedlab store remove=score,unfinished    a whole kind, and what interrupted jobs have left
+
+Whatever is removed is built again when a job needs it. What is being built stays.""",
 }
 COMMANDS = list(_HEADERS)
 

@@ -4,8 +4,9 @@ import os
 import re
 import signal
 import sys
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cache
 from typing import Any
 
@@ -16,14 +17,15 @@ from hydra.errors import ConfigCompositionException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import InterpolationResolutionError
 
-from embedlab.cli import conf, faults, sweep
+from embedlab.cli import conf, faults, launchers, sweep
 from embedlab.cli.arguments import key_of, prepare, values_of
 from embedlab.cli.context import LAUNCH, Context
 from embedlab.cli.translate import resolve
 from embedlab.errors import EmbedlabError, suggest
 
 
-def run(command: str, arguments: Sequence[str]) -> None:
+def run(command: str, arguments: Sequence[str], *, last: bool = True) -> None:
+    """`last` is false for a sweep that another will follow into the same folder."""
     _register()
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises an error, rather than print it in its own way
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are removed
@@ -35,11 +37,20 @@ def run(command: str, arguments: Sequence[str]) -> None:
         # A bad value is then refused before Hydra makes a folder. ${hydra:...} is known only inside the job.
         with suppress(InterpolationResolutionError):
             compose(command, rest)
-    sys.argv = [f"embedlab {command}", *mode, *rest]
+    launcher = launchers.launcher_of(rest)
+    if launcher in launchers.EXTRAS and not (mode or any(argument.startswith("-") for argument in rest)):
+        raise EmbedlabError(f"hydra/launcher={launcher} runs the jobs of a sweep: add -m.")
+    sys.argv = [f"embedlab {command}", *mode, *(launchers.arrange(rest) if mode else rest)]
     try:
-        hydra.main(str(conf.FOLDER), command, version_base="1.3")(_job)()
+        with launchers.supervising(launcher, sweep.folders):
+            hydra.main(str(conf.FOLDER), command, version_base="1.3")(_job)()
     except ConfigCompositionException as error:
         raise _reworded(error, command) from None
+    except launchers.LostJobError:
+        sweep.summarise(sweep.folders[0])
+        raise
+    if last and sweep.folders and not sweep.summarise(sweep.folders.pop()):
+        sys.exit(1)
 
 
 def compose(command: str, overrides: Sequence[str]) -> dict[str, Any]:
@@ -69,22 +80,35 @@ def _check_file_is_used(arguments: Sequence[str]) -> None:
 
 def _job(config: DictConfig) -> None:
     context = Context()
+    with launchers.working(context.folder) if context.launch != LAUNCH else nullcontext(True) as may_start:
+        if may_start:
+            if not sys.warnoptions:
+                warnings.simplefilter("ignore")
+            _attempt(config, context)
+
+
+def _attempt(config: DictConfig, context: Context) -> None:
     sweep.clear(context.folder)
     try:
+        if context.in_sweep:
+            sweep.record_start(context)
         settings = resolve(config)
         from embedlab.cli import jobs  # only now, so that a fault in the settings is reported at once
 
         getattr(jobs, context.command)(settings, context)
+        sweep.record_success(context)
     except Exception as error:
         if not context.in_sweep or isinstance(error, BrokenPipeError):
             faults.stop(error)  # here, since Hydra would add a line of its own
-        sweep.record_failure(context.folder, context.overrides, error)
+        sweep.record_failure(context, error)
 
 
 @cache
 def _register() -> None:
     """A file under model/ also becomes a choice of `embedding` and an entry of `models`."""
-    OmegaConf.register_new_resolver("launch", lambda: LAUNCH)
+    OmegaConf.register_new_resolver(
+        "launch", lambda launch=LAUNCH: launch
+    )  # by value, for a launcher's processes
     OmegaConf.register_new_resolver("sized", _sized)
     store, models = ConfigStore.instance(), conf.options("model")
     store.store("all_models", {"models": {name: conf.option("model", name) for name in models}})

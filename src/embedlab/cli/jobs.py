@@ -9,7 +9,7 @@ from typing import Any
 
 from embedlab import progress
 from embedlab.cli import sweep, translate
-from embedlab.cli.context import LAUNCH, Context
+from embedlab.cli.context import Context
 from embedlab.cli.translate import Config
 from embedlab.datasets.pretrained import PRETRAINED
 from embedlab.errors import EmbedlabError
@@ -18,15 +18,15 @@ from embedlab.experiment.inputs import own_reading, require_licensed
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.recipes import RANDOM, EmbeddingRecipe, FileRecipe, TaskRecipe
 from embedlab.experiment.results import Result
-from embedlab.experiment.store import Entry, Store
+from embedlab.experiment.store import Entry, Store, fingerprint
 from embedlab.experiment.stored_vectors import open_embedding
 from embedlab.experiment.tracking import Job, Tracker
-from embedlab.files import expand, plain_suffix, replacing
+from embedlab.files import expand, locked, plain_suffix, replacing, write_text
 from embedlab.formats.paths import check_writable
 from embedlab.formats.vectors.write import check_destination, write_vectors
 from embedlab.report import terminal
 
-_exported: dict[Path, str] = {}  # file -> the digest of the vectors that this sweep wrote there
+_diverged: dict[str, str] = {}  # so that the later jobs of a sweep do not train it again
 
 
 def train(config: Config, context: Context) -> None:
@@ -35,21 +35,26 @@ def train(config: Config, context: Context) -> None:
         entry = _shown(lab.embedding(recipe))
         tracker.summary({key: value for key, value in entry.facts.items() if type(value) in (int, float)})
         if config["export"]:
-            _export(config, entry)
+            _export(config, context, entry)
         else:
             print(f"The vectors are in the store ({entry.folder}). Add export=my.vec for a file of them.")
 
 
 def evaluate(config: Config, context: Context) -> None:
     recipe = translate.embedding(config, data_chosen=context.data_chosen)
-    task = translate.task(config, data_chosen=context.data_chosen)
+    try:
+        task = translate.task(config, data_chosen=context.data_chosen)
+    except EmbedlabError:
+        _mark_cell(config, context, recipe, TaskRecipe(translate.task_part(config), "none"))
+        raise
+    _mark_cell(config, context, recipe, task)
     name = f"{recipe.name}-{recipe.combination.name}-{task.part.name}-seed{config['seed']}"
     with _tracked(config, context, recipe, name, task) as (lab, tracker):
         result, files = lab.evaluate(recipe, task)
         for file in files:
             with replacing(context.folder / file.name) as partial:
                 shutil.copyfile(file, partial)
-        result = replace(result, sweep=LAUNCH, overrides=context.overrides)
+        result = replace(result, sweep=context.launch, overrides=context.overrides)
         result.write(context.folder / sweep.RESULT)
         tracker.summary(_numbers(result))
         if context.in_sweep:
@@ -58,10 +63,10 @@ def evaluate(config: Config, context: Context) -> None:
             terminal.print_result(result)
             print(f"The result is in {context.folder / sweep.RESULT}")
         if config["export"]:
-            _export(config, replace(lab, runtime=lab.runtime.untracked()).embedding(recipe))
+            _export(config, context, replace(lab, runtime=lab.runtime.untracked()).embedding(recipe))
     if context.in_sweep and config["floor"] and recipe.models:  # it is made of the corpus's words
         floor, _ = make_lab(config).evaluate(translate.single(config, RANDOM), task)
-        replace(floor, sweep=LAUNCH).write(context.folder / sweep.FLOOR)
+        replace(floor, sweep=context.launch).write(context.folder / sweep.FLOOR)
 
 
 def export(config: Config, context: Context) -> None:
@@ -70,7 +75,7 @@ def export(config: Config, context: Context) -> None:
     recipe = translate.embedding(config, data_chosen=context.data_chosen)
     name = f"{recipe.name}-{recipe.combination.name}-seed{config['seed']}"
     with _tracked(config, context, recipe, name) as (lab, _):
-        _export(config, _shown(lab.embedding(recipe)))
+        _export(config, context, _shown(lab.embedding(recipe)))
 
 
 def parse(config: Config, context: Context) -> None:
@@ -109,13 +114,22 @@ def _tracked(
     if recipe.models:
         lab.corpus(recipe.corpus)
     logger = translate.part(config["logger"])
-    tracker = logger.load()(Job(name, context.command, LAUNCH, context.folder, config), **logger.settings)
+    tracker = logger.load()(
+        Job(name, context.command, context.launch, context.folder, config), **logger.settings
+    )
     failed = True
     try:
-        yield replace(lab, runtime=replace(lab.runtime, on_point=tracker.point)), tracker
+        yield replace(lab, runtime=replace(lab.runtime, on_point=tracker.point), diverged=_diverged), tracker
         failed = False
     finally:
         tracker.close(failed=failed)
+
+
+def _mark_cell(config: Config, context: Context, recipe: EmbeddingRecipe, task: TaskRecipe) -> None:
+    if context.in_sweep:
+        score = {"metric": "", "score": None, "ci95": None, "coverage": 0, "key": str(context.folder)}
+        details = {"failed": True, task.part.load().section: {}}
+        sweep.record_start(context, make_lab(config).result(recipe, task, **score, details=details))
 
 
 def _shown(entry: Entry) -> Entry:
@@ -125,14 +139,23 @@ def _shown(entry: Entry) -> Entry:
     return entry
 
 
-def _export(config: Config, entry: Entry) -> None:
+def _export(config: Config, context: Context, entry: Entry) -> None:
     path = expand(config["export"])
-    if _exported.setdefault(path.resolve(), entry.facts["digest"]) != entry.facts["digest"]:
+    if context.sweep_folder and not _claim(context.sweep_folder, f"{context.launch} {path.resolve()}", entry):
         raise EmbedlabError(
             f"{path} holds another job's vectors: give each its own, as in 'export=${{hydra:job.num}}.vec'."
         )
     words = write_vectors(open_embedding(entry), path, underscores=config["underscores"])
     print(f"Exported {words:,} words to {path}")
+
+
+def _claim(folder: Path, what: str, entry: Entry) -> bool:
+    """Whether these vectors are the first that a job of the sweep claims it for, in whichever process."""
+    claim = folder / ".exports" / fingerprint(what)
+    with locked(claim.with_suffix(".lock"), "exporting"):
+        if not claim.exists():
+            write_text(claim, entry.facts["digest"])
+        return bool(claim.read_text() == entry.facts["digest"])
 
 
 def _numbers(result: Result) -> dict[str, Any]:

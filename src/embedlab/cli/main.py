@@ -23,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         _run(command, arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
-        print("Interrupted. What was finished is in the store.", file=sys.stderr)
+        print("Interrupted. The same command carries on from here.", file=sys.stderr)
         sys.exit(130)
     except Exception as error:
         from embedlab.cli import faults
@@ -54,6 +54,10 @@ def _run(command: str, arguments: list[str]) -> None:
         from embedlab.cli import study
 
         study.run(arguments)
+    elif command == "store":
+        from embedlab.cli import store
+
+        store.run(arguments)
     else:
         from embedlab.cli import hydra_app
 

@@ -51,8 +51,7 @@ def run(arguments: Sequence[str]) -> None:
     for number, (name, own) in enumerate(stages, 1):
         grid = [*rows[name], f"task={','.join(columns[own])}", *own]
         place = f"hydra.sweep.subdir={number}-{name}/${{hydra.job.num}}"
-        ending = f"hydra.callbacks.summary.last={number == len(stages)}"
-        hydra_app.run("evaluate", ["-m", "floor=false", *grid, *general, place, ending])
+        hydra_app.run("evaluate", ["-m", "floor=false", *grid, *general, place], last=number == len(stages))
 
 
 def _route(overrides: Sequence[str], group: str, names: Sequence[str]) -> dict[str, tuple[str, ...]]:

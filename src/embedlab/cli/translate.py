@@ -37,9 +37,8 @@ def resolve(config: DictConfig) -> dict[str, Any]:
 
 
 def runtime(config: Config) -> Runtime:
-    return Runtime(
-        threads=config["threads"] or usable_cores(), memory_mb=config["memory_mb"], **config["trainer"]
-    )
+    own = {key: config[key] for key in ("memory_mb", "repeatable", "checkpoint_seconds")}
+    return Runtime(threads=config["threads"] or usable_cores(), **own, **config["trainer"])
 
 
 def part(node: Config, options: Config | None = None) -> Part:
@@ -108,9 +107,13 @@ def _sources(config: Config) -> tuple[str, tuple[Part | FileRecipe, ...]]:
     return name, tuple(models.get(source) or file(source) for source in node["sources"])
 
 
+def task_part(config: Config) -> Part:
+    return part(config["task"], config["task"].get("settings", {}))
+
+
 def task(config: Config, *, data_chosen: bool) -> TaskRecipe:
     node = config["task"]
-    name, chosen = node["name"], part(node, node.get("settings", {}))
+    name, chosen = node["name"], task_part(config)
     layout = {key: node[key] for key in _LAYOUT if node.get(key) not in (None, "auto")}
     files = tuple(node[key] for key in (*_SPLITS, "path") if key in node)
     own_key = "path" if "path" in node else "train"

@@ -12,7 +12,8 @@ from torch.nn.functional import mse_loss
 
 from embedlab.combine.base import Combination, Matrix, check_reduces, z_scores
 from embedlab.models.descent import Batch, Descent
-from embedlab.models.training import Batches, fit, seeded
+from embedlab.models.module import Batches, seeded
+from embedlab.models.training import fit
 from embedlab.runtime import Runtime
 
 

@@ -9,8 +9,8 @@ from typing import Any
 from embedlab.datasets import licensed, public, sample
 from embedlab.datasets.downloads import Download
 from embedlab.datasets.splits import Splits, by_document, last_tenth_as_dev, once_each, read_all
+from embedlab.digests import digest
 from embedlab.errors import EmbedlabError, suggest
-from embedlab.files import digest
 from embedlab.formats.benchmarks import read_pairs, read_questions
 from embedlab.formats.source import Source
 from embedlab.formats.tagged.sentences import Wanted

@@ -6,6 +6,7 @@ A chunk is named by a hash of its text, and is kept until the file is whole, so 
 import gzip
 import hashlib
 import json
+import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
@@ -16,12 +17,14 @@ from pathlib import Path
 from embedlab import progress
 from embedlab.datasets import pipeline as pipelines
 from embedlab.datasets.pipeline import Paragraph
+from embedlab.digests import digest
 from embedlab.errors import EmbedlabError
-from embedlab.files import digest, locked, writing
+from embedlab.files import locked, writing
 from embedlab.formats import conllu
 from embedlab.formats.corpora import Reading
 from embedlab.formats.paths import files_below
 from embedlab.formats.source import Source
+from embedlab.processes import end_with_parent
 
 _VERSION = 1  # raise it with any change to what the same text and pipeline give
 _CHUNK = 100_000  # characters, which are a few seconds' work
@@ -133,7 +136,7 @@ def _parse_chunks(chunks: list[Path], pipeline: str, workers: int) -> None:
         )
     # A worker takes as long to start as a chunk takes to parse.
     pool = Parallel(max(1, min(workers, len(left) // 2)), return_as="generator_unordered", batch_size=1)
-    jobs = (delayed(_parse_chunk)(chunk.absolute(), pipeline) for chunk in left)
+    jobs = (delayed(_parse_chunk)(chunk.absolute(), pipeline, os.getpid()) for chunk in left)
     try:
         with progress.bar("parsing") as update:
             for done, _ in enumerate(pool(jobs), 1):
@@ -144,7 +147,8 @@ def _parse_chunks(chunks: list[Path], pipeline: str, workers: int) -> None:
         ) from error
 
 
-def _parse_chunk(chunk: Path, pipeline: str) -> None:
+def _parse_chunk(chunk: Path, pipeline: str, parent: int) -> None:
+    end_with_parent(parent)
     paragraphs = json.loads(gzip.decompress(chunk.read_bytes()))
     parsed = pipelines.parse(paragraphs, pipelines.load(pipeline))
     text = "".join(pipelines.to_conllu(sentence) for sentences in parsed for sentence in sentences)

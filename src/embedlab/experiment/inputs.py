@@ -11,9 +11,10 @@ from embedlab.corpus.passages import Passage, join_sentences, read_passages
 from embedlab.datasets import catalogue, licensed, pretrained, public, sample
 from embedlab.datasets.own import own_splits
 from embedlab.datasets.parsing import Parser
+from embedlab.digests import digest
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.recipes import CorpusRecipe, FileRecipe, TaskRecipe
-from embedlab.files import digest, expand
+from embedlab.files import expand
 from embedlab.formats import tokeniser
 from embedlab.formats.benchmarks import read_pairs, read_questions
 from embedlab.formats.corpora import Reading
@@ -120,7 +121,6 @@ class VectorInput:
 
 @dataclass(frozen=True)
 class TaskData:
-    name: str
     items: Any  # Splits, pairs or questions
     credit: str | None = None
     model_labelled: bool = False
@@ -131,14 +131,12 @@ def load_task_data(recipe: TaskRecipe, data_dir: Path) -> TaskData:
     task = recipe.part.name
     if recipe.dataset is not None:
         dataset = catalogue.find(recipe.dataset, task)
-        return TaskData(dataset.name, dataset.load(data_dir), dataset.credit, dataset.model_labelled)
-    name = recipe.files[-1] or recipe.files[0]
-    assert name
+        return TaskData(dataset.load(data_dir), dataset.credit, dataset.model_labelled)
     if len(recipe.files) == 1:
         reader = read_questions if task == "analogy" else read_pairs
-        return TaskData(name, reader(find_one(name, recipe.encoding, "task.encoding"), **recipe.layout))
+        return TaskData(reader(find_one(recipe.title, recipe.encoding, "task.encoding"), **recipe.layout))
     splits, how = own_splits(Wanted(task, **recipe.layout), recipe.files, recipe.encoding)
-    return TaskData(name, splits, details={"split": how})
+    return TaskData(splits, details={"split": how})
 
 
 def require_licensed(corpus: CorpusRecipe | None, tasks: Iterable[TaskRecipe | None], data_dir: Path) -> None:

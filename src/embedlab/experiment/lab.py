@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from embedlab.corpus import build
 from embedlab.corpus.tokens import Corpus
 from embedlab.datasets.parsing import Parser
 from embedlab.embedding import Embedding
-from embedlab.errors import EmbedlabError
+from embedlab.errors import DivergedError, EmbedlabError
 from embedlab.experiment.describe import describe_corpus, describe_embedding
 from embedlab.experiment.inputs import CorpusText, VectorInput, load_task_data
 from embedlab.experiment.recipes import (
@@ -36,8 +35,6 @@ from embedlab.experiment.stored_vectors import checked, open_embedding, save_emb
 from embedlab.files import read_json, write_json, write_text
 from embedlab.runtime import Point, Runtime
 
-_LIBRARIES = ("embedlab", "numba", "numpy", "pytorch-lightning", "torch")
-
 
 @dataclass(frozen=True)
 class Lab:
@@ -51,6 +48,7 @@ class Lab:
     data_dir: Path
     runtime: Runtime = field(default_factory=Runtime)
     pipeline: str = "en_core_web_sm"  # spaCy's, for a corpus of the catalogue that is not parsed yet
+    diverged: dict[str, str] = field(default_factory=dict)  # key -> message: these are not trained again
 
     @property
     def parser(self) -> Parser:
@@ -138,7 +136,12 @@ class Lab:
             files = score.pop("files")
             for name, text in files.items():
                 write_text(folder / name, text)
-            return {"score": score, "outputs": list(files)}
+            return {
+                "name": task.part.name,
+                "embedding": vectors.facts["name"],
+                "score": score,
+                "outputs": list(files),
+            }
 
         identity = {
             "vectors": vectors.facts["digest"],
@@ -147,36 +150,46 @@ class Lab:
         }
         entry = self._get("score", identity, make)
         provenance = dict(vectors.facts)
-        if recipe.models and provenance.get(
-            "corpus"
-        ):  # the same text may have been stored under another name
+        if recipe.models and provenance.get("corpus"):  # the same text may be stored under another name
             provenance["corpus"] = {**provenance["corpus"], "name": recipe.corpus.title}
-        result = Result(
+        score = entry.facts["score"] | {"details": entry.facts["score"]["details"] | data.details}
+        about = {"provenance": provenance, "credit": data.credit, "model_labelled": data.model_labelled}
+        result = self.result(recipe, task, **score, **about, key=entry.key)
+        return result, [entry.folder / name for name in entry.facts["outputs"]]
+
+    def result(self, recipe: EmbeddingRecipe, task: TaskRecipe, **outcome: Any) -> Result:
+        return Result(
             embedding=recipe.name,
             combination=recipe.combination.name,
             task=task.part.name,
-            dataset=data.name,
+            dataset=task.title,
             seed=recipe.shared["seed"],
-            **entry.facts["score"] | {"details": entry.facts["score"]["details"] | data.details},
             sources=[source.name for source in recipe.sources],
             settings={**shaping_settings(recipe, task), "data_dir": str(self.data_dir)},
-            provenance=provenance,
-            credit=data.credit,
-            model_labelled=data.model_labelled,
-            key=entry.key,
+            **outcome,
         )
-        return result, [entry.folder / name for name in entry.facts["outputs"]]
 
     def _model(self, model: Part, corpus: Entry, shared: Mapping[str, int]) -> Entry:
         kind = model.load()
         model = replace(model, settings={**model.settings, **{name: shared[name] for name in kind.shared}})
 
+        identity = {"corpus": corpus.key, **model.identity()}
+        checkpoint = self.store.checkpoint("embedding", identity)
+
         def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
-            embedding = kind(Corpus.open(corpus.folder), **model.settings).learn(model.name, runtime)
+            if message := self.diverged.get(checkpoint.stem):
+                raise EmbedlabError(message)
+            try:
+                trainer = kind(Corpus.open(corpus.folder), **model.settings)
+                embedding = trainer.learn(model.name, replace(runtime, checkpoint=checkpoint))
+            except DivergedError as error:
+                self.diverged[checkpoint.stem] = str(error)
+                checkpoint.unlink(missing_ok=True)
+                raise
             facts = {"name": model.name, "settings": model.settings, "corpus": corpus.facts}
             return {**facts, **save_embedding(embedding, folder)}
 
-        entry = self._get("embedding", {"corpus": corpus.key, **model.identity()}, make)
+        entry = self._get("embedding", identity, make)
         if entry.built:
             progress.note(describe_embedding(entry.facts))
         return entry
@@ -235,11 +248,9 @@ class Lab:
             with threadpool_limits(self.runtime.threads, "blas"):
                 facts = make(folder, replace(self.runtime, scratch=folder, on_point=on_point))
             write_json(folder / "curves.json", curves)
-            machine = {
-                key: getattr(self.runtime, key) for key in ("threads", "accelerator", "fused", "memory_mb")
-            }
-            libraries = {name: version(name) for name in _LIBRARIES}
-            return {**facts, "seconds": time.perf_counter() - began, **machine, "libraries": libraries}
+            keys = "threads", "accelerator", "devices", "fused", "memory_mb"
+            seconds = time.perf_counter() - began + facts.get("earlier_seconds", 0)
+            return {**facts, "seconds": seconds, **{key: getattr(self.runtime, key) for key in keys}}
 
         entry = self.store.get(kind, identity, make_and_record)
         if not entry.built:

@@ -97,6 +97,10 @@ class TaskRecipe:
     encoding: str = "utf-8"
     layout: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def title(self) -> str:
+        return self.dataset or str(self.files[-1] or self.files[0])
+
 
 @dataclass(frozen=True)
 class EmbeddingRecipe:

@@ -1,20 +1,27 @@
 """Corpora, vectors and scores on disk, each under a hash of everything that shapes it."""
 
+import errno
 import hashlib
 import json
 import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from embedlab import progress
+from embedlab.digests import digest, remember
 from embedlab.errors import EmbedlabError
 from embedlab.files import locked, read_json, write_json
 
 FORMAT = 1
-_MANIFEST = "manifest.json"
+MANIFEST = "manifest.json"
+_CHECKSUM = "xxh128"  # against damage alone, and so fast that a large file is worth checking
+_LIBRARIES = ("embedlab", "numba", "numpy", "pytorch-lightning", "scipy", "torch")
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, None)  # NumPy reports a short write without a number
 
 
 def fingerprint(value: Any) -> str:
@@ -39,7 +46,7 @@ class Store:
 
     @property
     def digests(self) -> Path:
-        """The folder in which the hashes of large input files are remembered."""
+        """The folder in which the hashes of large files are remembered."""
         return self.root / "digests"
 
     @property
@@ -47,45 +54,84 @@ class Store:
         """The folder for the chunks of a parse that is not finished."""
         return self.root / "parses"
 
+    def checkpoint(self, kind: str, recipe: Mapping[str, Any]) -> Path:
+        """Where the building of an entry may keep its place. The file goes when the entry is stored."""
+        return self.root / kind / f"{fingerprint(recipe)}.checkpoint"
+
     def get(self, kind: str, recipe: Mapping[str, Any], build: Callable[[Path], Mapping[str, Any]]) -> Entry:
         """The entry for this recipe. If there is none, `build` fills a folder and returns facts to record.
 
         An entry appears whole or not at all, and of several processes that want it only one builds it.
         """
-        folder = self.root / kind / fingerprint(recipe)
-        if entry := _read(folder):
+        folder, checkpoint = self.root / kind / fingerprint(recipe), self.checkpoint(kind, recipe)
+        if (entry := self.open(folder)) and not checkpoint.exists():
             return entry
-        with locked(folder.with_suffix(".lock"), f"building the same {kind}"):
-            return _read(folder) or _write(folder, recipe, build)
+        try:
+            with locked(folder.with_suffix(".lock"), f"building the same {kind}"):
+                entry = self.open(folder) or self._write(folder, recipe, build)
+                for path in checkpoint, checkpoint.with_suffix(".saving"):
+                    path.unlink(missing_ok=True)
+                return entry
+        except OSError as error:
+            if error.errno not in _FULL:
+                raise
+            raise EmbedlabError(
+                f"The store {self.root} has no room for another {kind} ({error.strerror or error}): free "
+                "some, as with `embedlab store`, and run again."
+            ) from error
+
+    def open(self, folder: Path) -> Entry | None:
+        """None if the entry is missing or damaged. One without checksums is held to its sizes alone."""
+        try:
+            manifest = read_json(folder / MANIFEST)
+            if manifest["format"] > FORMAT:
+                raise EmbedlabError(
+                    f"{folder} was stored by a newer embedlab: upgrade, or choose another store."
+                )
+            if (
+                all((folder / name).stat().st_size == size for name, size in manifest["files"].items())
+                and manifest.pop("checksum", None)
+                == (fingerprint(manifest) if _CHECKSUM in manifest else None)
+                and all(
+                    digest(folder / name, self.digests, _CHECKSUM) == value
+                    for name, value in manifest.get(_CHECKSUM, {}).items()
+                )
+            ):
+                return Entry(folder, manifest["facts"])
+        except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+            pass
+        return None
+
+    def _write(
+        self, folder: Path, recipe: Mapping[str, Any], build: Callable[[Path], Mapping[str, Any]]
+    ) -> Entry:
+        if folder.exists():
+            progress.note(f"{folder} is damaged, and is built again.")
+        partial = folder.with_suffix(".partial")
+        shutil.rmtree(partial, ignore_errors=True)  # left by a process that was killed
+        partial.mkdir()
+        try:
+            facts = {**build(partial), "libraries": _libraries()}
+            files = sorted(partial.iterdir())
+            manifest = {
+                "format": FORMAT,
+                "created": datetime.now(UTC).isoformat(timespec="seconds"),
+                "recipe": recipe,
+                "facts": facts,
+                "files": {path.name: path.stat().st_size for path in files},
+                _CHECKSUM: {path.name: digest(path, None, _CHECKSUM) for path in files},
+            }
+            manifest = json.loads(json.dumps(manifest))
+            write_json(partial / MANIFEST, {**manifest, "checksum": fingerprint(manifest)})
+            shutil.rmtree(folder, ignore_errors=True)
+            partial.rename(folder)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+        for path in files:
+            remember(folder / path.name, self.digests, _CHECKSUM, manifest[_CHECKSUM][path.name])
+        return Entry(folder, manifest["facts"], built=True)
 
 
-def _read(folder: Path) -> Entry | None:
-    """None if the entry is missing or incomplete."""
-    try:
-        manifest = read_json(folder / _MANIFEST)
-        if manifest["format"] > FORMAT:
-            raise EmbedlabError(f"{folder} was stored by a newer embedlab: upgrade, or choose another store.")
-        if all((folder / name).stat().st_size == size for name, size in manifest["files"].items()):
-            return Entry(folder, manifest["facts"])
-    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
-        pass
-    return None
-
-
-def _write(folder: Path, recipe: Mapping[str, Any], build: Callable[[Path], Mapping[str, Any]]) -> Entry:
-    if folder.exists():
-        progress.note(f"{folder} is damaged, and is built again.")
-    partial = folder.with_suffix(".partial")
-    shutil.rmtree(partial, ignore_errors=True)  # left by a process that was killed
-    partial.mkdir()
-    try:
-        facts = build(partial)
-        sizes = {path.name: path.stat().st_size for path in sorted(partial.iterdir())}
-        created = datetime.now(UTC).isoformat(timespec="seconds")
-        manifest = {"format": FORMAT, "created": created, "recipe": recipe, "facts": facts, "files": sizes}
-        write_json(partial / _MANIFEST, manifest)
-        shutil.rmtree(folder, ignore_errors=True)
-        partial.rename(folder)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
-    return Entry(folder, read_json(folder / _MANIFEST)["facts"], built=True)
+@cache
+def _libraries() -> dict[str, str]:
+    return {name: version(name) for name in _LIBRARIES}

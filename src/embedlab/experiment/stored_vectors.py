@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from embedlab import progress
+from embedlab.digests import digest
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.store import Entry, fingerprint
-from embedlab.files import digest, read_json, write_json, write_text
+from embedlab.files import read_json, write_json, write_text
 from embedlab.formats.arrays import appending
 from embedlab.formats.source import Source
 from embedlab.formats.vectors.read import VectorFile

@@ -4,17 +4,22 @@ import time
 from abc import abstractmethod
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 
+from embedlab import progress
 from embedlab.corpus.tokens import Corpus
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.formats.arrays import Spans
 from embedlab.models.kernels.tables import new_table
-from embedlab.models.training import Batches, Module, fit
+from embedlab.models.module import Batches, Module
+from embedlab.models.pieces import Piece, Rounds
+from embedlab.models.training import fit
 from embedlab.runtime import Runtime
 
 
@@ -28,7 +33,6 @@ class EmbeddingModel(Module):
     def __init__(self, corpus: Corpus, *, dim: int, seed: int, epochs: int, lr: float) -> None:
         super().__init__(epochs)
         self.corpus, self.dim, self.seed, self.lr = corpus, dim, seed, lr
-        self.facts: dict[str, Any] = {}  # for the embedding's provenance
 
     @abstractmethod
     def vectors(self) -> torch.Tensor:
@@ -39,11 +43,16 @@ class EmbeddingModel(Module):
 
     def learn(self, title: str, runtime: Runtime) -> Embedding:
         """Train. A word that no example reached has only its random start, and is left out."""
+        if runtime.devices > 1 and not self.uses_ddp:
+            raise EmbedlabError(
+                f"{title} cannot use trainer=ddp, which is for cslm: its threads share the work. Use "
+                "trainer=cpu or gpu, and a launcher to run several jobs at once."
+            )
         self.prepare(runtime)
         start = self.vectors().detach()[:, :8].clone()
         began = time.perf_counter()
         curve = fit(self, title, runtime)
-        seconds = time.perf_counter() - began
+        seconds = time.perf_counter() - began + self.facts.get("earlier_seconds", 0)
         vectors = self.vectors().detach().cpu()
         trained = (vectors[:, :8] != start).any(dim=1).numpy()
         if not trained.any():
@@ -56,27 +65,23 @@ class EmbeddingModel(Module):
         return Embedding(words, vectors.numpy()[trained], {**facts, **self.facts})
 
 
-class Piece(NamedTuple):
-    """What one thread trains on at a time."""
-
-    spans: Spans
-    seed: int
-    done: float  # the share of all training that lies before it
-
-    @property
-    def size(self) -> int:
-        return int((self.spans[:, 1] - self.spans[:, 0]).sum())
-
-
 class FusedModel(EmbeddingModel):
-    """A model whose step hands pieces of its data to a kernel, on threads that share the tables unlocked.
+    """A model whose step hands pieces of its data to a kernel, on threads.
 
-    Away from a CPU, larger pieces go to the device, for a Triton kernel or else for PyTorch, in batches.
+    They share the tables unlocked, or else, to be repeatable, take turns at blocks of their rows. Away from a
+    CPU, larger pieces go to the device, for a Triton kernel or else for PyTorch, in batches.
     """
 
-    _PIECES_A_THREAD = 32  # in a step: enough to hide Lightning's own cost and the wait for the last thread
+    # Pieces in a step, for each thread: enough to hide Lightning's own cost and the wait for the last thread.
+    _RACING_PIECES, _OTHER_PIECES = 32, 8
     most_in_a_batch = 8192  # examples
+    blocks_are_cheap: ClassVar[bool] = False  # whether they are the default
     _pool: ThreadPoolExecutor
+    _rounds: Rounds | None = None
+
+    def rounds(self, threads: int) -> Rounds | None:
+        """How threads share the work without races, if they can."""
+        return None
 
     @abstractmethod
     def spans(self) -> Spans:
@@ -103,31 +108,53 @@ class FusedModel(EmbeddingModel):
         return torch.nn.Parameter(torch.from_numpy(table), requires_grad=False)
 
     def train_dataloader(self) -> Batches[list[Piece]]:
-        spans = self.spans()
+        spans, threads = self._spans, self.runtime.threads
         # A piece has one learning rate, so a small corpus needs small pieces.
         count = min(len(spans), max(32, int(spans[-1, 1]) >> (15 if self.runtime.fused else 19)))
-        step = self._PIECES_A_THREAD * self.runtime.threads if self.runtime.fused else 1
+        if not self.runtime.fused:
+            size = 1
+        elif self._rounds or threads == 1:  # and in rounds, a whole step has one
+            size = threads * min(self._OTHER_PIECES, max(1, count // (16 * threads)))
+        else:
+            size = threads * self._RACING_PIECES
 
-        def epoch() -> Iterator[list[Piece]]:
-            random = np.random.default_rng([self.seed, 2, self.current_epoch])
+        def epoch(first: int) -> Iterator[list[Piece]]:
+            random = np.random.default_rng([self.seed, 2, self.epoch])
             parts = np.array_split(random.permutation(spans), count)
             pieces = [
-                Piece(part, int(random.integers(2**62)), (self.current_epoch + index / count) / self.epochs)
+                Piece(part, int(random.integers(2**62)), (self.epoch + index / count) / self.epochs)
                 for index, part in enumerate(parts)
             ]
-            return (pieces[start : start + step] for start in range(0, count, step))
+            return (pieces[start : start + size] for start in range(first * size, count, size))
 
-        return Batches(-(-count // step), epoch)
+        return self.rest_of_epoch(-(-count // size), epoch)
 
     def training_step(self, pieces: list[Piece], index: int) -> dict[str, Any]:
         if not self.runtime.fused:
             return self.outcome(*self.train_on_device(*pieces))
-        losses, predictions, units = zip(*self._pool.map(self.train_fused, pieces), strict=True)
+        if self._rounds:
+            return self.outcome(*self._rounds.train(pieces, self._pool))
+        each = self._pool.map if self.runtime.threads > 1 else map
+        losses, predictions, units = zip(*each(self.train_fused, pieces), strict=True)
         return self.outcome(sum(losses), sum(predictions), sum(units))
 
     def learn(self, title: str, runtime: Runtime) -> Embedding:
         with ThreadPoolExecutor(runtime.threads) as self._pool:
             return super().learn(title, runtime)
+
+    def on_fit_start(self) -> None:
+        runtime = self.runtime
+        wanted = self.blocks_are_cheap if runtime.repeatable is None else runtime.repeatable
+        if wanted and runtime.fused and runtime.threads > 1:
+            self._rounds = self.rounds(runtime.threads)
+            if not self._rounds:
+                progress.once(f"To be repeatable, {type(self).__name__} trains on one thread.")
+                self.runtime = replace(runtime, threads=1)
+        self.facts["repeatable"] = runtime.fused and bool(self._rounds or self.runtime.threads == 1)
+
+    @cached_property
+    def _spans(self) -> Spans:
+        return self.spans()
 
     def configure_optimizers(self) -> None:
         """There is none: a step updates the tables itself."""

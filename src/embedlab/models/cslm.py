@@ -22,7 +22,7 @@ from embedlab.models.base import EmbeddingModel
 from embedlab.models.batched.adam import DeviceRowAdam
 from embedlab.models.descent import Batch, Descent
 from embedlab.models.kernels.adam import RowAdam
-from embedlab.models.training import Batches, seeded
+from embedlab.models.module import Batches, seeded
 
 HISTORY = 4
 _BATCHES_A_SHUFFLE = 256
@@ -32,6 +32,7 @@ NGrams = tuple[torch.Tensor, torch.Tensor]
 
 class CSLM(EmbeddingModel, Descent):
     shared = ("dim", "seed")
+    uses_ddp = True
     noise: torch.Tensor
 
     def __init__(
@@ -79,7 +80,7 @@ class CSLM(EmbeddingModel, Descent):
     def ngrams(self, starts: NDArray[np.int64]) -> NGrams:
         """The histories and targets in the spans that begin there. A history stays in its sentence."""
         spans = np.column_stack([starts - HISTORY, starts + self.span])
-        tokens = self.on_device(self.corpus.tokens.gather(spans, END)).view(len(starts), -1)
+        tokens = self.on_device(self.corpus.tokens.gather(spans, END)).view(-1, HISTORY + self.span + 1)
         ngrams = tokens[:, :-1].unfold(1, HISTORY + 1, 1)
         ngrams = ngrams[(ngrams[:, :, -1] >= 0) & (ngrams[:, :, -1] < self.shortlist)].long()
         history, targets = ngrams[:, :-1], ngrams[:, -1]
@@ -99,7 +100,7 @@ class CSLM(EmbeddingModel, Descent):
         with torch.autocast("cuda", torch.bfloat16, cache_enabled=False) if halved else nullcontext():
             if self.samples:
                 return self.sampled_loss(history, targets) / len(targets)
-            if self.with_triton:
+            if self.with_triton and self.share[1] == 1:  # its loss cannot be scaled
                 from embedlab.models.cuda import softmax
 
                 if self.shortlist <= softmax.MOST_CLASSES:
@@ -142,29 +143,33 @@ class CSLM(EmbeddingModel, Descent):
         share = self.corpus.counts[: self.shortlist].sum() / len(self.corpus.tokens)
         count = math.ceil(len(self.spans) * self.span * share / self.batch_size)
 
-        def epoch() -> Iterator[NGrams]:
-            random = np.random.default_rng([self.seed, 1, self.current_epoch])
+        def epoch(begin: int) -> Iterator[NGrams]:
+            """Each process reads its own spans, and has its share of every batch."""
+            random, (rank, ranks) = np.random.default_rng([self.seed, 1, self.epoch]), self.share
             spans = random.permutation(self.spans)
-            for first in range(0, count, _BATCHES_A_SHUFFLE):
+            for first in range(begin - begin % _BATCHES_A_SHUFFLE, count, _BATCHES_A_SHUFFLE):
                 last = min(first + _BATCHES_A_SHUFFLE, count)
                 history, targets = self.ngrams(
-                    spans[first * len(spans) // count : last * len(spans) // count]
+                    spans[first * len(spans) // count : last * len(spans) // count][rank::ranks]
                 )
-                for rows in self.on_device(random.permutation(len(targets))).tensor_split(last - first):
+                order = np.random.default_rng([self.seed, 3, self.epoch, first]).permutation(len(targets))
+                for rows in self.on_device(order).tensor_split(last - first)[max(begin - first, 0) :]:
                     yield history[rows], targets[rows]
 
-        return self.steps(count, epoch)
+        return self.in_steps(count, epoch)
 
     def val_dataloader(self) -> Batches[NGrams]:
         histories, targets = (part.to(self.device).split(1024) for part in self.held_out)
         return Batches(len(targets), lambda: zip(histories, targets, strict=True))
 
-    def on_train_start(self) -> None:
+    def on_fit_start(self) -> None:
         self.random = torch.Generator(self.device).manual_seed(self.seed)
-        super().on_train_start()
 
     def generators(self) -> list[torch.Generator]:
         return [self.random] if self.samples else []
+
+    def sparse_tables(self) -> list[nn.Parameter]:
+        return [self.projection, *([self.output, self.output_bias] if self.samples else [])]
 
     def validation_step(self, batch: NGrams, index: int) -> None:
         self._held_out_loss += float(self.full_loss(*batch))
@@ -177,7 +182,7 @@ class CSLM(EmbeddingModel, Descent):
         self.record(perplexity=perplexity)
 
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
-        sparse, dense = [self.projection], list(self.hidden.parameters())
-        (sparse if self.samples else dense).extend([self.output, self.output_bias])
+        sparse = self.sparse_tables()
+        dense = [*self.hidden.parameters(), *([] if self.samples else [self.output, self.output_bias])]
         by_rows = RowAdam if self.runtime.fused else DeviceRowAdam
         return [by_rows(sparse), self.adam(dense)]

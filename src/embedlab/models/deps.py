@@ -2,14 +2,16 @@
 
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from embedlab.corpus.dependencies import Contexts, read_arcs
 from embedlab.corpus.tokens import Corpus, Ids
 from embedlab.errors import EmbedlabError
-from embedlab.models.base import Piece
 from embedlab.models.batched.sampling import pairs
 from embedlab.models.negative_sampling import NegativeSampling
+from embedlab.models.pieces import Piece
 from embedlab.runtime import Runtime
 
 
@@ -19,6 +21,7 @@ class Deps(NegativeSampling):
     shared = ("dim", "seed")
     unit = "pairs"
     uses = 4
+    blocks_are_cheap = True
     keys: torch.Tensor
 
     def __init__(self, corpus: Corpus, *, context_min_count: int, **settings: Any) -> None:
@@ -39,7 +42,12 @@ class Deps(NegativeSampling):
             )
         self.set_targets(self.contexts.counts)
         self.register_buffer("keys", torch.from_numpy(self.contexts.keys), persistent=False)
-        self.facts = {"pairs": int(self.contexts.counts.sum()), "contexts": len(self.contexts.keys)}
+        self.facts |= {"pairs": int(self.contexts.counts.sum()), "contexts": len(self.contexts.keys)}
+
+    def row_counts(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """A word is an input about as often as it is in a context."""
+        counts = self.contexts.counts
+        return np.bincount(self.contexts.keys >> 32, counts, len(self.corpus.words)).astype(np.int64), counts
 
     def examples(self, piece: Piece) -> tuple[Ids, Ids]:
         words, contexts = self.contexts.pairs(piece.spans)

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from embedlab.models.cuda.graphs import Replay
-from embedlab.models.training import Batches, Module
+from embedlab.models.ddp import mean_of_sparse
+from embedlab.models.module import Batches, Module
 
 Batch = tuple[Tensor, ...]
 
@@ -27,26 +28,33 @@ class Descent(Module):
     def loss(self, *batch: Any, **unused: Any) -> Tensor:
         """The mean over the batch. On CUDA it is part of a graph, and so must not read a tensor's values."""
 
-    def generators(self) -> list[torch.Generator]:
-        """Those that `loss` draws from."""
-        return []
+    def in_steps(self, count: int, batches: Callable[[int], Iterator[Batch]]) -> Batches[list[Batch]]:
+        """An epoch of `count` batches, as Lightning's steps. `batches` takes the number of the first."""
+        size = min(_BATCHES_A_STEP, math.ceil(count / 10)) if self._replays else 1
 
-    def steps(self, count: int, batches: Callable[[], Iterator[Batch]]) -> Batches[list[Batch]]:
-        """An epoch of `count` batches, as Lightning's steps."""
-        size = min(_BATCHES_A_STEP, math.ceil(count / 10)) if self.on_cuda else 1
-
-        def epoch() -> Iterator[list[Batch]]:
-            source = batches()
+        def epoch(step: int) -> Iterator[list[Batch]]:
+            source = batches(step * size)
             return iter(lambda: list(islice(source, size)), [])
 
-        return Batches(math.ceil(count / size), epoch)
+        return self.rest_of_epoch(math.ceil(count / size), epoch)
 
     def shuffled_rows(self, rows: int, batch_size: int, random: torch.Generator) -> Batches[list[Batch]]:
         """Batches of row numbers on the device, in a new order each epoch."""
         count = math.ceil(rows / batch_size)
-        return self.steps(
-            count, lambda: zip(torch.randperm(rows, generator=random).to(self.device).tensor_split(count))
-        )
+
+        def batches(first: int) -> Iterator[Batch]:
+            return zip(torch.randperm(rows, generator=random).to(self.device).tensor_split(count)[first:])
+
+        return self.in_steps(count, batches)
+
+    @property
+    def share(self) -> tuple[int, int]:
+        """This process's rank, and how many there are."""
+        return (self.global_rank, self.runtime.devices) if self.uses_ddp else (0, 1)
+
+    @property
+    def _replays(self) -> bool:
+        return self.on_cuda and self.share[1] == 1
 
     def adam(self, weights: Iterable[Tensor]) -> torch.optim.Optimizer:
         return torch.optim.Adam(weights, fused=True, capturable=self.on_cuda)
@@ -56,7 +64,7 @@ class Descent(Module):
 
     def on_train_start(self) -> None:
         self._descend = (
-            Replay(self._plain_descent, self.generators()) if self.on_cuda else self._plain_descent
+            Replay(self._plain_descent, self.generators()) if self._replays else self._plain_descent
         )
         if self.on_cuda:  # a graph can read a changing rate only from a tensor
             self._rate = torch.zeros((), device=self.device)
@@ -68,12 +76,15 @@ class Descent(Module):
     def training_step(self, batches: list[Batch], index: int) -> dict[str, Any]:
         losses, sizes = [], [len(batch[0]) for batch in batches]
         for place, batch in enumerate(batches):
-            rate = self.lr * (1 - self.done(index + place / len(batches)))
+            rate = self.lr * (1 - self.done(index, place / len(batches)))
             if self.on_cuda:
                 self._rate.fill_(rate)
             else:
                 self._give_rate(rate)
-            if sizes[place]:
+            if self.share[1] > 1:
+                loss, sizes[place] = self._shared_descent(*batch)
+                losses.append(loss)
+            elif sizes[place]:
                 losses.append(self._descend(*batch) * sizes[place])
         return self.outcome(torch.stack(losses).sum() if losses else 0.0, sum(sizes), sum(sizes))
 
@@ -85,7 +96,25 @@ class Descent(Module):
     def _plain_descent(self, *batch: Tensor) -> Tensor:
         loss = self.loss(*batch)
         loss.backward()
+        self._step()
+        return loss.detach()
+
+    def _shared_descent(self, *batch: Tensor) -> tuple[Tensor, int]:
+        """One step on the batches of all processes as on one. Returns their summed loss, and their size."""
+        size = len(batch[0])
+        if not size:  # it must still take part, with a row that counts for nothing
+            batch = tuple(part.new_zeros(1, *part.shape[1:]) for part in batch)
+        loss = self.loss(*batch)
+        sums = torch.stack([loss.detach().float() * size, loss.new_tensor(size, dtype=torch.float32)])
+        torch.distributed.all_reduce(sums)
+        if total := int(sums[1]):
+            self.manual_backward(loss * (size * self.share[1] / total))  # DDP takes the mean over processes
+            for table in self.sparse_tables():
+                table.grad = mean_of_sparse(table.grad)
+            self._step()
+        return sums[0], total
+
+    def _step(self) -> None:
         for optimizer in self.trainer.optimizers:
             optimizer.step()
             optimizer.zero_grad()
-        return loss.detach()

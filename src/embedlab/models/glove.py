@@ -15,17 +15,19 @@ from torch import Tensor
 from torch.nn.functional import embedding
 
 from embedlab.corpus.cooccurrence import count_cooccurrences
-from embedlab.corpus.tokens import Corpus
+from embedlab.corpus.tokens import Corpus, Ids
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.formats.arrays import Spans
-from embedlab.models.base import FusedModel, Piece
+from embedlab.models.base import FusedModel
 from embedlab.models.batched.crowding import damping
 from embedlab.models.cuda.support import in_flight
 from embedlab.models.kernels import glove
+from embedlab.models.kernels.blocks import balanced
 from embedlab.models.kernels.glove import BIAS, BIAS_SQUARES, CELL, VECTOR_SQUARES
 from embedlab.models.kernels.simd import LANES
 from embedlab.models.kernels.tables import padded
+from embedlab.models.pieces import Piece, Rounds
 from embedlab.runtime import Runtime
 
 
@@ -33,12 +35,13 @@ class GloVe(FusedModel):
     """The cells stay on disk, and are read back a span at a time."""
 
     unit = "cells"
+    blocks_are_cheap = True
     crowd, most_programs = 2.0, 4096
 
     def __init__(self, corpus: Corpus, *, window: int, x_max: float, **settings: Any) -> None:
         super().__init__(corpus, **settings)
         self.window, self.x_max = window, x_max
-        self._loss_at_zero = 0.0
+        self._loss_at_zero, self._cells_of = 0.0, np.zeros(len(corpus.words), np.int64)  # for each word
         self._reading = threading.Lock()
         shape = len(corpus.words), padded(self.dim) + LANES
         self.words = self.new_table(*shape, 0.5 / self.dim, stream=0)
@@ -53,6 +56,7 @@ class GloVe(FusedModel):
     def prepare(self, runtime: Runtime) -> None:
         for cells in self.count(runtime):
             self._file.write(cells.data)
+            np.add.at(self._cells_of, cells["word"], 1)
             self._loss_at_zero += 0.5 * float((cells["weight"] * cells["log_count"] ** 2).sum())
         self.facts["cells"] = self._file.tell() // CELL.itemsize
         if not self.facts["cells"]:
@@ -88,6 +92,17 @@ class GloVe(FusedModel):
         tables = self.words.numpy(), self.contexts.numpy()
         loss = glove.update(*tables, self.read(piece.spans), float(self.lr), self.dim)
         return loss, piece.size, piece.size
+
+    def rounds(self, threads: int) -> Rounds:
+        def rows(piece: Piece) -> tuple[Ids, int]:
+            return self.read(piece.spans).view(np.int32).reshape(-1, 4), piece.size
+
+        def update(cells: Ids, block: int, seed: int, done: float) -> tuple[float, int]:
+            tables = self.words.numpy(), self.contexts.numpy()
+            return glove.update(*tables, cells.ravel().view(CELL), float(self.lr), self.dim), len(cells)
+
+        blocks = balanced(self._cells_of, threads)  # the matrix is symmetric
+        return Rounds(threads, (blocks, blocks), rows, update)
 
     def train_on_device(self, piece: Piece) -> tuple[Tensor, int, int]:
         cells = self.on_device(self.read(piece.spans).view(np.int32)).view(-1, 4)

@@ -16,12 +16,13 @@ from torch.nn.functional import embedding, softplus
 
 from embedlab.corpus.tokens import END, Corpus, Ids
 from embedlab.formats.arrays import Spans, laid_out
-from embedlab.models.base import FusedModel, Piece
+from embedlab.models.base import FusedModel
 from embedlab.models.batched import sampling as batched
 from embedlab.models.batched.crowding import damping
 from embedlab.models.cuda.support import in_flight
-from embedlab.models.kernels import negative_sampling, sampling
+from embedlab.models.kernels import blocks, negative_sampling, sampling
 from embedlab.models.kernels.tables import padded
+from embedlab.models.pieces import Piece, Rounds
 
 # How far the updates of one row in a batch count as pulling the same way. At 0.1, text that is not subsampled
 # trains clearly worse.
@@ -43,7 +44,7 @@ class NegativeSampling(FusedModel):
 
     def set_targets(self, counts: NDArray[np.int64]) -> None:
         """Say how often each of the things to predict occurs."""
-        self.noise = sampling.alias_table(counts**0.75)
+        self.target_counts, self.noise = counts, sampling.alias_table(counts**0.75)
         self.register_buffer("noise_on_device", torch.from_numpy(self.noise).long(), persistent=False)
         self.outputs = self.new_table(len(counts), padded(self.dim), 0)
 
@@ -71,6 +72,32 @@ class NegativeSampling(FusedModel):
         tables, rate = (self.inputs.numpy(), self.outputs.numpy()), self.lr * (1 - piece.done)
         loss, predictions = negative_sampling.update(*tables, sources, targets, rate, self.average)
         return loss, predictions, self.units(piece, len(sources))
+
+    def rounds(self, threads: int) -> Rounds | None:
+        """An example's negatives come from its positive's block, and its inputs are parted by block."""
+        if self.average:  # a mean needs all of its inputs at once
+            return None
+        of_inputs, of_targets = (blocks.balanced(own, threads) for own in self.row_counts())
+        members = [np.flatnonzero(of_targets == block).astype(np.int32) for block in range(threads)]
+        noises = [sampling.alias_table(self.target_counts[own] ** 0.75) for own in members]
+
+        def rows(piece: Piece) -> tuple[Ids, int]:
+            sources, positives = self.examples(piece)
+            return blocks.parted(positives, sources, of_inputs), self.units(piece, len(sources))
+
+        def update(rows: Ids, block: int, seed: int, done: float) -> tuple[float, int]:
+            positives, sources = rows[:, 0].copy(), rows[:, 1:].copy()
+            drawing = self.negatives, self.uses, noises[block], np.uint64(seed), members[block]
+            targets, rate = sampling.with_negatives(positives, *drawing), self.lr * (1 - done)
+            return negative_sampling.update(
+                self.inputs.numpy(), self.outputs.numpy(), sources, targets, rate, False
+            )
+
+        return Rounds(threads, (of_targets, of_inputs), rows, update)
+
+    @abstractmethod
+    def row_counts(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """How often each word is an input, and each target a positive, in proportion."""
 
     def train_on_device(self, piece: Piece) -> tuple[Tensor, int, int]:
         random = torch.Generator(self.device).manual_seed(piece.seed)
@@ -128,6 +155,10 @@ class WindowModel(NegativeSampling):
         self.window = window
         self.keep = sampling.keep_thresholds(corpus.counts, subsample)
         self.register_buffer("keep_on_device", torch.from_numpy(self.keep).long(), persistent=False)
+
+    def row_counts(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        kept = np.ceil(self.corpus.counts * (self.keep / 2**32)).astype(np.int64)
+        return kept, kept
 
     def examples(self, piece: Piece) -> tuple[Ids, Ids]:
         tokens = self.corpus.tokens.gather(piece.spans, END)

@@ -22,11 +22,17 @@ class Column(NamedTuple):
 @dataclass(frozen=True)
 class Cell:
     results: list[Result]
+    failures: int = 0
+
+    @classmethod
+    def of(cls, jobs: Sequence[Result]) -> "Cell":
+        results = [result for result in jobs if not result.details.get("failed")]
+        return cls(results, len(jobs) - len(results))
 
     @property
     def score(self) -> float | None:
         scores = [result.score for result in self.results if result.score is not None]
-        return fmean(scores) if len(scores) == len(self.results) else None
+        return fmean(scores) if scores and len(scores) == len(self.results) else None
 
     @property
     def margin(self) -> float | None:
@@ -48,7 +54,7 @@ def arrange(results: Sequence[Result]) -> dict[str, dict[Column, Cell]]:
     for result in sorted(results, key=lambda result: result.embedding != "random"):
         cells[_row_name(result, shown)][Column.of(result)][result.key] = result
     return {
-        name: {column: Cell(list(by_key.values())) for column, by_key in row.items()}
+        name: {column: Cell.of(list(by_key.values())) for column, by_key in row.items()}
         for name, row in cells.items()
     }
 

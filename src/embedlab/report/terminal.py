@@ -38,17 +38,19 @@ def print_tables(results: Sequence[Result], floors: Sequence[Result] = ()) -> No
         rows = arrange([result for result in (*floors, *results) if ("tagger" in result.details) == tagging])
         cells = [cell for row in rows.values() for cell in row.values()]
         runs = max((len(cell.results) for cell in cells), default=0)
-        columns = list(dict.fromkeys(column for row in rows.values() for column in row))
+        columns = [
+            c for c in dict.fromkeys(map(Column.of, results)) if any(c in row for row in rows.values())
+        ]
         for start in range(0, len(columns), _COLUMNS_A_TABLE):
             console.print()
             console.print(_table(title, rows, columns[start : start + _COLUMNS_A_TABLE], runs))
         if runs > 1:
             notes.append(f"Each cell is a mean of {runs} runs with other seeds; ± leaves out their spread.")
-        if any(len(cell.results) < runs for cell in cells):
+        if any(0 < len(cell.results) < runs for cell in cells):
             notes.append("*: a mean of fewer runs.")
         if _trails_random(rows):
             notes.append("Some score below random vectors: a small corpus needs more epochs, or more text.")
-        if any(cell.score is None for cell in cells):
+        if any(cell.results and cell.score is None for cell in cells):
             notes.append("none: too few test items are covered for a score.")
     console.print()
     for note in dict.fromkeys(notes + _caveats(results)):
@@ -72,9 +74,11 @@ def _table(
     table.add_column(Text(f"{title}\n\n"), "coverage", overflow="fold")
     for column in columns:
         shares = [result.coverage for row in rows.values() if column in row for result in row[column].results]
-        span = dict.fromkeys(f"{100 * share:.0f}" for share in (min(shares), max(shares)))
+        span = dict.fromkeys(f"{100 * share:.0f}" for share in ((min(shares), max(shares)) if shares else ()))
         header = Text(f"{column.task}\n{column.dataset}\n{column.metric}")
-        table.add_column(header, "–".join(span) + "%", justify="right", overflow="fold", max_width=16)
+        table.add_column(
+            header, "–".join(span) + "%" * bool(span), justify="right", overflow="fold", max_width=16
+        )
     for name, row in rows.items():
         table.add_row(Text(name), *(_cell(row.get(column), runs) for column in columns))
     return table
@@ -84,7 +88,7 @@ def _cell(cell: Cell | None, runs: int) -> str:
     if cell is None:
         return "-"
     if cell.score is None:
-        return "none"
+        return "none" if cell.results else "failed"
     margin = "" if cell.margin is None else f"±{cell.margin:.1f}"
     return f"{cell.score:.1f}{margin}{'*' if len(cell.results) < runs else ''}"
 

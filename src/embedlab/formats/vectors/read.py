@@ -12,7 +12,7 @@ import safetensors
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats.source import Source
 from embedlab.formats.vectors import binary, pickled, spreadsheet, text
-from embedlab.formats.vectors.rows import MAX_KEY, Batch, RowChecker, Rows
+from embedlab.formats.vectors.rows import MAX_KEY, SAFETENSORS_FORMAT, Batch, RowChecker, Rows
 
 VERSION = 2  # raise it with any change to what the same file gives
 MAX_DIM, MAX_ROWS = 65_536, 1_000_000_000
@@ -140,6 +140,10 @@ class VectorFile:
     def _open_safetensors(self) -> Iterator[Rows]:
         try:
             with safetensors.safe_open(self.source.path, "numpy") as file:
+                if (own := (file.metadata() or {}).get("format", "")).isdecimal() and int(
+                    own
+                ) > SAFETENSORS_FORMAT:
+                    raise EmbedlabError(f"{self.source} was written by a newer embedlab: upgrade to read it.")
                 keys = [word.encode() for word in json.loads(file.get_tensor("words").tobytes())]
                 self._promised, self.dim = file.get_slice("vectors").get_shape()
                 if len(keys) != self._promised or file.get_slice("vectors").get_dtype() != "F32":

@@ -13,7 +13,7 @@ from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.files import COMPRESSORS, plain_suffix, writing
 from embedlab.formats.paths import check_writable
-from embedlab.formats.vectors.rows import MAX_KEY
+from embedlab.formats.vectors.rows import MAX_KEY, SAFETENSORS_FORMAT
 
 _SEPARATOR = re.compile(r"[ \t\r\n]")
 
@@ -70,7 +70,10 @@ def _write_safetensors(embedding: Embedding, file: IO[bytes]) -> None:
     """`vectors`, and `words` as the bytes of a JSON list: the header is too small for a large vocabulary."""
     words = np.frombuffer(json.dumps(list(embedding.words), ensure_ascii=False).encode(), np.uint8)
     tensors: dict[str, Any] = {"vectors": np.ascontiguousarray(embedding.vectors), "words": words}
-    metadata = {"format": "1", "provenance": json.dumps(dict(embedding.provenance), default=str)}
+    metadata = {
+        "format": str(SAFETENSORS_FORMAT),
+        "provenance": json.dumps(dict(embedding.provenance), default=str),
+    }
     file.write(safetensors.numpy.save(tensors, metadata))
 
 

@@ -20,7 +20,7 @@ def keep_thresholds(counts: NDArray[np.int64], subsample: float) -> NDArray[np.u
 
 def alias_table(weights: NDArray[np.floating]) -> NDArray[np.uint32]:
     """Walker's table. Row i, drawn uniformly, gives i if 32 random bits are below [i, 0], and else [i, 1]."""
-    share = (weights * (len(weights) / weights.sum())).tolist()
+    share = (weights * (len(weights) / (weights.sum() or 1))).tolist()
     alias = list(range(len(share)))
     small = [i for i, x in enumerate(share) if x < 1]
     large = [i for i, x in enumerate(share) if x >= 1]
@@ -35,9 +35,16 @@ def alias_table(weights: NDArray[np.floating]) -> NDArray[np.uint32]:
 
 @kernel
 def with_negatives(
-    positives: Ids, negatives: int, uses: int, table: NDArray[np.uint32], seed: np.uint64
+    positives: Ids,
+    negatives: int,
+    uses: int,
+    table: NDArray[np.uint32],
+    seed: np.uint64,
+    ids: Ids | None = None,
 ) -> Ids:
     """Rows of a positive and its negatives. A negative that is the positive itself becomes -1.
+
+    With `ids`, the table draws places in them.
 
     Each set of negatives serves `uses` rows, STRIDE apart: near enough for its vectors to stay in the cache,
     and too far for the rows to share context words, which costs quality.
@@ -52,6 +59,8 @@ def with_negatives(
                 slot = below(bits, len(table))
                 alias = np.int64(table[slot, 1])
                 drawn[place, column] = alias + (slot - alias) * ((bits & _LOW) < table[slot, 0])  # no branch
+                if ids is not None:
+                    drawn[place, column] = ids[drawn[place, column]]
         for row in range(start, min(start + STRIDE * uses, len(positives))):
             targets[row, 0] = positives[row]
             for column in range(negatives):

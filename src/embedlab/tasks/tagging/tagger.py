@@ -13,7 +13,7 @@ from torch.nn.functional import cross_entropy, embedding
 
 from embedlab.formats.tagged.sentences import TaggedSentence
 from embedlab.models.descent import Batch, Descent
-from embedlab.models.training import Batches, seeded
+from embedlab.models.module import Batches, seeded
 from embedlab.tasks.tagging.metrics import TagMetric
 from embedlab.tasks.tagging.windows import RADIUS, Lookup
 

@@ -23,7 +23,7 @@ _CURLY = str.maketrans("'\"", "’”")  # noqa: RUF001
 class Lookup:
     """The vectors of the words that a data set uses, after a zero row for unknown words and for padding.
 
-    All are divided by one number, the root mean square of the whole embedding, so that scale does not count.
+    The whole embedding is centred, and divided by its root mean square, so that only its shape counts.
     """
 
     def __init__(self, embedding: Embedding, sentences: Sequence[TaggedSentence]) -> None:
@@ -36,9 +36,11 @@ class Lookup:
         self._place = dict(zip(words, (np.cumsum(known) * known).tolist(), strict=True))
 
         vectors = embedding.vectors
-        scale = float(np.sqrt(np.einsum("ij,ij->", vectors, vectors, dtype=np.float64) / vectors.size)) or 1.0
+        mean = vectors.mean(axis=0, dtype=np.float64)
+        square = np.einsum("ij,ij->", vectors, vectors, dtype=np.float64) / vectors.size - np.mean(mean**2)
+        scale = float(np.sqrt(square)) if square > 0 else 1.0
         self.table = torch.zeros(1 + int(known.sum()), embedding.dim)
-        self.table[1:] = torch.from_numpy(vectors[rows[known]] / scale)
+        self.table[1:] = torch.from_numpy((vectors[rows[known]] - mean) / scale)
 
     def windows(self, sentences: Sequence[TaggedSentence]) -> torch.Tensor:
         """(words, 5) rows of the table."""

@@ -1,0 +1,143 @@
+"""Hydra's launchers: sharing out the cores, and stopping their processes without losing work."""
+
+import math
+import multiprocessing
+import os
+import signal
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from embedlab import progress
+from embedlab.cli.arguments import key_of, values_of
+from embedlab.cores import usable_cores
+from embedlab.errors import EmbedlabError
+from embedlab.files import is_locked, locked
+from embedlab.processes import end_with_parent
+
+EXTRAS = {"joblib": "joblib", "slurm": "slurm", "submitit_local": "slurm", "submitit_slurm": "slurm"}
+_RUNNING = ".running"  # the lock that a job holds, in its folder
+_PATIENCE = 120  # seconds, for jobs that are saving their place
+
+_busy = _stopping = False
+
+
+def launcher_of(overrides: Sequence[str]) -> str:
+    return next((o.partition("=")[2] for o in reversed(overrides) if key_of(o) == "hydra/launcher"), "basic")
+
+
+def arrange(overrides: Sequence[str]) -> list[str]:
+    """The overrides of a sweep whose jobs run side by side.
+
+    The task is made to change last, or the first jobs would all wait for one embedding.
+    """
+    launcher, given = launcher_of(overrides), {key_of(override): override for override in overrides}
+    if launcher not in EXTRAS:
+        return list(overrides)
+    overrides = sorted(overrides, key=lambda override: key_of(override) != "task")
+    if launcher not in ("joblib", "submitit_local"):
+        return overrides
+    cores = usable_cores()
+    at_once = math.prod(
+        len(values_of(o)) for key, o in given.items() if "=" in o and not key.startswith("hydra")
+    )
+    if launcher == "joblib":
+        threads = values_of(given["threads"]) if "threads" in given else []
+        wanted = max(1, cores // max([1, *(int(count) for count in threads if count.isdecimal())]))
+        if jobs := given.get("hydra.launcher.n_jobs"):
+            if not (count := jobs.partition("=")[2]).lstrip("-").isdecimal() or not int(count):
+                raise EmbedlabError(
+                    f"hydra.launcher.n_jobs must be a whole number other than 0, not {count}."
+                )
+            wanted = int(count) if int(count) > 0 else max(1, cores + 1 + int(count))
+        at_once = min(at_once, wanted)
+        overrides += [f"hydra.launcher.n_jobs={at_once}", "hydra.launcher.batch_size=1"]
+    return overrides + [f"threads={max(1, cores // at_once)}"] * ("threads" not in given)
+
+
+@contextmanager
+def supervising(launcher: str, folders: list[Path]) -> Iterator[None]:
+    """In the command's own process. `folders` gets the sweep's once Hydra has named it."""
+
+    def stop(number: int, frame: Any) -> None:
+        """joblib would kill its workers at once."""
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if workers := multiprocessing.active_children():
+            for worker in workers:
+                worker.terminate()
+            _wait(folders, _PATIENCE)
+        raise KeyboardInterrupt
+
+    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    if launcher == "joblib" and multiprocessing.parent_process() is None:
+        for number in before:
+            signal.signal(number, stop)
+    try:
+        yield
+    except KeyboardInterrupt:
+        if "slurm" in launcher:
+            progress.note("Jobs that Slurm has taken go on: `scancel` stops them.")
+        raise
+    except Exception as error:
+        if type(error).__name__ == "TerminatedWorkerError":
+            raise LostJobError(
+                "A job's process was killed, perhaps for its memory, and joblib stopped the rest: run again, "
+                "with a lower hydra.launcher.n_jobs."
+            ) from error
+        if type(error).__module__.startswith("submitit") and folders:
+            _wait_for_submitit(launcher, folders)
+            cause = str(error).strip().partition("\n")[0]
+            raise LostJobError(f"{cause} (the jobs' logs are in {folders[0] / '.submitit'})") from error
+        raise
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+class LostJobError(EmbedlabError):
+    """The launcher gave up, and what the other jobs found is still to be shown."""
+
+
+@contextmanager
+def working(folder: Path) -> Iterator[bool]:
+    """In a launcher's process, around one job. Gives False if the job is not to start."""
+    global _busy
+    progress.keep_plain()  # several bars would write over each other
+    if parent := multiprocessing.parent_process():  # joblib's; submitit has handlers of its own
+        end_with_parent(parent.pid or os.getppid())
+        for number in signal.SIGINT, signal.SIGTERM:
+            signal.signal(number, _interrupt)
+    with locked(folder / _RUNNING, "running the same job"), suppress(*[KeyboardInterrupt] * bool(parent)):
+        _busy = True
+        try:
+            yield not _stopping
+        finally:
+            _busy = False
+
+
+def _interrupt(number: int, frame: Any) -> None:
+    """A worker must not end, or joblib would kill the others while they save their place."""
+    global _stopping
+    first, _stopping = not _stopping, True
+    if first and _busy:
+        raise KeyboardInterrupt
+
+
+def _wait(folders: list[Path], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline and any(
+        is_locked(lock) for own in folders for lock in own.rglob(_RUNNING)
+    ):
+        time.sleep(0.2)
+
+
+def _wait_for_submitit(launcher: str, folders: list[Path]) -> None:
+    """Hydra raises at the first job that is lost, while the others are still under way."""
+    import submitit
+
+    if "slurm" in launcher:
+        for file in folders[0].glob(".submitit/*/*_submitted.pkl"):
+            submitit.SlurmJob(file.parents[1] / "%j", file.parent.name).wait()
+    _wait(folders, math.inf)

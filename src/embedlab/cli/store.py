@@ -1,0 +1,31 @@
+"""`embedlab store`: listing and removing."""
+
+from collections.abc import Sequence
+
+from rich.filesize import decimal
+
+from embedlab.cli import hydra_app
+from embedlab.cli.arguments import key_of
+from embedlab.errors import EmbedlabError
+from embedlab.experiment.contents import choose, contents, remove
+from embedlab.experiment.store import Store
+from embedlab.files import expand
+
+
+def run(arguments: Sequence[str]) -> None:
+    for argument in arguments:
+        if key_of(argument) not in ("store", "remove") or "=" not in argument:
+            raise EmbedlabError(f"`store` takes store=FOLDER and remove=NAME,NAME, and not {argument}.")
+    root = expand(hydra_app.compose("train", [a for a in arguments if key_of(a) == "store"])["store"])
+    if not root.is_dir():
+        raise EmbedlabError(f"There is no store at {root}: store=FOLDER names another.")
+    items = contents(Store(root))
+    names = [name for a in arguments if key_of(a) == "remove" for name in a.partition("=")[2].split(",")]
+    if names:
+        items = list(filter(remove, choose(items, names)))
+    for item in items:
+        what = ": ".join(filter(None, (item.name, item.about)))
+        print(f"{item.kind:9} {item.key[:8]} {decimal(item.size):>9} {item.date[:10]:10} {what}")
+    size = decimal(sum(item.size for item in items))
+    total = f"{len(items):,} {'entry' if len(items) == 1 else 'entries'}, {size}"
+    print(f"Removed {total}" if names else f"{total}, in {root}")

@@ -1,0 +1,65 @@
+"""The work of a step, and a way for threads to share it that gives the same result every time."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from embedlab.corpus.tokens import Ids
+from embedlab.formats.arrays import Spans
+from embedlab.models.kernels import blocks
+
+
+class Piece(NamedTuple):
+    """What one thread trains on at a time."""
+
+    spans: Spans
+    seed: int
+    done: float  # the share of all training that lies before it
+
+    @property
+    def size(self) -> int:
+        return int((self.spans[:, 1] - self.spans[:, 0]).sum())
+
+
+@dataclass(frozen=True)
+class Rounds:
+    """Each of a model's two tables is divided into as many blocks of rows as there are threads.
+
+    An example is a row of ints that starts with its row in either table. In round r, thread t takes the
+    examples of block t of the first table and block t + r of the second, so no two threads touch one row.
+    """
+
+    threads: int
+    block_of: tuple[Ids, Ids]
+    examples: Callable[[Piece], tuple[Ids, int]]  # with the units of work that they stand for
+    update: Callable[[Ids, int, int, float], tuple[float, int]]  # takes t, a seed and `done` too
+
+    def train(self, pieces: Sequence[Piece], pool: Executor) -> tuple[float, int, int]:
+        """Returns the summed loss, the number of predictions and the units of work."""
+        parts, units, counts = zip(*pool.map(self._counted, pieces), strict=True)
+        sizes = np.array(counts).T  # (pairs of blocks, pieces)
+        starts = (sizes.cumsum() - sizes.ravel()).reshape(sizes.shape)
+        rows = np.empty((sizes.sum(), parts[0].shape[1]), np.int32)
+        list(pool.map(partial(blocks.distribute, rows, *self.block_of, self.threads), parts, starts.T.copy()))
+        buckets = np.split(rows, starts[1:, 0])
+        seeds = np.random.default_rng(pieces[0].seed).integers(2**62, size=len(buckets)).tolist()
+        done = fmean(piece.done for piece in pieces)
+
+        def work(turn: int, thread: int) -> tuple[float, int]:
+            bucket = thread * self.threads + (thread + turn) % self.threads
+            return (
+                self.update(buckets[bucket], thread, seeds[bucket], done) if len(buckets[bucket]) else (0, 0)
+            )
+
+        threads = range(self.threads)
+        outcomes = [outcome for turn in threads for outcome in pool.map(partial(work, turn), threads)]
+        return sum(loss for loss, _ in outcomes), sum(count for _, count in outcomes), sum(units)
+
+    def _counted(self, piece: Piece) -> tuple[Ids, int, Ids]:
+        rows, units = self.examples(piece)
+        return rows, units, blocks.count(rows, *self.block_of, self.threads)
