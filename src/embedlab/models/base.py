@@ -73,7 +73,7 @@ class FusedModel(EmbeddingModel):
     """
 
     # Pieces in a step, for each thread: enough to hide Lightning's own cost and the wait for the last thread.
-    _RACING_PIECES, _OTHER_PIECES = 32, 8
+    _PIECES_A_THREAD = 32
     most_in_a_batch = 8192  # examples
     blocks_are_cheap: ClassVar[bool] = False  # whether they are the default
     _pool: ThreadPoolExecutor
@@ -113,10 +113,10 @@ class FusedModel(EmbeddingModel):
         count = min(len(spans), max(32, int(spans[-1, 1]) >> (15 if self.runtime.fused else 19)))
         if not self.runtime.fused:
             size = 1
-        elif self._rounds or threads == 1:  # and in rounds, a whole step has one
-            size = threads * min(self._OTHER_PIECES, max(1, count // (16 * threads)))
+        elif self._rounds or threads == 1:  # small steps: in rounds each has one rate, and a place is a step
+            size = threads * min(self._PIECES_A_THREAD, max(1, count // (16 * threads)))
         else:
-            size = threads * self._RACING_PIECES
+            size = threads * self._PIECES_A_THREAD
 
         def epoch(first: int) -> Iterator[list[Piece]]:
             random = np.random.default_rng([self.seed, 2, self.epoch])
