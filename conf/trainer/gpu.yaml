@@ -1,1 +1,2 @@
 accelerator: gpu
+kernels: true  # false takes plain PyTorch steps: no Triton, CUDA graphs or bfloat16

@@ -56,7 +56,7 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(["batch_size", "candidates", "epochs", "min_count", "shortlist"], _whole(1)),
     **dict.fromkeys(["context_min_count", "held_out", "memory_mb", "samples"], _whole(1)),
     **dict.fromkeys(["lr", "x_max"], _POSITIVE),
-    **dict.fromkeys(["allow_pickle", "floor", "lowercase", "tune", "underscores"], _SWITCH),
+    **dict.fromkeys(["allow_pickle", "floor", "kernels", "lowercase", "tune", "underscores"], _SWITCH),
     **dict.fromkeys(["dev", "export", "path", "test", "train"], _or_null(_PATH)),
     **dict.fromkeys(["data_dir", "pipeline", "store"], _PATH),
     **dict.fromkeys(["rating_column", "tag_column", "word_column"], _or_null(_COLUMN)),

@@ -36,7 +36,7 @@ class GloVe(FusedModel):
 
     unit = "cells"
     blocks_are_cheap = True
-    crowd, most_programs = 2.0, 4096
+    crowd, most_programs = 2.0, 4096  # for `in_flight`; estimates, not yet tuned on a GPU
 
     def __init__(self, corpus: Corpus, *, window: int, x_max: float, **settings: Any) -> None:
         super().__init__(corpus, **settings)

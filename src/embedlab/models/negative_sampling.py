@@ -34,7 +34,7 @@ class NegativeSampling(FusedModel):
 
     average: ClassVar[bool] = False  # whether the mean of the inputs predicts, rather than each of them
     uses: ClassVar[int] = 2  # examples that one draw of negatives serves; more cost CBOW a point on MSR
-    crowd, most_programs = 64.0, 2048
+    crowd, most_programs = 64.0, 2048  # for `in_flight`; estimates, not yet tuned on a GPU
     noise_on_device: Tensor
 
     def __init__(self, corpus: Corpus, *, negatives: int, **settings: Any) -> None:
@@ -83,7 +83,7 @@ class NegativeSampling(FusedModel):
 
         def rows(piece: Piece) -> tuple[Ids, int]:
             sources, positives = self.examples(piece)
-            return blocks.parted(positives, sources, of_inputs), self.units(piece, len(sources))
+            return blocks.parted(positives, sources, of_inputs, threads), self.units(piece, len(sources))
 
         def update(rows: Ids, block: int, seed: int, done: float) -> tuple[float, int]:
             positives, sources = rows[:, 0].copy(), rows[:, 1:].copy()

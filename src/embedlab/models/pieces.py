@@ -30,8 +30,8 @@ class Piece(NamedTuple):
 class Rounds:
     """Each of a model's two tables is divided into as many blocks of rows as there are threads.
 
-    An example is a row of ints that starts with its row in either table. In round r, thread t takes the
-    examples of block t of the first table and block t + r of the second, so no two threads touch one row.
+    An example is an even number of ints, and starts with its row in either table. In round r, thread t takes
+    the examples of block t of the first table and block t + r of the second, so no two threads touch one row.
     """
 
     threads: int
@@ -41,11 +41,12 @@ class Rounds:
 
     def train(self, pieces: Sequence[Piece], pool: Executor) -> tuple[float, int, int]:
         """Returns the summed loss, the number of predictions and the units of work."""
-        parts, units, counts = zip(*pool.map(self._counted, pieces), strict=True)
+        parts, units, places, counts = zip(*pool.map(self._classified, pieces), strict=True)
         sizes = np.array(counts).T  # (pairs of blocks, pieces)
         starts = (sizes.cumsum() - sizes.ravel()).reshape(sizes.shape)
         rows = np.empty((sizes.sum(), parts[0].shape[1]), np.int32)
-        list(pool.map(partial(blocks.distribute, rows, *self.block_of, self.threads), parts, starts.T.copy()))
+        halves = [part.view(np.int64) for part in parts]  # half as many values to move
+        list(pool.map(partial(blocks.distribute, rows.view(np.int64)), halves, places, starts.T.copy()))
         buckets = np.split(rows, starts[1:, 0])
         seeds = np.random.default_rng(pieces[0].seed).integers(2**62, size=len(buckets)).tolist()
         done = fmean(piece.done for piece in pieces)
@@ -60,6 +61,6 @@ class Rounds:
         outcomes = [outcome for turn in threads for outcome in pool.map(partial(work, turn), threads)]
         return sum(loss for loss, _ in outcomes), sum(count for _, count in outcomes), sum(units)
 
-    def _counted(self, piece: Piece) -> tuple[Ids, int, Ids]:
+    def _classified(self, piece: Piece) -> tuple[Ids, int, Ids, Ids]:
         rows, units = self.examples(piece)
-        return rows, units, blocks.count(rows, *self.block_of, self.threads)
+        return rows, units, *blocks.classify(rows, *self.block_of, self.threads)

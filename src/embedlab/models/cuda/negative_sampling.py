@@ -11,7 +11,7 @@ from torch import Tensor
 
 MOST_SLOTS = 64  # inputs, or targets, of one example; more would not fit in a program's registers
 WARPS = 4
-LANES = 256
+LANES = 256  # values of a row at a time
 
 
 def update(

@@ -22,31 +22,38 @@ def _fill(loads: NDArray[np.int64], order: NDArray[np.int64], sums: NDArray[np.i
 
 
 @kernel
-def count(rows: Ids, first: Ids, second: Ids, blocks: int) -> Ids:
-    counts = np.zeros(blocks * blocks, np.int32)
+def classify(rows: Ids, first: Ids, second: Ids, blocks: int) -> tuple[Ids, Ids]:
+    """Each row's pair of blocks, as one number, and how many rows each pair has."""
+    buckets, counts = np.empty(len(rows), np.int32), np.zeros(blocks * blocks, np.int32)
     for index in range(len(rows)):
-        counts[first[rows[index, 0]] * blocks + second[rows[index, 1]]] += 1
-    return counts
+        buckets[index] = first[np.uint32(rows[index, 0])] * blocks + second[np.uint32(rows[index, 1])]
+    for bucket in buckets:
+        counts[np.uint32(bucket)] += 1
+    return buckets, counts
 
 
 @kernel
-def distribute(out: Ids, first: Ids, second: Ids, blocks: int, rows: Ids, starts: NDArray[np.int64]) -> None:
-    """Copy the rows of each pair of blocks to `out`, in order, from that pair's start."""
-    places = starts.copy()  # another thread's may lie in the same cache line
+def distribute(
+    out: NDArray[np.int64], rows: NDArray[np.int64], buckets: Ids, starts: NDArray[np.int64]
+) -> None:
+    """Copy the rows of each bucket to `out`, in order, from that bucket's start."""
+    places = starts.astype(np.uint64)  # a copy, since another thread's may lie in the same cache line
     for index in range(len(rows)):
-        bucket = first[rows[index, 0]] * blocks + second[rows[index, 1]]
-        for column in range(rows.shape[1]):
+        bucket = np.uint32(buckets[index])
+        out[places[bucket], 0] = rows[index, 0]  # for most rows that is all, and a loop would cost more
+        for column in range(1, rows.shape[1]):
             out[places[bucket], column] = rows[index, column]
-        places[bucket] += 1
+        places[bucket] += np.uint64(1)
 
 
 @kernel
-def parted(positives: Ids, sources: Ids, block_of: Ids) -> Ids:
-    """Rows of a positive and those of its sources that lie in one block, filled up with -1."""
-    width, blocks = sources.shape[1], block_of.max() + 1
-    rows = np.empty((len(sources) * min(width, blocks), 1 + width), np.int32)
+def parted(positives: Ids, sources: Ids, block_of: Ids, blocks: int) -> Ids:
+    """Rows of a positive and those of its sources that lie in one block, filled up with -1 to an even width."""
+    width = sources.shape[1]
+    rows = np.empty((len(sources) * min(width, blocks), (width + 2) // 2 * 2), np.int32)
     if width == 1:
-        rows[:, 0], rows[:, 1] = positives, sources[:, 0]
+        for example in range(len(sources)):
+            rows[example, 0], rows[example, 1] = positives[example], sources[example, 0]
         return rows
     row_of, filled = np.full(blocks, -1), np.zeros(blocks, np.int64)
     size = 0
