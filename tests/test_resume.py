@@ -127,13 +127,14 @@ def test_the_curve_and_the_facts_are_those_of_an_unbroken_run_too(topics, runtim
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
-def test_a_handler_that_returns_is_called_after_the_save_and_training_goes_on(topics, runtime):
+@pytest.mark.parametrize("saves", [True, False])
+def test_a_handler_that_returns_is_called_after_any_save_and_training_goes_on(topics, runtime, saves):
     seen, before = [], signal.signal(signal.SIGTERM, lambda *_: seen.append(runtime.checkpoint.exists()))
     try:
-        _, points = interrupted(make(CBOW, topics), runtime, 3, signal.SIGTERM)
+        _, points = interrupted(make(CBOW, topics), runtime if saves else Runtime(1), 3, signal.SIGTERM)
     finally:
         signal.signal(signal.SIGTERM, before)
-    assert seen == [True] and points[-1]["epoch"] == 2
+    assert seen == [saves] and points[-1]["epoch"] == 2
 
 
 @pytest.fixture
@@ -144,7 +145,8 @@ def checkpoint(topics, runtime):
 
 
 def test_another_number_of_threads_carries_on_too(topics, runtime, checkpoint):
-    _, points = interrupted(make(CBOW, topics), replace(runtime, threads=2), None)
+    result, points = interrupted(make(CBOW, topics), replace(runtime, threads=2), None)
+    assert result.provenance["repeatable"] is False
     assert len(points) == 14 and points[-1]["epoch"] == 2
 
 

@@ -10,7 +10,7 @@ from conftest import ROOT
 
 from embedlab import EmbedlabError, Result, Workbench
 from embedlab.corpus.tokens import Corpus
-from embedlab.experiment.contents import contents
+from embedlab.experiment.contents import choose, contents
 from embedlab.experiment.store import Store
 from embedlab.experiment.stored_vectors import open_embedding
 
@@ -48,6 +48,12 @@ def test_the_same_request_is_served_from_it(store):
     before, own = len(contents(store)), bench(store)
     combined = own.combine([own.train("glove"), own.train("random")], "pca")
     assert len(contents(store)) == before and combined.dim == 2
+
+
+def test_an_empty_name_removes_nothing_and_an_empty_class_is_no_fault(store):
+    with pytest.raises(EmbedlabError, match="nothing was removed"):
+        choose(contents(store), [""])
+    assert choose(contents(store), ["damaged"]) == []
 
 
 def test_a_stored_checkpoint_carries_on(tmp_path, capsys):

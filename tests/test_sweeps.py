@@ -120,13 +120,33 @@ def test_stopping_a_parallel_sweep_saves_the_place_of_each_job(tmp_path, grid):
     assert "Traceback" not in (tmp_path / "log").read_text()
 
 
+def workers(process):
+    files = Path(f"/proc/{process.pid}/task").glob("*/children")
+    children = [int(pid) for file in files for pid in file.read_text().split()]
+    return [pid for pid in children if b"LokyProcess" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+
+
+def test_a_worker_that_is_asked_to_stop_costs_only_its_job(tmp_path, grid):
+    jobs = [
+        "embedding=cbow,random",
+        "models.cbow.epochs=1000000",
+        "seed=1,2",
+        "floor=false",
+        "checkpoint_seconds=0",
+    ]
+    with started(tmp_path, *grid, *jobs, "hydra/launcher=joblib", "hydra.launcher.n_jobs=2") as process:
+        wait_until(lambda: len(checkpoints(tmp_path)) == 2, process)
+        for worker in workers(process):
+            os.kill(worker, signal.SIGTERM)
+        assert process.wait(60) == 1
+    assert len(results(tmp_path / "multirun")) == (tmp_path / "log").read_text().count("  failed: ") == 2
+
+
 def test_a_killed_worker_is_reported_with_the_table_so_far(tmp_path, grid):
     jobs = ["embedding=random,cbow", "models.cbow.epochs=1000000", "floor=false", "checkpoint_seconds=0"]
     with started(tmp_path, *grid, *jobs, "hydra/launcher=joblib", "hydra.launcher.n_jobs=2") as process:
         wait_until(lambda: checkpoints(tmp_path) and results(tmp_path / "multirun"), process)
-        files = Path(f"/proc/{process.pid}/task").glob("*/children")
-        children = [int(pid) for file in files for pid in file.read_text().split()]
-        os.kill(max(children), signal.SIGKILL)
+        os.kill(workers(process)[0], signal.SIGKILL)
         assert process.wait(60) == 1
     said = (tmp_path / "log").read_text()
     assert table(said)["cbow"] == ["failed"] and "±" in table(said)["random"][0] and "was killed" in said

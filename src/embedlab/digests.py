@@ -4,6 +4,7 @@ import hashlib
 import re
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -47,9 +48,18 @@ def remember(path: Path, memo: Path, algorithm: str, value: str) -> None:
 def _state(path: Path, memo: Path | None, algorithm: str) -> tuple[str, Path | None]:
     stat = path.stat()
     state = repr((str(path.resolve()), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
-    state += algorithm * (algorithm != "sha256")
+    if algorithm != "sha256":  # a checksum: after a power cut a file may have changed under its time stamps
+        state += algorithm + _boot()
     is_noted = memo is not None and stat.st_size >= _LARGE
     return state, memo / hashlib.sha256(state.encode()).hexdigest()[:24] if memo and is_noted else None
+
+
+@cache
+def _boot() -> str:
+    """Something that changes when the machine restarts, or else each day."""
+    with suppress(OSError):
+        return Path("/proc/sys/kernel/random/boot_id").read_text()
+    return time.strftime("%F")
 
 
 def _write(note: Path | None, value: str) -> None:

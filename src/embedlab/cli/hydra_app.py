@@ -46,9 +46,8 @@ def run(command: str, arguments: Sequence[str], *, last: bool = True) -> None:
             hydra.main(str(conf.FOLDER), command, version_base="1.3")(_job)()
     except ConfigCompositionException as error:
         raise _reworded(error, command) from None
-    except launchers.LostJobError:
-        sweep.summarise(sweep.folders[0])
-        raise
+    except launchers.LostJobError as error:
+        sweep.losses.append(str(error))
     if last and sweep.folders and not sweep.summarise(sweep.folders.pop()):
         sys.exit(1)
 
@@ -80,7 +79,7 @@ def _check_file_is_used(arguments: Sequence[str]) -> None:
 
 def _job(config: DictConfig) -> None:
     context = Context()
-    with launchers.working(context.folder) if context.launch != LAUNCH else nullcontext(True) as may_start:
+    with launchers.working(context) if context.launch != LAUNCH else nullcontext(True) as may_start:
         if may_start:
             if not sys.warnoptions:
                 warnings.simplefilter("ignore")

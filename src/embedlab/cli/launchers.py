@@ -12,6 +12,7 @@ from typing import Any
 
 from embedlab import progress
 from embedlab.cli.arguments import key_of, values_of
+from embedlab.cli.context import LAUNCH, Context
 from embedlab.cores import usable_cores
 from embedlab.errors import EmbedlabError
 from embedlab.files import is_locked, locked
@@ -21,7 +22,7 @@ EXTRAS = {"joblib": "joblib", "slurm": "slurm", "submitit_local": "slurm", "subm
 _RUNNING = ".running"  # the lock that a job holds, in its folder
 _PATIENCE = 120  # seconds, for jobs that are saving their place
 
-_busy = _stopping = False
+_busy = False
 
 
 def launcher_of(overrides: Sequence[str]) -> str:
@@ -65,6 +66,9 @@ def supervising(launcher: str, folders: list[Path]) -> Iterator[None]:
         """joblib would kill its workers at once."""
         signal.signal(signal.SIGINT, signal.default_int_handler)
         if workers := multiprocessing.active_children():
+            for folder in folders:
+                with suppress(OSError):
+                    _stop_sign(folder, LAUNCH).touch()
             for worker in workers:
                 worker.terminate()
             _wait(folders, _PATIENCE)
@@ -83,13 +87,14 @@ def supervising(launcher: str, folders: list[Path]) -> Iterator[None]:
     except Exception as error:
         if type(error).__name__ == "TerminatedWorkerError":
             raise LostJobError(
-                "A job's process was killed, perhaps for its memory, and joblib stopped the rest: run again, "
-                "with a lower hydra.launcher.n_jobs."
+                "A job's process was killed, perhaps for its memory, and joblib stopped those beside it: "
+                "run again, with a lower hydra.launcher.n_jobs."
             ) from error
         if type(error).__module__.startswith("submitit") and folders:
             _wait_for_submitit(launcher, folders)
-            cause = str(error).strip().partition("\n")[0]
-            raise LostJobError(f"{cause} (the jobs' logs are in {folders[0] / '.submitit'})") from error
+            raise LostJobError(
+                f"A job ended without a result: see its log in {folders[0] / '.submitit'}."
+            ) from error
         raise
     finally:
         for number, handler in before.items():
@@ -101,7 +106,7 @@ class LostJobError(EmbedlabError):
 
 
 @contextmanager
-def working(folder: Path) -> Iterator[bool]:
+def working(context: Context) -> Iterator[bool]:
     """In a launcher's process, around one job. Gives False if the job is not to start."""
     global _busy
     progress.keep_plain()  # several bars would write over each other
@@ -109,19 +114,27 @@ def working(folder: Path) -> Iterator[bool]:
         end_with_parent(parent.pid or os.getppid())
         for number in signal.SIGINT, signal.SIGTERM:
             signal.signal(number, _interrupt)
-    with locked(folder / _RUNNING, "running the same job"), suppress(*[KeyboardInterrupt] * bool(parent)):
+    with (
+        locked(context.folder / _RUNNING, "running the same job"),
+        suppress(*[KeyboardInterrupt] * bool(parent)),
+    ):
         _busy = True
         try:
-            yield not _stopping
+            yield not (context.sweep_folder and _stop_sign(context.sweep_folder, context.launch).exists())
         finally:
             _busy = False
 
 
+def _stop_sign(folder: Path, launch: str) -> Path:
+    """The file which tells that launch's workers to start no more jobs."""
+    return folder / f".stopping-{Path(launch).name}"
+
+
 def _interrupt(number: int, frame: Any) -> None:
     """A worker must not end, or joblib would kill the others while they save their place."""
-    global _stopping
-    first, _stopping = not _stopping, True
-    if first and _busy:
+    global _busy
+    if _busy:
+        _busy = False  # so that a second signal lets it clear up
         raise KeyboardInterrupt
 
 

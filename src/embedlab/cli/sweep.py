@@ -25,6 +25,8 @@ _FAILURE_FORMAT = 1
 
 folders: list[Path] = []
 """That of this launch's sweep, once Hydra has named it."""
+losses: list[str] = []
+"""Why a launcher gave up, which may have kept jobs from starting."""
 _locks: dict[Path, BaseFileLock] = {}
 
 
@@ -98,7 +100,9 @@ def summarise(folder: Path) -> bool:
         print(f"The results are in {folder}")
     sys.stdout.flush()
     _list_failures(list(failures.values()), [result.overrides for result in found.values()])
-    return not failures
+    for loss in dict.fromkeys(losses):
+        progress.note(f"Error: {loss}")
+    return not (failures or losses)
 
 
 def _list_failures(failures: Sequence[dict[str, Any]], finished: Sequence[list[str]]) -> None:

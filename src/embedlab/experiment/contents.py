@@ -53,8 +53,9 @@ def choose(items: Sequence[Item], names: Sequence[str]) -> list[Item]:
         by_key = [item for item in items if len(name) >= _SHORTEST_KEY and item.key.startswith(name)]
         if len(by_key) > 1:
             raise EmbedlabError(f"{len(by_key)} keys begin with {name}: give more of it.")
-        if not (own := by_key or [item for item in items if name in (item.kind, item.name)]):
-            known = {word for item in items for word in (item.kind, item.name)}
+        own = by_key or [item for item in items if name and name in (item.kind, item.name)]
+        if not own and name not in (*KINDS, "unfinished", "damaged"):
+            known = {word for item in items for word in (item.kind, item.name) if word}
             advice = suggest(name, known) if 0 < len(known) <= 20 else "`embedlab store` lists what it has."
             raise EmbedlabError(
                 f"The store has no key, kind or name {name!r}, so nothing was removed: {advice}"

@@ -21,7 +21,7 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 _CHECKSUM = "xxh128"  # against damage alone, and so fast that a large file is worth checking
 _LIBRARIES = ("embedlab", "numba", "numpy", "pytorch-lightning", "scipy", "torch")
-_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, None)  # NumPy reports a short write without a number
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def fingerprint(value: Any) -> str:
@@ -73,7 +73,7 @@ class Store:
                     path.unlink(missing_ok=True)
                 return entry
         except OSError as error:
-            if error.errno not in _FULL:
+            if error.errno not in _FULL and "requested and" not in str(error):  # NumPy's short write
                 raise
             raise EmbedlabError(
                 f"The store {self.root} has no room for another {kind} ({error.strerror or error}): free "

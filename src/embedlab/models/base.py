@@ -150,7 +150,7 @@ class FusedModel(EmbeddingModel):
             if not self._rounds:
                 progress.once(f"To be repeatable, {type(self).__name__} trains on one thread.")
                 self.runtime = replace(runtime, threads=1)
-        self.facts["repeatable"] = runtime.fused and bool(self._rounds or self.runtime.threads == 1)
+        self.facts.setdefault("repeatable", runtime.fused and bool(self._rounds or self.runtime.threads == 1))
 
     @cached_property
     def _spans(self) -> Spans:

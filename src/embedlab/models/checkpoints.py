@@ -45,6 +45,7 @@ class Checkpoints(pl.Callback, AbstractContextManager[None]):
         self._handlers: dict[int, Any] = {}
         self._waiting: list[int] = []
         self._began = self._saved = time.monotonic()
+        self._workers = module.runtime.threads, module.runtime.devices, module.runtime.repeatable
         self._found = read(self._path)
         if self._found and self._found["accelerator"] != module.runtime.accelerator:
             raise EmbedlabError(
@@ -54,6 +55,8 @@ class Checkpoints(pl.Callback, AbstractContextManager[None]):
         if self._found:
             module.load_state_dict(self._found.pop("weights"))
             module.began, module.facts = self._found["place"], module.facts | self._found["facts"]
+            if self._found.get("workers") != self._workers:
+                module.facts["repeatable"] = False
             monitor.load_state_dict(self._found["monitor"])
             progress.note(f"{title}: carrying on from {sum(module.began) / module.epochs:.0%}")
 
@@ -100,6 +103,7 @@ class Checkpoints(pl.Callback, AbstractContextManager[None]):
             "place": (module.epochs, 0.0)
             if index is None
             else (module.epoch, (module.skipped + index) / module.steps),
+            "workers": self._workers,
             "weights": module.state_dict(),
             "optimizers": [optimizer.state_dict().get("state") for optimizer in trainer.optimizers],
             "generators": [generator.get_state() for generator in module.generators()],

@@ -2,6 +2,8 @@
 
 import logging
 import math
+import signal
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -42,7 +44,7 @@ def fit_as(rank: ddp.Rank | None, module: Module, title: str, runtime: Runtime) 
     curve = Curve(lambda point: runtime.on_point(title, point))
     with _quiet_lightning(), progress.bar(title) as update:
         monitor = Monitor(title, curve, update)
-        checkpoints = [Checkpoints(title, module, monitor)] if runtime.checkpoint else []
+        checkpoints = Checkpoints(title, module, monitor) if runtime.checkpoint else None
         if module.began[0] == module.epochs:
             return curve.points
         trainer = pl.Trainer(
@@ -52,20 +54,31 @@ def fit_as(rank: ddp.Rank | None, module: Module, title: str, runtime: Runtime) 
             max_epochs=module.epochs - module.began[0],
             reload_dataloaders_every_n_epochs=1,
             logger=curve,
-            callbacks=[monitor, *checkpoints],
+            callbacks=[monitor, checkpoints or _OwnSigterm()],
             enable_checkpointing=False,
             enable_progress_bar=False,
             enable_model_summary=False,
             num_sanity_val_steps=0,
         )
         try:
-            with checkpoints[0] if checkpoints else nullcontext():
+            with checkpoints or nullcontext():
                 trainer.fit(module)
         except SystemExit as stop:  # Lightning's answer to Ctrl-C and to SIGTERM, the latter with status 0
             raise KeyboardInterrupt from stop
         except Stopped as stop:
             raise stop.reason from None
     return curve.points
+
+
+class _OwnSigterm(pl.Callback):
+    """Lightning's handler would stop training even where the process's own, such as submitit's, goes on."""
+
+    def __init__(self) -> None:
+        self._handler = signal.getsignal(signal.SIGTERM)
+
+    def on_train_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
+        if self._handler is not None and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, self._handler)
 
 
 @contextmanager
