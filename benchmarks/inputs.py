@@ -53,7 +53,7 @@ class Setup:
 
     @property
     def runtime(self) -> Runtime:
-        return Runtime(self.threads, scratch=self.folder)
+        return Runtime(self.threads, repeatable=False, scratch=self.folder)
 
     def epochs_of(self, model: str) -> int:
         return self.epochs or EPOCHS[model]
@@ -63,6 +63,7 @@ class Setup:
         settings = {
             **{"data": "open", "model": model, "seed": seed, "threads": self.threads},
             **{"dim": self.dim, "min_count": self.min_count, "window": WINDOW},
+            "repeatable": "false",  # the peers' threads race too
             **{"model.epochs": self.epochs_of(model), "model.lr": RATES[model]},
             **({"model.x_max": X_MAX} if model == "glove" else {"model.negatives": NEGATIVES}),
             **({"model.subsample": SUBSAMPLE} if model in ("skipgram", "cbow") else {}),

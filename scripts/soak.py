@@ -3,7 +3,7 @@
     python scripts/soak.py FOLDER [--kills 20] [settings of the study]
 
 Each kill is a SIGKILL to all of the study's processes. It comes after a random share of the time that the
-unbroken study took, counted from the first sign of new work, so that kills fall all through the study.
+unbroken study took, counted from the first sign of new work, so that every run gets somewhere.
 """
 
 import argparse
