@@ -1,6 +1,7 @@
 import contextlib
 import csv
 import gzip
+import hashlib
 import io
 import itertools
 import pickle
@@ -213,8 +214,9 @@ def test_a_file_is_parsed_and_hashed_once_and_never_held_in_memory(tmp_path, mon
     assert first.built and peak < path.stat().st_size / 2
 
     digests._digests.clear()  # as in a new process
-    with mock.patch("hashlib.file_digest", side_effect=AssertionError):
+    with mock.patch("hashlib.file_digest", wraps=hashlib.file_digest) as hashed:
         again = lab.file(FileRecipe(str(path)))
+    assert {Path(call.args[0].name).suffix for call in hashed.call_args_list} == {".json"}  # the small files
     assert not again.built and open_embedding(again)["w1999"].sum() == 5000
 
     write_vectors(Embedding([f"w{row}" for row in range(2000)], np.zeros((2000, 5000))), path)

@@ -13,6 +13,8 @@ from embedlab.formats.benchmarks import Pair, Question
 from embedlab.runtime import Runtime
 from embedlab.tasks import analogy
 from embedlab.tasks.analogy import Analogy
+from embedlab.tasks.intervals import estimate
+from embedlab.tasks.outcomes import Questions
 from embedlab.tasks.similarity import Similarity
 
 RUNTIME = Runtime(threads=1)
@@ -111,6 +113,5 @@ def test_a_question_word_is_never_the_answer_and_all_misses_leave_doubt():
 def test_the_analogy_interval_allows_for_questions_that_share_a_pair():
     # Of 20 pairs, crossed, the first 10 are always answered: 380 questions, but only 20 facts.
     crossed = [(i, j) for i in range(20) for j in range(20) if i != j]
-    rows = np.array([[2 * i, 2 * i + 1, 2 * j, 2 * j + 1] for i, j in crossed])
-    low, high = analogy._interval(rows, np.array([j < 10 for _, j in crossed]))
+    low, high = estimate(Questions(np.array(crossed), np.array([j < 10 for _, j in crossed], float))).interval
     assert (low, high) == pytest.approx((28, 72), abs=5)  # 50 ± 1.96 * 50 / sqrt(20), not / sqrt(380)

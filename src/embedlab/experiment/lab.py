@@ -1,10 +1,11 @@
 """Building what is missing: text -> corpus -> embeddings -> their combination -> a score."""
 
 import hashlib
+import json
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,8 @@ from embedlab.experiment.store import Entry, Store, fingerprint
 from embedlab.experiment.stored_vectors import checked, open_embedding, save_embedding, save_vector_file
 from embedlab.files import read_json, write_json, write_text
 from embedlab.runtime import Point, Runtime
+
+OUTCOMES = "outcomes.json"
 
 
 @dataclass(frozen=True)
@@ -131,9 +134,11 @@ class Lab:
                     task.part,
                     lambda trial: kind(data.items, **trial).dev_score(embedding, runtime.untracked()),
                 )
-            score = asdict(kind(data.items, **settings).evaluate(embedding, runtime))
+            score = dict(vars(kind(data.items, **settings).evaluate(embedding, runtime)))
             score["details"] |= tuning
             files = score.pop("files")
+            if outcomes := score.pop("outcomes"):
+                write_text(folder / OUTCOMES, json.dumps(outcomes.plain(), separators=(",", ":")))
             for name, text in files.items():
                 write_text(folder / name, text)
             return {

@@ -1,4 +1,4 @@
-"""Analogies by 3CosAdd and exact match, ignoring case. Questions with an unknown word are left out."""
+"""Analogies by exact match, ignoring case. Questions with an unknown word are left out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,8 @@ from embedlab.formats.benchmarks import Question
 from embedlab.runtime import Runtime
 from embedlab.tasks.base import Score, Task
 from embedlab.tasks.geometry import unit_rows
-from embedlab.tasks.intervals import Interval, at_least_wilson, bootstrap
+from embedlab.tasks.intervals import at_least_wilson, estimate
+from embedlab.tasks.outcomes import Mask, Questions
 
 _BLOCK = 1 << 14  # candidates at a time
 
@@ -21,44 +22,56 @@ Rows = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Analogy(Task):
+    version = 2
     section = "analogy"
 
     questions: Sequence[Question]
     candidates: int = 300_000  # only this many of the most frequent words count as known
 
-    def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score:
+    def outcomes(self, embedding: Embedding) -> Questions:
         rows = embedding.rows((word for question in self.questions for word in question[:4]), fold=True)
         rows = rows.reshape(-1, 4)
         known = ((rows >= 0) & (rows < self.candidates)).all(axis=1)
         folded = embedding.rows(embedding.words[: self.candidates], fold=True)
-        right = np.zeros(len(rows), bool)
+        right = np.full(len(rows), np.nan)
         right[known] = (
             _answer(embedding.vectors[: self.candidates], folded, rows[known, :3]) == rows[known, 3]
         )
+        numbers: dict[frozenset[str], int] = {}
+        pairs = [
+            numbers.setdefault(frozenset(map(str.casefold, pair)), len(numbers))
+            for question in self.questions
+            for pair in (question[:2], question[2:4])
+        ]
+        return Questions(np.reshape(pairs, (-1, 2)), right)
 
-        def summary(chosen: NDArray[np.bool_]) -> dict[str, Any]:
-            asked = chosen & known
-            covered, correct = int(asked.sum()), int(right[asked].sum())
-            return {
-                "score": 100 * correct / covered if covered else None,
-                "ci95": _interval(rows[asked], right[asked]) if covered else None,
-                "coverage": covered / int(chosen.sum()),
-                **{"questions": int(chosen.sum()), "covered": covered, "correct": correct},
-            }
-
-        details = summary(np.ones(len(rows), bool))
+    def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score:
+        outcomes = self.outcomes(embedding)
+        details = _summary(outcomes, np.ones(len(self.questions), bool))
         score, interval, coverage = (details.pop(key) for key in ("score", "ci95", "coverage"))
-        details["candidates"] = len(folded)
+        details["candidates"] = min(len(embedding), self.candidates)
         sections = np.array([question.section for question in self.questions])
         syntactic = np.strings.startswith(sections, "gram")  # how Google's set names them
         if syntactic.any() and not syntactic.all():
-            details |= {"semantic": summary(~syntactic), "syntactic": summary(syntactic)}
+            details["semantic"] = _summary(outcomes, ~syntactic)
+            details["syntactic"] = _summary(outcomes, syntactic)
         details["sections"] = {
-            name: summary(sections == name) for name in dict.fromkeys(sections.tolist()) if name
+            name: _summary(outcomes, sections == name) for name in dict.fromkeys(sections.tolist()) if name
         }
         if score is None:
-            details["reason"] = f"each of the {len(rows):,} questions has a word that the embedding lacks"
-        return Score("accuracy", score, interval, coverage, details)
+            details["reason"] = f"each of the {len(sections):,} questions has a word that the embedding lacks"
+        return Score("accuracy", score, interval, coverage, details, outcomes)
+
+
+def _summary(outcomes: Questions, chosen: Mask) -> dict[str, Any]:
+    asked = chosen & outcomes.covered
+    covered, correct = int(asked.sum()), int(outcomes.right[asked].sum())
+    return {
+        "score": 100 * correct / covered if covered else None,
+        "ci95": at_least_wilson(estimate(outcomes, asked).interval, correct, covered) if covered else None,
+        "coverage": covered / int(chosen.sum()),
+        **{"questions": int(chosen.sum()), "covered": covered, "correct": correct},
+    }
 
 
 def _answer(vectors: NDArray[np.float32], folded: Rows, questions: Rows) -> Rows:
@@ -85,20 +98,3 @@ def _answer(vectors: NDArray[np.float32], folded: Rows, questions: Rows) -> Rows
             if scores[top] > best[index]:
                 best[index], answers[index] = scores[top], folded[start + top]
     return answers
-
-
-def _interval(rows: Rows, right: NDArray[np.bool_]) -> Interval:
-    """Questions are made by crossing word pairs, and those that share a pair tend to fail together.
-
-    So pairs are resampled, and a question counts as often as its two pairs were drawn together.
-    """
-    pairs, places = np.unique((rows[:, ::2] << 32) + rows[:, 1::2], return_inverse=True)
-    first, second = places.reshape(-1, 2).T
-
-    def accuracy(draws: Rows) -> NDArray[np.float64]:
-        times = np.array([np.bincount(draw, minlength=len(pairs)) for draw in draws], np.float64)
-        weights = times[:, first] * times[:, second]
-        percent: NDArray[np.float64] = 100 * (weights @ right) / weights.sum(axis=1)
-        return percent
-
-    return at_least_wilson(bootstrap(len(pairs), accuracy), int(right.sum()), len(right))

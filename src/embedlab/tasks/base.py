@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from embedlab.embedding import Embedding
 from embedlab.runtime import Runtime
+from embedlab.tasks.outcomes import Outcomes
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Score:
     ci95: tuple[float, float] | None
     coverage: float
     details: dict[str, Any]
+    outcomes: Outcomes | None = None  # without them, the score cannot be tested against another
     files: dict[str, str] = field(default_factory=dict)  # name -> text, for the job's folder
 
 

@@ -1,10 +1,12 @@
-"""95% intervals. They show the luck of the test items, not that of training. The seed is fixed."""
+"""The bootstrap, which shows the luck of the test items and not that of training. Its seed is fixed."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.stats import binomtest
+from scipy.special import ndtri
+
+from embedlab.tasks.outcomes import Floats, Mask, Outcomes
 
 Interval = tuple[float, float]
 
@@ -12,16 +14,55 @@ _RESAMPLES = 1000
 _AT_A_TIME = 50
 
 
-def bootstrap(items: int, statistic: Callable[[NDArray[np.int64]], NDArray[np.float64]]) -> Interval | None:
-    """The percentile interval. `statistic` takes rows of item numbers and gives a value, or NaN, for each."""
-    random = np.random.default_rng(0)
-    draws = (random.integers(items, size=(_AT_A_TIME, items)) for _ in range(_RESAMPLES // _AT_A_TIME))
+class Estimate(NamedTuple):
+    """A score, and its value on each resample. Estimates on the same items can be added and subtracted."""
+
+    score: float
+    resampled: Floats
+    overcounted: Floats
+
+    @property
+    def variance(self) -> float:
+        """NaN if fewer than two resamples have a score."""
+        known = self.resampled[~np.isnan(self.resampled)]
+        once = float(self.overcounted @ self.overcounted)
+        return max(float(known.var(ddof=1)) - 2 * once, once) if len(known) > 1 else np.nan
+
+    @property
+    def interval(self) -> Interval | None:
+        """The 95% percentile interval, narrowed by whatever was counted too often."""
+        if np.isnan(variance := self.variance):
+            return None
+        ends = np.nanpercentile(self.resampled, [2.5, 97.5])
+        if self.overcounted.any() and variance < (spread := np.nanvar(self.resampled, ddof=1)):
+            ends = self.score + (ends - self.score) * np.sqrt(variance / spread)
+        return float(ends[0]), float(ends[1])
+
+
+def weighted_sum(estimates: Sequence[Estimate], weights: Sequence[float] | Floats) -> Estimate:
+    score, *arrays = (np.dot(weights, np.array(column)) for column in zip(*estimates, strict=True))
+    return Estimate(float(score), *arrays)
+
+
+def resample(runs: Sequence[Outcomes], chosen: Mask) -> list[Estimate]:
+    """On the chosen items. The draws depend on those alone, so estimates of separate calls are paired too."""
+    units, scorers = runs[0].units(chosen), [run.scorer(chosen) for run in runs]
+    random, offsets = np.random.default_rng(0), units * np.arange(_AT_A_TIME)[:, None]
     with np.errstate(invalid="ignore", divide="ignore"):
-        values = np.concatenate([statistic(draw) for draw in draws])
-    if np.isnan(values).all():
-        return None
-    low, high = np.nanpercentile(values, [2.5, 97.5])
-    return float(low), float(high)
+        values = [[scorer(np.ones((1, units)))] for scorer in scorers]
+        for _ in range(_RESAMPLES // _AT_A_TIME):
+            draws = random.integers(units, size=(_AT_A_TIME, units)) + offsets
+            times = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
+            for own, scorer in zip(values, scorers, strict=True):
+                own.append(scorer(times))
+    return [
+        Estimate(float(own[0][0]), np.concatenate(own[1:]), run.overcounted(chosen))
+        for own, run in zip(values, runs, strict=True)
+    ]
+
+
+def estimate(outcomes: Outcomes, chosen: Mask | None = None) -> Estimate:
+    return resample([outcomes], outcomes.covered if chosen is None else chosen)[0]
 
 
 def at_least_wilson(interval: Interval | None, hits: int, trials: int) -> Interval:
@@ -29,6 +70,8 @@ def at_least_wilson(interval: Interval | None, hits: int, trials: int) -> Interv
 
     With no hits, or no misses, every resample agrees, and the bootstrap alone would claim certainty.
     """
-    wilson = binomtest(hits, trials).proportion_ci(method="wilson")
-    low, high = 100 * float(wilson.low), 100 * float(wilson.high)
+    square = float(ndtri(0.975)) ** 2
+    reach = (square * (hits * (trials - hits) / trials + square / 4)) ** 0.5
+    low, high = (100 * (hits + square / 2 + side * reach) / (trials + square) for side in (-1, 1))
+    low, high = low if hits else 0.0, high if hits < trials else 100.0
     return (min(low, interval[0]), max(high, interval[1])) if interval else (low, high)

@@ -4,44 +4,41 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.stats import rankdata
 
 from embedlab.embedding import Embedding
 from embedlab.formats.benchmarks import Pair
 from embedlab.runtime import Runtime
 from embedlab.tasks.base import Score, Task
 from embedlab.tasks.geometry import unit_rows
-from embedlab.tasks.intervals import bootstrap
+from embedlab.tasks.intervals import estimate
+from embedlab.tasks.outcomes import Pairs
 
 _FEWEST_PAIRS = 3  # two can only give 100 or -100
 
 
 @dataclass(frozen=True)
 class Similarity(Task):
+    version = 2
+
     pairs: Sequence[Pair]
 
-    def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score:
+    def outcomes(self, embedding: Embedding) -> Pairs:
         first = embedding.rows((pair.first for pair in self.pairs), fold=True)
         second = embedding.rows((pair.second for pair in self.pairs), fold=True)
-        known = (first >= 0) & (second >= 0)
-        ratings = np.array([pair.rating for pair in self.pairs])[known]
+        known, cosines = (first >= 0) & (second >= 0), np.full(len(self.pairs), np.nan)
         left, right = unit_rows(embedding.vectors[first[known]]), unit_rows(embedding.vectors[second[known]])
-        cosines = (left * right).sum(axis=1, dtype=np.float64)
+        cosines[known] = (left * right).sum(axis=1, dtype=np.float64)
+        return Pairs(np.array([pair.rating for pair in self.pairs], float), cosines)
 
-        coverage, details = float(known.mean()), {"pairs": len(self.pairs), "covered": len(ratings)}
-        if len(ratings) < _FEWEST_PAIRS:
-            reason = f"the embedding knows {len(ratings)} of the {len(self.pairs)} pairs"
-        elif np.ptp(ratings) == 0 or np.ptp(cosines) == 0:
+    def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score:
+        outcomes = self.outcomes(embedding)
+        known = outcomes.covered
+        coverage, details = float(known.mean()), {"pairs": len(known), "covered": int(known.sum())}
+        if known.sum() < _FEWEST_PAIRS:
+            reason = f"the embedding knows {known.sum()} of the {len(known)} pairs"
+        elif np.ptp(outcomes.ratings[known]) == 0 or np.ptp(outcomes.cosines[known]) == 0:
             reason = "the known pairs all have the same rating, or the same cosine"
         else:
-            interval = bootstrap(len(ratings), lambda draws: _spearman(cosines[draws], ratings[draws]))
-            return Score("spearman", float(_spearman(cosines, ratings)), interval, coverage, details)
+            found = estimate(outcomes)
+            return Score("spearman", found.score, found.interval, coverage, details, outcomes)
         return Score("spearman", None, None, coverage, {**details, "reason": reason})
-
-
-def _spearman(x: NDArray[np.float64], y: NDArray[np.float64]) -> NDArray[np.float64]:
-    """In points, along the last axis."""
-    x, y = (rankdata(values, axis=-1) - (values.shape[-1] + 1) / 2 for values in (x, y))
-    points: NDArray[np.float64] = 100 * (x * y).sum(-1) / np.sqrt((x * x).sum(-1) * (y * y).sum(-1))
-    return points

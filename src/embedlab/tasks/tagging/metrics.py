@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from torchmetrics import Metric
 from torchmetrics.utilities import dim_zero_cat
 
-from embedlab.tasks.intervals import Interval, at_least_wilson, bootstrap
+from embedlab.tasks.intervals import Interval, at_least_wilson, estimate
+from embedlab.tasks.outcomes import Sentences, f1
 from embedlab.tasks.tagging.spans import decode
 
 Tags = Sequence[str]
@@ -51,7 +52,7 @@ class TagMetric(Metric):
         """In points, by resampling sentences."""
         counts = self.counts()
         correct, gold, predicted = counts.sum(axis=0).tolist()
-        interval = bootstrap(len(counts), lambda draws: 100 * f1(counts[draws].sum(axis=1)))
+        interval = estimate(Sentences(counts)).interval
         if interval is None or interval[0] == interval[1]:
             return at_least_wilson(interval, correct, max((gold + predicted) // 2, 1))
         return interval
@@ -69,9 +70,3 @@ class SpanF1(TagMetric):
 
     def units(self, tags: Tags) -> set[tuple[int, int, str]]:
         return set(decode(tags))
-
-
-def f1(counts: NDArray[np.int64]) -> NDArray[np.float64]:
-    """From (correct, gold, predicted) along the last axis. It is 0 where all three are."""
-    share: NDArray[np.float64] = 2 * counts[..., 0] / np.maximum(counts[..., 1] + counts[..., 2], 1)
-    return share

@@ -1,17 +1,16 @@
 """Train the tagger on an embedding, and score it on the test sentences."""
 
 import re
-from collections import Counter
 from typing import Any, ClassVar
-
-import numpy as np
 
 from embedlab.datasets.splits import Splits
 from embedlab.embedding import Embedding
 from embedlab.models.training import fit
 from embedlab.runtime import Runtime
+from embedlab.tasks import outcomes
 from embedlab.tasks.base import Score, Task
-from embedlab.tasks.tagging.metrics import SpanF1, TagMetric, WordAccuracy, f1
+from embedlab.tasks.tagging.breakdown import by_label, by_words
+from embedlab.tasks.tagging.metrics import SpanF1, TagMetric, WordAccuracy
 from embedlab.tasks.tagging.spans import to_iob2
 from embedlab.tasks.tagging.tagger import Sentences, Tagger
 from embedlab.tasks.tagging.windows import RADIUS, Lookup
@@ -22,7 +21,7 @@ _SPACE = re.compile(r"\s")
 class WordTagging(Task):
     """A tag for each word, scored by accuracy. A tag that training never showed is simply an error."""
 
-    version = 2
+    version = 3
     section = "tagger"
     metric: ClassVar[type[TagMetric]] = WordAccuracy
 
@@ -43,7 +42,7 @@ class WordTagging(Task):
         predicted, gold = tagger.tag(test), [sentence.tags for sentence in test]
         metric = self.metric()
         metric.update(predicted, gold)
-        known = tagger.lookup.windows(test)[:, RADIUS] > 0
+        known = (tagger.lookup.windows(test)[:, RADIUS] > 0).numpy()
         correct, wanted, found = metric.counts().sum(axis=0).tolist()
         details = {
             **{"dev_score": tagger.best_dev, "best_epoch": tagger.best_epoch, "tagger": self.settings},
@@ -53,14 +52,16 @@ class WordTagging(Task):
                 "dropped_mentions": sum(s.dropped for s in test),
             },
             **{"correct": correct, "gold": wanted, "predicted": found},
-            "labels": _by_label(metric, predicted, gold),
+            "labels": by_label(metric, predicted, test),
+            "words": by_words(metric, predicted, test, known, self.splits.train),
         }
         coverage, files = int(known.sum()) / len(known), {"predictions.conll": _conll(test, predicted)}
         if not (wanted and coverage):
             no_words = "the embedding knows no word of the test sentences"
             details["reason"] = no_words if wanted else "the test sentences hold no span to find"
-            return Score(metric.label, None, None, coverage, details, files)
-        return Score(metric.label, 100 * float(metric.compute()), metric.interval(), coverage, details, files)
+            return Score(metric.label, None, None, coverage, details, files=files)
+        score, each = 100 * float(metric.compute()), outcomes.Sentences(metric.counts())
+        return Score(metric.label, score, metric.interval(), coverage, details, each, files)
 
 
 class SpanTagging(WordTagging):
@@ -73,15 +74,6 @@ class SpanTagging(WordTagging):
             [sentence._replace(tags=to_iob2(sentence.tags)) for sentence in split] for split in splits
         )
         super().__init__(Splits(*rewritten), **settings)
-
-
-def _by_label(metric: TagMetric, predicted: list[list[str]], gold: list[list[str]]) -> dict[str, Any]:
-    counters: tuple[Counter[str], ...] = Counter(), Counter(), Counter()
-    for found, wanted in zip(map(metric.units, predicted), map(metric.units, gold), strict=True):
-        for counter, units in zip(counters, (found & wanted, wanted, found), strict=True):
-            counter.update(label for _, _, label in units)
-    rows = {label: [counter[label] for counter in counters] for label in sorted(counters[1] | counters[2])}
-    return {label: {"f1": 100 * float(f1(np.array(row))), "gold": row[1]} for label, row in rows.items()}
 
 
 def _conll(sentences: Sentences, predicted: list[list[str]]) -> str:

@@ -1,0 +1,158 @@
+"""How an embedding did on each test item, from which its score follows on any resample of them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Scorer = Callable[[Floats], Floats]
+"""Takes, for each resample, how often each unit was drawn. Gives the scores in points, or NaN."""
+
+
+class Outcomes(ABC):
+    """Those of two embeddings on the same data have the same items in the same order."""
+
+    items: ClassVar[str]  # what they are called
+
+    @property
+    @abstractmethod
+    def covered(self) -> Mask:
+        """The items that count in the score."""
+
+    @abstractmethod
+    def scorer(self, chosen: Mask) -> Scorer:
+        """For some of the covered items."""
+
+    def units(self, chosen: Mask) -> int:
+        """How many things a resample draws from."""
+        return int(chosen.sum())
+
+    def overcounted(self, chosen: Mask) -> Floats:
+        """Terms of the score's error whose variance the resampling counts three times."""
+        return np.zeros(0)
+
+    @abstractmethod
+    def values(self) -> Floats:
+        """A row for each item. Where two embeddings' rows are equal, the item cannot tell them apart."""
+
+    def plain(self) -> dict[str, Any]:
+        arrays = {name: np.where(np.isnan(array), None, array).tolist() for name, array in vars(self).items()}  # type: ignore[call-overload]
+        return {"items": self.items, **arrays}
+
+    @staticmethod
+    def from_plain(record: Mapping[str, Any]) -> "Outcomes":
+        kind: Any = {kind.items: kind for kind in Outcomes.__subclasses__()}[record["items"]]
+        return kind(**{name: np.array(record[name], float) for name in record if name != "items"})  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True, eq=False)
+class Sentences(Outcomes):
+    items = "sentences"
+
+    counts: NDArray[Any]  # a row for each: correct, gold and predicted words or spans
+
+    @property
+    def covered(self) -> Mask:
+        return np.ones(len(self.counts), bool)
+
+    def scorer(self, chosen: Mask) -> Scorer:
+        counts = self.counts[chosen].astype(float)
+        return lambda times: 100 * f1(times @ counts)
+
+    def values(self) -> Floats:
+        return self.counts
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs(Outcomes):
+    items = "pairs"
+
+    ratings: Floats
+    cosines: Floats  # NaN for a pair with an unknown word
+
+    @property
+    def covered(self) -> Mask:
+        return ~np.isnan(self.cosines)
+
+    def scorer(self, chosen: Mask) -> Scorer:
+        rankers = _ranker(self.ratings[chosen]), _ranker(self.cosines[chosen])
+
+        def spearman(times: Floats) -> Floats:
+            x, y = (ranks(times) for ranks in rankers)
+            xy, xx, yy = (np.einsum("ij,ij,ij->i", times, *two) for two in ((x, y), (x, x), (y, y)))
+            points: Floats = 100 * xy / np.sqrt(xx * yy)
+            return points
+
+        return spearman
+
+    def values(self) -> Floats:
+        return self.cosines[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Questions(Outcomes):
+    """Questions are made by crossing word pairs, and those that share a pair tend to fail together.
+
+    So pairs are resampled, and a question counts as often as its two pairs were drawn together.
+    """
+
+    items = "questions"
+
+    pairs: NDArray[Any]  # a row for each: a number for its first word pair, and one for its second
+    right: Floats  # 1 or 0, or NaN for a question with an unknown word
+
+    @property
+    def covered(self) -> Mask:
+        return ~np.isnan(self.right)
+
+    def units(self, chosen: Mask) -> int:
+        return len(np.unique(self.pairs[chosen]))
+
+    def scorer(self, chosen: Mask) -> Scorer:
+        right, asked = (self._by_pairs(chosen, values) for values in (self.right[chosen], 1))
+
+        def accuracy(times: Floats) -> Floats:
+            hits, trials = (((times @ counts) * times).sum(axis=1) for counts in (right, asked))
+            points: Floats = 100 * hits / trials
+            return points
+
+        return accuracy
+
+    def overcounted(self, chosen: Mask) -> Floats:
+        """A product of two draws has variance 3, where a question's own luck should count once."""
+        right = self.right[chosen]
+        crossings = np.unique(np.sort(self.pairs[chosen], axis=1) @ [1 << 26, 1], return_inverse=True)[1]
+        return np.asarray(100 * np.bincount(crossings, right - right.mean()) / len(right), float)
+
+    def values(self) -> Floats:
+        return self.right[:, None]
+
+    def _by_pairs(self, chosen: Mask, values: Floats | int) -> Any:
+        pairs, places = np.unique(self.pairs[chosen], return_inverse=True)
+        first, second = places.reshape(-1, 2).T
+        return csr_array((values * np.ones(len(first)), (first, second)), shape=(len(pairs), len(pairs)))
+
+
+def f1(counts: NDArray[Any]) -> Floats:
+    """From (correct, gold, predicted) along the last axis. It is 0 where all three are."""
+    share: Floats = 2 * counts[..., 0] / np.maximum(counts[..., 1] + counts[..., 2], 1)
+    return share
+
+
+def _ranker(values: Floats) -> Callable[[Floats], Floats]:
+    """Each value's rank within a resample, less the mean rank. Ties share theirs, and one sort serves all."""
+    _, ties, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    order, starts = np.argsort(ties), sizes.cumsum() - sizes
+
+    def ranks(times: Floats) -> Floats:
+        drawn = np.add.reduceat(times.take(order, axis=1), starts, axis=1)
+        centred: Floats = drawn.cumsum(axis=1) - (drawn + len(values)) / 2
+        return centred.take(ties, axis=1)
+
+    return ranks
