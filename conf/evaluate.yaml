@@ -29,6 +29,7 @@ analogy:
   candidates: 300000  # the most frequent words; word2vec's demo takes 30000
 
 floor: true  # in a sweep, also score random vectors, for the table
+with_sources: true  # and the embeddings inside a combination, to compare it with
 
 hydra:
   job:

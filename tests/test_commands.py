@@ -69,11 +69,28 @@ def test_a_sweep_leaves_a_result_and_a_wandb_run_for_each_job_and_trains_once(tm
         assert floor["ci95"][1] < result["ci95"][0] < result["score"] < result["ci95"][1]
         assert 0.9 < result["coverage"] < 1
         assert len((job / "predictions.conll").read_text().split()) == 3 * result["details"]["tokens"]
-        _, config, rows = runs[job]
-        assert (config["embedding"]["name"], config["task"]["name"]) == (result["embedding"], result["task"])
-        assert rows[-1]["score"] == result["score"]
+        record, config, rows = runs[job]
+        assert all(
+            config[key] == result[key] for key in ("embedding", "combination", "task", "dataset", "seed")
+        )
+        assert (config["tagger_epochs"], config["settings"]["tagger"]["epochs"]) == (3, 3)
+        assert (record.display_name, record.job_type) == (
+            "{embedding}-{task}-seed1".format(**result),
+            "evaluate",
+        )
+        assert rows[-1]["score"] == rows[-1][f"scores/{result['task']}"] == result["score"]
         for curve in f"{result['embedding']}/loss", "tagger/loss", "tagger/dev_score":
             assert sum(curve in row for row in rows) > 1
+    (folder,) = tmp_path.glob("multirun/*/*")
+    summary, _, (logged,) = wandb_run(folder)
+    assert (summary.job_type, summary.run_group) == ("summary", record.run_group)
+    board = json.loads(next(folder.rglob("leaderboard*.table.json")).read_text())
+    assert {row[board["columns"].index("score")] for row in board["data"]} > {
+        r["score"] for r in jobs.values()
+    }
+    assert {key.split(".")[0] for key in logged} > {"report", "intervals", "heat_map", "quality_by_time"}
+    assert not list(folder.rglob("*.safetensors"))
+    assert "embedlab evaluate -m embedding=glove,cbow task=pos,ner" in (folder / "report.html").read_text()
     assert all(f"\n{name} " in first.stdout for name in ("random", "glove", "cbow"))
     assert "model-labelled" in first.stdout and "tiny" in first.stdout
     assert "warn" not in first.stderr.lower() and "wandb" not in first.stderr.lower()
@@ -102,6 +119,15 @@ def test_a_study_has_twelve_rows_in_one_folder(tmp_path, small, topic_tags):
     lines = done.stdout.splitlines()
     assert [line.split()[0] for line in lines if line.partition(" ")[0] in ROWS] == ROWS * 2
     assert max(map(len, lines[:-1])) <= 80
+    again = run(tmp_path, "report", "to=again", "words=sea1")
+    assert again.stdout.splitlines()[:-1] == lines[:-1]
+    assert (tmp_path / "again/tables.csv").read_text() == next(
+        tmp_path.glob("multirun/*/*/tables.csv")
+    ).read_text()
+    assert (
+        "<caption><bdi>sea1" in (page := (tmp_path / "again/report.html").read_text())
+        and "embedlab study" in page
+    )
 
 
 def test_a_sweeps_rows_follow_what_was_built_and_not_what_was_typed(tmp_path, small):
@@ -159,6 +185,9 @@ def test_own_text_to_a_file_that_gensim_loads(tmp_path):
         ("evaluate hydra/launcher=joblib", "add -m"),
         ("evaluate -m hydra/launcher=joblb", "did you mean joblib?"),
         ("store", "There is no store at outputs/store"),
+        ("report", "There is no sweep under multirun/"),
+        ("report runs=.", "There is no result.json below ."),
+        ("dashboard", "as in logger.entity=my-team"),
         ("trian", "did you mean train?"),
     ],
 )

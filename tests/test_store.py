@@ -86,11 +86,11 @@ def test_damage_that_keeps_the_size_is_seen_too(tmp_path, name, old, new):
 
 def test_any_file_that_is_cut_short_gives_the_same_score_again(lab, recipe, topic_tags):
     task = TaskRecipe(replace(NER, settings={**TAGGER, "epochs": 1}), None, topic_tags)
-    expected, _ = lab.evaluate(recipe, task)
+    expected = lab.evaluate(recipe, task).result
     for path in sorted(lab.store.root.glob("*/*/*")):
         size = path.stat().st_size
         os.truncate(path, size // 2)
-        result, _ = lab.evaluate(recipe, task)
+        result = lab.evaluate(recipe, task).result
         assert (result.score, result.key) == (
             expected.score,
             expected.key,
@@ -180,17 +180,17 @@ def test_an_edit_that_keeps_size_and_time_is_still_seen(lab, tmp_path, monkeypat
 
 def test_a_score_follows_the_content_of_its_vectors_and_data(lab, recipe, topic_tags, tmp_path, monkeypatch):
     task = TaskRecipe(NER, None, (*topic_tags[:2], str(shutil.copy(topic_tags[2], tmp_path))))
-    first, _ = lab.evaluate(recipe, task)
-    assert lab.evaluate(recipe, task)[0] == first
+    first = lab.evaluate(recipe, task).result
+    assert lab.evaluate(recipe, task).result == first
 
     Path(task.files[2]).write_text("sea1 B-SEA\n")
-    edited, _ = lab.evaluate(recipe, task)
+    edited = lab.evaluate(recipe, task).result
     assert (first.details["tokens"], edited.details["tokens"]) == (240, 1)
 
     # The same recipe, trained again, gives other vectors, as it does on several threads.
     shutil.rmtree(lab.embedding(recipe).folder)
     monkeypatch.setattr(SkipGram, "vectors", lambda self: -self.inputs[:, : self.dim])
-    assert lab.evaluate(recipe, task)[0].key != edited.key
+    assert lab.evaluate(recipe, task).result.key != edited.key
 
 
 def test_a_stored_job_replays_its_curves(lab, recipe, topic_tags):
@@ -203,7 +203,7 @@ def test_a_stored_job_replays_its_curves(lab, recipe, topic_tags):
 
 def test_tuning_the_tagger_takes_the_best_on_dev(lab, recipe, topic_tags):
     part = replace(NER, grid={"lr": [1e-9, 0.01], "batch_size": [32, 4096]})
-    result, _ = lab.evaluate(recipe, TaskRecipe(part, None, topic_tags))
+    result = lab.evaluate(recipe, TaskRecipe(part, None, topic_tags)).result
     assert result.details["tagger"] == {**TAGGER, "lr": 0.01, "batch_size": 32}
     trials = [trial["dev_score"] for trial in result.details["tuning"]]
     assert len(trials) == 4 and result.details["dev_score"] == max(filter(None, trials))

@@ -9,6 +9,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+import safetensors.numpy
 import torch
 from conftest import results, run, started, wait_until
 
@@ -22,7 +23,8 @@ def grid(small, source):
 
 
 def table(output):
-    return {words[0]: words[1:] for words in map(str.split, output.splitlines()) if words}
+    lines = output.partition("\nVerdict")[0].splitlines()
+    return {words[0]: words[1:] for words in map(str.split, lines) if words}
 
 
 def checkpoints(folder):
@@ -52,6 +54,7 @@ def test_a_failing_job_costs_only_its_own_cell_and_a_rerun_does_only_that(tmp_pa
         in done.stderr
     )
     assert "data=open or data=paper has it.\n  failed: embedding=cbow task=rw" in done.stderr
+    assert "2 failed:</strong> Training cbow diverged" in next(tmp_path.rglob("report.html")).read_text()
     again = run(tmp_path, *command, "task=ws353,simlex")
     assert "cbow: 40 words" in again.stderr and "glove: " not in again.stderr
 
@@ -173,3 +176,13 @@ def test_the_cores_are_shared_out(overrides, expected):
 def test_the_slurm_config_is_ready_and_requeues(tmp_path):
     shown = run(tmp_path, "evaluate", "hydra/launcher=slurm", "--cfg", "hydra", "-p", "hydra.launcher").stdout
     assert "SlurmLauncher" in shown and "requeue: true" in shown
+
+
+def test_a_combination_brings_its_sources_and_its_vectors_go_to_wandb_once_on_request(tmp_path, grid):
+    asked = ["embedding=custom", "embedding.sources=[random,glove]", "floor=false", "tagger.seed=1,2"]
+    done = run(tmp_path, *(own for own in grid if own != "logger=none"), *asked, "logger.artifacts=true")
+    assert {"random", "glove", "random+glove-concat"} < table(done.stdout).keys()
+    assert len(results(tmp_path / "multirun")) == 2 and "Warning" not in done.stderr
+    (file,) = tmp_path.glob("multirun/*/*/*/wandb/vectors.safetensors")
+    assert safetensors.numpy.load_file(file)["vectors"].shape == (40, 16)
+    assert b"random_glove-concat" in next(file.parent.glob("offline-run-*/*.wandb")).read_bytes()

@@ -57,6 +57,7 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(["context_min_count", "held_out", "memory_mb", "samples"], _whole(1)),
     **dict.fromkeys(["lr", "x_max"], _POSITIVE),
     **dict.fromkeys(["allow_pickle", "floor", "kernels", "lowercase", "tune", "underscores"], _SWITCH),
+    **dict.fromkeys(["artifacts", "with_sources"], _SWITCH),
     **dict.fromkeys(["dev", "export", "path", "test", "train"], _or_null(_PATH)),
     **dict.fromkeys(["data_dir", "pipeline", "store"], _PATH),
     **dict.fromkeys(["rating_column", "tag_column", "word_column"], _or_null(_COLUMN)),

@@ -18,6 +18,7 @@ from embedlab.experiment.store import Entry
 from embedlab.experiment.stored_vectors import open_embedding
 
 _SHARED = {"analogy", "data", "dim", "lowercase", "min_count", "seed", "tagger", "threads", "window"}
+_OF_THE_COMMANDS = {"embedding", "export", "floor", "logger", "task", "underscores", "with_sources"}
 
 PathLike = str | os.PathLike[str]
 
@@ -29,9 +30,7 @@ class Workbench:
     """
 
     def __init__(self, corpus: PathLike | Mapping[str, Any] | None = None, **settings: Any) -> None:
-        if unused := sorted(
-            settings.keys() & {"embedding", "export", "floor", "logger", "task", "underscores"}
-        ):
+        if unused := sorted(settings.keys() & _OF_THE_COMMANDS):
             raise EmbedlabError(f"{unused[0]} is a setting of the commands alone.")
         self._settings = {"corpus": corpus if isinstance(corpus, Mapping) else {"path": corpus}, **settings}
         self._entries: WeakKeyDictionary[Embedding, Entry] = WeakKeyDictionary()
@@ -64,7 +63,7 @@ class Workbench:
         source = self._stored(embedding)
         config = self._config({**self._like([source]), "task": task}, "task", settings)
         recipe = replace(translate.single(config, RANDOM), name=source.name, sources=(source,))
-        return self._lab.evaluate(recipe, translate.task(config, data_chosen="data" in self._settings))[0]
+        return self._lab.evaluate(recipe, translate.task(config, data_chosen="data" in self._settings)).result
 
     def _like(self, sources: Sequence[StoredRecipe]) -> dict[str, Any]:
         """Settings under which a command would have such sources: defaults depend on whose they are."""

@@ -33,6 +33,15 @@ def values_of(override: str) -> list[str]:
     return list(parsed.sweep_string_iterator()) if sweeps else [parsed.get_value_element_as_str()]
 
 
+def check_keys(command: str, arguments: Sequence[str], **examples: str) -> dict[str, str]:
+    """The values as they were typed, for a command that has few keys and no YAML."""
+    for argument in arguments:
+        if key_of(argument) not in examples or not argument.partition("=")[2]:
+            *others, last = (f"{key}={example}" for key, example in examples.items())
+            raise EmbedlabError(f"`{command}` takes {', '.join(others)} and {last}, and not {argument}.")
+    return {key_of(argument): argument.partition("=")[2] for argument in arguments}
+
+
 def prepare(arguments: Sequence[str], *, sweep: bool = False) -> list[str]:
     return [_prepare(argument, sweep) for argument in arguments]
 

@@ -12,6 +12,8 @@ usage: embedlab COMMAND [key=value ...]
   study      random, five models and six combinations, on every task that the data has
   train      train one embedding
   evaluate   score an embedding on a task; with -m, a sweep
+  report     write a sweep's verdict, tables and plots
+  dashboard  save a W&B workspace for the runs
   export     write an embedding, or a combination, to a file
   parse      parse a corpus with spaCy, for the dependency embeddings
   store      list what is stored, or remove some of it
@@ -41,6 +43,25 @@ Score an embedding on a task, after training whatever the store lacks.
   embedlab evaluate embedding=glove models.glove.epochs=30 task=analogy
   embedlab evaluate -m embedding=glove,cbow task=pos,ner
   embedlab evaluate embedding=file embedding.path=my.vec task=ner task.train=my-tags.txt""",
+    "report": """\
+Print the tables and the verdict of finished runs, and write report.html with the tables as Markdown, LaTeX
+and CSV. Every sweep does this at its end.
+
+  embedlab report                           the latest sweep under multirun/
+  embedlab report runs=FOLDER               another, or everything below a folder
+  embedlab report runs=FIRST,SECOND to=both several as one
+
+  runs    the folders that hold the results
+  to      where to write (default: the folder of runs, or for several a new one under outputs/)
+  words   whose nearest neighbours to show, as in words=bank,cold""",
+    "dashboard": """\
+Save a workspace for embedlab's runs to a W&B project, after `wandb login`. Needs the extra `dashboard`.
+
+  embedlab dashboard logger.entity=my-team
+
+  logger.entity    your W&B user or team
+  logger.project   default: embedlab
+  export           write the workspace's definition to this JSON file, and send nothing""",
     "export": """\
 Write an embedding to a file, after training whatever the store lacks.
 

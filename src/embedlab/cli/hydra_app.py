@@ -22,11 +22,13 @@ from embedlab.cli.arguments import key_of, prepare, values_of
 from embedlab.cli.context import LAUNCH, Context
 from embedlab.cli.translate import resolve
 from embedlab.errors import EmbedlabError, suggest
+from embedlab.experiment import job_files
 
 
-def run(command: str, arguments: Sequence[str], *, last: bool = True) -> None:
-    """`last` is false for a sweep that another will follow into the same folder."""
+def run(command: str, arguments: Sequence[str], *, last: bool = True, typed: Sequence[str] = ()) -> None:
+    """For a stage of a study, `last` is false if another will follow, and `typed` is the study's command."""
     _register()
+    sweep.typed[:] = typed or [command, *arguments]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises an error, rather than print it in its own way
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are removed
     # Hydra's parser takes the overrides only if no flag stands between them.
@@ -87,7 +89,7 @@ def _job(config: DictConfig) -> None:
 
 
 def _attempt(config: DictConfig, context: Context) -> None:
-    sweep.clear(context.folder)
+    job_files.clear(context.folder)
     try:
         if context.in_sweep:
             sweep.record_start(context)

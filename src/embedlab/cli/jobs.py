@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from embedlab import progress
@@ -15,9 +14,11 @@ from embedlab.datasets.pretrained import PRETRAINED
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.describe import describe_embedding
 from embedlab.experiment.inputs import own_reading, require_licensed
+from embedlab.experiment.job_files import FLOOR, RESULT, SOURCE, TRAINED
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.recipes import RANDOM, EmbeddingRecipe, FileRecipe, TaskRecipe
 from embedlab.experiment.results import Result
+from embedlab.experiment.runs import Run
 from embedlab.experiment.store import Entry, Store, fingerprint
 from embedlab.experiment.stored_vectors import open_embedding
 from embedlab.experiment.tracking import Job, Tracker
@@ -25,18 +26,19 @@ from embedlab.files import expand, locked, plain_suffix, replacing, write_text
 from embedlab.formats.paths import check_writable
 from embedlab.formats.vectors.write import check_destination, write_vectors
 from embedlab.report import terminal
+from embedlab.report.grid import name_of
 
 _diverged: dict[str, str] = {}  # so that the later jobs of a sweep do not train it again
 
 
 def train(config: Config, context: Context) -> None:
     recipe = translate.single(config, translate.part(config["model"]))
-    with _tracked(config, context, recipe, f"{recipe.name}-seed{config['seed']}") as (lab, tracker):
+    with _tracked(config, context, recipe) as (lab, tracker):
         entry = _shown(lab.embedding(recipe))
+        _record(lab.unscored(recipe, None, entry), context, TRAINED)
         tracker.summary({key: value for key, value in entry.facts.items() if type(value) in (int, float)})
-        if config["export"]:
-            _export(config, context, entry)
-        else:
+        _hand_over(config, context, entry, tracker)
+        if not config["export"]:
             print(f"The vectors are in the store ({entry.folder}). Add export=my.vec for a file of them.")
 
 
@@ -48,34 +50,41 @@ def evaluate(config: Config, context: Context) -> None:
         _mark_cell(config, context, recipe, TaskRecipe(translate.task_part(config), "none"))
         raise
     _mark_cell(config, context, recipe, task)
-    name = f"{recipe.name}-{recipe.combination.name}-{task.part.name}-seed{config['seed']}"
-    with _tracked(config, context, recipe, name, task) as (lab, tracker):
-        result, files = lab.evaluate(recipe, task)
-        for file in files:
+    with _tracked(config, context, recipe, task) as (lab, tracker):
+        run = lab.evaluate(recipe, task)
+        for file in run.files:
             with replacing(context.folder / file.name) as partial:
                 shutil.copyfile(file, partial)
-        result = replace(result, sweep=context.launch, overrides=context.overrides)
-        result.write(context.folder / sweep.RESULT)
-        tracker.summary(_numbers(result))
+        _record(run, context, RESULT)
+        tracker.summary(_numbers(run.result))
         if context.in_sweep:
-            progress.note(terminal.one_line(result))
+            progress.note(terminal.one_line(run.result))
         else:
-            terminal.print_result(result)
-            print(f"The result is in {context.folder / sweep.RESULT}")
-        if config["export"]:
-            _export(config, context, replace(lab, runtime=lab.runtime.untracked()).embedding(recipe))
-    if context.in_sweep and config["floor"] and recipe.models:  # it is made of the corpus's words
-        floor, _ = make_lab(config).evaluate(translate.single(config, RANDOM), task)
-        replace(floor, sweep=context.launch).write(context.folder / sweep.FLOOR)
+            terminal.print_result(run.result)
+            print(f"The result is in {context.folder / RESULT}")
+        if config["export"] or tracker.takes_vectors:
+            _hand_over(
+                config, context, replace(lab, runtime=lab.runtime.untracked()).embedding(recipe), tracker
+            )
+    if not context.in_sweep:
+        return
+    others = {}
+    if config["floor"] and recipe.models:  # it is made of the corpus's words
+        others[FLOOR] = translate.single(config, RANDOM)
+    if config["with_sources"] and "sources" in run.result.provenance:
+        others |= {SOURCE.format(place): recipe.alone(own) for place, own in enumerate(recipe.sources, 1)}
+    for name, other in others.items():
+        _record(make_lab(config).evaluate(other, task), context, name)
 
 
 def export(config: Config, context: Context) -> None:
     if not config["export"]:
         raise EmbedlabError("Say where the vectors are to go, as in export=my.vec.")
     recipe = translate.embedding(config, data_chosen=context.data_chosen)
-    name = f"{recipe.name}-{recipe.combination.name}-seed{config['seed']}"
-    with _tracked(config, context, recipe, name) as (lab, _):
-        _export(config, context, _shown(lab.embedding(recipe)))
+    with _tracked(config, context, recipe) as (lab, tracker):
+        entry = _shown(lab.embedding(recipe))
+        _record(lab.unscored(recipe, None, entry), context, TRAINED)
+        _hand_over(config, context, entry, tracker)
 
 
 def parse(config: Config, context: Context) -> None:
@@ -100,7 +109,7 @@ def make_lab(config: Config) -> Lab:
 
 @contextmanager
 def _tracked(
-    config: Config, context: Context, recipe: EmbeddingRecipe, name: str, task: TaskRecipe | None = None
+    config: Config, context: Context, recipe: EmbeddingRecipe, task: TaskRecipe | None = None
 ) -> Iterator[tuple[Lab, Tracker]]:
     lab = make_lab(config)
     files = [source for source in recipe.sources if isinstance(source, FileRecipe)]
@@ -114,9 +123,10 @@ def _tracked(
     if recipe.models:
         lab.corpus(recipe.corpus)
     logger = translate.part(config["logger"])
-    tracker = logger.load()(
-        Job(name, context.command, context.launch, context.folder, config), **logger.settings
-    )
+    flat = _flat(config, lab.unscored(recipe, task).result)
+    name = "-".join(filter(None, [flat["name"], flat.get("task"), f"seed{config['seed']}"]))
+    job = Job(name, context.command, context.launch, context.folder, {**flat, "settings": config})
+    tracker = logger.load()(job, **logger.settings)
     failed = True
     try:
         yield replace(lab, runtime=replace(lab.runtime, on_point=tracker.point), diverged=_diverged), tracker
@@ -125,11 +135,27 @@ def _tracked(
         tracker.close(failed=failed)
 
 
+def _flat(config: Config, result: Result) -> dict[str, Any]:
+    """Keys to group and filter runs by. W&B would take a dot for nesting."""
+    keys = {"name": name_of(result), "embedding": result.embedding, "combination": result.combination}
+    keys |= {"sources": "+".join(result.sources), "data": config["data"]["name"], "seed": config["seed"]}
+    keys |= {"task": result.task, "dataset": result.dataset} if result.task else {}
+    keys |= {"tagger_seed": config["tagger"]["seed"]} if "tagger.epochs" in result.settings else {}
+    return keys | {key.replace(".", "_"): value for key, value in result.settings.items()}
+
+
+def _record(run: Run, context: Context, name: str) -> None:
+    overrides = context.overrides if name in (RESULT, TRAINED) else []
+    replace(run, result=replace(run.result, sweep=context.launch, overrides=overrides)).write(
+        context.folder / name
+    )
+
+
 def _mark_cell(config: Config, context: Context, recipe: EmbeddingRecipe, task: TaskRecipe) -> None:
     if context.in_sweep:
-        score = {"metric": "", "score": None, "ci95": None, "coverage": 0, "key": str(context.folder)}
         details = {"failed": True, task.part.load().section: {}}
-        sweep.record_start(context, make_lab(config).result(recipe, task, **score, details=details))
+        asked = make_lab(config).unscored(recipe, task).result
+        sweep.record_start(context, replace(asked, details=details, key=str(context.folder)))
 
 
 def _shown(entry: Entry) -> Entry:
@@ -139,23 +165,31 @@ def _shown(entry: Entry) -> Entry:
     return entry
 
 
-def _export(config: Config, context: Context, entry: Entry) -> None:
-    path = expand(config["export"])
-    if context.sweep_folder and not _claim(context.sweep_folder, f"{context.launch} {path.resolve()}", entry):
-        raise EmbedlabError(
-            f"{path} holds another job's vectors: give each its own, as in 'export=${{hydra:job.num}}.vec'."
-        )
-    words = write_vectors(open_embedding(entry), path, underscores=config["underscores"])
-    print(f"Exported {words:,} words to {path}")
+def _hand_over(config: Config, context: Context, entry: Entry, tracker: Tracker) -> None:
+    """The vectors go to the file, and to the logger, that ask for them."""
+    digest = entry.facts["digest"]
+    if config["export"]:
+        path = expand(config["export"])
+        if _claim(context, str(path.resolve()), digest) != digest:
+            raise EmbedlabError(
+                f"{path} holds another job's vectors: give each its own, as in "
+                "'export=${hydra:job.num}.vec'."
+            )
+        words = write_vectors(open_embedding(entry), path, underscores=config["underscores"])
+        print(f"Exported {words:,} words to {path}")
+    if tracker.takes_vectors and _claim(context, digest, str(context.folder)) == str(context.folder):
+        tracker.vectors(entry)
 
 
-def _claim(folder: Path, what: str, entry: Entry) -> bool:
-    """Whether these vectors are the first that a job of the sweep claims it for, in whichever process."""
-    claim = folder / ".exports" / fingerprint(what)
+def _claim(context: Context, what: str, claimant: str) -> str:
+    """The first claimant of that among the sweep's jobs, in whichever process."""
+    if not context.sweep_folder:
+        return claimant
+    claim = context.sweep_folder / ".claims" / fingerprint([context.launch, what])
     with locked(claim.with_suffix(".lock"), "exporting"):
         if not claim.exists():
-            write_text(claim, entry.facts["digest"])
-        return bool(claim.read_text() == entry.facts["digest"])
+            write_text(claim, claimant)
+        return claim.read_text("utf-8")
 
 
 def _numbers(result: Result) -> dict[str, Any]:
@@ -170,6 +204,8 @@ def _numbers(result: Result) -> dict[str, Any]:
         return {prefix + name: value for name, value in numbers.items() if value is not None}
 
     numbers = measured(vars(result))
+    if result.score is not None:  # under its own key too, since a W&B panel cannot filter runs by task
+        numbers[f"scores/{result.task}"] = result.score
     for name in "semantic", "syntactic":
         if name in result.details:
             numbers |= measured(result.details[name], f"{name}_")

@@ -7,6 +7,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
 
 from embedlab.cli import help
 from embedlab.errors import EmbedlabError, suggest
@@ -50,14 +51,8 @@ def _run(command: str, arguments: list[str]) -> None:
         raise EmbedlabError(f"There is no command {command!r}: {suggest(command, help.COMMANDS)}")
     elif "-h" in arguments or "--help" in arguments:
         print(help.describe(command, arguments))
-    elif command == "study":
-        from embedlab.cli import study
-
-        study.run(arguments)
-    elif command == "store":
-        from embedlab.cli import store
-
-        store.run(arguments)
+    elif command in ("study", "report", "dashboard", "store"):
+        import_module(f"embedlab.cli.{command}").run(arguments)
     else:
         from embedlab.cli import hydra_app
 

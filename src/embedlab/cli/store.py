@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.filesize import decimal
 
 from embedlab.cli import hydra_app
-from embedlab.cli.arguments import key_of
+from embedlab.cli.arguments import check_keys, key_of
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.contents import choose, contents, remove
 from embedlab.experiment.store import Store
@@ -13,9 +13,7 @@ from embedlab.files import expand
 
 
 def run(arguments: Sequence[str]) -> None:
-    for argument in arguments:
-        if key_of(argument) not in ("store", "remove") or "=" not in argument:
-            raise EmbedlabError(f"`store` takes store=FOLDER and remove=NAME,NAME, and not {argument}.")
+    check_keys("store", arguments, store="FOLDER", remove="NAME,NAME")
     root = expand(hydra_app.compose("train", [a for a in arguments if key_of(a) == "store"])["store"])
     if not root.is_dir():
         raise EmbedlabError(f"There is no store at {root}: store=FOLDER names another.")

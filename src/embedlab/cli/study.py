@@ -51,7 +51,8 @@ def run(arguments: Sequence[str]) -> None:
     for number, (name, own) in enumerate(stages, 1):
         grid = [*rows[name], f"task={','.join(columns[own])}", *own]
         place = f"hydra.sweep.subdir={number}-{name}/${{hydra.job.num}}"
-        hydra_app.run("evaluate", ["-m", "floor=false", *grid, *general, place], last=number == len(stages))
+        stage = ["-m", "floor=false", "with_sources=false", *grid, *general, place]
+        hydra_app.run("evaluate", stage, last=number == len(stages), typed=["study", *arguments])
 
 
 def _route(overrides: Sequence[str], group: str, names: Sequence[str]) -> dict[str, tuple[str, ...]]:

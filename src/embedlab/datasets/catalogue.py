@@ -19,6 +19,12 @@ Files = list[list[Path]]  # for each part of a set
 
 _UNSTATED = "no licence stated"
 
+CORPUS_CREDITS = {
+    "sample": "Wikipedia contributors, and Lee, Pincombe and Welsh (2005); its parse is model-labelled",
+    "enwiki-aa": "Wikipedia contributors, CC BY-SA 3.0; its parse is model-labelled",
+    "gigaword": "Annotated English Gigaword, from the LDC",
+}
+
 
 @dataclass(frozen=True)
 class Dataset:

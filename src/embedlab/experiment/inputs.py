@@ -24,7 +24,7 @@ from embedlab.formats.tagged.sentences import Wanted
 from embedlab.formats.vectors import pickled
 from embedlab.formats.vectors import read as vector_reading
 
-_CORPORA = ("sample", "enwiki-aa", "gigaword")
+_CORPORA = list(catalogue.CORPUS_CREDITS)
 _PARSED_WIKIPEDIA = "corpora/enwiki-2015-AA.conllu.xz"
 
 

@@ -30,13 +30,15 @@ from embedlab.experiment.recipes import (
     shaping_settings,
 )
 from embedlab.experiment.results import Result
+from embedlab.experiment.runs import Run
 from embedlab.experiment.search import best_settings
 from embedlab.experiment.store import Entry, Store, fingerprint
 from embedlab.experiment.stored_vectors import checked, open_embedding, save_embedding, save_vector_file
 from embedlab.files import read_json, write_json, write_text
 from embedlab.runtime import Point, Runtime
+from embedlab.tasks.outcomes import Outcomes
 
-OUTCOMES = "outcomes.json"
+CURVES, OUTCOMES = "curves.json", "outcomes.json"
 
 
 @dataclass(frozen=True)
@@ -121,8 +123,7 @@ class Lab:
             return sources[0]
         return self._combination(recipe, sources)
 
-    def evaluate(self, recipe: EmbeddingRecipe, task: TaskRecipe) -> tuple[Result, list[Path]]:
-        """The result, and the files that belong beside it."""
+    def evaluate(self, recipe: EmbeddingRecipe, task: TaskRecipe) -> Run:
         data = load_task_data(task, self.data_dir)  # first, so that a fault in it costs no training
         vectors = self.embedding(recipe)
 
@@ -154,25 +155,40 @@ class Lab:
             **task.part.identity(),
         }
         entry = self._get("score", identity, make)
-        provenance = dict(vectors.facts)
-        if recipe.models and provenance.get("corpus"):  # the same text may be stored under another name
-            provenance["corpus"] = {**provenance["corpus"], "name": recipe.corpus.title}
         score = entry.facts["score"] | {"details": entry.facts["score"]["details"] | data.details}
-        about = {"provenance": provenance, "credit": data.credit, "model_labelled": data.model_labelled}
-        result = self.result(recipe, task, **score, **about, key=entry.key)
-        return result, [entry.folder / name for name in entry.facts["outputs"]]
+        about = {"credit": data.credit, "model_labelled": data.model_labelled, "key": entry.key}
+        run = self.unscored(recipe, task, vectors)
+        protocol = fingerprint([identity[key] for key in ("data", "class", "version")])
+        outcomes = entry.folder / OUTCOMES
+        return replace(
+            run,
+            result=replace(run.result, **score, **about, inputs={**run.result.inputs, "data": protocol}),
+            outcomes=Outcomes.from_plain(read_json(outcomes)) if outcomes.exists() else None,
+            curves=run.curves | read_json(entry.folder / CURVES),
+            files=tuple(entry.folder / name for name in entry.facts["outputs"]),
+        )
 
-    def result(self, recipe: EmbeddingRecipe, task: TaskRecipe, **outcome: Any) -> Result:
-        return Result(
-            embedding=recipe.name,
-            combination=recipe.combination.name,
-            task=task.part.name,
-            dataset=task.title,
-            seed=recipe.shared["seed"],
+    def unscored(self, recipe: EmbeddingRecipe, task: TaskRecipe | None, vectors: Entry | None = None) -> Run:
+        """The record of what is asked for, and of its vectors if they are built."""
+        result = Result(
+            *(
+                recipe.name,
+                recipe.combination.name,
+                task.part.name if task else "",
+                task.title if task else "",
+            ),
+            *(recipe.shared["seed"], "", None, None, 0, {}),
             sources=[source.name for source in recipe.sources],
             settings={**shaping_settings(recipe, task), "data_dir": str(self.data_dir)},
-            **outcome,
         )
+        if vectors is None:
+            return Run(result)
+        provenance, inputs = dict(vectors.facts), {}
+        if recipe.models and provenance.get("corpus"):  # the same text may be stored under another name
+            provenance["corpus"] = {**provenance["corpus"], "name": recipe.corpus.title}
+            inputs["corpus"] = self.corpus(recipe.corpus).key
+        result = replace(result, provenance=provenance, inputs=inputs, key=vectors.key)
+        return Run(result, None, read_json(vectors.folder / CURVES), vectors.folder)
 
     def _model(self, model: Part, corpus: Entry, shared: Mapping[str, int]) -> Entry:
         kind = model.load()
@@ -252,14 +268,14 @@ class Lab:
             began = time.perf_counter()
             with threadpool_limits(self.runtime.threads, "blas"):
                 facts = make(folder, replace(self.runtime, scratch=folder, on_point=on_point))
-            write_json(folder / "curves.json", curves)
+            write_json(folder / CURVES, curves)
             keys = "threads", "accelerator", "devices", "fused", "memory_mb"
             seconds = time.perf_counter() - began + facts.get("earlier_seconds", 0)
             return {**facts, "seconds": seconds, **{key: getattr(self.runtime, key) for key in keys}}
 
         entry = self.store.get(kind, identity, make_and_record)
         if not entry.built:
-            for curve, points in read_json(entry.folder / "curves.json").items():
+            for curve, points in read_json(entry.folder / CURVES).items():
                 for point in points:
                     self.runtime.on_point(curve, point)
         return entry

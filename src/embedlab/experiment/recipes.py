@@ -117,8 +117,13 @@ class EmbeddingRecipe:
         """The sources that are trained on the corpus."""
         return [source for source in self.sources if isinstance(source, Part)]
 
+    def alone(self, source: Part | FileRecipe | StoredRecipe) -> "EmbeddingRecipe":
+        """One of its sources, as a job of its own would ask for it."""
+        name = "file" if isinstance(source, FileRecipe) else source.name
+        return EmbeddingRecipe(name, self.corpus, self.shared, (source,), CONCAT)
 
-def shaping_settings(recipe: EmbeddingRecipe, task: TaskRecipe) -> dict[str, Any]:
+
+def shaping_settings(recipe: EmbeddingRecipe, task: TaskRecipe | None) -> dict[str, Any]:
     """The settings that shape a score, under their keys in the config, without the seeds."""
     corpus = recipe.corpus
     used = {name for model in recipe.models for name in model.load().shared}
@@ -134,16 +139,16 @@ def shaping_settings(recipe: EmbeddingRecipe, task: TaskRecipe) -> dict[str, Any
     if len(recipe.sources) > 1:
         settings["combination.vocabulary"] = recipe.vocabulary
     parts = {f"models.{model.name}": model for model in recipe.models}
-    parts |= {"combination": recipe.combination, task.part.load().section: task.part}
+    parts |= {"combination": recipe.combination} | ({task.part.load().section: task.part} if task else {})
     for prefix, part in parts.items():
         own = {"tune": True} if part.grid else {}
         own |= {name: value for name, value in part.settings.items() if name not in part.grid}
         settings |= {f"{prefix}.{name}": value for name, value in own.items()}
         settings |= {f"{prefix}.{name}_grid": values for name, values in part.grid.items()}
-    settings |= {
-        key: path for key, path in zip(("task.train", "task.dev"), task.files[:-1], strict=False) if path
-    }
-    settings |= {f"task.{name}": value for name, value in task.layout.items()}
+    if task:
+        files_before_test = zip(("task.train", "task.dev"), task.files[:-1], strict=False)
+        settings |= {key: path for key, path in files_before_test if path}
+        settings |= {f"task.{name}": value for name, value in task.layout.items()}
     if recipe.tuning_task:
         settings["combination.dataset"] = recipe.tuning_task.dataset
     return {key: value for key, value in settings.items() if key.rpartition(".")[2] != "seed"}

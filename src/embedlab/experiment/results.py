@@ -30,6 +30,7 @@ class Result:
     key: str = ""  # of the score in the store
     sweep: str = ""
     overrides: list[str] = field(default_factory=list)
+    inputs: dict[str, str] = field(default_factory=dict)  # hashes of the `corpus` and of the task's `data`
 
     def __repr__(self) -> str:
         shown = ("embedding", "task", "dataset", "metric", "score", "ci95", "coverage")

@@ -1,75 +1,199 @@
-"""Results arranged as embeddings by tasks. Only results that differ in nothing but seeds share a cell."""
+"""Runs arranged as embeddings by tasks. Only those that differ in nothing but seeds share a cell."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from embedlab.experiment.results import Result
+from embedlab.experiment.runs import Run
+from embedlab.report import statistics
+
+Facets = dict[str, Any]
+
+_OF_THE_TASK = ("tagger", "analogy", "task", "hold_out")
+_HASHES = ("corpus#", "files#", "data#")  # which a failed job, or an old result, does not have
 
 
 class Column(NamedTuple):
     task: str
     dataset: str
+    variant: str  # the settings that tell it from others of that task and data set
     metric: str
+    family: str  # Tagging, Analogy or Similarity
 
-    @classmethod
-    def of(cls, result: Result) -> "Column":
-        return cls(result.task, result.dataset, result.metric)
+    @property
+    def title(self) -> str:
+        about = [self.dataset] * (self.dataset != self.task) + [self.variant] * bool(self.variant)
+        return f"{self.task} ({', '.join(about)})" if about else self.task
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    runs: list[Run]
+    failures: int = 0
+
+    @cached_property
+    def replicates(self) -> list[list[Run]]:
+        """The runs in independent groups: taggers on the same vectors share those vectors' luck."""
+        by_vectors = defaultdict(list)
+        for run in self.runs:
+            by_vectors[run.result.provenance.get("digest") or run.result.key].append(run)
+        return list(by_vectors.values()) if len(by_vectors) > 1 else [[run] for run in self.runs]
+
+    @cached_property
+    def summary(self) -> statistics.Summary | None:
+        scored = self.runs and all(run.result.score is not None for run in self.runs)
+        return statistics.summarise(self.replicates) if scored else None
+
+    @property
+    def coverage(self) -> float | None:
+        return fmean(run.result.coverage for run in self.runs) if self.runs else None
+
+    @property
+    def retrained(self) -> bool:
+        """Whether its runs differ in their vectors, and not in their taggers alone."""
+        return len({run.result.provenance.get("digest") or run.result.key for run in self.runs}) > 1
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    name: str
+    runs: list[Run]  # also those that failed, or that only trained
+    cells: dict[Column, Cell] = field(default_factory=dict)
+
+    @property
+    def is_random(self) -> bool:
+        return self.runs[0].result.sources == ["random"] and not self.is_combined
+
+    @property
+    def is_combined(self) -> bool:
+        return any(_is_combined(run.result) for run in self.runs)
+
+    @cached_property
+    def vectors(self) -> list[dict[str, Any]]:
+        """The provenance of each that was built."""
+        facts = (run.result.provenance for run in self.runs if "digest" in run.result.provenance)
+        return list({own["digest"]: own for own in facts}.values())
+
+    @property
+    def seconds(self) -> float | None:
+        """To build it from the corpus's token ids, sources and all. None if some of it came from a file."""
+        if not self.vectors or any("corpus" not in leaf for leaf in leaves(self.vectors[0])):
+            return None
+        return fmean(map(_seconds, self.vectors))
+
+    def score(self, column: Column) -> float | None:
+        summary = column in self.cells and self.cells[column].summary
+        return summary.score if summary else None
 
 
 @dataclass(frozen=True)
-class Cell:
-    results: list[Result]
-    failures: int = 0
+class Grid:
+    rows: list[Row]  # random first, then single and then combined embeddings, each in the order of the jobs
+    columns: list[Column]
 
     @classmethod
-    def of(cls, jobs: Sequence[Result]) -> "Cell":
-        results = [result for result in jobs if not result.details.get("failed")]
-        return cls(results, len(jobs) - len(results))
+    def of(cls, runs: Sequence[Run]) -> "Grid":
+        """A score that recurs in a cell counts once."""
+        names = _names(runs, name_of, _embedding_facets)
+        rows: dict[str, Row] = {}
+        for run, (name, variant) in zip(runs, names, strict=True):
+            name = f"{name} {variant}".rstrip()
+            rows.setdefault(name, Row(name, [])).runs.append(run)
+        scored = [run for run in runs if run.result.task]
+        metrics = {run.result.task: run.result.metric for run in scored if run.result.metric}
+        places = _names(scored, lambda result: (result.task, result.dataset), _task_facets)
+        columns = {
+            run: Column(*place, variant, metrics.get(run.result.task, ""), _family(run.result))
+            for run, (place, variant) in zip(scored, places, strict=True)
+        }
+        for row in rows.values():
+            for column in dict.fromkeys(columns[run] for run in row.runs if run in columns):
+                own = {run.result.key: run for run in row.runs if columns.get(run) == column}.values()
+                row.cells[column] = Cell([run for run in own if not run.failed], sum(r.failed for r in own))
+        ordered = sorted(rows.values(), key=lambda row: (not row.is_random, row.is_combined))
+        families = ("Tagging", "Analogy", "Similarity")
+        return cls(ordered, sorted(dict.fromkeys(columns.values()), key=lambda c: families.index(c.family)))
 
-    @property
-    def score(self) -> float | None:
-        scores = [result.score for result in self.results if result.score is not None]
-        return fmean(scores) if scores and len(scores) == len(self.results) else None
+    def scored(self, column: Column) -> list[Row]:
+        return [row for row in self.rows if row.score(column) is not None]
 
-    @property
-    def margin(self) -> float | None:
-        """Half the width of the interval, averaged over the seeds."""
-        widths = [result.ci95[1] - result.ci95[0] for result in self.results if result.ci95]
-        return fmean(widths) / 2 if widths else None
+    def sources(self, row: Row, column: Column) -> list[Row]:
+        """The rows of the very vectors that a combination was made of, or none unless all have a score."""
+        owners = {own["digest"]: other for other in self.scored(column)[::-1] for own in other.vectors}
+        digests = [source.get("digest") for own in row.vectors for source in own.get("sources", [])]
+        found = dict.fromkeys(owners.get(digest) for digest in digests)
+        return [] if None in found else [other for other in found if other and other is not row]
 
 
 def name_of(result: Result) -> str:
     name = "+".join(result.sources) if result.embedding in ("custom", "file") else result.embedding
-    plain = len(result.sources) <= 1 and result.combination == "concat"
-    return name if plain else f"{name}-{result.combination}"
+    return (
+        name
+        if len(result.sources) <= 1 and result.combination == "concat"
+        else f"{name}-{result.combination}"
+    )
 
 
-def arrange(results: Sequence[Result]) -> dict[str, dict[Column, Cell]]:
-    """Rows by name: random first, then in the order of the results. A score that recurs counts once."""
-    shown = _telling_settings(results)
-    cells: dict[str, dict[Column, dict[str, Result]]] = defaultdict(lambda: defaultdict(dict))
-    for result in sorted(results, key=lambda result: result.embedding != "random"):
-        cells[_row_name(result, shown)][Column.of(result)][result.key] = result
-    return {
-        name: {column: Cell.of(list(by_key.values())) for column, by_key in row.items()}
-        for name, row in cells.items()
-    }
+def leaves(provenance: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    """The models and files that the vectors were made of."""
+    if "sources" not in provenance:
+        yield provenance
+    for source in provenance.get("sources", []):
+        yield from leaves(source)
 
 
-def _row_name(result: Result, keys: Sequence[str]) -> str:
-    return " ".join([name_of(result), *(f"{k}={result.settings[k]}" for k in keys if k in result.settings)])
+def _is_combined(result: Result) -> bool:
+    return "sources" in result.provenance or len(result.sources) > 1 or result.combination != "concat"
 
 
-def _telling_settings(results: Sequence[Result]) -> list[str]:
-    """Each setting that parts results which the ones before it would leave in one cell."""
-    keys: list[str] = []
-    for key in dict.fromkeys(key for result in results for key in result.settings):
-        values: dict[tuple[str, Column], set[str]] = defaultdict(set)
-        for result in results:
-            values[_row_name(result, keys), Column.of(result)].add(repr(result.settings.get(key)))
-        if any(len(distinct) > 1 for distinct in values.values()):
-            keys.append(key)
-    return keys
+def _seconds(provenance: Mapping[str, Any]) -> float:
+    return float(provenance.get("seconds", 0)) + sum(map(_seconds, provenance.get("sources", [])))
+
+
+def _family(result: Result) -> str:
+    return (
+        "Tagging" if "tagger" in result.details else "Analogy" if result.task == "analogy" else "Similarity"
+    )
+
+
+def _embedding_facets(result: Result) -> Facets:
+    facets = {key: value for key, value in result.settings.items() if key.split(".")[0] not in _OF_THE_TASK}
+    facets["sources"] = "+".join(result.sources)
+    files = "".join(leaf.get("sha256", "")[:6] for leaf in leaves(result.provenance))
+    if result.inputs or not result.provenance:  # else the folder is all that is known of the inputs
+        facets.pop("data_dir", None)
+    return facets | {"corpus#": result.inputs.get("corpus", "")[:6], "files#": files}
+
+
+def _task_facets(result: Result) -> Facets:
+    facets = {key: value for key, value in result.settings.items() if key.split(".")[0] in _OF_THE_TASK}
+    return facets | {"data#": result.inputs.get("data", "")[:6]}
+
+
+def _names(
+    runs: Sequence[Run], name: Callable[[Result], Any], facets_of: Callable[[Result], Facets]
+) -> list[tuple[Any, str]]:
+    """Each run's name, and the facets that part it from runs which the facets before would leave with it."""
+    names = [(name(run.result), "") for run in runs]
+    facets = [facets_of(run.result) for run in runs]
+    for key in sorted(dict.fromkeys(key for own in facets for key in own), key=lambda key: key in _HASHES):
+        values = defaultdict(set)
+        for so_far, own in zip(names, facets, strict=True):
+            if key not in _HASHES or own[key]:
+                values[so_far].add(repr(own.get(key)))
+        for index, (so_far, own) in enumerate(zip(names, facets, strict=True)):
+            if len(values[so_far]) > 1 and own.get(key) not in (None, ""):
+                shown = f"{key}{own[key]}" if key in _HASHES else f"{key}={spelt(own[key])}"
+                names[index] = so_far[0], f"{so_far[1]} {shown}".lstrip()
+    return names
+
+
+def spelt(value: Any) -> str:
+    """As on the command line."""
+    if isinstance(value, list):
+        return f"[{','.join(map(spelt, value))}]"
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,18 +1,23 @@
-"""Results as text, within 80 columns: one table for tagging and one for word tasks, as in the paper."""
+"""Results as text, within 80 columns: one table for tagging and one for word tasks, then the verdict."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Mapping
 from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.padding import Padding
+from rich.table import Table as RichTable
 from rich.text import Text
 
 from embedlab.experiment.results import Result
-from embedlab.report.grid import Cell, Column, arrange, name_of
+from embedlab.report import caveats, verdict
+from embedlab.report.grid import name_of
+from embedlab.report.standings import Standings
+from embedlab.report.tables import KEY, Entry, Table, table
 
-_TINY = 5_000_000  # tokens
 _COLUMNS_A_TABLE = 5
+_MARKS = "+: a combination above every embedding inside it. ++: significantly so."
 
 
 def one_line(result: Result) -> str:
@@ -26,84 +31,69 @@ def print_result(result: Result) -> None:
     print(one_line(result))
     parts = {name: result.details[name] for name in ("semantic", "syntactic") if name in result.details}
     for name, part in {**parts, **result.details.get("sections", {})}.items():
-        print(f"  {name:28} {'no known question' if part['score'] is None else _measured(part)}")
-    for note in _caveats([result]):
+        print(f"  {_safe(name):28} {'no known question' if part['score'] is None else _measured(part)}")
+    for note in caveats.of_the_data([result]):
         print(note)
 
 
-def print_tables(results: Sequence[Result], floors: Sequence[Result] = ()) -> None:
+def print_standings(standings: Standings) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
-    notes = ["± is half the width of the 95% interval. Coverage is the share of the test items with vectors."]
+    notes = [KEY]
     for title, tagging in ("Tagging", True), ("Word tasks", False):
-        rows = arrange([result for result in (*floors, *results) if ("tagger" in result.details) == tagging])
-        cells = [cell for row in rows.values() for cell in row.values()]
-        runs = max((len(cell.results) for cell in cells), default=0)
-        columns = [
-            c for c in dict.fromkeys(map(Column.of, results)) if any(c in row for row in rows.values())
-        ]
-        for start in range(0, len(columns), _COLUMNS_A_TABLE):
+        columns = [column for column in standings.grid.columns if (column.family == "Tagging") == tagging]
+        parts = -(-len(columns) // _COLUMNS_A_TABLE)
+        for part in range(parts):
+            own = table(
+                standings, title, columns[part * len(columns) // parts : (part + 1) * len(columns) // parts]
+            )
             console.print()
-            console.print(_table(title, rows, columns[start : start + _COLUMNS_A_TABLE], runs))
-        if runs > 1:
-            notes.append(f"Each cell is a mean of {runs} runs with other seeds; ± leaves out their spread.")
-        if any(0 < len(cell.results) < runs for cell in cells):
-            notes.append("*: a mean of fewer runs.")
-        if _trails_random(rows):
-            notes.append("Some score below random vectors: a small corpus needs more epochs, or more text.")
-        if any(cell.results and cell.score is None for cell in cells):
-            notes.append("none: too few test items are covered for a score.")
+            console.print(_drawn(own))
+            notes += own.notes + [_MARKS] * any(entry.gain for line in own.lines for entry in line.entries)
     console.print()
-    for note in dict.fromkeys(notes + _caveats(results)):
-        console.print(note)
+    for note in dict.fromkeys(notes + caveats.of_the_seeds(standings.grid) + caveats.warnings(standings)):
+        console.print(_safe(note))
+    console.print()
+    console.print("Verdict", style="bold")
+    for finding in filter(None, [*verdict.by_task(standings), verdict.all_rounder(standings)]):
+        console.print(_safe(f"{finding.topic}:"))
+        console.print(Padding(Text(_safe(str(finding))), (0, 0, 0, 2), expand=False))
+    console.print()
 
 
-def _trails_random(rows: Mapping[str, Mapping[Column, Cell]]) -> bool:
-    floors = {
-        column: (cell.score or 0) - (cell.margin or 0) for column, cell in rows.get("random", {}).items()
-    }
-    cells = (
-        (cell, floors[column]) for row in rows.values() for column, cell in row.items() if column in floors
+def _drawn(own: Table) -> RichTable:
+    drawn = RichTable(box=box.SIMPLE, show_edge=False, show_footer=True, padding=0, pad_edge=False)
+    spreads = any(entry.spread for line in own.lines for entry in line.entries)
+    drawn.add_column(Text(f"{own.title}\n\n"), "coverage" + "\nsd" * spreads, overflow="fold")
+    for place, column in enumerate(own.columns):
+        header = "\n".join(filter(None, (column.task, column.dataset, column.variant, column.metric)))
+        footer = own.span(place, "coverage") + f"\n{own.span(place, 'spread')}" * spreads
+        width = max(len(_cell(line.entries[place])) for line in own.lines)
+        options: dict[str, Any] = {
+            "justify": "right",
+            "overflow": "fold",
+            "min_width": width,
+            "max_width": 22,
+        }
+        drawn.add_column(Text("\n".join(map(_safe, header.split("\n")))), footer, **options)
+    for line in own.lines:
+        drawn.add_row(Text(_safe(line.name)), *map(_cell, line.entries))
+    return drawn
+
+
+def _cell(entry: Entry) -> Text:
+    """The marks stand before the number, which keeps a column's digits in line."""
+    marks = "+" * (entry.gain + entry.significant)
+    style = "bold underline" if entry.significant else "bold" if entry.gain else ""
+    return Text.assemble(
+        " ", marks, (entry.text, style), f"±{entry.margin}" * bool(entry.margin), "*" * entry.fewer_runs
     )
-    return any(cell.score is not None and cell.score + (cell.margin or 0) < floor for cell, floor in cells)
 
 
-def _table(
-    title: str, rows: Mapping[str, Mapping[Column, Cell]], columns: Sequence[Column], runs: int
-) -> Table:
-    table = Table(box=box.SIMPLE, show_edge=False, show_footer=True, padding=(0, 0, 0, 1), pad_edge=False)
-    table.add_column(Text(f"{title}\n\n"), "coverage", overflow="fold")
-    for column in columns:
-        shares = [result.coverage for row in rows.values() if column in row for result in row[column].results]
-        span = dict.fromkeys(f"{100 * share:.0f}" for share in ((min(shares), max(shares)) if shares else ()))
-        header = Text(f"{column.task}\n{column.dataset}\n{column.metric}")
-        table.add_column(
-            header, "–".join(span) + "%" * bool(span), justify="right", overflow="fold", max_width=16
-        )
-    for name, row in rows.items():
-        table.add_row(Text(name), *(_cell(row.get(column), runs) for column in columns))
-    return table
-
-
-def _cell(cell: Cell | None, runs: int) -> str:
-    if cell is None:
-        return "-"
-    if cell.score is None:
-        return "none" if cell.results else "failed"
-    margin = "" if cell.margin is None else f"±{cell.margin:.1f}"
-    return f"{cell.score:.1f}{margin}{'*' if len(cell.results) < runs else ''}"
+def _safe(text: str) -> str:
+    """A terminal would obey control characters."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def _measured(values: Mapping[str, Any]) -> str:
     interval = " [{:.1f}, {:.1f}]".format(*values["ci95"]) if values["ci95"] else ""
     return f"{values['score']:.1f}{interval}, coverage {values['coverage']:.0%}"
-
-
-def _caveats(results: Sequence[Result]) -> list[str]:
-    notes = []
-    corpora = {(c["name"], c["size"]) for result in results if (c := result.provenance.get("corpus"))}
-    if any(result.model_labelled for result in results) or any(name == "sample" for name, _ in corpora):
-        notes.append("The sample's tags and parses are model-labelled.")
-    for name, size in sorted(corpora):
-        if size < _TINY:
-            notes.append(f"The corpus ({name}, {size:,} tokens) is tiny: a larger one may rank differently.")
-    return notes

@@ -42,13 +42,17 @@ class Outcomes(ABC):
         """A row for each item. Where two embeddings' rows are equal, the item cannot tell them apart."""
 
     def plain(self) -> dict[str, Any]:
-        arrays = {name: np.where(np.isnan(array), None, array).tolist() for name, array in vars(self).items()}  # type: ignore[call-overload]
+        """For JSON, in which null stands for NaN."""
+        null = np.array(None)
+        arrays = {name: np.where(np.isnan(array), null, array).tolist() for name, array in vars(self).items()}
         return {"items": self.items, **arrays}
 
     @staticmethod
     def from_plain(record: Mapping[str, Any]) -> "Outcomes":
-        kind: Any = {kind.items: kind for kind in Outcomes.__subclasses__()}[record["items"]]
-        return kind(**{name: np.array(record[name], float) for name in record if name != "items"})  # type: ignore[no-any-return]
+        kinds: dict[str, Callable[..., Outcomes]] = {kind.items: kind for kind in Outcomes.__subclasses__()}
+        return kinds[record["items"]](
+            **{key: np.array(record[key], float) for key in record if key != "items"}
+        )
 
 
 @dataclass(frozen=True, eq=False)

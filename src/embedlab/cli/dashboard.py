@@ -1,0 +1,66 @@
+"""`embedlab dashboard`: a W&B workspace for the keys that jobs and sweeps log."""
+
+import json
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from embedlab.cli import conf
+from embedlab.cli.arguments import check_keys
+from embedlab.errors import EmbedlabError
+from embedlab.files import expand, write_json
+from embedlab.formats.paths import check_writable
+
+_EXAMPLES = {"logger.entity": "TEAM", "logger.project": "NAME", "export": "FILE.json"}
+
+
+def run(arguments: Sequence[str]) -> None:
+    given = check_keys("dashboard", arguments, **_EXAMPLES)
+    entity = given.get("logger.entity") or os.environ.get("WANDB_ENTITY", "")
+    if not (entity or "export" in given):
+        raise EmbedlabError("Say whose project it is, as in logger.entity=my-team.")
+    own = workspace(entity, given.get("logger.project", conf.option("logger", "wandb")["project"]))
+    if "export" in given:
+        check_writable(path := expand(given["export"]), [])
+        write_json(path, json.loads(own._to_model().spec.model_dump_json(by_alias=True, exclude_none=True)))
+        print(f"The workspace's definition is in {path}")
+        return
+    try:
+        own.save()
+    except Exception as error:
+        cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__
+        raise EmbedlabError(f"W&B did not take the workspace ({cause}): see `wandb login`.") from error
+    print(f"The workspace is at {own.url}")
+
+
+def workspace(entity: str, project: str) -> Any:
+    """Runs are grouped by sweep and then by embedding, so that a bar is a mean over one sweep's runs."""
+    os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+    try:
+        import wandb_workspaces.reports.v2 as panels
+        import wandb_workspaces.workspaces as spaces
+    except ImportError as error:
+        raise EmbedlabError(
+            "That needs wandb-workspaces: install embedlab with its extra `dashboard`."
+        ) from error
+
+    def curve(name: str, value: str = "loss") -> Any:
+        return panels.LinePlot(title=f"{name}: {value}", x=f"{name}/epoch", y=[f"{name}/{value}"])
+
+    figures = ("report", "intervals", "heat_map", "quality_by_time")
+    sections = {
+        "Verdict": [
+            panels.WeavePanelSummaryTable(table_name="leaderboard"),
+            *(panels.MediaBrowser(title=name, media_keys=[name], num_columns=1) for name in figures),
+        ],
+        "Scores": [panels.BarPlot(title=task, metrics=[f"scores/{task}"]) for task in conf.options("task")],
+        "Training": list(map(curve, [*conf.options("model"), "autoencoder"])),
+        "Tagger": [curve("tagger"), curve("tagger", "dev_score")],
+    }
+    return spaces.Workspace(
+        entity=entity,
+        project=project,
+        name="embedlab",
+        sections=[spaces.Section(name=name, panels=own, is_open=True) for name, own in sections.items()],
+        runset_settings=spaces.RunsetSettings(groupby=[spaces.Metric("Group"), spaces.Config("name")]),
+    )

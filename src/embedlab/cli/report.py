@@ -1,0 +1,62 @@
+"""`embedlab report`, which is also how a sweep ends."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from embedlab.cli import translate
+from embedlab.cli.arguments import check_keys
+from embedlab.cli.context import LAUNCH
+from embedlab.errors import EmbedlabError
+from embedlab.experiment.sweeps import Sweep, latest, read_sweep
+from embedlab.experiment.tracking import Job
+from embedlab.files import expand
+from embedlab.report import page, tables, terminal
+from embedlab.report.grid import Grid
+from embedlab.report.standings import Standings
+from embedlab.report.write import write_report
+
+
+def run(arguments: Sequence[str]) -> None:
+    given = check_keys("report", arguments, runs="FOLDER,FOLDER", to="FOLDER", words="WORD,WORD")
+    if "runs" in given:
+        whole = expand(given["runs"])
+        folders = [whole] if whole.exists() else list(map(expand, _items(given["runs"])))
+    elif last := latest(Path("multirun")):
+        folders = [last]
+    else:
+        raise EmbedlabError("There is no sweep under multirun/: runs=FOLDER names one elsewhere.")
+    for folder in folders:
+        if not folder.is_dir():
+            raise EmbedlabError(f"{folder} is not a folder: runs takes that of a sweep, or of a job.")
+    sweep = read_sweep(*folders)
+    if not (sweep.runs or sweep.failures):
+        raise EmbedlabError(f"There is no result.json below {' or '.join(map(str, folders))}.")
+    default = folders[0] if len(folders) == 1 else Path("outputs", LAUNCH)
+    publish(sweep, expand(given.get("to", default)), _items(given.get("words", "")))
+
+
+def publish(sweep: Sweep, folder: Path, words: Sequence[str] = ()) -> tuple[Standings, Path]:
+    """The tables are printed first, so that a full disk does not cost them too."""
+    standings = Standings(Grid.of(sweep.runs))
+    if any(run.result.task and not run.failed for run in sweep.runs):
+        terminal.print_standings(standings)
+    path = write_report(sweep, standings, folder, words)
+    print(f"The results are in {folder}: open {path.name} there.")
+    return standings, path
+
+
+def log(standings: Standings, path: Path, logger: Mapping[str, Any], config: Mapping[str, Any]) -> None:
+    """The sweep's summary, as one more run of its group."""
+    part = translate.part(logger)
+    if part.load().takes_leaderboard and standings.rankings:
+        tracker = part.load()(Job("summary", "summary", LAUNCH, path.parent, config), **part.settings)
+        pages = {"report": path.read_text("utf-8"), **page.figures(standings)}
+        tracker.leaderboard(list(tables.leaderboard(standings)), pages)
+        tracker.close(failed=False)
+
+
+def _items(value: str) -> list[str]:
+    """a,b or [a,b]."""
+    inner = value[1:-1] if value.startswith("[") and value.endswith("]") else value
+    return [item.strip() for item in inner.split(",") if item.strip()]

@@ -1,0 +1,121 @@
+"""Shaded tables: embeddings by task, and the parts of one task by embedding."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from embedlab.report import wording
+from embedlab.report.grid import Column, Row
+from embedlab.report.plots import standing
+from embedlab.report.standings import Standings
+
+SHADES = 6
+_MOST_LABELS = 60
+_WORDS = {
+    "known": "with a vector",
+    "unknown": "with no vector",
+    "seen": "in the training data",
+    "unseen": "not in the training data",
+}
+
+Parts = Mapping[str, tuple[float | None, int]]  # name -> its score, and how many items it has
+
+
+class Patch(NamedTuple):
+    text: str = ""
+    shade: int = 0
+    standing: str = ""
+
+
+class Strip(NamedTuple):
+    name: str
+    count: str
+    patches: list[Patch]
+
+
+class Matrix(NamedTuple):
+    title: str
+    heads: list[str]
+    strips: list[Strip]
+    left_out: int = 0
+
+
+def heat_map(standings: Standings) -> Matrix | None:
+    rows, by_column = standings.grid.rows, []
+    for column in standings.contested:
+        patches = _shaded(rows, [row.score(column) for row in rows])
+        ranking = standings.rankings[column]
+        by_column.append(
+            [
+                p._replace(standing=standing(ranking, row)) if p.text else p
+                for row, p in zip(rows, patches, strict=True)
+            ]
+        )
+    strips = [Strip(row.name, "", list(patches)) for row, *patches in zip(rows, *by_column, strict=True)]
+    return Matrix("", [column.title for column in standings.contested], strips) if by_column else None
+
+
+def by_label(standings: Standings) -> list[Matrix]:
+    def parts(details: Mapping[str, Any]) -> Parts:
+        labels = sorted(details.get("labels", {}).items(), key=lambda item: -item[1]["gold"])
+        return {label or "(span)": (own["f1"], own["gold"]) for label, own in labels if own["gold"]}
+
+    return [matrix for matrix in _matrices(standings, parts) if matrix.strips[1:]]
+
+
+def by_words(standings: Standings) -> list[Matrix]:
+    def parts(details: Mapping[str, Any]) -> Parts:
+        found = details.get("words", {})
+        return {
+            name: (found[k]["f1"], found[k]["gold"])
+            for k, name in _WORDS.items()
+            if found.get(k, {}).get("gold")
+        }
+
+    return list(_matrices(standings, parts))
+
+
+def by_section(standings: Standings) -> list[Matrix]:
+    def parts(details: Mapping[str, Any]) -> Parts:
+        halves = {f"all {name}": details[name] for name in ("semantic", "syntactic") if name in details}
+        return {
+            name: (own["score"], own["covered"])
+            for name, own in (halves | details.get("sections", {})).items()
+        }
+
+    return list(_matrices(standings, parts))
+
+
+def _matrices(standings: Standings, parts: Callable[[Mapping[str, Any]], Parts]) -> Iterator[Matrix]:
+    for column in standings.contested:
+        rows = standings.grid.scored(column)
+        found = [_mean_parts(row, column, parts) for row in rows]
+        names, strips = list(dict.fromkeys(name for own in found for name in own)), []
+        for name in names[:_MOST_LABELS]:
+            counts = sorted({own[name][1] for own in found if name in own})
+            count = "–".join(f"{end:,}" for end in dict.fromkeys([counts[0], counts[-1]]))
+            strips.append(Strip(name, count, _shaded(rows, [own.get(name, (None,))[0] for own in found])))
+        if strips:
+            yield Matrix(column.title, [row.name for row in rows], strips, len(names) - len(strips))
+
+
+def _mean_parts(row: Row, column: Column, parts: Callable[[Mapping[str, Any]], Parts]) -> Parts:
+    each, means = [parts(run.result.details) for run in row.cells[column].runs], {}
+    for name, (_, count) in each[0].items():
+        scores = [score for own in each if (score := own.get(name, (None,))[0]) is not None]
+        means[name] = fmean(scores) if scores else None, count
+    return means
+
+
+def _shaded(rows: Sequence[Row], scores: Sequence[float | None]) -> list[Patch]:
+    """From the lowest to the highest of the trained, since random vectors would make those look alike."""
+    trained = [
+        score for row, score in zip(rows, scores, strict=True) if score is not None and not row.is_random
+    ]
+    low, high = min(trained, default=0), max(trained, default=0)
+
+    def patch(score: float) -> Patch:
+        share = (score - low) / (high - low) if high > low else float(score >= high > 0)
+        return Patch(wording.points(score), round(min(max(share, 0), 1) * (SHADES - 1)))
+
+    return [Patch() if score is None else patch(score) for score in scores]

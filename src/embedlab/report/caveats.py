@@ -1,0 +1,89 @@
+"""What a reader must know before trusting the tables."""
+
+from collections.abc import Iterator, Sequence
+
+from embedlab.experiment.results import Result
+from embedlab.report.grid import Grid, leaves, spelt
+from embedlab.report.standings import Standings
+from embedlab.report.wording import listed
+
+_TINY = 5_000_000  # tokens
+
+
+def warnings(standings: Standings) -> list[str]:
+    grid = standings.grid
+    notes = list(_unequal_conditions(grid))
+    if any(
+        ranking.differences[floor, row].significant and ranking.differences[floor, row].points > 0
+        for ranking in standings.rankings.values()
+        for floor in ranking.rows
+        for row in ranking.rows
+        if floor.is_random and not row.is_random
+    ):
+        notes.append("Some score below random vectors: a small corpus needs more epochs, or more text.")
+    if any(ranking.untested for ranking in standings.rankings.values()):
+        notes.append(
+            "Some pairs could not be tested: they share too few items, or a result has no evidence file "
+            "beside it, which running its sweep again would write."
+        )
+    return notes + of_the_data([run.result for row in grid.rows for run in row.runs])
+
+
+def of_the_data(results: Sequence[Result]) -> list[str]:
+    notes = []
+    corpora = {(c["name"], c["size"]) for result in results if (c := result.provenance.get("corpus"))}
+    if any(result.model_labelled for result in results) or any(name == "sample" for name, _ in corpora):
+        notes.append("The sample's tags and parses are model-labelled.")
+    for name, size in sorted(corpora):
+        if size < _TINY:
+            notes.append(f"The corpus ({name}, {size:,} tokens) is tiny: a larger one may rank differently.")
+    return notes
+
+
+def of_the_seeds(grid: Grid) -> list[str]:
+    """Whose luck the intervals and tests allow for."""
+    cells = [cell for row in grid.rows for cell in row.cells.values() if cell.summary]
+    if not (repeated := [cell for cell in cells if len(cell.runs) > 1]):
+        advice = (
+            "Each score is from one run, so the luck of training is not counted: seed=1,2,3 would count it."
+        )
+        return [advice] * bool(cells)
+    counts = sorted({len(cell.runs) for cell in repeated})
+    runs = f"{counts[0]} to {counts[-1]}" if counts[1:] else counts[0]
+    if any(cell.retrained for cell in repeated):
+        return [f"A score is a mean of {runs} runs with other seeds. Intervals and tests count their spread."]
+    return [
+        f"A tagging score is a mean of {runs} taggers with other seeds, whose spread the intervals and tests "
+        "count. Each embedding was trained once, so the luck of that is not counted."
+    ]
+
+
+def _unequal_conditions(grid: Grid) -> Iterator[str]:
+    made_of = [leaf for row in grid.rows if not row.is_random for own in row.vectors for leaf in leaves(own)]
+    models = [leaf for leaf in made_of if leaf.get("corpus")]
+    values = {
+        "corpus": {f"{leaf['corpus']['size']:,} tokens" for leaf in models},
+        **{key: {spelt(leaf["corpus"][key]) for leaf in models} for key in ("min_count", "lowercase")},
+        **{
+            key: {spelt(leaf["settings"][key]) for leaf in models if key in leaf["settings"]}
+            for key in ("dim", "window")
+        },
+    }
+    if all(len(values[key]) == 1 for key in ("corpus", "min_count", "lowercase")):
+        runs = (run for row in grid.rows for run in row.runs if "corpus" in run.result.inputs)
+        values["corpus"] = {
+            f"#{run.result.inputs['corpus'][:6]}" for run in runs
+        }  # of one size, yet not one text
+    unequal = [
+        f"{key} ({', '.join(sorted(own, key=lambda v: (len(v), v)))})"
+        for key, own in values.items()
+        if len(own) > 1
+    ]
+    if unequal:
+        yield f"The embeddings were not trained under equal conditions: they differ in {listed(unequal)}."
+    files = dict.fromkeys(leaf.get("name", "") for leaf in made_of if not leaf.get("corpus"))
+    if files and (models or len(files) > 1):
+        yield (
+            f"The conditions are not equal: {listed(files)} came from elsewhere, so a difference may be "
+            "one of corpus or size, and not of method."
+        )

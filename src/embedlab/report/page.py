@@ -1,0 +1,95 @@
+"""report.html: one file, with no script and no request."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from embedlab.datasets.catalogue import CORPUS_CREDITS
+from embedlab.experiment.sweeps import Sweep
+from embedlab.report import breakdowns, caveats, plots, tables, verdict, wording
+from embedlab.report.grid import Grid
+from embedlab.report.neighbours import neighbours
+from embedlab.report.standings import Standings
+
+
+def page(sweep: Sweep, standings: Standings, words: Sequence[str] = ()) -> str:
+    """`words` are those whose neighbours it shows."""
+    grid = standings.grid
+    return _render(
+        "page.html",
+        **_plots(standings),
+        about=_about(grid),
+        all_rounder=verdict.all_rounder(standings),
+        findings=verdict.by_task(standings),
+        warnings=caveats.warnings(standings),
+        seeds=caveats.of_the_seeds(grid),
+        failures=sweep.failed_jobs(),
+        tables=tables.tables(standings),
+        by_label=breakdowns.by_label(standings),
+        by_words=breakdowns.by_words(standings),
+        by_section=breakdowns.by_section(standings),
+        neighbours=neighbours(grid, words),
+        credits=_credits(grid),
+        commands=sweep.commands,
+        version=version("embedlab"),
+    )
+
+
+def figures(standings: Standings) -> dict[str, str]:
+    """Each kind of plot that there is, as a page of its own."""
+    own = _plots(standings)
+    return {name: _render("figure.html", figure=name, **own) for name, content in own.items() if content}
+
+
+def _plots(standings: Standings) -> dict[str, Any]:
+    return {
+        "intervals": [plots.intervals(column, standings.rankings[column]) for column in standings.contested],
+        "heat_map": breakdowns.heat_map(standings),
+        "quality_by_time": plots.quality_by_time(standings),
+        "training_curves": plots.training_curves(standings.grid),
+        "tagger_curves": plots.tagger_curves(standings),
+    }
+
+
+def _about(grid: Grid) -> str:
+    rows = [row for row in grid.rows if not row.is_random]
+    text = wording.counted(len(rows), "embedding")
+    text += f" on {wording.counted(len(grid.columns), 'task')}" if grid.columns else ""
+    corpora = [f"{name} ({size:,} tokens)" for name, size in _corpora(grid)]
+    return f"{text}, trained on {wording.listed(corpora)}" if corpora else text
+
+
+def _corpora(grid: Grid) -> list[tuple[str, int]]:
+    corpora = (own.get("corpus") for row in grid.rows for own in row.vectors)
+    return list(dict.fromkeys((corpus["name"], corpus["size"]) for corpus in corpora if corpus))
+
+
+def _credits(grid: Grid) -> dict[str, str]:
+    credits = {
+        f"The corpus, {name}": CORPUS_CREDITS.get(name, "the user's own") for name, _ in _corpora(grid)
+    }
+    for row in grid.rows:
+        for column, cell in row.cells.items():
+            for run in cell.runs:
+                credits[column._replace(variant="").title] = run.result.credit or "the user's own"
+    return credits
+
+
+def _render(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(values)
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("embedlab.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals.update(KEY=tables.KEY, MARKS=tables.MARKS, METRICS=wording.METRICS)
+    return templates

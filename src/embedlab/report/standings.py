@@ -1,0 +1,99 @@
+"""Who beats whom on each task, and over all of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from statistics import fmean
+from typing import NamedTuple
+
+from embedlab.report.grid import Column, Grid, Row
+from embedlab.report.statistics import Difference, Sampler, holm
+
+
+class Gain(NamedTuple):
+    """Of a combination, over the source that it leads by least."""
+
+    source: Row
+    difference: Difference
+    significant: bool  # over every source
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """One task's rows, best first. All their pairs are one family for Holm's correction."""
+
+    rows: list[Row]
+    differences: dict[tuple[Row, Row], Difference]
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], column: Column) -> "Ranking":
+        """The order is by wins on shared items, so that leaving out hard items is no way to come first."""
+        sampler = Sampler()
+        pairs = {
+            (one, other): sampler.compare(one.cells[column].replicates, other.cells[column].replicates)
+            for one, other in combinations(rows, 2)
+        }
+        tested = {pair: difference.p for pair, difference in pairs.items() if difference.p is not None}
+        for pair, adjusted in zip(tested, holm(list(tested.values())), strict=True):
+            pairs[pair] = pairs[pair]._replace(adjusted=adjusted)
+        pairs |= {(other, one): difference.reversed() for (one, other), difference in pairs.items()}
+        ranking = cls(list(rows), pairs)
+        ranking.rows.sort(key=lambda row: (ranking.rank(row, rows), -(row.score(column) or 0)))
+        return ranking
+
+    def rank(self, row: Row, among: Sequence[Row]) -> float:
+        """From 1. Equals share their places."""
+        gaps = [self.differences[row, other].points for other in among if other is not row]
+        return 1 + sum(0.5 if abs(gap) < 1e-9 else gap < 0 for gap in gaps)
+
+    def behind(self, row: Row) -> Difference:
+        """The best's lead over it."""
+        return self.differences.get((self.rows[0], row), Difference(0))
+
+    @property
+    def level(self) -> list[Row]:
+        """Those that were tested against the best, and are not shown to be worse."""
+        return [row for row in self.rows[1:] if self.behind(row).p is not None and row not in self.beaten]
+
+    @property
+    def beaten(self) -> list[Row]:
+        return [row for row in self.rows[1:] if self.behind(row).significant and self.behind(row).points > 0]
+
+    @property
+    def untested(self) -> list[Row]:
+        return [row for row in self.rows[1:] if self.behind(row).p is None]
+
+
+@dataclass(frozen=True)
+class Standings:
+    grid: Grid
+
+    @cached_property
+    def rankings(self) -> dict[Column, Ranking]:
+        """For each column in which anything has a score."""
+        scored = {column: self.grid.scored(column) for column in self.grid.columns}
+        return {column: Ranking.of(rows, column) for column, rows in scored.items() if rows}
+
+    @cached_property
+    def contested(self) -> list[Column]:
+        """The columns in which more than random vectors have a score."""
+        return [c for c, ranking in self.rankings.items() if not all(row.is_random for row in ranking.rows)]
+
+    @cached_property
+    def mean_ranks(self) -> dict[Row, float]:
+        """Of the rows that have a score on every task, best first. Of equals, the smaller comes first."""
+        rows = [row for row in self.grid.rows if all(row.score(c) is not None for c in self.contested)]
+        if not self.contested:
+            return {}
+        ranks = {row: fmean(self.rankings[c].rank(row, rows) for c in self.contested) for row in rows}
+        order = sorted(rows, key=lambda row: (ranks[row], [own.get("dim", 0) for own in row.vectors[:1]]))
+        return {row: ranks[row] for row in order}
+
+    def gain(self, row: Row, column: Column) -> Gain | None:
+        """None unless it is a combination that has a score, as all its sources do."""
+        if row.score(column) is None or not (sources := self.grid.sources(row, column)):
+            return None
+        over = {source: self.rankings[column].differences[row, source] for source in sources}
+        closest = min(over, key=lambda source: over[source].points)
+        return Gain(closest, over[closest], all(own.significant and own.points > 0 for own in over.values()))

@@ -1,0 +1,152 @@
+"""The paper's tables, in a form that each format can write."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from embedlab.report import wording
+from embedlab.report.grid import Column, Row
+from embedlab.report.standings import Standings
+
+MARKS = (
+    "A combination is in bold where it scores above every embedding inside it, and underlined where all "
+    "those gains are significant."
+)
+KEY = "± is half the width of the 95% interval. Coverage is the share of the test items with vectors."
+_SINGLE, _COMBINED = "Single embeddings", "Combined embeddings"
+
+
+class Entry(NamedTuple):
+    """`text` is a score, or `failed`, `none` or `-`. The rest are empty where they do not apply."""
+
+    text: str
+    margin: str = ""
+    spread: str = ""
+    coverage: str = ""
+    gain: bool = False
+    significant: bool = False
+    fewer_runs: bool = False
+
+
+class Line(NamedTuple):
+    name: str
+    dim: str
+    entries: list[Entry]
+
+
+class Table(NamedTuple):
+    title: str
+    columns: Sequence[Column]
+    groups: dict[str, list[Line]]  # single and combined embeddings
+
+    @property
+    def lines(self) -> list[Line]:
+        return [line for lines in self.groups.values() for line in lines]
+
+    @property
+    def has_combinations(self) -> bool:
+        return _COMBINED in self.groups
+
+    def span(self, place: int, of: str) -> str:
+        """The least and the greatest `coverage` or `spread` in a column."""
+        texts = {getattr(line.entries[place], of) for line in self.lines} - {""}
+        ordered = sorted(texts, key=lambda text: float(text.rstrip("%")))
+        return f"{ordered[0].rstrip('%')}–{ordered[-1]}" if ordered[1:] else "".join(ordered)
+
+    @property
+    def notes(self) -> list[str]:
+        entries = [entry for line in self.lines for entry in line.entries]
+        notes = {
+            "sd: the standard deviation between seeds.": any(entry.spread for entry in entries),
+            "*: a mean of fewer runs.": any(entry.fewer_runs for entry in entries),
+            "none: too few test items are covered for a score.": any(e.text == "none" for e in entries),
+        }
+        return [note for note, applies in notes.items() if applies]
+
+
+def tables(standings: Standings) -> list[Table]:
+    """Tagging, analogy and similarity."""
+    columns = standings.grid.columns
+    families = dict.fromkeys(column.family for column in columns)
+    return [table(standings, name, [c for c in columns if c.family == name]) for name in families]
+
+
+def table(standings: Standings, title: str, columns: Sequence[Column]) -> Table:
+    rows = [row for row in standings.grid.rows if any(column in row.cells for column in columns)]
+    groups: dict[str, list[Line]] = {}
+    for row in rows:
+        dim = str(row.vectors[0].get("dim", "")) if row.vectors else ""
+        line = Line(row.name, dim, [_entry(standings, row, column) for column in columns])
+        groups.setdefault(_COMBINED if row.is_combined else _SINGLE, []).append(line)
+    return Table(title, columns, groups)
+
+
+def _entry(standings: Standings, row: Row, column: Column) -> Entry:
+    if (cell := row.cells.get(column)) is None:
+        return Entry("-")
+    coverage = "" if cell.coverage is None else wording.share(cell.coverage)
+    if (summary := cell.summary) is None:
+        return Entry("none" if cell.runs else "failed", coverage=coverage)
+    most = max(len(other.cells[column].runs) for other in standings.grid.scored(column))
+    gain = standings.gain(row, column)
+    return Entry(
+        wording.points(summary.score),
+        "" if summary.margin is None else f"{summary.margin:.1f}",
+        "" if summary.spread is None else f"{summary.spread:.1f}",
+        coverage,
+        gain=bool(gain and gain.difference.points > 1e-9),
+        significant=bool(gain and gain.significant),
+        fewer_runs=len(cell.runs) < max(most, len(cell.runs) + cell.failures),
+    )
+
+
+Record = dict[str, str | float | bool | None]
+
+
+def leaderboard(standings: Standings) -> Iterator[Record]:
+    """A record for each cell, with numbers as numbers."""
+    for column in standings.grid.columns:
+        ranking = standings.rankings.get(column)
+        for row in standings.grid.rows:
+            if (cell := row.cells.get(column)) is None:
+                continue
+            summary, gain, result = cell.summary, standings.gain(row, column), row.runs[0].result
+            low, high = (summary and summary.interval) or (None, None)
+            place = ranking.rows.index(row) + 1 if ranking and summary else None
+            tested = ranking and summary and row not in ranking.untested
+            yield {
+                **{"name": row.name, "embedding": result.embedding, "combination": result.combination},
+                **{"task": column.task, "dataset": column.dataset, "variant": column.variant},
+                **{"metric": column.metric, "score": summary.score if summary else None},
+                **{"ci95_low": low, "ci95_high": high, "sd": summary.spread if summary else None},
+                **{
+                    "runs": len(cell.runs),
+                    "failed": cell.failures,
+                    "coverage": cell.coverage,
+                    "place": place,
+                },
+                "below_best": row in ranking.beaten if ranking and tested else None,
+                "gain": gain.difference.points if gain else None,
+                "gain_significant": gain.significant if gain else None,
+                "dim": row.vectors[0].get("dim") if row.vectors else None,
+                "seconds": row.seconds,
+            }
+
+
+def comparisons(standings: Standings) -> Iterator[Record]:
+    """A record for each pair on each task, with the higher placed first."""
+    for column, ranking in standings.rankings.items():
+        for place, first in enumerate(ranking.rows, 1):
+            for second in ranking.rows[place:]:
+                own = ranking.differences[first, second]
+                low, high = own.interval or (None, None)
+                yield {
+                    **{"task": column.task, "dataset": column.dataset, "variant": column.variant},
+                    **{"first": first.name, "second": second.name, "difference": own.points},
+                    **{
+                        "ci95_low": low,
+                        "ci95_high": high,
+                        "items": own.items,
+                        "p": own.p,
+                        "p_holm": own.adjusted,
+                    },
+                }

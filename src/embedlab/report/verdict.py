@@ -1,0 +1,116 @@
+"""The answer in plain words: which to use, by how much, and how surely."""
+
+from typing import NamedTuple
+
+from rich.filesize import decimal
+
+from embedlab.report import wording
+from embedlab.report.grid import Column, Row
+from embedlab.report.standings import Ranking, Standings
+from embedlab.report.wording import listed
+
+
+class Finding(NamedTuple):
+    """A sentence or two that begin with a row's name, if `name` is not empty."""
+
+    topic: str
+    name: str
+    rest: str
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.rest}".lstrip()
+
+
+def by_task(standings: Standings) -> list[Finding]:
+    return [
+        _on_task(column, standings.rankings[column])
+        if column in standings.contested
+        else Finding(column.title, "", "No embedding has a score.")
+        for column in standings.grid.columns
+    ]
+
+
+def all_rounder(standings: Standings) -> Finding | None:
+    """None with fewer than two tasks, or two embeddings, to choose by."""
+    columns, ranks = standings.contested, standings.mean_ranks
+    entrants = [row for row in standings.grid.rows if not row.is_random]
+    if len(columns) < 2 or len(entrants) < 2:
+        return None
+    topic, rows = "All tasks", [row for row in ranks if not row.is_random]
+    if not rows:
+        return Finding(topic, "", "No embedding has a score on every task, so there is no all-rounder.")
+    best, rankings = rows[0], {column: standings.rankings[column] for column in columns}
+    lost = {column: own.behind(best).points for column, own in rankings.items() if best in own.beaten}
+    held = sum(best in (own.rows[0], *own.level) for own in rankings.values())
+    text = (
+        f"is the best all-rounder, with a mean rank of {ranks[best]:.1f} among {len(ranks)}. It is first, or "
+        f"cannot be told from the first, on {held} of {len(columns)} tasks"
+    )
+    text += (
+        f", and trails on {listed(f'{c.title} by {wording.gap(g)}' for c, g in lost.items())}."
+        if lost
+        else "."
+    )
+    text += _cost(best)
+    if rows[1:]:
+        text += f" Next is {rows[1].name}, at {ranks[rows[1]]:.1f}."
+    if smaller := next((row for row in rows if _dim(row) < _dim(best)), None):
+        about = f"{ranks[smaller]:.1f}, with {_dim(smaller)} dimensions"
+        text += f" Of the smaller ones, {smaller.name} does best ({about})."
+    if any(row.is_random and ranks[row] <= ranks[best] for row in ranks):
+        text += " Random vectors rank as well, so none of these can be recommended."
+    if absent := [row.name for row in entrants if row not in ranks]:
+        text += f" Left out, for a missing score: {listed(absent)}."
+    return Finding(topic, best.name, text)
+
+
+def _on_task(column: Column, ranking: Ranking) -> Finding:
+    best, level = ranking.rows[0], [row for row in ranking.level if not row.is_random]
+    score = wording.points(best.score(column) or 0)
+    if best.is_random:
+        return Finding(column.title, "", f"No embedding scores above random vectors ({score}).")
+    if ranking.level:
+        text = f"comes first ({score}), but {_names([*level, *(r for r in ranking.level if r.is_random)])}"
+        text += " cannot be told from it."
+    elif ranking.untested:
+        text = f"comes first ({score})."
+    else:
+        text = (
+            f"is best ({score})." if any(not row.is_random for row in ranking.beaten) else f"scores {score}."
+        )
+    if ranking.beaten and (lead := ranking.behind(ranking.beaten[0])).interval:
+        low, high = map(wording.gap, lead.interval)
+        p = wording.p_value(lead.adjusted or 0)
+        text += (
+            f" It leads {_names(ranking.beaten[:1])} by {wording.gap(lead.points)} ({low} to {high}; "
+            f"p {p.replace('<', '< ') if '<' in p else f'= {p}'})."
+        )
+    if ranking.untested:
+        text += f" It could not be tested against {_names(ranking.untested)}."
+    own, most = best.cells[column].coverage or 0, max(row.cells[column].coverage or 0 for row in ranking.rows)
+    if own < most - 0.05:
+        text += (
+            f" It covers only {wording.share(own)} of the items, where another covers {wording.share(most)}."
+        )
+    elif own < 0.5:
+        text += f" It covers only {wording.share(own)} of the items."
+    return Finding(column.title, best.name, text)
+
+
+def _names(rows: list[Row]) -> str:
+    return listed("random vectors" if row.name == "random" else row.name for row in rows)
+
+
+def _dim(row: Row) -> int:
+    return int(row.vectors[0].get("dim", 0)) if row.vectors else 0
+
+
+def _cost(row: Row) -> str:
+    if not row.vectors:
+        return ""
+    dim, words = _dim(row), row.vectors[0]["words"]
+    size = f" It has {dim} dimensions for {words:,} words ({decimal(4 * dim * words)})"
+    if row.seconds is None:
+        return f"{size}; what its outside vectors cost to train is not known."
+    included = ", its sources included" * row.is_combined
+    return f"{size}, and took {wording.duration(row.seconds)} to train{included}."
