@@ -1,6 +1,6 @@
 defaults:
   - common
-  - all_models  # each file of model/, under `models`
+  - all_models  # each file of model/ and baseline/, under `models`
   - embedding: skipgram
   - combination: concat
   - task: ws353
@@ -15,6 +15,10 @@ embedding:
 
 combination:
   vocabulary: intersection  # or union, of the sources' words
+  centre: false  # these three are done to each source, in this order
+  drop_top: 0  # all-but-the-top: how many leading components to remove
+  unit: false  # rows of length 1
+  weights: null  # one for each source, as in 'combination.weights=[1,0.5]'
 
 tagger:
   epochs: "${sized:{sample: 3, open: 4, paper: 10}}"
@@ -24,9 +28,23 @@ tagger:
   tune: "${sized:{sample: false, open: false, paper: true}}"  # try the grids on dev
   lr_grid: [0.0005, 0.001, 0.002, 0.004]
   batch_size_grid: [128, 512]
+  fine_tune: false  # train the vectors too. The paper's tagger has none of these four
+  case: false  # a feature for capitals, digits and hyphens
+  suffix: false  # features for the last one to four letters
+  viterbi: false  # give the best valid sequence of span tags
 
 analogy:
   candidates: 300000  # the most frequent words; word2vec's demo takes 30000
+  method: add  # 3CosAdd, or mul for 3CosMul
+
+auto:  # the search of combination=auto
+  tasks: null  # as in 'auto.tasks=[pos,men]'; null: those of task=, or without it all that the data has
+  seconds: "${sized:{sample: 60, open: 600, paper: 3600}}"
+  trials: 200  # it ends at whichever limit comes first
+  stand_in: true  # judge tagging by a small, quick tagger
+  seed: ${seed}
+
+hold_out: false  # score word benchmarks without the third that auto searches on; combination=auto sets it
 
 floor: true  # in a sweep, also score random vectors, for the table
 with_sources: true  # and the embeddings inside a combination, to compare it with

@@ -1,13 +1,20 @@
 import numpy as np
 import pytest
+from scipy.stats import ortho_group
+from sklearn.cross_decomposition import CCA
 from sklearn.decomposition import PCA as ReferencePCA
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import StandardScaler
 
 from embedlab import Embedding, EmbedlabError
 from embedlab.combine.autoencoder import Autoencoder
+from embedlab.combine.average import Average
+from embedlab.combine.blend import Blend
 from embedlab.combine.concat import Concat
+from embedlab.combine.gcca import GCCA
 from embedlab.combine.pca import PCA
+from embedlab.combine.preparation import Preparation
+from embedlab.matrices import unit_rows, unit_variance
 from embedlab.runtime import Runtime
 
 RUNTIME = Runtime(threads=1)
@@ -84,3 +91,77 @@ def test_more_dimensions_than_the_sources_have_is_an_error(sources):
 def test_an_embedding_has_one_row_for_each_distinct_word(words, message):
     with pytest.raises(EmbedlabError, match=message):
         Embedding(words, np.eye(2))
+
+
+def prepared(vectors, **options):
+    return (
+        Concat()
+        .combine([Embedding(list("abcd"), vectors)], RUNTIME, preparation=Preparation(**options))
+        .vectors
+    )
+
+
+def test_each_preparation_by_hand():
+    vectors = np.array([[4, 3], [-4, 3], [4, -3], [-4, -3]])
+    np.testing.assert_allclose(prepared(vectors + 7, centre=True), vectors)
+    np.testing.assert_allclose(prepared(vectors + 7, drop_top=1), vectors * [0, 1], atol=1e-6)
+    np.testing.assert_allclose(prepared(vectors + 7, centre=True, unit=True, weights=[10]), 2 * vectors)
+    with pytest.raises(EmbedlabError, match="would leave nothing"):
+        prepared(vectors, drop_top=2)
+
+
+@pytest.mark.parametrize(
+    "combination", [PCA(3), PCA(3, standardise=False), GCCA(3, 0.1), Average(), Blend(3)]
+)
+def test_a_source_of_weight_zero_has_no_part(sources, combination):
+    weighted = combination.combine(sources, RUNTIME, preparation=Preparation(weights=[0, 1, 0])).vectors
+    alone = combination.combine(sources[1:2], RUNTIME).vectors
+    np.testing.assert_allclose(*(unit_rows(own) @ unit_rows(own).T for own in (weighted, alone)), atol=1e-3)
+
+
+def test_the_average_of_turned_and_stretched_copies_is_the_original(sources):
+    first = sources[0]
+    turns = ortho_group.rvs(8, 2, random_state=0)
+    copies = [Embedding(first.words, 5 * first.vectors @ turn) for turn in turns]
+    np.testing.assert_allclose(
+        Average().combine([first, *copies], RUNTIME).vectors, unit_variance(first.vectors), atol=1e-4
+    )
+    assert Average().combine([Embedding(first.words, first.vectors[:, :3]), first], RUNTIME).dim == 8
+
+
+def test_gcca_of_two_sources_is_their_cca():
+    random, words = np.random.default_rng(0), list(map(str, range(500)))
+    shared = random.normal(size=(500, 2)) * [2, 1]
+    views = [
+        np.hstack([shared + random.normal(size=(500, 2)), 9 * random.normal(size=(500, 2))])
+        @ random.normal(size=(4, 4))
+        for _ in "ab"
+    ]
+    ours = GCCA(2, 0).combine([Embedding(words, view) for view in views], RUNTIME).vectors
+    theirs = sum(own / own.std(axis=0) for own in CCA(2, tol=1e-12).fit_transform(*views))
+    assert np.abs(np.corrcoef(ours.T, theirs.T).diagonal(2)) == pytest.approx([1, 1], abs=1e-3)
+
+
+def test_blend_keeps_what_a_source_holds_while_cosines_follow_the_geometry():
+    random, words = np.random.default_rng(0), list(map(str, range(400)))
+    loud, quiet = (Embedding(words, random.normal(size=(400, 4))) for _ in "ab")
+    ours = (
+        Blend(8, geometry=[1, 0.1])
+        .combine([loud, quiet], RUNTIME, preparation=Preparation(weights=[1, 2]))
+        .vectors
+    )
+    expected = np.hstack([unit_variance(loud.vectors), 0.1 * unit_variance(quiet.vectors)])
+    np.testing.assert_allclose(ours @ ours.T, expected @ expected.T, atol=1e-4)
+    few = Blend(4, [1, 0.1]).combine([loud, quiet], RUNTIME, preparation=Preparation(weights=[1, 2])).vectors
+    assert LinearRegression().fit(few, quiet.vectors).score(few, quiet.vectors) > 0.99
+    flat = Blend(8, power=0).combine([loud, quiet], RUNTIME).vectors
+    np.testing.assert_allclose(np.cov(flat.T, ddof=0), np.eye(8), atol=1e-4)
+
+
+def test_a_denoising_autoencoder_leans_less_on_an_input_that_nothing_else_predicts(sources):
+    lone = Embedding(sources[0].words, np.random.default_rng(1).normal(size=(600, 1)))
+    kept = []
+    for noise in 0, 0.8:
+        hidden = Autoencoder(6, 30, 0.02, 64, 1, noise).combine([*sources, lone], RUNTIME).vectors
+        kept.append(LinearRegression().fit(hidden, lone.vectors).score(hidden, lone.vectors))
+    assert kept[0] > kept[1] + 0.1

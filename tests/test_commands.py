@@ -138,6 +138,32 @@ def test_a_sweeps_rows_follow_what_was_built_and_not_what_was_typed(tmp_path, sm
     assert "mean of 2 runs" in done.stdout and len(list(tmp_path.glob("*.vec"))) == 8
 
 
+def test_tag_applies_the_tagger_that_was_scored(tmp_path, small, topic_tags):
+    (tmp_path / "new.txt").write_text('"Sea1, farm2?" Sky3 sea4.\n\nsea5 here, there\n')
+    settings = [
+        *small,
+        "embedding=svd",
+        "task=ner",
+        f"task.train={topic_tags[0]}",
+        "tagger.batch_size=16",
+        "logger=none",
+    ]
+    run(tmp_path, "evaluate", *settings, "tagger.viterbi=true")
+    before = stored(tmp_path)
+    done = run(tmp_path, "tag", "text.path=new.txt", *settings, "tagger.viterbi=true")
+    sentences = [
+        [line.split("\t") for line in block.split("\n")] for block in done.stdout.strip().split("\n\n")
+    ]
+    assert [" ".join(word for word, _ in own) for own in sentences] == [
+        '" Sea1 , farm2 ? "',
+        "Sky3 sea4 .",
+        "sea5 here , there",
+    ]
+    tags = {word: tag for own in sentences for word, tag in own if word[-1].isdigit()}
+    assert tags == {"Sea1": "B-SEA", "farm2": "O", "Sky3": "O", "sea4": "B-SEA", "sea5": "B-SEA"}
+    assert stored(tmp_path) == before and "text.format names another" in done.stderr
+
+
 def test_own_text_to_a_file_that_gensim_loads(tmp_path):
     (tmp_path / "mes données (1).txt").write_text("le café, est chaud\nle thé est chaud\n" * 300)
     arguments = ["corpus.path=mes données (1).txt", "model.subsample=0", "export=out/é.vec", "logger=csv"]
@@ -185,6 +211,8 @@ def test_own_text_to_a_file_that_gensim_loads(tmp_path):
         ("evaluate hydra/launcher=joblib", "add -m"),
         ("evaluate -m hydra/launcher=joblb", "did you mean joblib?"),
         ("store", "There is no store at outputs/store"),
+        ("tag", "as in text.path=new.txt"),
+        ("tag text.path=text.txt export=text.txt", "over or into the input"),
         ("report", "There is no sweep under multirun/"),
         ("report runs=.", "There is no result.json below ."),
         ("dashboard", "as in logger.entity=my-team"),

@@ -7,13 +7,13 @@ import torch
 from conftest import CASES, TOPICS
 
 from embedlab import EmbedlabError, progress
+from embedlab.matrices import unit_rows
 from embedlab.models.cbow import CBOW
 from embedlab.models.cslm import CSLM
 from embedlab.models.deps import Deps
 from embedlab.models.glove import GloVe
 from embedlab.models.skipgram import SkipGram
 from embedlab.runtime import Runtime
-from embedlab.tasks.geometry import unit_rows
 
 WORD2VEC = {"window": 3, "negatives": 5, "subsample": 0, "lr": 0.025, "epochs": 2}
 SETTINGS = {

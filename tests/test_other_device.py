@@ -50,7 +50,8 @@ def test_the_autoencoder():
     np.testing.assert_allclose(result, expected, atol=1e-4)
 
 
-def test_the_tagger(topics, topic_splits):
-    task = SpanTagging(topic_splits, epochs=2, lr=0.003, batch_size=64, seed=1)
+@pytest.mark.parametrize("options", [{}, {"case": True, "suffix": True, "viterbi": True}])
+def test_the_tagger(topics, topic_splits, options):
+    task = SpanTagging(topic_splits, epochs=2, lr=0.003, batch_size=64, seed=1, **options)
     result, expected = on_both(lambda: task.evaluate(Random(topics, 8, 1).learn("", PLAIN), PLAIN).score)
     assert result == pytest.approx(expected, abs=2) and expected > 20

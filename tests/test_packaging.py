@@ -1,11 +1,11 @@
-import json
+import re
 import subprocess
 import sys
 
-from conftest import ROOT, run
+from conftest import ROOT, results, run
 
 
-def test_a_wheel_runs_outside_the_checkout(tmp_path):
+def test_a_wheel_runs_outside_the_checkout_and_takes_a_new_combination_as_the_docs_say(tmp_path):
     site = tmp_path / "site"
     pip = [
         sys.executable,
@@ -20,7 +20,14 @@ def test_a_wheel_runs_outside_the_checkout(tmp_path):
     subprocess.run([*pip, "--target", site, ROOT], check=True)
     # Marks the installed copy, so that neither the checkout's code nor its YAML can pass for it.
     (site / "embedlab/conf/embedding/installed.yaml").write_text("name: installed\nsources: [random]\n")
-    run(tmp_path, "evaluate", "embedding=installed", "task=simlex", PYTHONPATH=str(site))
-    (path,) = tmp_path.glob("outputs/*/*/result.json")
-    result = json.loads(path.read_text())
-    assert result["embedding"] == "installed" and result["provenance"]["corpus"]["size"] > 500_000
+    page = (ROOT / "docs/architecture.md").read_text()
+    module, yaml = re.findall(r"```(?:python|yaml)\n(.*?)```", page, re.DOTALL)
+    (site / "embedlab/combine/largest.py").write_text(module)
+    (site / "embedlab/conf/combination/largest.yaml").write_text(yaml)
+    sweep = ["-m", "embedding=installed", "combination=concat,largest", "task=simlex", "logger=none"]
+    run(tmp_path, "evaluate", *sweep, PYTHONPATH=str(site))
+    (folder,) = tmp_path.glob("multirun/*/*")
+    _, result = results(folder).values()
+    assert result["provenance"]["corpus"]["size"] > 500_000 and result["provenance"]["dim"] == 50
+    page = (folder / "report.html").read_text()
+    assert "installed-largest</th>" in page and f"{result['score']:.1f}" in page

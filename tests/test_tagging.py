@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 import torch
@@ -12,8 +14,10 @@ from embedlab.datasets.splits import Splits
 from embedlab.formats.tagged.sentences import TaggedSentence
 from embedlab.runtime import Runtime
 from embedlab.tasks.tagging.metrics import SpanF1, WordAccuracy
+from embedlab.tasks.tagging.network import Network
 from embedlab.tasks.tagging.spans import decode, to_iob2
-from embedlab.tasks.tagging.task import SpanTagging, WordTagging
+from embedlab.tasks.tagging.task import WEIGHTS, SpanTagging, WordTagging
+from embedlab.tasks.tagging.viterbi import best_valid
 from embedlab.tasks.tagging.windows import Lookup
 
 RUNTIME = Runtime(threads=1)
@@ -74,7 +78,7 @@ def test_windows_are_zero_for_unknown_words_and_past_the_sentence():
 @pytest.mark.parametrize(("known", "asked"), [("n't", "n\u2019t"), ("\u2019s", "'S"), ('"', "\u201c")])
 def test_curly_and_straight_quotes_stand_in_for_each_other(known, asked):
     sentences = [TaggedSentence([asked], ["X"])]
-    assert Lookup(Embedding([known], [[1]]), sentences).windows(sentences)[0, 2] == 1
+    assert Lookup(Embedding([known], [[1]]), sentences).known.tolist() == [False, True]
 
 
 def test_the_tagger_has_the_papers_shape_and_leaves_the_vectors_alone(topic_splits):
@@ -129,3 +133,62 @@ def test_the_predictions_file_gives_the_reported_score(topic_splits):
     assert score.ci95[0] < score.score < score.ci95[1] < 100
     assert score.score == pytest.approx(100 * f1_score(gold, predicted))
     assert score.coverage == np.mean([word in partial for sentence in words for word in sentence])
+
+
+def test_scores_by_known_and_unknown_words(topic_splits):
+    partial = Embedding(ONE_HOT.words[:30], ONE_HOT.vectors[:30])
+    score = WordTagging(topic_splits, **SETTINGS).evaluate(partial, RUNTIME)
+    unknown = sum(word.startswith("sky") for sentence in topic_splits.test for word in sentence.words)
+    assert [score.details["words"][kind]["gold"] for kind in ("unknown", "known")] == [unknown, 240 - unknown]
+
+
+def spelling(tag_of):
+    """Sentences of words that no embedding knows, and whose stems differ between the splits."""
+    random = np.random.default_rng(0)
+
+    def word():
+        own = "".join(random.choice(list("abcdefgh"), 6)) + random.choice(["ing", "ed"])
+        return own.title() if random.random() < 0.5 else own
+
+    def sentences(count):
+        return [TaggedSentence(w := ["sea0", word(), word()], list(map(tag_of, w))) for _ in range(count)]
+
+    return Splits(sentences(300), sentences(30), sentences(60))
+
+
+@pytest.mark.parametrize(
+    ("option", "tag_of"), [("case", lambda w: str(w.istitle())), ("suffix", lambda w: w[-1])]
+)
+def test_a_feature_tags_words_that_have_no_vector(option, tag_of):
+    splits = spelling(tag_of)
+    without, with_it = (
+        WordTagging(splits, **SETTINGS, **{option: on}).evaluate(ONE_HOT, RUNTIME) for on in (False, True)
+    )
+    assert without.score < 75 and with_it.score == 100
+
+
+def test_fine_tuning_parts_words_that_share_a_vector_and_is_saved(topic_splits, tmp_path):
+    alike = Embedding(ONE_HOT.words, np.eye(10)[np.arange(40) % 10])
+    options = dict.fromkeys(["fine_tune", "case", "suffix", "viterbi"], True)
+    frozen, tuned, everything = (
+        SpanTagging(topic_splits, **{**SETTINGS, "epochs": 8}, **own).evaluate(alike, RUNTIME)
+        for own in ({}, {"fine_tune": True}, options)
+    )
+    assert frozen.score < 40 and tuned.score == everything.score == 100
+    (tmp_path / WEIGHTS).write_bytes(everything.kept[WEIGHTS])
+    network, lookup = Network.read(tmp_path / WEIGHTS), Lookup(alike, test := topic_splits.test[:5])
+    assert network.tag(test, lookup, lookup.table, network.ids(lookup)) == [
+        sentence.tags for sentence in test
+    ]
+
+
+@given(st.lists(st.integers(0, 4), min_size=1, max_size=3), st.integers(0, 999), st.booleans())
+def test_viterbi_finds_the_best_of_all_valid_sequences(lengths, seed, typed):
+    labels = ["B-A", "B-O", "I-A", "I-O", "O"] if typed else ["B", "I", "O"]
+    scores = np.random.default_rng(seed).normal(size=(sum(lengths), len(labels))).astype(np.float32)
+    expected = []
+    for own in np.split(scores, np.cumsum(lengths)[:-1]):
+        paths = itertools.product(range(len(labels)), repeat=len(own))
+        valid = (path for path in paths if to_iob2(tags := [labels[at] for at in path]) == tags)
+        expected += max(valid, key=lambda path: sum(own[at, label] for at, label in enumerate(path)))
+    assert best_valid(scores, lengths, labels).tolist() == expected

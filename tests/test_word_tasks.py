@@ -69,6 +69,18 @@ def test_analogy_equals_gensims(cased, candidates, monkeypatch):
     assert ours.ci95[0] < ours.score < ours.ci95[1]
 
 
+def test_3cosmul_equals_gensims(cased, monkeypatch):
+    monkeypatch.setattr(analogy, "_EPSILON", 1e-6)  # gensim's
+    lower = Embedding(words := [w for w in cased.words if w.islower()], cased.vectors[cased.rows(words)])
+    questions = [own for own in load("google", "analogy")[::7] if all(word in lower for word in own[:4])]
+    theirs = as_gensim(lower)
+    right = np.array(
+        [theirs.most_similar_cosmul([b, c], [a], topn=1)[0][0] == d for a, b, c, d, _ in questions]
+    )
+    ours, added = (Analogy(questions, method=method).outcomes(lower).right for method in ("mul", "add"))
+    assert (ours == right).all() and (added != right).sum() > 50
+
+
 @pytest.mark.parametrize(("name", "file"), [("ws353", "wordsim353.tsv"), ("simlex", "simlex999.txt")])
 def test_similarity_equals_gensims(cased, name, file):
     ours = Similarity(load(name, name)).evaluate(cased, RUNTIME)

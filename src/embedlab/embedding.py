@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from embedlab.errors import EmbedlabError
+from embedlab.subwords import Subwords
 
 if TYPE_CHECKING:
     import torch
@@ -24,6 +25,7 @@ class Embedding:
     words: Sequence[str]
     vectors: NDArray[np.float32]
     provenance: Mapping[str, Any] = field(default_factory=dict)
+    subwords: Subwords | None = None  # fastText's
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "vectors", _floats(self.vectors, "The vectors must be a matrix of numbers"))

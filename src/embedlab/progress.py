@@ -11,7 +11,7 @@ Update = Callable[[float, str], None]
 """Takes the share of the work that is done, from 0 to 1, and a few words on its state."""
 
 _SECONDS_BETWEEN_LINES = 10.0
-_plain = False
+_plain = _muted = False
 
 
 def note(message: str) -> None:
@@ -35,14 +35,25 @@ def keep_plain() -> None:
 
 
 @contextmanager
+def without_bars() -> Iterator[None]:
+    """For the many small jobs inside one that has a bar of its own."""
+    global _muted
+    _muted = True
+    try:
+        yield
+    finally:
+        _muted = False
+
+
+@contextmanager
 def bar(title: str) -> Iterator[Update]:
     """A bar with the time left. A log file gets a plain line now and then instead."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
     console = Console(stderr=True)
-    if _plain or not console.is_interactive:
-        yield _lines(title)
+    if _muted or _plain or not console.is_interactive:
+        yield (lambda done, state: None) if _muted else _lines(title)
         return
     columns = (
         TextColumn("{task.description}", markup=False),

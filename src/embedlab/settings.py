@@ -47,6 +47,8 @@ def _is_encoding(name: Any) -> bool:
 
 
 _POSITIVE = _number(lambda x: x > 0, "a number above 0")
+_NOT_NEGATIVE = _number(lambda x: x >= 0, "a number, 0 or more")
+_READING = _one_of("auto", "text", "prose", "wrapped", "wiki", "jsonl", "conllu")
 _SWITCH = Rule(lambda x: isinstance(x, bool), "true or false")
 _NAME = Rule(lambda x: isinstance(x, str) and x != "", "a name")
 _PATH = Rule(_NAME.holds, "a path")
@@ -55,30 +57,38 @@ _COLUMN = Rule(lambda x: _NAME.holds(x) or (type(x) is int and x != 0), "a name,
 RULES: dict[str, Rule] = {
     **dict.fromkeys(["batch_size", "candidates", "epochs", "min_count", "shortlist"], _whole(1)),
     **dict.fromkeys(["context_min_count", "held_out", "memory_mb", "samples"], _whole(1)),
-    **dict.fromkeys(["lr", "x_max"], _POSITIVE),
+    **dict.fromkeys(["lr", "seconds", "x_max"], _POSITIVE),
     **dict.fromkeys(["allow_pickle", "floor", "kernels", "lowercase", "tune", "underscores"], _SWITCH),
-    **dict.fromkeys(["artifacts", "with_sources"], _SWITCH),
+    **dict.fromkeys(["artifacts", "centre", "stand_in", "standardise", "unit", "with_sources"], _SWITCH),
+    **dict.fromkeys(["case", "fine_tune", "hold_out", "suffix", "viterbi"], _SWITCH),
+    **dict.fromkeys(["buckets", "max_n", "min_n", "trials"], _whole(1)),
+    **dict.fromkeys(["power", "ridge", "smoothing"], _NOT_NEGATIVE),
+    **dict.fromkeys(["corpus.format", "text.format"], _READING),
     **dict.fromkeys(["dev", "export", "path", "test", "train"], _or_null(_PATH)),
     **dict.fromkeys(["data_dir", "pipeline", "store"], _PATH),
     **dict.fromkeys(["rating_column", "tag_column", "word_column"], _or_null(_COLUMN)),
     **dict.fromkeys(["dim", "hidden"], _whole(1, 65_536)),
     **dict.fromkeys(["devices", "negatives", "window"], _whole(1, 1_000)),
+    **dict.fromkeys(["geometry", "weights"], _or_null(_list_of(_NOT_NEGATIVE))),
     "accelerator": _one_of("cpu", "gpu"),
     "batch_size_grid": _list_of(_whole(1)),
     "checkpoint_seconds": _number(lambda x: x >= 0, "a number of seconds, 0 or more"),
-    "corpus.format": _one_of("auto", "text", "prose", "wrapped", "wiki", "jsonl", "conllu"),
     "dataset": _or_null(_NAME),
+    "drop_top": _whole(0, 65_536),
     "encoding": Rule(_is_encoding, "the name of a text encoding, such as utf-8 or cp1252"),
     "epochs_grid": _list_of(_whole(1)),
     "field": _NAME,
     "lr_grid": _list_of(_POSITIVE),
+    "method": _one_of("add", "mul"),
     "mode": _one_of("offline", "online"),
+    "noise": _number(lambda x: 0 <= x < 1, "a number from 0 to below 1"),
     "repeatable": Rule(_or_null(_SWITCH).holds, "true, false or null"),
     "seed": _whole(0, 2**32 - 1),
     "softmax": _one_of("full", "sampled"),
     "sources": _list_of(_NAME),
     "subsample": _number(lambda x: 0 <= x < 1, "a number from 0 (keep every word) to below 1"),
     "task.format": _one_of("auto", "columns", "conllu", "trees", "slashed", "conll2012"),
+    "tasks": _or_null(_list_of(_NAME)),
     "threads": _or_null(_whole(1, 4_096)),
     "vocabulary": _one_of("intersection", "union"),
 }

@@ -17,7 +17,18 @@ from embedlab.experiment.results import Result
 from embedlab.experiment.store import Entry
 from embedlab.experiment.stored_vectors import open_embedding
 
-_SHARED = {"analogy", "data", "dim", "lowercase", "min_count", "seed", "tagger", "threads", "window"}
+_SHARED = {
+    "analogy",
+    "data",
+    "dim",
+    "hold_out",
+    "lowercase",
+    "min_count",
+    "seed",
+    "tagger",
+    "threads",
+    "window",
+}
 _OF_THE_COMMANDS = {"embedding", "export", "floor", "logger", "task", "underscores", "with_sources"}
 
 PathLike = str | os.PathLike[str]
@@ -38,8 +49,8 @@ class Workbench:
         self._lab, self._corpus = make_lab(config), translate.corpus(config).title
 
     def train(self, model: str = "skipgram", **settings: Any) -> Embedding:
-        """A model, or `random`, with its own settings: `train("glove", epochs=30)`."""
-        if model not in (models := ["random", *conf.options("model")]):
+        """A model, a baseline or `random`, with its own settings: `train("glove", epochs=30)`."""
+        if model not in (models := ["random", *conf.learners()]):
             raise EmbedlabError(f"There is no model {model!r}: {suggest(str(model), models)}")
         return self._made(self._recipe(self._config({"embedding": model}, f"models.{model}", settings)))
 
@@ -55,7 +66,12 @@ class Workbench:
         if isinstance(embeddings, Embedding) or not embeddings:
             raise EmbedlabError("combine takes a list of embeddings.")
         sources = tuple(map(self._stored, embeddings))
-        config = self._config({**self._like(sources), "combination": combination}, "combination", settings)
+        choices = {**self._like(sources), "combination": combination}
+        if combination == "auto":
+            choices["auto"] = {
+                key: settings.pop(key) for key in list(settings) if key not in ("dim", "vocabulary")
+            }
+        config = self._config(choices, "combination", settings)
         return self._made(replace(self._recipe(config), sources=sources))
 
     def evaluate(self, embedding: Embedding, task: str = "ws353", **settings: Any) -> Result:

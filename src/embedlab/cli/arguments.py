@@ -11,13 +11,15 @@ from embedlab.files import expand
 
 _PATH_KEYS = {
     *("corpus.path", "embedding.path", "data_dir", "store", "export", "task.train", "task.dev", "task.test"),
-    *("task.path", "pipeline", "hydra.run.dir", "hydra.sweep.dir"),
-    *("corpus.field",),  # no path, but as free in its spelling
+    *("task.path", "text.path", "pipeline", "hydra.run.dir", "hydra.sweep.dir"),
+    *("corpus.field", "text.field"),  # no paths, but as free in their spelling
 }
 _SECTIONS = {
     "corpus": "path=my.txt",
     "tagger": "epochs=5",
     "analogy": "candidates=30000",
+    "auto": "seconds=60",
+    "text": "path=my.txt",
     "models": "glove.epochs=5",
 }
 

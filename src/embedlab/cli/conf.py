@@ -19,6 +19,10 @@ def options(group: str) -> list[str]:
 def unknown_option(group: str, name: str) -> EmbedlabError:
     if group == "embedding" and (Path(name).suffix or "/" in name):
         return EmbedlabError(f"For a vector file, write embedding=file embedding.path={name}.")
+    if group == "model" and name in options("baseline"):
+        return EmbedlabError(
+            f"{name} is a baseline: write `embedlab export embedding={name}`, or `evaluate`."
+        )
     return EmbedlabError(f"There is no {group}={name}: {suggest(name, options(group))}")
 
 
@@ -41,9 +45,14 @@ def shared_keys(group: str) -> list[str]:
     return list(content.get(group, []))
 
 
+def learners() -> dict[str, str]:
+    """Whatever makes vectors of the corpus, and the group that has its file."""
+    return {name: group for group in ("model", "baseline") for name in options(group)}
+
+
 def lone_sources() -> list[str]:
     """The choices of `embedding` that have no file, and stand for one source of the same name."""
-    return [*options("model"), *PRETRAINED]
+    return [*learners(), *PRETRAINED]
 
 
 def sources(embedding: str) -> list[str]:

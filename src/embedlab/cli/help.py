@@ -15,6 +15,7 @@ usage: embedlab COMMAND [key=value ...]
   report     write a sweep's verdict, tables and plots
   dashboard  save a W&B workspace for the runs
   export     write an embedding, or a combination, to a file
+  tag        tag new text, with the tagger that `evaluate` scores
   parse      parse a corpus with spaCy, for the dependency embeddings
   store      list what is stored, or remove some of it
 
@@ -42,7 +43,8 @@ Score an embedding on a task, after training whatever the store lacks.
 
   embedlab evaluate embedding=glove models.glove.epochs=30 task=analogy
   embedlab evaluate -m embedding=glove,cbow task=pos,ner
-  embedlab evaluate embedding=file embedding.path=my.vec task=ner task.train=my-tags.txt""",
+  embedlab evaluate embedding=file embedding.path=my.vec task=ner task.train=my-tags.txt
+  embedlab evaluate -m embedding=best combination=auto task=pos,ws353""",
     "report": """\
 Print the tables and the verdict of finished runs, and write report.html with the tables as Markdown, LaTeX
 and CSV. Every sweep does this at its end.
@@ -70,6 +72,17 @@ Write an embedding to a file, after training whatever the store lacks.
 
 The suffix picks the format: .vec, .txt or .bin, which .gz, .bz2 or .xz may follow, or .safetensors. It takes
 the settings of `embedlab evaluate --help`: give those that you scored with, to get the same vectors.""",
+    "tag": """\
+Tag new text, after training whatever the store lacks. The output has a word and its tag on each line.
+
+  embedlab tag text.path=new.txt embedding=deps task=pos
+  embedlab tag text.path=new.txt embedding=file embedding.path=my.vec task=ner task.train=tags.txt
+
+  text.path, .format, .field, .encoding   the text, read as a corpus is
+  export                                  the file to write (default: standard output)
+
+It takes the settings of `embedlab evaluate --help`: give those that you scored with, to get the same
+tagger.""",
     "parse": """\
 Parse a corpus into CoNLL-U with a spaCy pipeline. Run again, an interrupted parse carries on.
 
@@ -110,8 +123,8 @@ def describe(command: str, arguments: Sequence[str]) -> str:
         choices.append(textwrap.fill(line, 110, subsequent_indent="    ", break_on_hyphens=False))
         name = given[group] if given.get(group) in conf.options(group) else default
         folder, key = group, group
-        if group == "embedding" and name in conf.options("model"):
-            folder, key = "model", f"models.{name}"
+        if group == "embedding" and name in conf.learners():
+            folder, key = conf.learners()[name], f"models.{name}"
         file = conf.FOLDER / folder / f"{name}.yaml"
         if (
             group not in ("data", "trainer")

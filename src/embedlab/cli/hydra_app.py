@@ -35,6 +35,7 @@ def run(command: str, arguments: Sequence[str], *, last: bool = True, typed: Seq
     mode = ["-m"] if {"-m", "--multirun"} & set(arguments) else []
     rest = prepare([a for a in arguments if a not in ("-m", "--multirun")], sweep=bool(mode))
     _check_file_is_used(rest)
+    rest += _for_auto(rest)
     if not mode and not any(argument.startswith("-") for argument in rest):
         # A bad value is then refused before Hydra makes a folder. ${hydra:...} is known only inside the job.
         with suppress(InterpolationResolutionError):
@@ -79,6 +80,21 @@ def _check_file_is_used(arguments: Sequence[str]) -> None:
         )
 
 
+def _for_auto(arguments: Sequence[str]) -> list[str]:
+    """What one job cannot know: all the sweep's tasks, and that it is to be compared with a search."""
+    given = {key_of(argument): argument for argument in arguments if "=" in argument}
+    if "combination" not in given or "auto" not in values_of(given["combination"]):
+        return []
+    tasks = values_of(given["task"]) if "task" in given else []
+    if tasks[1:] and (own := [key for key in given if key.startswith("task.")]):
+        raise EmbedlabError(
+            f"With {own[0]}, auto takes one task=, and others in auto.tasks. data.datasets.ner and the like "
+            "choose the data sets of several."
+        )
+    added = {"hold_out": "true", **({"auto.tasks": f"[{','.join(tasks)}]"} if tasks else {})}
+    return [f"{key}={value}" for key, value in added.items() if key not in given]
+
+
 def _job(config: DictConfig) -> None:
     context = Context()
     with launchers.working(context) if context.launch != LAUNCH else nullcontext(True) as may_start:
@@ -106,13 +122,13 @@ def _attempt(config: DictConfig, context: Context) -> None:
 
 @cache
 def _register() -> None:
-    """A file under model/ also becomes a choice of `embedding` and an entry of `models`."""
+    """A file under model/ or baseline/ becomes a choice of `embedding` and an entry of `models`."""
     OmegaConf.register_new_resolver(
         "launch", lambda launch=LAUNCH: launch
     )  # by value, for a launcher's processes
     OmegaConf.register_new_resolver("sized", _sized)
-    store, models = ConfigStore.instance(), conf.options("model")
-    store.store("all_models", {"models": {name: conf.option("model", name) for name in models}})
+    store, models = ConfigStore.instance(), conf.learners()
+    store.store("all_models", {"models": {name: conf.option(group, name) for name, group in models.items()}})
     for name in conf.lone_sources():
         store.store(name, {"name": name, "sources": [name]}, group="embedding")
 
@@ -128,7 +144,7 @@ def _sized(values: Mapping[str, Any], *, _parent_: DictConfig, _root_: DictConfi
     elif _parent_ is _root_.tagger:
         own = embedding.path or _root_.task.get("train")
     else:
-        own = not {"random", *conf.options("model")} & set(embedding.get("sources") or [])
+        own = not {"random", *conf.learners()} & set(embedding.get("sources") or [])
     if preset not in values or (preset == "sample" and (own or _root_.corpus.path)):
         preset = "open"
     return values[preset]
@@ -143,6 +159,8 @@ def _reworded(error: Exception, command: str) -> Exception:
         return error
     key = unknown[1]
     group = key.partition(".")[0]
+    if group == "combination" and key.partition(".")[2] in ("tasks", "seconds", "trials", "stand_in"):
+        return EmbedlabError(f"There is no setting {key}: did you mean auto.{key.partition('.')[2]}?")
     if command not in ("train", "parse") and group == "model":
         return EmbedlabError(
             f"Only `train` takes {key}: here, write embedding=glove or models.glove.epochs=5."

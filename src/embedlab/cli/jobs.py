@@ -1,14 +1,16 @@
 """What Hydra runs: one job of each command."""
 
 import shutil
+import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
 from embedlab import progress
 from embedlab.cli import sweep, translate
 from embedlab.cli.context import Context
+from embedlab.cli.handover import hand_over
 from embedlab.cli.translate import Config
 from embedlab.datasets.pretrained import PRETRAINED
 from embedlab.errors import EmbedlabError
@@ -16,15 +18,15 @@ from embedlab.experiment.describe import describe_embedding
 from embedlab.experiment.inputs import own_reading, require_licensed
 from embedlab.experiment.job_files import FLOOR, RESULT, SOURCE, TRAINED
 from embedlab.experiment.lab import Lab
-from embedlab.experiment.recipes import RANDOM, EmbeddingRecipe, FileRecipe, TaskRecipe
+from embedlab.experiment.recipes import RANDOM, CorpusRecipe, EmbeddingRecipe, TaskRecipe
 from embedlab.experiment.results import Result
 from embedlab.experiment.runs import Run
-from embedlab.experiment.store import Entry, Store, fingerprint
+from embedlab.experiment.store import Entry, Store
 from embedlab.experiment.stored_vectors import open_embedding
 from embedlab.experiment.tracking import Job, Tracker
-from embedlab.files import expand, locked, plain_suffix, replacing, write_text
+from embedlab.files import expand, plain_suffix, replacing, writing
 from embedlab.formats.paths import check_writable
-from embedlab.formats.vectors.write import check_destination, write_vectors
+from embedlab.formats.vectors.write import check_destination
 from embedlab.report import terminal
 from embedlab.report.grid import name_of
 
@@ -37,7 +39,7 @@ def train(config: Config, context: Context) -> None:
         entry = _shown(lab.embedding(recipe))
         _record(lab.unscored(recipe, None, entry), context, TRAINED)
         tracker.summary({key: value for key, value in entry.facts.items() if type(value) in (int, float)})
-        _hand_over(config, context, entry, tracker)
+        hand_over(config, context, entry, tracker)
         if not config["export"]:
             print(f"The vectors are in the store ({entry.folder}). Add export=my.vec for a file of them.")
 
@@ -62,8 +64,8 @@ def evaluate(config: Config, context: Context) -> None:
         else:
             terminal.print_result(run.result)
             print(f"The result is in {context.folder / RESULT}")
-        if config["export"] or tracker.takes_vectors:
-            _hand_over(
+        if config["export"] or tracker.takes_vectors or recipe.search_tasks:
+            hand_over(
                 config, context, replace(lab, runtime=lab.runtime.untracked()).embedding(recipe), tracker
             )
     if not context.in_sweep:
@@ -78,13 +80,40 @@ def evaluate(config: Config, context: Context) -> None:
 
 
 def export(config: Config, context: Context) -> None:
-    if not config["export"]:
-        raise EmbedlabError("Say where the vectors are to go, as in export=my.vec.")
     recipe = translate.embedding(config, data_chosen=context.data_chosen)
+    if not (config["export"] or recipe.search_tasks):
+        raise EmbedlabError("Say where the vectors are to go, as in export=my.vec.")
     with _tracked(config, context, recipe) as (lab, tracker):
         entry = _shown(lab.embedding(recipe))
         _record(lab.unscored(recipe, None, entry), context, TRAINED)
-        _hand_over(config, context, entry, tracker)
+        hand_over(config, context, entry, tracker)
+
+
+def tag(config: Config, context: Context) -> None:
+    text, destination = CorpusRecipe("text", **config["text"]), config["export"] and expand(config["export"])
+    if not text.path:
+        raise EmbedlabError("Give the text to tag, as in text.path=new.txt.")
+    if "train" not in config["task"]:
+        raise EmbedlabError(
+            f"task={config['task']['name']} has no tagger: choose pos, chunk, ner or mention."
+        )
+    recipe = translate.embedding(config, data_chosen=context.data_chosen)
+    task, reading = translate.task(config, data_chosen=context.data_chosen), own_reading(text, "text")
+    if destination:
+        check_writable(destination, [text.path, *_inputs(recipe, task)])
+    reading.announce(text.path)
+    with _tracked({**config, "export": None}, context, recipe, task) as (lab, _):
+        from embedlab.experiment.new_text import tag_text
+
+        run = lab.evaluate(recipe, task)
+        progress.note(terminal.one_line(run.result))
+        sentences = tag_text(reading, run, open_embedding(make_lab(config).embedding(recipe)))
+        with writing(destination) if destination else nullcontext(sys.stdout.buffer) as file:
+            count = sum(bool(file.write(sentence.encode())) for sentence in sentences)
+            if not count:
+                raise EmbedlabError(f"{text.path} is empty: there is nothing to tag.")
+    labelled = f"{count:,} sentences, model-labelled"
+    progress.note(f"{destination} holds {labelled}." if destination else f"Tagged {labelled}.")
 
 
 def parse(config: Config, context: Context) -> None:
@@ -112,13 +141,14 @@ def _tracked(
     config: Config, context: Context, recipe: EmbeddingRecipe, task: TaskRecipe | None = None
 ) -> Iterator[tuple[Lab, Tracker]]:
     lab = make_lab(config)
-    files = [source for source in recipe.sources if isinstance(source, FileRecipe)]
-    require_licensed(recipe.corpus if recipe.models else None, [task, recipe.tuning_task], lab.data_dir)
+    require_licensed(
+        recipe.corpus if recipe.models else None,
+        [task, recipe.tuning_task, *recipe.search_tasks],
+        lab.data_dir,
+    )
     if config["export"]:
-        inputs = [recipe.corpus.path if recipe.models else None, *(task.files if task else ())]
-        inputs += [file.path for file in files if file.path not in PRETRAINED]
-        check_destination(expand(config["export"]), inputs=filter(None, inputs))
-    for file in files:  # before there is a run to leave behind, and before the wait for torch
+        check_destination(expand(config["export"]), inputs=_inputs(recipe, task))
+    for file in recipe.files:  # before there is a run to leave behind, and before the wait for torch
         lab.file(file)
     if recipe.models:
         lab.corpus(recipe.corpus)
@@ -133,6 +163,14 @@ def _tracked(
         failed = False
     finally:
         tracker.close(failed=failed)
+
+
+def _inputs(recipe: EmbeddingRecipe, task: TaskRecipe | None) -> list[str]:
+    """The user's files, which nothing may be written over."""
+    paths = [recipe.corpus.path if recipe.models else None]
+    paths += [path for own in (task, *recipe.search_tasks) if own for path in own.files]
+    paths += [file.path for file in recipe.files if file.path not in PRETRAINED]
+    return list(filter(None, paths))
 
 
 def _flat(config: Config, result: Result) -> dict[str, Any]:
@@ -163,33 +201,6 @@ def _shown(entry: Entry) -> Entry:
     if not entry.built:
         progress.note(f"From the store: {describe_embedding(entry.facts)}")
     return entry
-
-
-def _hand_over(config: Config, context: Context, entry: Entry, tracker: Tracker) -> None:
-    """The vectors go to the file, and to the logger, that ask for them."""
-    digest = entry.facts["digest"]
-    if config["export"]:
-        path = expand(config["export"])
-        if _claim(context, str(path.resolve()), digest) != digest:
-            raise EmbedlabError(
-                f"{path} holds another job's vectors: give each its own, as in "
-                "'export=${hydra:job.num}.vec'."
-            )
-        words = write_vectors(open_embedding(entry), path, underscores=config["underscores"])
-        print(f"Exported {words:,} words to {path}")
-    if tracker.takes_vectors and _claim(context, digest, str(context.folder)) == str(context.folder):
-        tracker.vectors(entry)
-
-
-def _claim(context: Context, what: str, claimant: str) -> str:
-    """The first claimant of that among the sweep's jobs, in whichever process."""
-    if not context.sweep_folder:
-        return claimant
-    claim = context.sweep_folder / ".claims" / fingerprint([context.launch, what])
-    with locked(claim.with_suffix(".lock"), "exporting"):
-        if not claim.exists():
-            write_text(claim, claimant)
-        return claim.read_text("utf-8")
 
 
 def _numbers(result: Result) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """From a composed config to the plain recipes that the rest of embedlab takes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -26,13 +26,14 @@ from embedlab.runtime import Runtime
 Config = Mapping[str, Any]
 
 _SPLITS = ("train", "dev", "test")
+_PREPARATION = ("centre", "drop_top", "unit", "weights")
 _LAYOUT = ("format", "word_column", "tag_column", "rating_column")
 
 
 def resolve(config: DictConfig) -> dict[str, Any]:
     values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
-    # A task's settings are a copy of `tagger` or `analogy`, under which name a fault is reported.
-    settings.check(dict(sorted(values.items(), key=lambda item: item[0] == "task")))
+    # These two hold a copy of `tagger`, `analogy` or `auto`, under which name a fault is reported.
+    settings.check(dict(sorted(values.items(), key=lambda item: item[0] in ("task", "combination"))))
     return dict(values)
 
 
@@ -64,6 +65,19 @@ def embedding(config: Config, *, data_chosen: bool) -> EmbeddingRecipe:
     name, sources = _sources(config)
     node, judge = dict(config["combination"]), None
     dataset = node.pop("dataset", None) or datasets(config, data_chosen=data_chosen).get("ner")
+    preparation = {key: value for key in _PREPARATION if (value := node.pop(key))}
+    for key in "weights", "geometry":
+        if (weights := config["combination"].get(key)) and (len(weights) != len(sources) or not any(weights)):
+            names = ", ".join(source.name for source in sources)
+            raise EmbedlabError(f"combination.{key} needs a number for each of {names}, not all 0.")
+    searched: tuple[TaskRecipe, ...] = ()
+    if node["name"] == "auto":
+        if preparation:
+            raise EmbedlabError(
+                f"auto chooses combination.{min(preparation)} itself: combination=blend takes it."
+            )
+        node |= node.pop("settings")
+        searched = _search_tasks(config, node.pop("tasks"), data_chosen=data_chosen)
     vocabulary, combination = node.pop("vocabulary"), part(node)
     if combination.grid:
         if not dataset:
@@ -78,7 +92,29 @@ def embedding(config: Config, *, data_chosen: bool) -> EmbeddingRecipe:
         combination=combination,
         tuning_task=judge,
         vocabulary=vocabulary,
+        preparation=preparation,
+        search_tasks=searched,
     )
+
+
+def _search_tasks(
+    config: Config, names: Sequence[str] | None, *, data_chosen: bool
+) -> tuple[TaskRecipe, ...]:
+    """The job's own task keeps its files and data set. One search serves every seed of the tagger."""
+    own = {
+        "tagger": {**config["tagger"], "tune": False, "seed": config["auto"]["seed"]},
+        "analogy": config["analogy"],
+    }
+    recipes = []
+    for name in sorted(set(names or datasets(config, data_chosen=data_chosen))):
+        if name not in conf.options("task"):
+            raise EmbedlabError(f"auto.tasks has {name!r}: {suggest(name, conf.options('task'))}")
+        node = conf.option("task", name)
+        section = node.get("settings")
+        node = config["task"] if name == config["task"]["name"] else node
+        node = {**node, "settings": own.get(section[2:-1], {}) if isinstance(section, str) else section or {}}
+        recipes.append(replace(task({**config, "task": node}, data_chosen=data_chosen), hold_out=False))
+    return tuple(recipes)
 
 
 def _sources(config: Config) -> tuple[str, tuple[Part | FileRecipe, ...]]:
@@ -116,17 +152,18 @@ def task(config: Config, *, data_chosen: bool) -> TaskRecipe:
     name, chosen = node["name"], task_part(config)
     layout = {key: node[key] for key in _LAYOUT if node.get(key) not in (None, "auto")}
     files = tuple(node[key] for key in (*_SPLITS, "path") if key in node)
+    hold_out = bool(config["hold_out"]) and "train" not in node
     own_key = "path" if "path" in node else "train"
     if any(files):
         if not files[0]:
             raise EmbedlabError("Your own task data needs task.train too.")
         if node["dataset"]:
             raise EmbedlabError(f"Give either task.dataset or task.{own_key}, not both.")
-        return TaskRecipe(chosen, None, files, node["encoding"], layout)
+        return TaskRecipe(chosen, None, files, node["encoding"], layout, hold_out)
     if layout:
         raise EmbedlabError(f"task.{min(layout)} is for your own files: give task.{own_key}.")
     if dataset := node["dataset"] or datasets(config, data_chosen=data_chosen).get(name):
-        return TaskRecipe(chosen, dataset)
+        return TaskRecipe(chosen, dataset, hold_out=hold_out)
     if name in config["data"]["datasets"]:
         raise EmbedlabError(
             f"task={name} on your own corpus or vectors needs labels: choose data=open, give task.train, "

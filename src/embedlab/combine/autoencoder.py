@@ -1,16 +1,20 @@
 """The paper's AutoE: the hidden layer of an ordinary autoencoder of Concat.
 
 Our choices: z-scored inputs, as for PCA; a tanh hidden layer and a linear output; mean squared error; Adam.
+With `noise` it is a denoising one, which restores its inputs from a copy with some of them hidden.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from torch import nn
 from torch.nn.functional import mse_loss
 
-from embedlab.combine.base import Combination, Matrix, check_reduces, z_scores
+from embedlab.combine.base import Combination, check_reduces
+from embedlab.matrices import Matrix, z_scores
 from embedlab.models.descent import Batch, Descent
 from embedlab.models.module import Batches, seeded
 from embedlab.models.training import fit
@@ -19,15 +23,21 @@ from embedlab.runtime import Runtime
 
 @dataclass(frozen=True)
 class Autoencoder(Combination):
+    unsaid: ClassVar[Mapping[str, Any]] = {"noise": 0}
+
     dim: int
     epochs: int
     lr: float
     batch_size: int
     seed: int
+    noise: float = 0.0
+
+    def scaled(self, matrix: Matrix) -> Matrix:
+        return z_scores(matrix)
 
     def merge(self, matrices: Sequence[Matrix], runtime: Runtime) -> Matrix:
-        scores = z_scores(matrices)
-        check_reduces(scores, self.dim)
+        scores = np.hstack(matrices)
+        check_reduces(scores.shape[1], self.dim)
         network = AutoencoderNetwork(torch.from_numpy(scores), self)
         fit(network, "autoencoder", runtime)
         with torch.no_grad():
@@ -41,7 +51,7 @@ class AutoencoderNetwork(Descent):
 
     def __init__(self, inputs: torch.Tensor, settings: Autoencoder) -> None:
         super().__init__(settings.epochs)
-        self.lr, self.batch_size = settings.lr, settings.batch_size
+        self.lr, self.batch_size, self.noise = settings.lr, settings.batch_size, settings.noise
         self.register_buffer("inputs", inputs, persistent=False)
         self.random = torch.Generator().manual_seed(settings.seed)
         with seeded(settings.seed):
@@ -49,11 +59,20 @@ class AutoencoderNetwork(Descent):
             self.decoder = nn.Linear(settings.dim, inputs.shape[1])
 
     def chance_loss(self) -> float:
-        return 1.0  # the variance of z-scores
+        return float(self.inputs.square().mean())
+
+    def on_fit_start(self) -> None:
+        self.masks = torch.Generator(self.device).manual_seed(self.random.initial_seed())
+
+    def generators(self) -> list[torch.Generator]:
+        return [self.masks] if self.noise else []
 
     def train_dataloader(self) -> Batches[list[Batch]]:
         return self.shuffled_rows(len(self.inputs), self.batch_size, self.random)
 
     def loss(self, rows: torch.Tensor) -> torch.Tensor:
-        inputs = self.inputs[rows]
-        return mse_loss(self.decoder(self.encoder(inputs)), inputs)
+        shown = inputs = self.inputs[rows]
+        if self.noise:  # what stays is scaled up, so that the whole inputs need no other weights
+            kept = torch.rand(inputs.shape, device=self.device, generator=self.masks) >= self.noise
+            shown = inputs * kept / (1 - self.noise)
+        return mse_loss(self.decoder(self.encoder(shown)), inputs)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from embedlab.combine.base import Combination, Matrix
+from embedlab.combine.base import Combination
+from embedlab.matrices import Matrix
 from embedlab.runtime import Runtime
 
 

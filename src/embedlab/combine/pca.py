@@ -1,27 +1,27 @@
 """The paper's PCA: the leading components of the correlation matrix of Concat."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
-from embedlab.combine.base import Combination, Matrix, check_reduces, z_scores
+from embedlab.combine.base import Combination, check_reduces
+from embedlab.matrices import Matrix, centred, principal_axes, z_scores
 from embedlab.runtime import Runtime
-
-_BLOCK = 1 << 14  # rows in float64 at a time
 
 
 @dataclass(frozen=True)
 class PCA(Combination):
+    unsaid: ClassVar[Mapping[str, Any]] = {"standardise": True}
+
     dim: int
+    standardise: bool = True  # false takes the covariance matrix
+
+    def scaled(self, matrix: Matrix) -> Matrix:
+        return z_scores(matrix) if self.standardise else centred(matrix)
 
     def merge(self, matrices: Sequence[Matrix], runtime: Runtime) -> Matrix:
-        scores = z_scores(matrices)
-        check_reduces(scores, self.dim)
-        blocks = (
-            scores[start : start + _BLOCK].astype(np.float64) for start in range(0, len(scores), _BLOCK)
-        )
-        _, axes = np.linalg.eigh(sum(block.T @ block for block in blocks))
-        axes = axes[:, ::-1][:, : self.dim]
-        axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(self.dim)])  # LAPACKs differ in sign
-        return scores @ axes.astype(np.float32)
+        scores = np.hstack(matrices)
+        check_reduces(scores.shape[1], self.dim)
+        return scores @ principal_axes(scores)[1][:, : self.dim].astype(np.float32)

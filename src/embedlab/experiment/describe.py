@@ -24,6 +24,8 @@ def describe_embedding(facts: Mapping[str, Any]) -> str:
         parts.append(f"loss {facts['loss']:.4g}")
     if "perplexity" in facts:
         parts.append(f"held-out perplexity {facts['perplexity']:.1f}")
+    if search := facts.get("search"):
+        parts.append(f"the best of {len(search['trials'])} recipes on dev data")
     line = f"{name}: {', '.join(parts)}"
     for key, why in ("untrained_words", "in no training example"), ("unshared_words", "not in every source"):
         if facts.get(key):

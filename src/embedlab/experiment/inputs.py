@@ -1,14 +1,14 @@
 """From a recipe to the text, the vector file or the task data that it names."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from embedlab import progress
 from embedlab.corpus import build
 from embedlab.corpus.passages import Passage, join_sentences, read_passages
-from embedlab.datasets import catalogue, licensed, pretrained, public, sample
+from embedlab.datasets import catalogue, hold_out, licensed, pretrained, public, sample
 from embedlab.datasets.own import own_splits
 from embedlab.datasets.parsing import Parser
 from embedlab.digests import digest
@@ -73,11 +73,10 @@ class CorpusText:
         return read_passages(self.reading)
 
 
-def own_reading(recipe: CorpusRecipe) -> Reading:
+def own_reading(recipe: CorpusRecipe, section: str = "corpus") -> Reading:
     assert recipe.path
-    return Reading.of(
-        find_sources(recipe.path, recipe.encoding, "corpus.encoding"), recipe.format, recipe.field
-    )
+    sources = find_sources(recipe.path, recipe.encoding, f"{section}.encoding")
+    return Reading.of(sources, recipe.format, recipe.field, section)
 
 
 def _wikipedia(data_dir: Path, parser: Parser | None) -> Path:
@@ -125,6 +124,14 @@ class TaskData:
     credit: str | None = None
     model_labelled: bool = False
     details: dict[str, str] = field(default_factory=dict)  # for the result
+
+    def without_held_out(self, title: str) -> "TaskData":
+        if not (rest := hold_out.the_rest(self.items)):
+            raise EmbedlabError(f"{title} has too few items to hold some out for a search.")
+        split = (
+            f"{len(rest):,} of its {len(self.items):,} items, without those that are held out for searches"
+        )
+        return replace(self, items=rest, details={"split": split})
 
 
 def load_task_data(recipe: TaskRecipe, data_dir: Path) -> TaskData:

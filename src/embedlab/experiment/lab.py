@@ -18,6 +18,7 @@ from embedlab.corpus.tokens import Corpus
 from embedlab.datasets.parsing import Parser
 from embedlab.embedding import Embedding
 from embedlab.errors import DivergedError, EmbedlabError
+from embedlab.experiment.combining import Combining, has_searched_words
 from embedlab.experiment.describe import describe_corpus, describe_embedding
 from embedlab.experiment.inputs import CorpusText, VectorInput, load_task_data
 from embedlab.experiment.recipes import (
@@ -119,13 +120,15 @@ class Lab:
             return self.file(source) if isinstance(source, FileRecipe) else source.entry
 
         sources = list(map(entry, recipe.sources))
-        if len(sources) == 1 and recipe.combination.load().keeps_one_source:
+        if len(sources) == 1 and recipe.combination.load().keeps_one_source and not recipe.preparation:
             return sources[0]
         return self._combination(recipe, sources)
 
     def evaluate(self, recipe: EmbeddingRecipe, task: TaskRecipe) -> Run:
         data = load_task_data(task, self.data_dir)  # first, so that a fault in it costs no training
         vectors = self.embedding(recipe)
+        if not task.is_tagging and (task.hold_out or has_searched_words(vectors.facts)):
+            task, data = replace(task, hold_out=True), data.without_held_out(task.title)
 
         def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
             kind, embedding, settings = task.part.load(), open_embedding(vectors), task.part.settings
@@ -140,6 +143,8 @@ class Lab:
             files = score.pop("files")
             if outcomes := score.pop("outcomes"):
                 write_text(folder / OUTCOMES, json.dumps(outcomes.plain(), separators=(",", ":")))
+            for name, content in score.pop("kept").items():
+                (folder / name).write_bytes(content)
             for name, text in files.items():
                 write_text(folder / name, text)
             return {
@@ -156,7 +161,11 @@ class Lab:
         }
         entry = self._get("score", identity, make)
         score = entry.facts["score"] | {"details": entry.facts["score"]["details"] | data.details}
-        about = {"credit": data.credit, "model_labelled": data.model_labelled, "key": entry.key}
+        about: dict[str, Any] = {
+            "credit": data.credit,
+            "model_labelled": data.model_labelled,
+            "key": entry.key,
+        }
         run = self.unscored(recipe, task, vectors)
         protocol = fingerprint([identity[key] for key in ("data", "class", "version")])
         outcomes = entry.folder / OUTCOMES
@@ -166,18 +175,22 @@ class Lab:
             outcomes=Outcomes.from_plain(read_json(outcomes)) if outcomes.exists() else None,
             curves=run.curves | read_json(entry.folder / CURVES),
             files=tuple(entry.folder / name for name in entry.facts["outputs"]),
+            score=entry.folder,
         )
 
     def unscored(self, recipe: EmbeddingRecipe, task: TaskRecipe | None, vectors: Entry | None = None) -> Run:
         """The record of what is asked for, and of its vectors if they are built."""
         result = Result(
-            *(
-                recipe.name,
-                recipe.combination.name,
-                task.part.name if task else "",
-                task.title if task else "",
-            ),
-            *(recipe.shared["seed"], "", None, None, 0, {}),
+            embedding=recipe.name,
+            combination=recipe.combination.name,
+            task=task.part.name if task else "",
+            dataset=task.title if task else "",
+            seed=recipe.shared["seed"],
+            metric="",
+            score=None,
+            ci95=None,
+            coverage=0,
+            details={},
             sources=[source.name for source in recipe.sources],
             settings={**shaping_settings(recipe, task), "data_dir": str(self.data_dir)},
         )
@@ -216,38 +229,8 @@ class Lab:
         return entry
 
     def _combination(self, recipe: EmbeddingRecipe, sources: list[Entry]) -> Entry:
-        part, judge = recipe.combination, recipe.tuning_task
-        identity = {"sources": [source.facts["digest"] for source in sources], **part.identity()}
-        if recipe.vocabulary != "intersection":  # the default goes unsaid, which keeps stored entries valid
-            identity["vocabulary"] = recipe.vocabulary
-        if part.grid:
-            if judge is None:
-                raise EmbedlabError(f"Tuning {part.name} needs a tagging task whose dev sentences judge it.")
-            splits = load_task_data(judge, self.data_dir).items._replace(test=[])
-            identity["judge"] = {"data": fingerprint(splits), **judge.part.identity()}
-
-        def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
-            kind, embeddings, settings = part.load(), list(map(open_embedding, sources)), part.settings
-
-            def combine(settings: Mapping[str, Any], runtime: Runtime) -> Any:
-                return kind(**settings).combine(embeddings, runtime, recipe.vocabulary)
-
-            tuning = {}
-            if part.grid and judge:
-                task, quiet = judge.part.load()(splits, **judge.part.settings), runtime.untracked()
-                settings, tuning["tuning"] = best_settings(
-                    part, lambda trial: task.dev_score(combine(trial, quiet), quiet)
-                )
-            embedding = combine(settings, runtime)
-            corpus = next(filter(None, (source.facts.get("corpus") for source in sources)), None)
-            facts = {"name": part.name, "settings": settings, "corpus": corpus, **tuning}
-            return {
-                **facts,
-                "sources": [source.facts for source in sources],
-                **save_embedding(embedding, folder),
-            }
-
-        entry = self._get("embedding", identity, make)
+        combining = Combining(recipe, sources, self.data_dir)
+        entry = self._get("embedding", combining.identity(), combining.make)
         entry = replace(entry, facts={**entry.facts, "sources": [source.facts for source in sources]})
         if entry.built:
             progress.note(describe_embedding(entry.facts))

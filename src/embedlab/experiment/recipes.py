@@ -35,14 +35,28 @@ class Part:
             if collecting:
                 gc.enable()
 
-    def identity(self) -> dict[str, Any]:
-        """What the store hashes. 1 and 1.0 are the same setting."""
-        settings = {
-            name: int(value) if isinstance(value, float) and value.is_integer() else value
+    def said(self) -> dict[str, Any]:
+        """The settings that shape it. One that the class calls `unsaid` does not, while it has that value."""
+        unsaid = getattr(self.load(), "unsaid", {})
+        return {
+            name: value
             for name, value in self.settings.items()
-            if name not in self.grid
+            if name not in self.grid and not (name in unsaid and value == unsaid[name])
         }
+
+    def identity(self) -> dict[str, Any]:
+        """What the store hashes."""
+        settings = canonical(self.said())
         return {"class": self.target, "version": self.load().version, "settings": settings, "grid": self.grid}
+
+
+def canonical(value: Any) -> Any:
+    """1 and 1.0 are the same setting."""
+    if isinstance(value, Mapping):
+        return {name: canonical(own) for name, own in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(canonical, value))
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 @dataclass(frozen=True)
@@ -96,6 +110,11 @@ class TaskRecipe:
     files: tuple[str | None, ...] = ()
     encoding: str = "utf-8"
     layout: Mapping[str, Any] = field(default_factory=dict)
+    hold_out: bool = False  # whether a word benchmark goes without the part that searches use
+
+    @property
+    def is_tagging(self) -> bool:
+        return bool(self.part.load().section == "tagger")
 
     @property
     def title(self) -> str:
@@ -111,11 +130,17 @@ class EmbeddingRecipe:
     combination: Part
     tuning_task: TaskRecipe | None = None  # whose dev sentences judge the combination's grid
     vocabulary: str = "intersection"  # or union, of the sources' words
+    preparation: Mapping[str, Any] = field(default_factory=dict)  # those of its settings that are on
+    search_tasks: tuple[TaskRecipe, ...] = ()  # those that `auto` searches for
 
     @property
     def models(self) -> list[Part]:
         """The sources that are trained on the corpus."""
         return [source for source in self.sources if isinstance(source, Part)]
+
+    @property
+    def files(self) -> list[FileRecipe]:
+        return [source for source in self.sources if isinstance(source, FileRecipe)]
 
     def alone(self, source: Part | FileRecipe | StoredRecipe) -> "EmbeddingRecipe":
         """One of its sources, as a job of its own would ask for it."""
@@ -133,24 +158,31 @@ def shaping_settings(recipe: EmbeddingRecipe, task: TaskRecipe | None) -> dict[s
         settings |= {"corpus.format": corpus.format, "corpus.encoding": corpus.encoding}
         settings |= {"corpus.field": corpus.field}
     settings |= {name: value for name, value in recipe.shared.items() if name in used}
-    if files := [source for source in recipe.sources if isinstance(source, FileRecipe)]:
+    if files := recipe.files:
         settings |= {"embedding.path": files[0].path} if len(recipe.sources) == 1 else {}
         settings |= {"embedding.encoding": files[0].encoding}
     if len(recipe.sources) > 1:
         settings["combination.vocabulary"] = recipe.vocabulary
+    settings |= {f"combination.{name}": value for name, value in recipe.preparation.items()}
+    if recipe.search_tasks:
+        settings["auto.tasks"] = [f"{own.part.name}:{own.title}" for own in recipe.search_tasks]
     parts = {f"models.{model.name}": model for model in recipe.models}
     parts |= {"combination": recipe.combination} | ({task.part.load().section: task.part} if task else {})
     for prefix, part in parts.items():
         own = {"tune": True} if part.grid else {}
-        own |= {name: value for name, value in part.settings.items() if name not in part.grid}
+        own |= part.said()
         settings |= {f"{prefix}.{name}": value for name, value in own.items()}
         settings |= {f"{prefix}.{name}_grid": values for name, values in part.grid.items()}
     if task:
         files_before_test = zip(("task.train", "task.dev"), task.files[:-1], strict=False)
         settings |= {key: path for key, path in files_before_test if path}
         settings |= {f"task.{name}": value for name, value in task.layout.items()}
+        settings |= {"hold_out": True} if task.hold_out else {}
     if recipe.tuning_task:
         settings["combination.dataset"] = recipe.tuning_task.dataset
+    if recipe.search_tasks:  # its own stand in a section of their own
+        for name in sorted(recipe.combination.settings.keys() - {"dim"}):
+            settings[f"auto.{name}"] = settings.pop(f"combination.{name}")
     return {key: value for key, value in settings.items() if key.rpartition(".")[2] != "seed"}
 
 

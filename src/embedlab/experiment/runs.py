@@ -24,6 +24,7 @@ class Run:
     curves: dict[str, list[Point]] = field(default_factory=dict)  # of the vectors, and of the tagger
     vectors: Path | None = None  # their entry in the store
     files: tuple[Path, ...] = ()  # in the store, to be copied beside the result
+    score: Path | None = None  # its entry there
 
     @property
     def failed(self) -> bool:

@@ -10,7 +10,7 @@ from embedlab.experiment.recipes import Part
 
 
 def best_settings(
-    part: Part, dev_score: Callable[[Mapping[str, Any]], float]
+    part: Part, dev_score: Callable[[Mapping[str, Any]], float | None]
 ) -> tuple[dict[str, Any], list[Any]]:
     """The part's settings with the best point of its grid, and every trial. One that diverges only loses."""
     trials = []

@@ -16,11 +16,14 @@ from embedlab.files import read_json, write_json, write_text
 from embedlab.formats.arrays import appending
 from embedlab.formats.source import Source
 from embedlab.formats.vectors.read import VectorFile
+from embedlab.subwords import Subwords
 
 
 def open_embedding(entry: Entry) -> Embedding:
     vectors = np.load(entry.folder / "vectors.npy", mmap_mode="r")
-    return Embedding(read_json(entry.folder / "words.json"), vectors, entry.facts)
+    ngrams = entry.facts.get("subwords")
+    subwords = Subwords(np.load(entry.folder / "ngrams.npy", mmap_mode="r"), **ngrams) if ngrams else None
+    return Embedding(read_json(entry.folder / "words.json"), vectors, entry.facts, subwords)
 
 
 def checked(embedding: Embedding) -> Embedding:
@@ -38,8 +41,13 @@ def checked(embedding: Embedding) -> Embedding:
 def save_embedding(embedding: Embedding, folder: Path) -> dict[str, Any]:
     np.save(folder / "vectors.npy", embedding.vectors)
     write_json(folder / "words.json", list(embedding.words))
-    content = fingerprint([digest(folder / "vectors.npy"), digest(folder / "words.json")])
-    return {"words": len(embedding), "dim": embedding.dim, **embedding.provenance, "digest": content}
+    content: list[Any] = [digest(folder / "vectors.npy"), digest(folder / "words.json")]
+    facts = {"words": len(embedding), "dim": embedding.dim, **embedding.provenance}
+    if embedding.subwords:
+        facts["subwords"] = dict(vars(embedding.subwords))
+        np.save(folder / "ngrams.npy", facts["subwords"].pop("table"))
+        content += [digest(folder / "ngrams.npy"), facts["subwords"]]
+    return {**facts, "digest": fingerprint(content)}
 
 
 def save_vector_file(source: Source, folder: Path, *, allow_pickle: bool = False) -> dict[str, Any]:

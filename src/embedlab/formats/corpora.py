@@ -31,24 +31,27 @@ class Reading:
     format: str
     field: str = "text"
     guessed: bool = False
+    section: str = "corpus"  # of the config, for a message to name the key that helps
 
     @classmethod
-    def of(cls, sources: Sequence[Source], format: str = "auto", field: str = "text") -> "Reading":
+    def of(
+        cls, sources: Sequence[Source], format: str = "auto", field: str = "text", section: str = "corpus"
+    ) -> "Reading":
         if format != "auto":
-            return cls(sources, format, field)
+            return cls(sources, format, field, section=section)
         data = [source for source in sources if not source.is_about_the_data]
-        if data and len(data) < len(sources) and _layout(data[0], data[0].start()) != "text":
+        if data and len(data) < len(sources) and _layout(data[0], data[0].start(), section) != "text":
             sources = data
         judged = sources[:: -(-len(sources) // _FILES_TO_JUDGE)]
         starts = {source: start for source in judged if (start := source.start()).strip()}
-        format = next((_layout(source, start) for source, start in starts.items()), "text")
+        format = next((_layout(source, start, section) for source, start in starts.items()), "text")
         if format == "text":
             share = max(2000, 60_000 // max(len(starts), 1))
             if tokeniser.looks_raw("\n".join(start[:share] for start in starts.values())):
                 format = (
                     "wrapped" if 2 * sum(map(prose.is_wrapped, starts.values())) > len(starts) else "prose"
                 )
-        reading = cls(sources, format, field, guessed=True)
+        reading = cls(sources, format, field, guessed=True, section=section)
         for source in starts:
             reading._check(source)
         return reading
@@ -62,7 +65,7 @@ class Reading:
 
     def announce(self, name: str) -> None:
         if self.guessed:
-            progress.once(f"Reading {name} as {self}; corpus.format names another reading.")
+            progress.once(f"Reading {name} as {self}; {self.section}.format names another reading.")
 
     def files(self, title: str) -> Iterator[tuple[Source, Callable[[int], None]]]:
         """Each source, and what its reader is to call for the progress bar."""
@@ -79,13 +82,13 @@ class Reading:
     def blocks(self, source: Source, on_read: Callable[[int], None]) -> Iterator[str]:
         """The text of any format but CoNLL-U, cut after white space. A line end ends a sentence."""
         if self.format == "jsonl":
-            return prose.read_jsonl(source, on_read, self.field)
+            return prose.read_jsonl(source, on_read, self.field, self.section)
         readers = {"wiki": prose.read_wiki, "wrapped": prose.read_wrapped}
         return readers.get(self.format, Source.blocks)(source, on_read)
 
     def _check(self, source: Source) -> None:
         start = source.start()
-        if start.strip() and (own := _layout(source, start)) != (
+        if start.strip() and (own := _layout(source, start, self.section)) != (
             "text" if self.format in _PLAIN else self.format
         ):
             names = {**FORMATS, **dict.fromkeys(_PLAIN, "plain text")}
@@ -95,7 +98,7 @@ class Reading:
             )
 
 
-def _layout(source: Source, start: str) -> str:
+def _layout(source: Source, start: str, section: str) -> str:
     """The format, with `text` for any of the plain ones."""
     if prose.is_wiki(start):
         return "wiki"
@@ -110,7 +113,7 @@ def _layout(source: Source, start: str) -> str:
     if are_span_tags(line.split()[-1] for line in source.first_lines()):
         raise EmbedlabError(
             f"{source} looks like a word and its tags on each line, not like text: give a sentence a line, "
-            "or insist with corpus.format=text."
+            f"or insist with {section}.format=text."
         )
     if markup := [suffix for suffix in source.name.suffixes if suffix.lower() in _MARKUP]:
         progress.warn(

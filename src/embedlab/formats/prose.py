@@ -66,12 +66,12 @@ def read_wiki(source: Source, on_read: OnRead) -> Iterator[str]:
     yield _without_markup(rest)
 
 
-def read_jsonl(source: Source, on_read: OnRead, field: str) -> Iterator[str]:
+def read_jsonl(source: Source, on_read: OnRead, field: str, section: str = "corpus") -> Iterator[str]:
     """`a.b` names a field inside another. A list of strings counts as lines, and null as no text."""
     texts, size = [], 0
     for number, line in source.lines(on_read):
         if line.strip():
-            texts.append(_text_of(source, number, line, field))
+            texts.append(_text_of(source, number, line, field, section))
             size += len(texts[-1])
         if size >= _BLOCK:
             yield from _in_blocks(texts)
@@ -86,7 +86,7 @@ def _without_markup(text: str) -> str:
     )
 
 
-def _text_of(source: Source, number: int, line: str, field: str) -> str:
+def _text_of(source: Source, number: int, line: str, field: str, section: str) -> str:
     try:
         value = json.loads(line, strict=False)
     except (ValueError, RecursionError) as error:
@@ -95,11 +95,15 @@ def _text_of(source: Source, number: int, line: str, field: str) -> str:
     for name in [field] if isinstance(value, dict) and field in value else field.split("."):
         if not isinstance(value, dict) or name not in value:
             names = suggest(name, value) if isinstance(value, dict) and value else "it has no fields."
-            raise FormatError(source, number, f"the record has no {name!r}; set corpus.field: {names[:-1]}")
+            raise FormatError(
+                source, number, f"the record has no {name!r}; set {section}.field: {names[:-1]}"
+            )
         value = value[name]
     parts = [] if value is None else value if isinstance(value, list) else [value]
     if not all(isinstance(part, str) for part in parts):
-        raise FormatError(source, number, f"{field!r} holds no text; set corpus.field to a field that does")
+        raise FormatError(
+            source, number, f"{field!r} holds no text; set {section}.field to a field that does"
+        )
     words = len(parts) > 1 and not any(" " in part for part in parts)  # a list of tokens
     return (" " if words else "\n").join(parts)
 

@@ -29,7 +29,7 @@ class Patch(NamedTuple):
 
 class Strip(NamedTuple):
     name: str
-    count: str
+    size: str  # how many items it has
     patches: list[Patch]
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from embedlab.experiment.results import Result
-from embedlab.report.grid import Grid, leaves, spelt
+from embedlab.report.grid import Grid, leaves
 from embedlab.report.standings import Standings
-from embedlab.report.wording import listed
+from embedlab.report.wording import listed, spelt
 
 _TINY = 5_000_000  # tokens
 
@@ -34,6 +34,8 @@ def of_the_data(results: Sequence[Result]) -> list[str]:
     corpora = {(c["name"], c["size"]) for result in results if (c := result.provenance.get("corpus"))}
     if any(result.model_labelled for result in results) or any(name == "sample" for name, _ in corpora):
         notes.append("The sample's tags and parses are model-labelled.")
+    if any(result.settings.get("hold_out") for result in results):
+        notes.append("Word benchmarks are scored without the part that is held out for searches.")
     for name, size in sorted(corpora):
         if size < _TINY:
             notes.append(f"The corpus ({name}, {size:,} tokens) is tiny: a larger one may rank differently.")

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from embedlab.experiment.results import Result
 from embedlab.experiment.runs import Run
 from embedlab.report import statistics
+from embedlab.report.wording import spelt
 
 Facets = dict[str, Any]
 
@@ -107,7 +108,7 @@ class Grid:
         metrics = {run.result.task: run.result.metric for run in scored if run.result.metric}
         places = _names(scored, lambda result: (result.task, result.dataset), _task_facets)
         columns = {
-            run: Column(*place, variant, metrics.get(run.result.task, ""), _family(run.result))
+            run: Column(place[0], place[1], variant, metrics.get(run.result.task, ""), _family(run.result))
             for run, (place, variant) in zip(scored, places, strict=True)
         }
         for row in rows.values():
@@ -190,10 +191,3 @@ def _names(
                 shown = f"{key}{own[key]}" if key in _HASHES else f"{key}={spelt(own[key])}"
                 names[index] = so_far[0], f"{so_far[1]} {shown}".lstrip()
     return names
-
-
-def spelt(value: Any) -> str:
-    """As on the command line."""
-    if isinstance(value, list):
-        return f"[{','.join(map(spelt, value))}]"
-    return str(value).lower() if isinstance(value, bool) else str(value)

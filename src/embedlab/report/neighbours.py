@@ -22,7 +22,7 @@ class Neighbours(NamedTuple):
 
 
 def neighbours(grid: Grid, words: Sequence[str] = ()) -> Neighbours:
-    opened = {row.name: _open(row) for row in grid.rows if row.vectors and not row.is_random}
+    opened = {row.name: stored_vectors(row) for row in grid.rows if row.vectors and not row.is_random}
     embeddings = {name: embedding for name, embedding in opened.items() if embedding}
     words = (words or _probes(list(embeddings.values()))) if embeddings else []
     found: dict[str, dict[str, list[str]]] = {word: {} for word in words}
@@ -39,7 +39,7 @@ def neighbours(grid: Grid, words: Sequence[str] = ()) -> Neighbours:
     return Neighbours(found, [name for name in opened if name not in embeddings])
 
 
-def _open(row: Row) -> Embedding | None:
+def stored_vectors(row: Row) -> Embedding | None:
     for run in row.runs:
         try:
             entry = run.vectors and Store(run.vectors.parents[1]).open(run.vectors)

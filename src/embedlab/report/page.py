@@ -1,5 +1,6 @@
 """report.html: one file, with no script and no request."""
 
+import shlex
 from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version
@@ -33,6 +34,12 @@ def page(sweep: Sweep, standings: Standings, words: Sequence[str] = ()) -> str:
         by_section=breakdowns.by_section(standings),
         neighbours=neighbours(grid, words),
         credits=_credits(grid),
+        recipes={
+            row.name: shlex.join(wording.recipe(own))
+            for row in grid.rows
+            for own in row.vectors[:1]
+            if "search" in own
+        },
         commands=sweep.commands,
         version=version("embedlab"),
     )

@@ -1,6 +1,7 @@
-"""Numbers and lists, as the report writes them."""
+"""Numbers, lists and settings, as the report writes them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 METRICS = {"accuracy": "accuracy", "f1": "F1", "spearman": "Spearman"}
 
@@ -38,3 +39,18 @@ def listed(names: Iterable[object]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def spelt(value: Any) -> str:
+    """As on the command line."""
+    if isinstance(value, list):
+        return f"[{','.join(map(spelt, value))}]"
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def recipe(provenance: Mapping[str, Any]) -> list[str]:
+    """The settings that give a search's vectors without the search, and score them as fairly."""
+    search = provenance["search"]
+    own = {**search["recipe"], **({"vocabulary": "union"} if provenance["vocabulary"] == "union" else {})}
+    settings = (f"combination.{name}={spelt(value)}" for name, value in own.items())
+    return ["combination=blend", *settings, *["hold_out=true"] * bool(search["word_tasks"])]

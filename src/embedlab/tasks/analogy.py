@@ -1,21 +1,22 @@
 """Analogies by exact match, ignoring case. Questions with an unknown word are left out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from embedlab.embedding import Embedding
 from embedlab.formats.benchmarks import Question
+from embedlab.matrices import unit_rows
 from embedlab.runtime import Runtime
 from embedlab.tasks.base import Score, Task
-from embedlab.tasks.geometry import unit_rows
 from embedlab.tasks.intervals import at_least_wilson, estimate
 from embedlab.tasks.outcomes import Mask, Questions
 
 _BLOCK = 1 << 14  # candidates at a time
+_EPSILON = 1e-3  # under 3CosMul's fraction, as its authors have it
 
 Rows = NDArray[np.int64]
 
@@ -23,10 +24,12 @@ Rows = NDArray[np.int64]
 @dataclass(frozen=True)
 class Analogy(Task):
     version = 2
+    unsaid: ClassVar[Mapping[str, Any]] = {"method": "add"}
     section = "analogy"
 
     questions: Sequence[Question]
     candidates: int = 300_000  # only this many of the most frequent words count as known
+    method: str = "add"  # 3CosAdd, or mul for 3CosMul (Levy and Goldberg, 2014)
 
     def outcomes(self, embedding: Embedding) -> Questions:
         rows = embedding.rows((word for question in self.questions for word in question[:4]), fold=True)
@@ -34,9 +37,8 @@ class Analogy(Task):
         known = ((rows >= 0) & (rows < self.candidates)).all(axis=1)
         folded = embedding.rows(embedding.words[: self.candidates], fold=True)
         right = np.full(len(rows), np.nan)
-        right[known] = (
-            _answer(embedding.vectors[: self.candidates], folded, rows[known, :3]) == rows[known, 3]
-        )
+        answers = _answer(embedding.vectors[: self.candidates], folded, rows[known, :3], self.method)
+        right[known] = answers == rows[known, 3]
         numbers: dict[frozenset[str], int] = {}
         pairs = [
             numbers.setdefault(frozenset(map(str.casefold, pair)), len(numbers))
@@ -74,10 +76,11 @@ def _summary(outcomes: Questions, chosen: Mask) -> dict[str, Any]:
     }
 
 
-def _answer(vectors: NDArray[np.float32], folded: Rows, questions: Rows) -> Rows:
+def _answer(vectors: NDArray[np.float32], folded: Rows, questions: Rows, method: str) -> Rows:
     """For each (a, b, c), the folded row of the word nearest b - a + c that is no variant of those three.
 
-    Questions reuse few words, so one product gives every cosine that any of them needs.
+    3CosMul is such a sum too, of the logs of cosines that are moved to lie between 0 and 1. Questions reuse
+    few words, so one product gives every cosine that any of them needs.
     """
     words, places = np.unique(questions, return_inverse=True)
     asked = unit_rows(vectors[words])
@@ -85,7 +88,11 @@ def _answer(vectors: NDArray[np.float32], folded: Rows, questions: Rows) -> Rows
     best, answers = np.full(len(questions), -np.inf, np.float32), np.full(len(questions), -1)
     for start in range(0, len(vectors), _BLOCK):
         plus = asked @ unit_rows(vectors[start : start + _BLOCK]).T
-        minus = -plus
+        if method == "mul":
+            plus = ((1 + plus) / 2).clip(min=1e-30)
+            plus, minus = np.log(plus), -np.log(plus + _EPSILON)
+        else:
+            minus = -plus
         barred = words[:, None] == folded[start : start + _BLOCK]
         plus[barred] = minus[barred] = -np.inf
         offset, scores = np.empty((2, plus.shape[1]), np.float32)

@@ -1,10 +1,15 @@
 """What a task is, and what it gives."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from embedlab.embedding import Embedding
+from embedlab.matrices import Matrix
 from embedlab.runtime import Runtime
 from embedlab.tasks.outcomes import Outcomes
 
@@ -20,13 +25,32 @@ class Score:
     details: dict[str, Any]
     outcomes: Outcomes | None = None  # without them, the score cannot be tested against another
     files: dict[str, str] = field(default_factory=dict)  # name -> text, for the job's folder
+    kept: dict[str, bytes] = field(default_factory=dict)  # files that only the store gets
 
 
 class Task(ABC):
     """Takes its data, and the `settings` of its file under conf/task."""
 
     version: ClassVar[int] = 1  # raise it with any change to what the same settings give
+    unsaid: ClassVar[Mapping[str, Any]] = {}  # settings that leave the store's key alone at these values
     section: ClassVar[str] = "task"  # of the config, where its settings stand
 
     @abstractmethod
     def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score: ...
+
+    def dev_score(self, embedding: Embedding, runtime: Runtime) -> float | None:
+        """For a search. A task that has no dev items of its own is given those that it may use."""
+        return self.evaluate(embedding, runtime).score
+
+
+def vectors_of(
+    embedding: Embedding, words: Sequence[str], rows: NDArray[np.int64]
+) -> tuple[Matrix, NDArray[np.bool_]]:
+    """The words' vectors, and which have one. A word whose row is -1 has zeros, or what its n-grams give."""
+    vectors, known = embedding.vectors[rows], rows >= 0
+    missing = np.flatnonzero(~known)
+    vectors[missing] = (
+        embedding.subwords.vectors([words[at] for at in missing.tolist()]) if embedding.subwords else 0
+    )
+    known[missing] = vectors[missing].any(axis=1)
+    return vectors, known

@@ -7,9 +7,9 @@ import numpy as np
 
 from embedlab.embedding import Embedding
 from embedlab.formats.benchmarks import Pair
+from embedlab.matrices import unit_rows
 from embedlab.runtime import Runtime
-from embedlab.tasks.base import Score, Task
-from embedlab.tasks.geometry import unit_rows
+from embedlab.tasks.base import Score, Task, vectors_of
 from embedlab.tasks.intervals import estimate
 from embedlab.tasks.outcomes import Pairs
 
@@ -23,11 +23,11 @@ class Similarity(Task):
     pairs: Sequence[Pair]
 
     def outcomes(self, embedding: Embedding) -> Pairs:
-        first = embedding.rows((pair.first for pair in self.pairs), fold=True)
-        second = embedding.rows((pair.second for pair in self.pairs), fold=True)
-        known, cosines = (first >= 0) & (second >= 0), np.full(len(self.pairs), np.nan)
-        left, right = unit_rows(embedding.vectors[first[known]]), unit_rows(embedding.vectors[second[known]])
-        cosines[known] = (left * right).sum(axis=1, dtype=np.float64)
+        words = [word for pair in self.pairs for word in pair[:2]]
+        vectors, known = vectors_of(embedding, words, embedding.rows(words, fold=True))
+        vectors = unit_rows(vectors)
+        cosines = (vectors[::2] * vectors[1::2]).sum(axis=1, dtype=np.float64)
+        cosines[~(known[::2] & known[1::2])] = np.nan
         return Pairs(np.array([pair.rating for pair in self.pairs], float), cosines)
 
     def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score:

@@ -1,21 +1,20 @@
-"""The paper's tagger: three relu streams over a five-word window, joined by a tanh layer.
-
-Our choices: frozen embeddings, and Adam with a rate that falls linearly to zero.
-"""
+"""Training the tagger. Our choices: frozen embeddings, and Adam with a rate that falls linearly to zero."""
 
 import math
 from collections.abc import Sequence
-from itertools import islice
 
 import torch
-from torch import nn
-from torch.nn.functional import cross_entropy, embedding
+from torch.nn.functional import cross_entropy
 
 from embedlab.formats.tagged.sentences import TaggedSentence
+from embedlab.models.batched.adam import DeviceRowAdam
 from embedlab.models.descent import Batch, Descent
+from embedlab.models.kernels.adam import RowAdam
 from embedlab.models.module import Batches, seeded
-from embedlab.tasks.tagging.metrics import TagMetric
-from embedlab.tasks.tagging.windows import RADIUS, Lookup
+from embedlab.tasks.tagging.features import TUNING, vocabularies
+from embedlab.tasks.tagging.metrics import SpanF1, TagMetric
+from embedlab.tasks.tagging.network import Layout, Network
+from embedlab.tasks.tagging.windows import Lookup
 
 Sentences = Sequence[TaggedSentence]
 
@@ -26,6 +25,7 @@ class Tagger(Descent):
     unit = "tokens"
     lr_key = "tagger.lr"
     table: torch.Tensor
+    ids: torch.Tensor
     windows: torch.Tensor
     targets: torch.Tensor
 
@@ -40,52 +40,50 @@ class Tagger(Descent):
         lr: float,
         batch_size: int,
         seed: int,
+        fine_tune: bool = False,
+        case: bool = False,
+        suffix: bool = False,
+        viterbi: bool = False,
+        units: int = 100,
     ) -> None:
         super().__init__(epochs)
         self.lookup, self.dev, self.metric, self.lr, self.batch_size = lookup, dev, metric, lr, batch_size
-        self.labels = sorted({tag for sentence in train for tag in sentence.tags})
-        ids = {label: index for index, label in enumerate(self.labels)}
-        targets = torch.tensor([ids[tag] for sentence in train for tag in sentence.tags])
-        for name, value in ("table", lookup.table), ("windows", lookup.windows(train)), ("targets", targets):
-            self.register_buffer(name, value, persistent=False)
+        labels = sorted({tag for sentence in train for tag in sentence.tags})
+        places = {label: index for index, label in enumerate(labels)}
+        targets = torch.tensor([places[tag] for sentence in train for tag in sentence.tags])
+        words = (word for sentence in train for word in sentence.words)
+        learnt = vocabularies(words, fine_tune=fine_tune, case=case, suffix=suffix)
+        viterbi &= isinstance(metric, SpanF1)  # of plain tags, every sequence is valid
 
-        dim = lookup.table.shape[1]
         self.random = torch.Generator().manual_seed(seed)
         with seeded(seed):
-            self.left = nn.Linear(RADIUS * dim, 300)
-            self.centre = nn.Linear(dim, 100)
-            self.right = nn.Linear(RADIUS * dim, 300)
-            self.joint = nn.Linear(700, 300)
-            self.output = nn.Linear(300, len(self.labels))
+            self.network = Network(Layout(lookup.table.shape[1], labels, learnt, viterbi, units))
         with torch.no_grad():
             # Left to learn that most tags are O, Adam can do it by saturating the tanh layer for good.
-            self.output.bias.copy_((targets.bincount() / len(targets)).log())
+            self.network.output.bias.copy_((targets.bincount() / len(targets)).log())
+        inputs = {"table": lookup.table, "ids": self.network.ids(lookup), "windows": lookup.windows(train)}
+        for name, value in {**inputs, "targets": targets}.items():
+            self.register_buffer(name, value, persistent=False)
         self.best_epoch, self.best_dev = 0, -1.0
         self._best_weights: dict[str, torch.Tensor] = {}
 
-    def forward(self, windows: torch.Tensor) -> torch.Tensor:
-        parts = windows.split([RADIUS, 1, RADIUS], dim=1)
-        layers = self.left, self.centre, self.right
-        streams = [
-            layer(embedding(part, self.table).flatten(1)) for layer, part in zip(layers, parts, strict=True)
-        ]
-        logits: torch.Tensor = self.output(self.joint(torch.cat(streams, dim=1).relu_()).tanh_())
-        return logits
-
-    @torch.no_grad()
     def tag(self, sentences: Sentences) -> list[list[str]]:
-        batches = self.lookup.windows(sentences).to(self.device).split(1024)
-        tags = (self.labels[label] for batch in batches for label in self(batch).argmax(dim=1).tolist())
-        return [list(islice(tags, len(sentence.words))) for sentence in sentences]
+        return self.network.tag(sentences, self.lookup, self.table, self.ids)
 
     def chance_loss(self) -> float:
-        return math.log(len(self.labels))
+        return math.log(len(self.network.layout.labels))
 
     def train_dataloader(self) -> Batches[list[Batch]]:
         return self.shuffled_rows(len(self.targets), self.batch_size, self.random)
 
     def loss(self, rows: torch.Tensor) -> torch.Tensor:
-        return cross_entropy(self(self.windows[rows]), self.targets[rows])
+        return cross_entropy(self.network(self.windows[rows], self.table, self.ids), self.targets[rows])
+
+    def configure_optimizers(self) -> list[torch.optim.Optimizer]:
+        tuned = self.network.learnt.get(TUNING)
+        dense = self.adam(weights for weights in self.parameters() if weights is not tuned)
+        by_rows = RowAdam if self.runtime.fused else DeviceRowAdam
+        return [dense] if tuned is None else [dense, by_rows([tuned])]
 
     def on_train_epoch_end(self) -> None:
         self.metric.reset()

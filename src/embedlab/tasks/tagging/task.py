@@ -1,6 +1,7 @@
 """Train the tagger on an embedding, and score it on the test sentences."""
 
 import re
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from embedlab.datasets.splits import Splits
@@ -15,6 +16,7 @@ from embedlab.tasks.tagging.spans import to_iob2
 from embedlab.tasks.tagging.tagger import Sentences, Tagger
 from embedlab.tasks.tagging.windows import RADIUS, Lookup
 
+WEIGHTS = "tagger.safetensors"
 _SPACE = re.compile(r"\s")
 
 
@@ -22,6 +24,7 @@ class WordTagging(Task):
     """A tag for each word, scored by accuracy. A tag that training never showed is simply an error."""
 
     version = 3
+    unsaid: ClassVar[Mapping[str, Any]] = dict.fromkeys(["fine_tune", "case", "suffix", "viterbi"], False)
     section = "tagger"
     metric: ClassVar[type[TagMetric]] = WordAccuracy
 
@@ -42,7 +45,7 @@ class WordTagging(Task):
         predicted, gold = tagger.tag(test), [sentence.tags for sentence in test]
         metric = self.metric()
         metric.update(predicted, gold)
-        known = (tagger.lookup.windows(test)[:, RADIUS] > 0).numpy()
+        known = tagger.lookup.known[tagger.lookup.windows(test)[:, RADIUS].numpy()]
         correct, wanted, found = metric.counts().sum(axis=0).tolist()
         details = {
             **{"dev_score": tagger.best_dev, "best_epoch": tagger.best_epoch, "tagger": self.settings},
@@ -56,12 +59,13 @@ class WordTagging(Task):
             "words": by_words(metric, predicted, test, known, self.splits.train),
         }
         coverage, files = int(known.sum()) / len(known), {"predictions.conll": _conll(test, predicted)}
+        kept = {WEIGHTS: tagger.network.to_bytes()}
         if not (wanted and coverage):
             no_words = "the embedding knows no word of the test sentences"
             details["reason"] = no_words if wanted else "the test sentences hold no span to find"
-            return Score(metric.label, None, None, coverage, details, files=files)
+            return Score(metric.label, None, None, coverage, details, None, files, kept)
         score, each = 100 * float(metric.compute()), outcomes.Sentences(metric.counts())
-        return Score(metric.label, score, metric.interval(), coverage, details, each, files)
+        return Score(metric.label, score, metric.interval(), coverage, details, each, files, kept)
 
 
 class SpanTagging(WordTagging):

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from embedlab.embedding import Embedding
 from embedlab.formats.tagged.sentences import TaggedSentence
+from embedlab.tasks.base import vectors_of
 
 RADIUS = 2
 
@@ -21,26 +22,27 @@ _CURLY = str.maketrans("'\"", "’”")  # noqa: RUF001
 
 
 class Lookup:
-    """The vectors of the words that a data set uses, after a zero row for unknown words and for padding.
+    """A row for padding, then one for each of a data set's `words`. Without a vector, it is zero.
 
     The whole embedding is centred, and divided by its root mean square, so that only its shape counts.
     """
 
     def __init__(self, embedding: Embedding, sentences: Sequence[TaggedSentence]) -> None:
-        words = list(dict.fromkeys(word for sentence in sentences for word in sentence.words))
+        self.words = words = list(dict.fromkeys(word for sentence in sentences for word in sentence.words))
         rows = embedding.rows(words)
         plain = [_ESCAPES.get(word, word.replace("\\/", "/")).translate(_STRAIGHT) for word in words]
         for spellings in words, plain, [word.translate(_CURLY) for word in plain]:
             rows = np.where(rows >= 0, rows, embedding.rows(spellings, fold=True))
-        known = rows >= 0
-        self._place = dict(zip(words, (np.cumsum(known) * known).tolist(), strict=True))
+        found, known = vectors_of(embedding, plain, rows)
+        self.known = np.append(False, known)
+        self._place = {word: place for place, word in enumerate(words, 1)}
 
         vectors = embedding.vectors
         mean = vectors.mean(axis=0, dtype=np.float64)
         square = np.einsum("ij,ij->", vectors, vectors, dtype=np.float64) / vectors.size - np.mean(mean**2)
         scale = float(np.sqrt(square)) if square > 0 else 1.0
-        self.table = torch.zeros(1 + int(known.sum()), embedding.dim)
-        self.table[1:] = torch.from_numpy((vectors[rows[known]] - mean) / scale)
+        self.table = torch.zeros(len(self.known), embedding.dim)
+        self.table.numpy()[self.known] = (found[known] - mean) / scale
 
     def windows(self, sentences: Sequence[TaggedSentence]) -> torch.Tensor:
         """(words, 5) rows of the table."""

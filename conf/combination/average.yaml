@@ -1,0 +1,2 @@
+name: average
+_target_: embedlab.combine.average.Average

@@ -1,0 +1,2 @@
+name: all
+sources: [cbow, skipgram, glove, cslm, deps]

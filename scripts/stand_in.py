@@ -1,0 +1,39 @@
+"""Does the stand-in of `combination=auto` rank embeddings as the tagger does? Takes a study's folder."""
+
+import argparse
+from functools import cache
+from pathlib import Path
+from statistics import fmean
+
+from scipy.stats import spearmanr
+
+from embedlab.cli import conf, translate
+from embedlab.experiment.judges import Judge, dev_items
+from embedlab.experiment.recipes import TaskRecipe
+from embedlab.experiment.sweeps import read_sweep
+from embedlab.report.grid import Grid
+from embedlab.report.neighbours import stored_vectors
+from embedlab.runtime import Runtime
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--threads", type=int, default=Runtime().threads)
+    args = parser.parse_args()
+    grid, vectors = Grid.of(read_sweep(args.folder).runs), cache(stored_vectors)
+    for column in (own for own in grid.columns if own.family == "Tagging"):
+        rows = [row for row in grid.scored(column) if not row.is_random and vectors(row)]
+        result = rows[0].cells[column].runs[0].result
+        part = translate.part(conf.option("task", column.task), result.details["tagger"])
+        task = TaskRecipe(part, column.dataset)
+        judge = Judge.of(task, dev_items(task, Path(result.settings["data_dir"])), stand_in=True)
+        real = [fmean(run.result.details["dev_score"] for run in row.cells[column].runs) for row in rows]
+        quick = [judge.score(own, Runtime(args.threads)) or 0 for row in rows if (own := vectors(row))]
+        print(f"{column.title}: Spearman {spearmanr(real, quick).statistic:.2f} on {len(rows)} embeddings")
+        for row, one, other in zip(rows, real, quick, strict=True):
+            print(f"  {row.name:20} tagger {one:.2f}, stand-in {other:.2f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Embeddings that are here to be compared with: counted, or trained by another library."""

@@ -1,0 +1,63 @@
+"""Giving a job's vectors to whatever asks for them, once for a whole sweep."""
+
+import shlex
+
+from embedlab.cli.arguments import key_of
+from embedlab.cli.context import Context
+from embedlab.cli.translate import Config
+from embedlab.errors import EmbedlabError
+from embedlab.experiment.store import Entry, fingerprint
+from embedlab.experiment.stored_vectors import open_embedding
+from embedlab.experiment.tracking import Tracker
+from embedlab.files import expand, locked, write_text
+from embedlab.formats.vectors.write import write_vectors
+from embedlab.report.wording import recipe
+
+_OF_THE_SEARCH = (
+    "auto",
+    "combination",
+    "task",
+    "tagger",
+    "analogy",
+    "export",
+    "floor",
+    "with_sources",
+    "hold_out",
+)
+
+
+def hand_over(config: Config, context: Context, entry: Entry, tracker: Tracker) -> None:
+    """What a search has found is exported even unasked, into the launch's folder."""
+    digest, job = entry.facts["digest"], str(context.folder)
+    first = (tracker.takes_vectors or "search" in entry.facts) and _claim(context, digest, job) == job
+    if config["export"]:
+        path = expand(config["export"])
+        if _claim(context, str(path.resolve()), digest) != digest:
+            raise EmbedlabError(
+                f"{path} holds another job's vectors: give each its own, as in "
+                "'export=${hydra:job.num}.vec'."
+            )
+        words = write_vectors(open_embedding(entry), path, underscores=config["underscores"])
+        print(f"Exported {words:,} words to {path}")
+    if first and "search" in entry.facts:
+        if not config["export"]:
+            path = (context.sweep_folder or context.folder) / f"auto-{digest[:6]}.bin"
+            print(
+                f"Exported {write_vectors(open_embedding(entry), path, underscores=True):,} words to {path}"
+            )
+        kept = [own for own in context.overrides if key_of(own).partition(".")[0] not in _OF_THE_SEARCH]
+        command = shlex.join(["embedlab", "export", *kept, *recipe(entry.facts), "export=mix.vec"])
+        print(f"The recipe, which makes the same vectors without a search:\n  {command}")
+    if first and tracker.takes_vectors:
+        tracker.vectors(entry)
+
+
+def _claim(context: Context, what: str, claimant: str) -> str:
+    """The first claimant of that among the sweep's jobs, in whichever process."""
+    if not context.sweep_folder:
+        return claimant
+    claim = context.sweep_folder / ".claims" / fingerprint([context.launch, what])
+    with locked(claim.with_suffix(".lock"), "exporting"):
+        if not claim.exists():
+            write_text(claim, claimant)
+        return claim.read_text("utf-8")

@@ -1,0 +1,77 @@
+"""A combination's entry in the store: what shapes it, and building it, after any search for its settings."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from embedlab.combine.preparation import Preparation
+from embedlab.embedding import Embedding
+from embedlab.errors import EmbedlabError
+from embedlab.experiment import judges
+from embedlab.experiment.judges import Judge
+from embedlab.experiment.recipes import EmbeddingRecipe, canonical
+from embedlab.experiment.search import best_settings
+from embedlab.experiment.store import Entry
+from embedlab.experiment.stored_vectors import open_embedding, save_embedding
+from embedlab.runtime import Runtime
+
+
+class Combining:
+    def __init__(self, recipe: EmbeddingRecipe, sources: Sequence[Entry], data_dir: Path) -> None:
+        self.recipe, self.sources, self.part = recipe, sources, recipe.combination
+        tasks = list(recipe.search_tasks)
+        if self.part.grid:
+            if recipe.tuning_task is None:
+                raise EmbedlabError(
+                    f"Tuning {self.part.name} needs a tagging task whose dev sentences judge it."
+                )
+            tasks = [recipe.tuning_task]
+        self._dev = [(task, judges.dev_items(task, data_dir)) for task in tasks]
+
+    def identity(self) -> dict[str, Any]:
+        """A default goes unsaid, which keeps stored entries valid."""
+        recipe, dev = self.recipe, [judges.identity(*own) for own in self._dev]
+        optional = {
+            "vocabulary": recipe.vocabulary != "intersection" and recipe.vocabulary,
+            "preparation": canonical(recipe.preparation),
+            "judge": dev[0] if self.part.grid else dev,
+        }
+        digests = [source.facts["digest"] for source in self.sources]
+        return {"sources": digests, **self.part.identity(), **{k: own for k, own in optional.items() if own}}
+
+    def make(self, folder: Path, runtime: Runtime) -> dict[str, Any]:
+        embeddings = list(map(open_embedding, self.sources))
+        build = self._searched if self.recipe.search_tasks else self._tuned
+        embedding, facts = build(embeddings, runtime)
+        corpus = next(filter(None, (source.facts.get("corpus") for source in self.sources)), None)
+        facts |= {"corpus": corpus, "sources": [source.facts for source in self.sources]}
+        return {"name": self.part.name, **facts, **save_embedding(embedding, folder)}
+
+    def _tuned(self, embeddings: list[Embedding], runtime: Runtime) -> tuple[Embedding, dict[str, Any]]:
+        recipe, settings, tuning = self.recipe, self.part.settings, {}
+        preparation = Preparation(**recipe.preparation)
+
+        def combine(settings: Mapping[str, Any], runtime: Runtime) -> Any:
+            return self.part.load()(**settings).combine(embeddings, runtime, recipe.vocabulary, preparation)
+
+        if self.part.grid:
+            task, quiet = Judge.of(*self._dev[0], stand_in=False).task, runtime.untracked()
+            settings, tuning["tuning"] = best_settings(
+                self.part, lambda trial: task.dev_score(combine(trial, quiet), quiet)
+            )
+        return combine(settings, runtime), {"settings": {**settings, **recipe.preparation}, **tuning}
+
+    def _searched(self, embeddings: list[Embedding], runtime: Runtime) -> tuple[Embedding, dict[str, Any]]:
+        """The vectors are made as the recipe alone makes them, to the byte."""
+        auto, vocabulary = self.part.load()(**self.part.settings), self.recipe.vocabulary
+        own = [Judge.of(task, items, stand_in=auto.stand_in) for task, items in self._dev]
+        best, record = auto.search(embeddings, vocabulary, own, runtime.untracked())
+        blend, preparation = best.parts(auto.dim)
+        embedding = blend.combine(embeddings, runtime, vocabulary, preparation)
+        return embedding, {"settings": self.part.settings, "search": record}
+
+
+def has_searched_words(provenance: Mapping[str, Any]) -> bool:
+    """Whether a search saw part of a word benchmark, for these vectors or for a source of theirs."""
+    own = provenance.get("search", {}).get("word_tasks")
+    return bool(own) or any(map(has_searched_words, provenance.get("sources", [])))
