@@ -73,5 +73,7 @@ def test_the_python_examples(home):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        headings = re.findall(r"(?m)^#+ (.*)", (page.parent / (name or page.name)).read_text())
+        headings = re.findall(
+            r"(?m)^#+ (.*)", (page.parent / (name or page.name)).read_text("utf-8", "replace")
+        )
         assert anchor in ["", *(re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings)]

@@ -92,7 +92,6 @@ class Dot(NamedTuple):
     name: str
     x: float
     y: float
-    label_y: float
     combined: bool
     on_frontier: bool  # nothing that costs less ranks as well
 
@@ -104,7 +103,7 @@ class Scatter(NamedTuple):
 
 
 def quality_by_time(standings: Standings) -> Scatter | None:
-    """Mean rank against the log of the time. Labels stand in a column at the side, evenly spread."""
+    """Mean rank against the log of the time."""
     ranks = {row: rank for row, rank in standings.mean_ranks.items() if row.seconds and not row.is_random}
     if len(ranks) < 2:
         return None
@@ -113,26 +112,18 @@ def quality_by_time(standings: Standings) -> Scatter | None:
     seconds = (0.1, 0.3, 1, 3, 10, 30, 120, 300, 600, 1800, 3600, 10_800, 36_000, 108_000, 360_000)
     inside = [own for own in seconds if span.start <= math.log10(own) <= span.stop]
     inside = (
-        inside[:: -(-len(inside) // 4)]
+        inside[:: -(-len(inside) // 3)]
         if inside[1:]
         else [10 ** min(logs.values()), 10 ** max(logs.values())]
     )
     x = Axis(
         span.start, span.stop, {math.log10(own): wording.duration(own).replace(".0 ", " ") for own in inside}
     )
-    dots = [
-        Dot(
-            *(
-                row.name,
-                x.at(logs[row]),
-                y.at(rank),
-                round(100 * (place + 0.5) / len(ranks), 2),
-                row.is_combined,
-            ),
-            on_frontier=not any(logs[other] < logs[row] and ranks[other] <= rank for other in ranks),
-        )
-        for place, (row, rank) in enumerate(ranks.items())
-    ]
+
+    def unbeaten(row: Row) -> bool:
+        return not any(logs[other] < logs[row] and ranks[other] <= ranks[row] for other in ranks)
+
+    dots = [Dot(row.name, x.at(logs[row]), y.at(ranks[row]), row.is_combined, unbeaten(row)) for row in ranks]
     return Scatter(x, y, dots)
 
 

@@ -1,12 +1,12 @@
 """Results as text, within 80 columns: one table for tagging and one for word tasks, then the verdict."""
 
 import re
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text
 
@@ -51,13 +51,15 @@ def print_standings(standings: Standings) -> None:
             notes += own.notes + [_MARKS] * any(entry.gain for line in own.lines for entry in line.entries)
     console.print()
     for note in dict.fromkeys(notes + caveats.of_the_seeds(standings.grid) + caveats.warnings(standings)):
-        console.print(_safe(note))
-    console.print()
-    console.print("Verdict", style="bold")
+        print(_wrapped(note, ""))
+    print("\nVerdict")
     for finding in filter(None, [*verdict.by_task(standings), verdict.all_rounder(standings)]):
-        console.print(_safe(f"{finding.topic}:"))
-        console.print(Padding(Text(_safe(str(finding))), (0, 0, 0, 2), expand=False))
-    console.print()
+        print(_wrapped(f"{finding.topic}: {finding}", "    "))
+    print()
+
+
+def _wrapped(text: str, indent: str) -> str:
+    return textwrap.fill(_safe(text), 80, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def _drawn(own: Table) -> RichTable:

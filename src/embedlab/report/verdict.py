@@ -43,7 +43,7 @@ def all_rounder(standings: Standings) -> Finding | None:
     lost = {column: own.behind(best).points for column, own in rankings.items() if best in own.beaten}
     held = sum(best in (own.rows[0], *own.level) for own in rankings.values())
     text = (
-        f"is the best all-rounder, with a mean rank of {ranks[best]:.1f} among {len(ranks)}. It is first, or "
+        f"is the best all-rounder, with a mean rank of {ranks[best]:.1f}. It is first, or "
         f"cannot be told from the first, on {held} of {len(columns)} tasks"
     )
     text += (
