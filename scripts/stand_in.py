@@ -27,7 +27,7 @@ def main() -> None:
         result = rows[0].cells[column].runs[0].result
         part = translate.part(conf.option("task", column.task), result.details["tagger"])
         task = TaskRecipe(part, column.dataset)
-        judge = Judge.of(task, dev_items(task, Path(result.settings["data_dir"])), stand_in=True)
+        judge = Judge(task, dev_items(task, Path(result.settings["data_dir"]))).stand_in()
         real = [fmean(run.result.details["dev_score"] for run in row.cells[column].runs) for row in rows]
         quick = [judge.score(own, Runtime(args.threads)) or 0 for row in rows if (own := vectors(row))]
         print(f"{column.title}: Spearman {spearmanr(real, quick).statistic:.2f} on {len(rows)} embeddings")

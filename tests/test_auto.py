@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from embedlab import Embedding, Workbench
-from embedlab.datasets import catalogue, hold_out
+from embedlab.datasets import benchmark_parts, catalogue
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.recipes import CorpusRecipe, EmbeddingRecipe, FileRecipe, Part, TaskRecipe
 from embedlab.experiment.store import Store
@@ -52,7 +52,7 @@ def search(folder, store, tags, **settings):
         ),
     )
     sources = tuple(FileRecipe(str(folder / f"{name}.vec")) for name in ("noise", "syntax", "meaning"))
-    auto = Part("auto", "embedlab.experiment.auto.Auto", AUTO | settings)
+    auto = Part("auto", "embedlab.experiment.auto.search.Auto", AUTO | settings)
     recipe = EmbeddingRecipe("custom", CorpusRecipe(""), {"seed": 1}, sources, auto, search_tasks=tasks)
     lab = Lab(Store(folder / store), folder, Runtime(threads=1))
     return lab.embedding(recipe), lambda: [lab.evaluate(recipe, task).result for task in tasks]
@@ -62,7 +62,10 @@ def test_test_labels_and_the_held_back_ratings_cannot_change_the_pick(tmp_path, 
     first, score = search(tmp_path, "first", topic_tags)
     tagging, similarity = score()
     assert tagging.score > 95 and similarity.score > 75  # each source is near chance on the other's task
-    assert similarity.details["pairs"] == len(hold_out.the_rest(pairs)) and similarity.settings["hold_out"]
+    assert (
+        similarity.details["pairs"] == len(benchmark_parts.the_rest(pairs))
+        and similarity.settings["hold_out"]
+    )
 
     def reversing(part):
         write_pairs(
@@ -74,20 +77,23 @@ def test_test_labels_and_the_held_back_ratings_cannot_change_the_pick(tmp_path, 
         "B-SEA|O", lambda tag: "B-SEA" if tag[0] == "O" else "O", Path(topic_tags[2]).read_text()
     )
     (tmp_path / "test").write_text(swapped)
-    reversing(set(hold_out.the_rest(pairs)))
+    reversing(set(benchmark_parts.the_rest(pairs)))
     second, score = search(tmp_path, "second", (*topic_tags[:2], str(tmp_path / "test")))
-    assert second.built and second.facts["search"] == first.facts["search"]
+    assert (
+        first.facts["search"]["finals"] and second.built and second.facts["search"] == first.facts["search"]
+    )
     assert (second.key, second.facts["digest"]) == (first.key, first.facts["digest"])
     assert [result.score for result in score()] == pytest.approx([0, -similarity.score], abs=5)
 
-    reversing(set(hold_out.for_search(pairs)))  # whereas what it may see does change it
+    reversing(set(benchmark_parts.for_search(pairs)))  # whereas what it may see does change it
     assert (
         search(tmp_path, "third", topic_tags)[0].facts["search"]["recipe"] != first.facts["search"]["recipe"]
     )
 
 
 def test_a_spent_budget_leaves_one_recipe(tmp_path, pairs, topic_tags):
-    assert len(search(tmp_path, "store", topic_tags, seconds=1e-9)[0].facts["search"]["trials"]) == 1
+    record = search(tmp_path, "store", topic_tags, seconds=1e-9)[0].facts["search"]
+    assert len(record["trials"]) == 1 and "finals" not in record
 
 
 def test_a_sweep_scores_all_on_the_rest_and_its_recipe_gives_the_same_vectors(tmp_path, pairs):
@@ -95,7 +101,7 @@ def test_a_sweep_scores_all_on_the_rest_and_its_recipe_gives_the_same_vectors(tm
     task = ["task=similarity", "task.path=pairs.txt"]
     done = run(tmp_path, "evaluate", "-m", *sources, *task, "combination=pca,auto", "auto.trials=20")
     pca, auto = results(tmp_path / "multirun").values()
-    assert pca["details"]["pairs"] == auto["details"]["pairs"] == len(hold_out.the_rest(pairs))
+    assert pca["details"]["pairs"] == auto["details"]["pairs"] == len(benchmark_parts.the_rest(pairs))
     assert auto["score"] > pca["score"] + 10 and "held out for searches" in done.stdout
     recipe = shlex.split(re.search(r"\n  embedlab (export .*)", done.stdout)[1])
     assert "combination=blend" in recipe and "auto" not in run(tmp_path, *recipe, "store=new").stderr
@@ -110,11 +116,11 @@ def test_a_sweep_scores_all_on_the_rest_and_its_recipe_gives_the_same_vectors(tm
 @given(st.text(min_size=1), st.text(min_size=1))
 def test_a_pair_is_on_one_side_in_any_order_or_case(first, second):
     pairs = [Pair(first, second, 1), Pair(second.casefold(), first, 2)]
-    assert sorted(map(len, (hold_out.for_search(pairs), hold_out.the_rest(pairs)))) == [0, 2]
+    assert sorted(map(len, (benchmark_parts.for_search(pairs), benchmark_parts.the_rest(pairs)))) == [0, 2]
 
 
 def test_the_two_parts_of_the_analogies_share_no_word_pair():
     questions = catalogue.find("google", "analogy").load(Path())
-    parts = hold_out.for_search(questions), hold_out.the_rest(questions)
+    parts = benchmark_parts.for_search(questions), benchmark_parts.the_rest(questions)
     first, second = ({frozenset(pair) for own in part for pair in (own[:2], own[2:4])} for part in parts)
     assert not first & second and 0.28 < len(first) / len(first | second) < 0.38

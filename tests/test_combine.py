@@ -154,6 +154,8 @@ def test_blend_keeps_what_a_source_holds_while_cosines_follow_the_geometry():
     np.testing.assert_allclose(ours @ ours.T, expected @ expected.T, atol=1e-4)
     few = Blend(4, [1, 0.1]).combine([loud, quiet], RUNTIME, preparation=Preparation(weights=[1, 2])).vectors
     assert LinearRegression().fit(few, quiet.vectors).score(few, quiet.vectors) > 0.99
+    plain, tapered = (Blend(8, taper=own).combine([loud, quiet], RUNTIME).vectors for own in (0, 0.5))
+    np.testing.assert_allclose(tapered[[0, 150]], plain[[0, 150]] * [[1], [0.5]], rtol=1e-6)
     flat = Blend(8, power=0).combine([loud, quiet], RUNTIME).vectors
     np.testing.assert_allclose(np.cov(flat.T, ddof=0), np.eye(8), atol=1e-4)
 

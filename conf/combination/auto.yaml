@@ -1,4 +1,4 @@
 name: auto
-_target_: embedlab.experiment.auto.Auto
+_target_: embedlab.experiment.auto.search.Auto
 settings: ${auto}
 dim: ${dim}

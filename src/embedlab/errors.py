@@ -15,6 +15,12 @@ class FormatError(EmbedlabError):
         super().__init__(f"{source}, line {line}: {cause}.")
 
 
+class NewerFormatError(EmbedlabError):
+    def __init__(self, path: object, *, in_store: bool = False) -> None:
+        advice = "upgrade, or choose another store" if in_store else "upgrade to read it"
+        super().__init__(f"{path} was written by a newer embedlab: {advice}.")
+
+
 class DivergedError(EmbedlabError):
     def __init__(self, title: str, setting: str, outcome: str = "NaN or infinity") -> None:
         super().__init__(f"Training {title} diverged to {outcome}: lower {setting}.")

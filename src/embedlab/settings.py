@@ -62,7 +62,7 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(["artifacts", "centre", "stand_in", "standardise", "unit", "with_sources"], _SWITCH),
     **dict.fromkeys(["case", "fine_tune", "hold_out", "suffix", "viterbi"], _SWITCH),
     **dict.fromkeys(["buckets", "max_n", "min_n", "trials"], _whole(1)),
-    **dict.fromkeys(["power", "ridge", "smoothing"], _NOT_NEGATIVE),
+    **dict.fromkeys(["power", "ridge", "smoothing", "taper"], _NOT_NEGATIVE),
     **dict.fromkeys(["corpus.format", "text.format"], _READING),
     **dict.fromkeys(["dev", "export", "path", "test", "train"], _or_null(_PATH)),
     **dict.fromkeys(["data_dir", "pipeline", "store"], _PATH),

@@ -66,6 +66,12 @@ def _prepare(argument: str, sweep: bool) -> str:
     return f"{argument.partition('=')[0]}={','.join(map(quoted, paths))}"
 
 
+def as_typed(override: str) -> str:
+    """Without the quotes that `prepare` would put back."""
+    bare = override.replace("'", "")
+    return bare if _prepare(bare, sweep=False) == override else override
+
+
 def quoted(text: str) -> str:
     return QuotedString(text, Quote.single).with_quotes()
 

@@ -2,7 +2,7 @@
 
 import shlex
 
-from embedlab.cli.arguments import key_of
+from embedlab.cli.arguments import as_typed, key_of
 from embedlab.cli.context import Context
 from embedlab.cli.translate import Config
 from embedlab.errors import EmbedlabError
@@ -45,7 +45,9 @@ def hand_over(config: Config, context: Context, entry: Entry, tracker: Tracker) 
             print(
                 f"Exported {write_vectors(open_embedding(entry), path, underscores=True):,} words to {path}"
             )
-        kept = [own for own in context.overrides if key_of(own).partition(".")[0] not in _OF_THE_SEARCH]
+        kept = [
+            as_typed(own) for own in context.overrides if key_of(own).partition(".")[0] not in _OF_THE_SEARCH
+        ]
         command = shlex.join(["embedlab", "export", *kept, *recipe(entry.facts), "export=mix.vec"])
         print(f"The recipe, which makes the same vectors without a search:\n  {command}")
     if first and tracker.takes_vectors:

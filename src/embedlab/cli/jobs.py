@@ -2,13 +2,12 @@
 
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from typing import Any
 
 from embedlab import progress
-from embedlab.cli import sweep, translate
+from embedlab.cli import logged, sweep, translate
 from embedlab.cli.context import Context
 from embedlab.cli.handover import hand_over
 from embedlab.cli.translate import Config
@@ -19,7 +18,6 @@ from embedlab.experiment.inputs import own_reading, require_licensed
 from embedlab.experiment.job_files import FLOOR, RESULT, SOURCE, TRAINED
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.recipes import RANDOM, CorpusRecipe, EmbeddingRecipe, TaskRecipe
-from embedlab.experiment.results import Result
 from embedlab.experiment.runs import Run
 from embedlab.experiment.store import Entry, Store
 from embedlab.experiment.stored_vectors import open_embedding
@@ -28,7 +26,6 @@ from embedlab.files import expand, plain_suffix, replacing, writing
 from embedlab.formats.paths import check_writable
 from embedlab.formats.vectors.write import check_destination
 from embedlab.report import terminal
-from embedlab.report.grid import name_of
 
 _diverged: dict[str, str] = {}  # so that the later jobs of a sweep do not train it again
 
@@ -58,7 +55,7 @@ def evaluate(config: Config, context: Context) -> None:
             with replacing(context.folder / file.name) as partial:
                 shutil.copyfile(file, partial)
         _record(run, context, RESULT)
-        tracker.summary(_numbers(run.result))
+        tracker.summary(logged.numbers(run.result))
         if context.in_sweep:
             progress.note(terminal.one_line(run.result))
         else:
@@ -153,7 +150,7 @@ def _tracked(
     if recipe.models:
         lab.corpus(recipe.corpus)
     logger = translate.part(config["logger"])
-    flat = _flat(config, lab.unscored(recipe, task).result)
+    flat = logged.keys(config, lab.unscored(recipe, task).result)
     name = "-".join(filter(None, [flat["name"], flat.get("task"), f"seed{config['seed']}"]))
     job = Job(name, context.command, context.launch, context.folder, {**flat, "settings": config})
     tracker = logger.load()(job, **logger.settings)
@@ -171,15 +168,6 @@ def _inputs(recipe: EmbeddingRecipe, task: TaskRecipe | None) -> list[str]:
     paths += [path for own in (task, *recipe.search_tasks) if own for path in own.files]
     paths += [file.path for file in recipe.files if file.path not in PRETRAINED]
     return list(filter(None, paths))
-
-
-def _flat(config: Config, result: Result) -> dict[str, Any]:
-    """Keys to group and filter runs by. W&B would take a dot for nesting."""
-    keys = {"name": name_of(result), "embedding": result.embedding, "combination": result.combination}
-    keys |= {"sources": "+".join(result.sources), "data": config["data"]["name"], "seed": config["seed"]}
-    keys |= {"task": result.task, "dataset": result.dataset} if result.task else {}
-    keys |= {"tagger_seed": config["tagger"]["seed"]} if "tagger.epochs" in result.settings else {}
-    return keys | {key.replace(".", "_"): value for key, value in result.settings.items()}
 
 
 def _record(run: Run, context: Context, name: str) -> None:
@@ -201,23 +189,3 @@ def _shown(entry: Entry) -> Entry:
     if not entry.built:
         progress.note(f"From the store: {describe_embedding(entry.facts)}")
     return entry
-
-
-def _numbers(result: Result) -> dict[str, Any]:
-    def measured(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-        low, high = values["ci95"] or (None, None)
-        numbers = {
-            "score": values["score"],
-            "ci95_low": low,
-            "ci95_high": high,
-            "coverage": values["coverage"],
-        }
-        return {prefix + name: value for name, value in numbers.items() if value is not None}
-
-    numbers = measured(vars(result))
-    if result.score is not None:  # under its own key too, since a W&B panel cannot filter runs by task
-        numbers[f"scores/{result.task}"] = result.score
-    for name in "semantic", "syntactic":
-        if name in result.details:
-            numbers |= measured(result.details[name], f"{name}_")
-    return numbers

@@ -21,13 +21,19 @@ class Blend(Combination):
     dim: int
     geometry: Sequence[float] | None = None  # each source's say in the cosines; None: as its weight
     power: float = 1.0  # of each direction's length; below 1 evens them out
+    taper: float = 0.0  # of a word's rank, by which its row shrinks
 
     def scaled(self, matrix: Matrix) -> Matrix:
         return unit_variance(matrix)
 
     def merge(self, matrices: Sequence[Matrix], runtime: Runtime) -> Matrix:
         joined = np.hstack(matrices)
-        return joined @ self.projection(gram(joined) / len(joined), [own.shape[1] for own in matrices])
+        widths = [matrix.shape[1] for matrix in matrices]
+        return self.tapered(joined @ self.projection(gram(joined) / len(joined), widths))
+
+    def tapered(self, vectors: Matrix) -> Matrix:
+        """Frequent words, whose vectors are the surest, become the longest. The first 50 are about alike."""
+        return vectors * np.asarray((1 + np.arange(len(vectors))[:, None] / 50) ** -self.taper, np.float32)
 
     def projection(self, covariance: Square, widths: Sequence[int]) -> Matrix:
         """From the weighted sources, side by side, to the result."""

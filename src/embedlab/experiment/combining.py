@@ -7,8 +7,7 @@ from typing import Any
 from embedlab.combine.preparation import Preparation
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
-from embedlab.experiment import judges
-from embedlab.experiment.judges import Judge
+from embedlab.experiment.judges import Judge, dev_items
 from embedlab.experiment.recipes import EmbeddingRecipe, canonical
 from embedlab.experiment.search import best_settings
 from embedlab.experiment.store import Entry
@@ -26,11 +25,11 @@ class Combining:
                     f"Tuning {self.part.name} needs a tagging task whose dev sentences judge it."
                 )
             tasks = [recipe.tuning_task]
-        self._dev = [(task, judges.dev_items(task, data_dir)) for task in tasks]
+        self._judges = [Judge(task, dev_items(task, data_dir)) for task in tasks]
 
     def identity(self) -> dict[str, Any]:
         """A default goes unsaid, which keeps stored entries valid."""
-        recipe, dev = self.recipe, [judges.identity(*own) for own in self._dev]
+        recipe, dev = self.recipe, [judge.identity() for judge in self._judges]
         optional = {
             "vocabulary": recipe.vocabulary != "intersection" and recipe.vocabulary,
             "preparation": canonical(recipe.preparation),
@@ -55,7 +54,7 @@ class Combining:
             return self.part.load()(**settings).combine(embeddings, runtime, recipe.vocabulary, preparation)
 
         if self.part.grid:
-            task, quiet = Judge.of(*self._dev[0], stand_in=False).task, runtime.untracked()
+            task, quiet = self._judges[0].task, runtime.untracked()
             settings, tuning["tuning"] = best_settings(
                 self.part, lambda trial: task.dev_score(combine(trial, quiet), quiet)
             )
@@ -64,8 +63,7 @@ class Combining:
     def _searched(self, embeddings: list[Embedding], runtime: Runtime) -> tuple[Embedding, dict[str, Any]]:
         """The vectors are made as the recipe alone makes them, to the byte."""
         auto, vocabulary = self.part.load()(**self.part.settings), self.recipe.vocabulary
-        own = [Judge.of(task, items, stand_in=auto.stand_in) for task, items in self._dev]
-        best, record = auto.search(embeddings, vocabulary, own, runtime.untracked())
+        best, record = auto.search(embeddings, vocabulary, self._judges, runtime.untracked())
         blend, preparation = best.parts(auto.dim)
         embedding = blend.combine(embeddings, runtime, vocabulary, preparation)
         return embedding, {"settings": self.part.settings, "search": record}

@@ -8,7 +8,7 @@ from typing import Any
 from embedlab import progress
 from embedlab.corpus import build
 from embedlab.corpus.passages import Passage, join_sentences, read_passages
-from embedlab.datasets import catalogue, hold_out, licensed, pretrained, public, sample
+from embedlab.datasets import benchmark_parts, catalogue, licensed, pretrained, public, sample
 from embedlab.datasets.own import own_splits
 from embedlab.datasets.parsing import Parser
 from embedlab.digests import digest
@@ -126,7 +126,7 @@ class TaskData:
     details: dict[str, str] = field(default_factory=dict)  # for the result
 
     def without_held_out(self, title: str) -> "TaskData":
-        if not (rest := hold_out.the_rest(self.items)):
+        if not (rest := benchmark_parts.the_rest(self.items)):
             raise EmbedlabError(f"{title} has too few items to hold some out for a search.")
         split = (
             f"{len(rest):,} of its {len(self.items):,} items, without those that are held out for searches"

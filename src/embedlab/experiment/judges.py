@@ -1,11 +1,12 @@
 """Scoring an embedding for a search. A judge is built without any test item, and so cannot reveal one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from embedlab.datasets import hold_out
+from embedlab.datasets import benchmark_parts
 from embedlab.embedding import Embedding
 from embedlab.errors import DivergedError
 from embedlab.experiment.inputs import load_task_data
@@ -22,31 +23,43 @@ _FEWEST_STEPS = 200  # on little data it takes smaller batches, and more epochs
 def dev_items(recipe: TaskRecipe, data_dir: Path) -> Any:
     """Train and dev sentences, or the part of a word benchmark that is held out for searches."""
     items = load_task_data(recipe, data_dir).items
-    return items._replace(test=[]) if recipe.is_tagging else hold_out.for_search(items)
-
-
-def identity(recipe: TaskRecipe, items: Any) -> dict[str, Any]:
-    return {"data": fingerprint(items), **recipe.part.identity()}
+    return items._replace(test=[]) if recipe.is_tagging else benchmark_parts.for_search(items)
 
 
 @dataclass(frozen=True)
 class Judge:
-    """With `stand_in`, the tagger is a quarter as wide and trains briefly.
+    recipe: TaskRecipe
+    items: Any  # from `dev_items`
+    small: Mapping[str, Any] = field(default_factory=dict)  # a stand-in's own settings
 
-    It then gets rows of unit length, since so short a training punishes long ones as a full one does not.
-    """
+    @property
+    def name(self) -> str:
+        return self.recipe.part.name
 
-    name: str
-    task: Task
-    is_tagging: bool
-    stand_in: bool
+    @property
+    def is_tagging(self) -> bool:
+        return self.recipe.is_tagging
 
-    @classmethod
-    def of(cls, recipe: TaskRecipe, items: Any, *, stand_in: bool) -> "Judge":
-        part, stand_in = recipe.part, stand_in and recipe.is_tagging
-        settings = {**part.settings, **(_small(items.train) if stand_in else {})}
-        items = items._replace(test=items.dev) if recipe.is_tagging else items
-        return cls(part.name, part.load()(items, **settings), recipe.is_tagging, stand_in)
+    @cached_property
+    def task(self) -> Task:
+        items = self.items._replace(test=self.items.dev) if self.is_tagging else self.items
+        task: Task = self.recipe.part.load()(items, **{**self.recipe.part.settings, **self.small})
+        return task
+
+    def identity(self) -> dict[str, Any]:
+        return {"data": fingerprint(self.items), **self.recipe.part.identity()}
+
+    def stand_in(self) -> "Judge":
+        """For tagging, a tagger that is a quarter as wide and trains briefly.
+
+        It gets rows of unit length, since so short a training punishes long ones as a full one does not.
+        """
+        return replace(self, small=_small(self.items.train)) if self.is_tagging else self
+
+    @property
+    def times_quicker(self) -> float:
+        """Than the task itself, roughly."""
+        return 2.5 * float(self.recipe.part.settings["epochs"] / self.small["epochs"]) if self.small else 1.0
 
     def score(self, embedding: Embedding, runtime: Runtime) -> float | None:
         try:
@@ -54,15 +67,16 @@ class Judge:
         except DivergedError:
             return None
 
-    def margin(self, embedding: Embedding, runtime: Runtime) -> float | None:
-        """Half the width of its score's interval."""
-        interval = self.task.evaluate(self._as_shown(embedding), runtime).ci95
-        return (interval[1] - interval[0]) / 2 if interval else None
+    def measure(self, embedding: Embedding, runtime: Runtime) -> tuple[float | None, float | None]:
+        """Its score, and half the width of the interval. A stand-in's is doubled, for its own luck."""
+        try:
+            found = self.task.evaluate(self._as_shown(embedding), runtime)
+        except DivergedError:
+            return None, None
+        return found.score, (found.ci95[1] - found.ci95[0]) / (1 if self.small else 2) if found.ci95 else None
 
     def _as_shown(self, embedding: Embedding) -> Embedding:
-        return (
-            Embedding(embedding.words, unit_rows(centred(embedding.vectors))) if self.stand_in else embedding
-        )
+        return Embedding(embedding.words, unit_rows(centred(embedding.vectors))) if self.small else embedding
 
 
 def _small(train: Any) -> Mapping[str, Any]:

@@ -1,7 +1,6 @@
 """Building what is missing: text -> corpus -> embeddings -> their combination -> a score."""
 
 import hashlib
-import json
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -31,15 +30,12 @@ from embedlab.experiment.recipes import (
     shaping_settings,
 )
 from embedlab.experiment.results import Result
-from embedlab.experiment.runs import Run
-from embedlab.experiment.search import best_settings
+from embedlab.experiment.runs import CURVES, Run
+from embedlab.experiment.scoring import Scoring
 from embedlab.experiment.store import Entry, Store, fingerprint
-from embedlab.experiment.stored_vectors import checked, open_embedding, save_embedding, save_vector_file
-from embedlab.files import read_json, write_json, write_text
+from embedlab.experiment.stored_vectors import checked, save_embedding, save_vector_file
+from embedlab.files import read_json, write_json
 from embedlab.runtime import Point, Runtime
-from embedlab.tasks.outcomes import Outcomes
-
-CURVES, OUTCOMES = "curves.json", "outcomes.json"
 
 
 @dataclass(frozen=True)
@@ -130,53 +126,9 @@ class Lab:
         if not task.is_tagging and (task.hold_out or has_searched_words(vectors.facts)):
             task, data = replace(task, hold_out=True), data.without_held_out(task.title)
 
-        def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
-            kind, embedding, settings = task.part.load(), open_embedding(vectors), task.part.settings
-            tuning = {}
-            if task.part.grid:
-                settings, tuning["tuning"] = best_settings(
-                    task.part,
-                    lambda trial: kind(data.items, **trial).dev_score(embedding, runtime.untracked()),
-                )
-            score = dict(vars(kind(data.items, **settings).evaluate(embedding, runtime)))
-            score["details"] |= tuning
-            files = score.pop("files")
-            if outcomes := score.pop("outcomes"):
-                write_text(folder / OUTCOMES, json.dumps(outcomes.plain(), separators=(",", ":")))
-            for name, content in score.pop("kept").items():
-                (folder / name).write_bytes(content)
-            for name, text in files.items():
-                write_text(folder / name, text)
-            return {
-                "name": task.part.name,
-                "embedding": vectors.facts["name"],
-                "score": score,
-                "outputs": list(files),
-            }
-
-        identity = {
-            "vectors": vectors.facts["digest"],
-            "data": fingerprint(data.items),
-            **task.part.identity(),
-        }
-        entry = self._get("score", identity, make)
-        score = entry.facts["score"] | {"details": entry.facts["score"]["details"] | data.details}
-        about: dict[str, Any] = {
-            "credit": data.credit,
-            "model_labelled": data.model_labelled,
-            "key": entry.key,
-        }
-        run = self.unscored(recipe, task, vectors)
-        protocol = fingerprint([identity[key] for key in ("data", "class", "version")])
-        outcomes = entry.folder / OUTCOMES
-        return replace(
-            run,
-            result=replace(run.result, **score, **about, inputs={**run.result.inputs, "data": protocol}),
-            outcomes=Outcomes.from_plain(read_json(outcomes)) if outcomes.exists() else None,
-            curves=run.curves | read_json(entry.folder / CURVES),
-            files=tuple(entry.folder / name for name in entry.facts["outputs"]),
-            score=entry.folder,
-        )
+        scoring = Scoring(task.part, data, vectors)
+        entry = self._get("score", scoring.identity, scoring.make)
+        return scoring.filled_in(self.unscored(recipe, task, vectors), entry)
 
     def unscored(self, recipe: EmbeddingRecipe, task: TaskRecipe | None, vectors: Entry | None = None) -> Run:
         """The record of what is asked for, and of its vectors if they are built."""

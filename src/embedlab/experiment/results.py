@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from embedlab.errors import EmbedlabError
+from embedlab.errors import EmbedlabError, NewerFormatError
 from embedlab.files import read_json, write_json
 
 FORMAT = 1
@@ -44,7 +44,7 @@ class Result:
         try:
             record = read_json(path)
             if record["format"] > FORMAT:
-                raise EmbedlabError(f"{path} was written by a newer embedlab: upgrade to read it.")
+                raise NewerFormatError(path)
             return cls(**{key.name: record[key.name] for key in fields(cls) if key.name in record})
         except (ValueError, KeyError, TypeError) as error:
             raise EmbedlabError(f"{path} is not a whole result file ({error}).") from error

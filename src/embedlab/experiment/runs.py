@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from embedlab import progress
-from embedlab.errors import EmbedlabError
+from embedlab.errors import NewerFormatError
 from embedlab.experiment.job_files import EVIDENCE
 from embedlab.experiment.results import Result
 from embedlab.files import writing
@@ -15,6 +15,7 @@ from embedlab.runtime import Point
 from embedlab.tasks.outcomes import Outcomes
 
 FORMAT = 1
+CURVES = "curves.json"  # in an entry of the store
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ class Run:
         try:
             record = json.loads(gzip.decompress(beside.read_bytes()))
             if record["format"] > FORMAT:
-                raise EmbedlabError(f"{beside} was written by a newer embedlab: upgrade to read it.")
+                raise NewerFormatError(beside)
             if record["key"] == result.key:
                 outcomes = record["outcomes"] and Outcomes.from_plain(record["outcomes"])
                 return cls(result, outcomes, record["curves"], record["vectors"] and Path(record["vectors"]))

@@ -14,7 +14,7 @@ from typing import Any
 
 from embedlab import progress
 from embedlab.digests import digest, remember
-from embedlab.errors import EmbedlabError
+from embedlab.errors import EmbedlabError, NewerFormatError
 from embedlab.files import locked, read_json, write_json
 
 FORMAT = 1
@@ -85,9 +85,7 @@ class Store:
         try:
             manifest = read_json(folder / MANIFEST)
             if manifest["format"] > FORMAT:
-                raise EmbedlabError(
-                    f"{folder} was stored by a newer embedlab: upgrade, or choose another store."
-                )
+                raise NewerFormatError(folder, in_store=True)
             if (
                 all((folder / name).stat().st_size == size for name, size in manifest["files"].items())
                 and manifest.pop("checksum", None)

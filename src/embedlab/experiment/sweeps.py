@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from embedlab.errors import EmbedlabError
+from embedlab.errors import EmbedlabError, NewerFormatError
 from embedlab.experiment.job_files import FAILURE, FORMAT, LAUNCH, RESULT, RUNS
 from embedlab.experiment.results import Result
 from embedlab.experiment.runs import Run
@@ -85,7 +85,7 @@ def _record(path: Path, *keys: str) -> dict[str, Any]:
     try:
         record = read_json(path)
         if record["format"] > FORMAT:
-            raise EmbedlabError(f"{path} was written by a newer embedlab: upgrade to read it.")
+            raise NewerFormatError(path)
         return {key: {"sweep": "", "overrides": [], **record}[key] for key in ("sweep", *keys)}
     except (ValueError, KeyError, TypeError) as error:
         raise EmbedlabError(f"{path} is not a whole {path.stem} file ({error}).") from error

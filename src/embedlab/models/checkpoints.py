@@ -18,7 +18,7 @@ import pytorch_lightning as pl
 import torch
 
 from embedlab import progress
-from embedlab.errors import EmbedlabError
+from embedlab.errors import EmbedlabError, NewerFormatError
 from embedlab.files import replacing
 from embedlab.models.module import Module
 from embedlab.models.monitor import Monitor
@@ -161,7 +161,7 @@ def read(path: Path) -> dict[str, Any] | None:
         progress.note(f"{path} is damaged, so training starts anew.")
         return None
     if state["format"] > FORMAT:
-        raise EmbedlabError(f"{path} was stored by a newer embedlab: upgrade, or choose another store.")
+        raise NewerFormatError(path, in_store=True)
     return state
 
 

@@ -1,4 +1,7 @@
-"""Random vectors: the floor, which any training has to beat."""
+"""Random vectors: the floor, which any training has to beat.
+
+It is a baseline, but the name of this module is part of the keys in users' stores.
+"""
 
 from dataclasses import dataclass
 from typing import ClassVar

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import safetensors
 
-from embedlab.errors import EmbedlabError, FormatError
+from embedlab.errors import EmbedlabError, FormatError, NewerFormatError
 from embedlab.formats.source import Source
 from embedlab.formats.vectors import binary, pickled, spreadsheet, text
 from embedlab.formats.vectors.rows import MAX_KEY, SAFETENSORS_FORMAT, Batch, RowChecker, Rows
@@ -140,10 +140,9 @@ class VectorFile:
     def _open_safetensors(self) -> Iterator[Rows]:
         try:
             with safetensors.safe_open(self.source.path, "numpy") as file:
-                if (own := (file.metadata() or {}).get("format", "")).isdecimal() and int(
-                    own
-                ) > SAFETENSORS_FORMAT:
-                    raise EmbedlabError(f"{self.source} was written by a newer embedlab: upgrade to read it.")
+                format = (file.metadata() or {}).get("format", "")
+                if format.isdecimal() and int(format) > SAFETENSORS_FORMAT:
+                    raise NewerFormatError(self.source)
                 keys = [word.encode() for word in json.loads(file.get_tensor("words").tobytes())]
                 self._promised, self.dim = file.get_slice("vectors").get_shape()
                 if len(keys) != self._promised or file.get_slice("vectors").get_dtype() != "F32":

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding
 
-from embedlab.errors import EmbedlabError
+from embedlab.errors import NewerFormatError
 from embedlab.formats.tagged.sentences import TaggedSentence
 from embedlab.tasks.tagging import features
 from embedlab.tasks.tagging.features import TUNING, WIDTH, Vocabularies
@@ -88,7 +88,7 @@ class Network(nn.Module):
         with safetensors.safe_open(path, "pt") as file:
             record = json.loads(file.metadata()["tagger"])
         if record.pop("format") > _FORMAT:
-            raise EmbedlabError(f"{path} was written by a newer embedlab: upgrade to read it.")
+            raise NewerFormatError(path)
         network = cls(Layout(**record))
         network.load_state_dict(safetensors.torch.load_file(path))
         return network

@@ -9,7 +9,6 @@ from torch.nn.functional import cross_entropy
 from embedlab.formats.tagged.sentences import TaggedSentence
 from embedlab.models.batched.adam import DeviceRowAdam
 from embedlab.models.descent import Batch, Descent
-from embedlab.models.kernels.adam import RowAdam
 from embedlab.models.module import Batches, seeded
 from embedlab.tasks.tagging.features import TUNING, vocabularies
 from embedlab.tasks.tagging.metrics import SpanF1, TagMetric
@@ -82,8 +81,11 @@ class Tagger(Descent):
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
         tuned = self.network.learnt.get(TUNING)
         dense = self.adam(weights for weights in self.parameters() if weights is not tuned)
-        by_rows = RowAdam if self.runtime.fused else DeviceRowAdam
-        return [dense] if tuned is None else [dense, by_rows([tuned])]
+        if tuned is None:
+            return [dense]
+        from embedlab.models.kernels.adam import RowAdam  # Numba takes a while to import
+
+        return [dense, (RowAdam if self.runtime.fused else DeviceRowAdam)([tuned])]
 
     def on_train_epoch_end(self) -> None:
         self.metric.reset()

@@ -1,0 +1,37 @@
+"""What a job tells its logger of its settings and its score."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from embedlab.cli.translate import Config
+from embedlab.experiment.results import Result
+from embedlab.report.grid import name_of
+
+
+def keys(config: Config, result: Result) -> dict[str, Any]:
+    """Keys to group and filter runs by. W&B would take a dot for nesting."""
+    own = {"name": name_of(result), "embedding": result.embedding, "combination": result.combination}
+    own |= {"sources": "+".join(result.sources), "data": config["data"]["name"], "seed": config["seed"]}
+    own |= {"task": result.task, "dataset": result.dataset} if result.task else {}
+    own |= {"tagger_seed": config["tagger"]["seed"]} if "tagger.epochs" in result.settings else {}
+    return own | {key.replace(".", "_"): value for key, value in result.settings.items()}
+
+
+def numbers(result: Result) -> dict[str, Any]:
+    def measured(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+        low, high = values["ci95"] or (None, None)
+        found = {
+            "score": values["score"],
+            "ci95_low": low,
+            "ci95_high": high,
+            "coverage": values["coverage"],
+        }
+        return {prefix + name: value for name, value in found.items() if value is not None}
+
+    found = measured(vars(result))
+    if result.score is not None:  # under its own key too, since a W&B panel cannot filter runs by task
+        found[f"scores/{result.task}"] = result.score
+    for name in "semantic", "syntactic":
+        if name in result.details:
+            found |= measured(result.details[name], f"{name}_")
+    return found

@@ -1,0 +1,77 @@
+"""A score's entry in the store: what shapes it, building it, and reading it back."""
+
+import json
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from embedlab.experiment.inputs import TaskData
+from embedlab.experiment.recipes import Part
+from embedlab.experiment.runs import CURVES, Run
+from embedlab.experiment.search import best_settings
+from embedlab.experiment.store import Entry, fingerprint
+from embedlab.experiment.stored_vectors import open_embedding
+from embedlab.files import read_json, write_text
+from embedlab.runtime import Runtime
+from embedlab.tasks.outcomes import Outcomes
+
+_OUTCOMES = "outcomes.json"
+
+
+@dataclass(frozen=True)
+class Scoring:
+    task: Part
+    data: TaskData
+    vectors: Entry
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        return {
+            "vectors": self.vectors.facts["digest"],
+            "data": fingerprint(self.data.items),
+            **self.task.identity(),
+        }
+
+    def make(self, folder: Path, runtime: Runtime) -> dict[str, Any]:
+        kind, items, embedding = self.task.load(), self.data.items, open_embedding(self.vectors)
+        settings, tuning = self.task.settings, {}
+        if self.task.grid:
+            settings, tuning["tuning"] = best_settings(
+                self.task, lambda trial: kind(items, **trial).dev_score(embedding, runtime.untracked())
+            )
+        score = dict(vars(kind(items, **settings).evaluate(embedding, runtime)))
+        score["details"] |= tuning
+        if outcomes := score.pop("outcomes"):
+            write_text(folder / _OUTCOMES, json.dumps(outcomes.plain(), separators=(",", ":")))
+        for name, content in score.pop("kept").items():
+            (folder / name).write_bytes(content)
+        for name, text in (files := score.pop("files")).items():
+            write_text(folder / name, text)
+        return {
+            "name": self.task.name,
+            "embedding": self.vectors.facts["name"],
+            "score": score,
+            "outputs": list(files),
+        }
+
+    def filled_in(self, run: Run, entry: Entry) -> Run:
+        """The run, which knows only its vectors so far, with the entry's score."""
+        data, score, outcomes = self.data, entry.facts["score"], entry.folder / _OUTCOMES
+        protocol = fingerprint([self.identity[key] for key in ("data", "class", "version")])
+        result = replace(
+            run.result,
+            **score | {"details": score["details"] | data.details},
+            credit=data.credit,
+            model_labelled=data.model_labelled,
+            key=entry.key,
+            inputs={**run.result.inputs, "data": protocol},
+        )
+        return replace(
+            run,
+            result=result,
+            outcomes=Outcomes.from_plain(read_json(outcomes)) if outcomes.exists() else None,
+            curves=run.curves | read_json(entry.folder / CURVES),
+            files=tuple(entry.folder / name for name in entry.facts["outputs"]),
+            score=entry.folder,
+        )
