@@ -96,7 +96,7 @@ def _cslm(setup: Setup, corpus: Corpus, name: str, overrides: list[str], sides: 
 
     def work(seed: int, runtime: Runtime) -> Embedding:
         model = CSLM(corpus, dim=setup.dim, seed=seed, **settings)
-        model.spans = model.spans[: 5_000_000 // model.span]  # the plain steps are slow
+        model.spans = model.spans[: 1_000_000 // model.span]  # the plain steps are slow
         return model.learn("cslm", runtime)
 
     _facts("perplexity", _runs(replace(setup, seeds=1), f"cslm, {name}", sides, work))

@@ -17,7 +17,7 @@ combination:
   vocabulary: intersection  # or union, of the sources' words
   centre: false  # these three are done to each source, in this order
   drop_top: 0  # all-but-the-top: how many leading components to remove
-  unit: false  # rows of length 1
+  unit_length: false  # of each row
   weights: null  # one for each source, as in 'combination.weights=[1,0.5]'
 
 tagger:

@@ -19,7 +19,7 @@ def tagged(right, wrong=0, start=0):
 
 
 def facts(name, seed=1, **settings):
-    own = {"dim": 8, "window": 5, **settings}
+    own = {"dim": 8, "window": 5, "seed": seed, **settings}
     shape = {"words": 1000, "dim": own["dim"], "seconds": 10 * len(name)}
     return {"name": name, "digest": f"{name}{seed}{own}", "corpus": CORPUS, "settings": own, **shape}
 

@@ -12,9 +12,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from embedlab import Embedding, Workbench
+from embedlab.cli import hydra_app, translate
 from embedlab.datasets import benchmark_parts, catalogue
 from embedlab.experiment.lab import Lab
-from embedlab.experiment.recipes import CorpusRecipe, EmbeddingRecipe, FileRecipe, Part, TaskRecipe
+from embedlab.experiment.recipes import (
+    CorpusRecipe,
+    EmbeddingRecipe,
+    FileRecipe,
+    Part,
+    TaskRecipe,
+    shaping_settings,
+)
 from embedlab.experiment.store import Store
 from embedlab.formats.benchmarks import Pair
 from embedlab.matrices import unit_rows
@@ -91,15 +99,32 @@ def test_test_labels_and_the_held_back_ratings_cannot_change_the_pick(tmp_path, 
     )
 
 
+def test_searches_under_other_judges_are_not_taken_for_seeds():
+    def settings(*overrides):
+        config = hydra_app.compose("evaluate", ["embedding=best", "combination=auto", *overrides])
+        return shaping_settings(translate.embedding(config, data_chosen=False), None)
+
+    assert settings("tagger.seed=2") == settings() != settings("tagger.epochs=1")
+
+
 def test_a_spent_budget_leaves_one_recipe(tmp_path, pairs, topic_tags):
     record = search(tmp_path, "store", topic_tags, seconds=1e-9)[0].facts["search"]
     assert len(record["trials"]) == 1 and "finals" not in record
 
 
 def test_a_sweep_scores_all_on_the_rest_and_its_recipe_gives_the_same_vectors(tmp_path, pairs):
-    sources = ["embedding=custom", "embedding.sources=[noise.vec,meaning.vec]", "logger=none", "dim=4"]
+    sources = ["embedding=custom", "embedding.sources=[noise.vec,meaning.vec]", "logger=none"]
     task = ["task=similarity", "task.path=pairs.txt"]
-    done = run(tmp_path, "evaluate", "-m", *sources, *task, "combination=pca,auto", "auto.trials=20")
+    done = run(
+        tmp_path,
+        "evaluate",
+        "-m",
+        *sources,
+        *task,
+        "combination=pca,auto",
+        "combination.dim=4",
+        "auto.trials=20",
+    )
     pca, auto = results(tmp_path / "multirun").values()
     assert pca["details"]["pairs"] == auto["details"]["pairs"] == len(benchmark_parts.the_rest(pairs))
     assert auto["score"] > pca["score"] + 10 and "held out for searches" in done.stdout

@@ -105,7 +105,9 @@ def test_each_preparation_by_hand():
     vectors = np.array([[4, 3], [-4, 3], [4, -3], [-4, -3]])
     np.testing.assert_allclose(prepared(vectors + 7, centre=True), vectors)
     np.testing.assert_allclose(prepared(vectors + 7, drop_top=1), vectors * [0, 1], atol=1e-6)
-    np.testing.assert_allclose(prepared(vectors + 7, centre=True, unit=True, weights=[10]), 2 * vectors)
+    np.testing.assert_allclose(
+        prepared(vectors + 7, centre=True, unit_length=True, weights=[10]), 2 * vectors
+    )
     with pytest.raises(EmbedlabError, match="would leave nothing"):
         prepared(vectors, drop_top=2)
 

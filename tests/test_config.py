@@ -123,7 +123,7 @@ def test_any_path_reaches_the_config_unchanged(path):
         (["corpus=my.txt"], r"as in corpus\.path=my\.txt"),
         (["corpus.path=a", "combination=autoencoder", "combination.tune=true"], "tune needs NER data"),
         (["embedding=best", "combination.weights=[1,2]"], "a number for each of deps, skipgram, glove"),
-        (["combination=auto", "combination.unit=true"], "auto chooses combination.unit itself"),
+        (["combination=auto", "combination.unit_length=true"], "auto chooses combination.unit_length itself"),
         (["combination=auto", "auto.tasks=[poss]"], "did you mean pos"),
         (["combination=auto", "combination.seconds=5"], "did you mean auto.seconds"),
         (["windw=3"], "There is no setting windw: did you mean window"),

@@ -233,3 +233,47 @@ def test_a_result_of_an_earlier_release_is_reported(tmp_path, release, capsys):
 def test_without_outcomes_nothing_is_called_significant():
     own = standings(scored("a", tagged(90, 10)), Run(scored("b", tagged(10, 90)).result))
     assert str(verdict.by_task(own)[0]) == "a comes first (90.0). It could not be tested against b."
+
+
+def test_one_that_is_above_the_first_on_their_shared_items_is_not_called_its_equal():
+    ratings, noise = np.arange(300.0), np.random.default_rng(0).normal(size=(5, 300))
+    parts = {  # the noise on each third of the pairs
+        "first": (30, 1, np.nan),
+        "rival": (1, np.nan, 900),
+        **dict.fromkeys("abc", (np.nan, 20, 20)),
+    }
+    runs = [
+        scored(name, Pairs(ratings, ratings + np.repeat(scales, 100) * own), "men")
+        for (name, scales), own in zip(parts.items(), noise, strict=True)
+    ]
+    said = str(verdict.by_task(standings(*runs))[0])
+    assert (
+        said.startswith("first comes first") and "rival leads it by" in said and "cannot be told" not in said
+    )
+
+
+def test_variants_of_one_task_count_once_for_the_all_rounder():
+    def runs(task, first, second, **settings):
+        return [
+            scored(n, tagged(r, 100 - r), task, settings=settings) for n, r in (("a", first), ("b", second))
+        ]
+
+    variants = [run for epochs in (1, 2, 3) for run in runs("pos", 60, 50, **{"tagger.epochs": epochs})]
+    assert verdict.all_rounder(standings(*variants)) is None
+    assert verdict.all_rounder(standings(*variants, *runs("ner", 50, 60), *runs("chunk", 50, 60))).name == "b"
+
+
+def test_an_all_rounder_that_never_beats_chance_is_flagged():
+    rights = {"random": 50, "a": 52, "b": 51}
+    runs = [scored(n, tagged(r, 100 - r), task) for n, r in rights.items() for task in ("pos", "ner")]
+    assert "On no task is it significantly above random" in str(verdict.all_rounder(standings(*runs)))
+
+
+def test_vectors_that_no_seed_changes_lack_no_runs():
+    pairs = Pairs(np.arange(9.0), np.arange(9.0) % 7)
+    file = {"name": "my.vec", "digest": "x", "dim": 3, "words": 9}
+    fixed = [scored("my.vec", pairs, "men", seed, provenance=file, key="x") for seed in (1, 2)]
+    trained = [scored("glove", pairs, "men", seed) for seed in (1, 2)]
+    assert not cells(*fixed, *trained)["my.vec"][0].fewer_runs
+    assert caveats.of_the_seeds(standings(*fixed).grid) == []
+    assert caveats.of_the_seeds(standings(*fixed, *trained).grid)[0].endswith("the vectors of my.vec.")

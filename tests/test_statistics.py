@@ -107,6 +107,17 @@ def test_a_few_items_prove_nothing(first, second, p):
     assert Sampler().compare([[run(tagged(first, 4 - first))]], [[run(tagged(second, 4 - second))]]).p == p
 
 
+def test_one_word_pair_proves_nothing_however_many_questions_it_is_in():
+    first, second = (run(Questions(CROSSED, 1.0 * (lost != CROSSED).all(axis=1))) for lost in (-1, 0))
+    assert Sampler().compare([[first]], [[second]]).p == 1
+
+
+def test_no_interval_claims_certainty_or_leaves_the_scale():
+    assert summarise([[run(Pairs(np.arange(9.0), np.arange(9.0)))]]).interval is None
+    assert Sampler().compare([[run(tagged(9))]], [[run(tagged(0, 9))]]).interval is None
+    assert Sampler().compare([[run(tagged(3, 1))]], [[run(tagged(0, 4))]]).interval[1] == 100
+
+
 def test_only_the_items_that_both_cover_are_compared():
     ratings = np.arange(40.0)
     cosines = np.where(ratings < 20, ratings, -ratings)

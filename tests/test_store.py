@@ -16,8 +16,8 @@ from embedlab.errors import DivergedError
 from embedlab.experiment.contents import contents
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.recipes import CONCAT, RANDOM, CorpusRecipe, EmbeddingRecipe, Part, TaskRecipe
-from embedlab.experiment.search import best_settings
 from embedlab.experiment.store import Store
+from embedlab.experiment.tuning import best_settings
 from embedlab.models.skipgram import SkipGram
 from embedlab.runtime import Runtime
 

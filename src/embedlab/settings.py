@@ -59,7 +59,9 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(["context_min_count", "held_out", "memory_mb", "samples"], _whole(1)),
     **dict.fromkeys(["lr", "seconds", "x_max"], _POSITIVE),
     **dict.fromkeys(["allow_pickle", "floor", "kernels", "lowercase", "tune", "underscores"], _SWITCH),
-    **dict.fromkeys(["artifacts", "centre", "stand_in", "standardise", "unit", "with_sources"], _SWITCH),
+    **dict.fromkeys(
+        ["artifacts", "centre", "stand_in", "standardise", "unit_length", "with_sources"], _SWITCH
+    ),
     **dict.fromkeys(["case", "fine_tune", "hold_out", "suffix", "viterbi"], _SWITCH),
     **dict.fromkeys(["buckets", "max_n", "min_n", "trials"], _whole(1)),
     **dict.fromkeys(["power", "ridge", "smoothing", "taper"], _NOT_NEGATIVE),

@@ -6,12 +6,13 @@ from embedlab.cli.arguments import as_typed, key_of
 from embedlab.cli.context import Context
 from embedlab.cli.translate import Config
 from embedlab.errors import EmbedlabError
+from embedlab.experiment.combining import has_searched_words
+from embedlab.experiment.spelling import found_settings
 from embedlab.experiment.store import Entry, fingerprint
 from embedlab.experiment.stored_vectors import open_embedding
 from embedlab.experiment.tracking import Tracker
 from embedlab.files import expand, locked, write_text
 from embedlab.formats.vectors.write import write_vectors
-from embedlab.report.wording import recipe
 
 _OF_THE_SEARCH = (
     "auto",
@@ -48,8 +49,10 @@ def hand_over(config: Config, context: Context, entry: Entry, tracker: Tracker) 
         kept = [
             as_typed(own) for own in context.overrides if key_of(own).partition(".")[0] not in _OF_THE_SEARCH
         ]
-        command = shlex.join(["embedlab", "export", *kept, *recipe(entry.facts), "export=mix.vec"])
+        command = shlex.join(["embedlab", "export", *kept, *found_settings(entry.facts), "export=mix.vec"])
         print(f"The recipe, which makes the same vectors without a search:\n  {command}")
+        if has_searched_words(entry.facts):
+            print("The search saw part of each word benchmark: score the file with hold_out=true.")
     if first and tracker.takes_vectors:
         tracker.vectors(entry)
 

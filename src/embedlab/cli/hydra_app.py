@@ -35,7 +35,7 @@ def run(command: str, arguments: Sequence[str], *, last: bool = True, typed: Seq
     mode = ["-m"] if {"-m", "--multirun"} & set(arguments) else []
     rest = prepare([a for a in arguments if a not in ("-m", "--multirun")], sweep=bool(mode))
     _check_file_is_used(rest)
-    rest += _for_auto(rest)
+    rest = _for_swept_groups(rest + _for_auto(rest))
     if not mode and not any(argument.startswith("-") for argument in rest):
         # A bad value is then refused before Hydra makes a folder. ${hydra:...} is known only inside the job.
         with suppress(InterpolationResolutionError):
@@ -78,6 +78,22 @@ def _check_file_is_used(arguments: Sequence[str]) -> None:
             "embedding.path needs embedding=file. To combine a file with others, write embedding=custom "
             "'embedding.sources=[glove,my.vec]'."
         )
+
+
+def _for_swept_groups(arguments: Sequence[str]) -> list[str]:
+    """Hydra checks a sweep's keys against each group's default, which may lack what all its choices have."""
+    swept = {
+        key_of(argument): names
+        for argument in arguments
+        if key_of(argument) in ("combination", "task", "model") and (names := values_of(argument))[1:]
+    }
+
+    def forced(argument: str) -> str:
+        group, _, key = key_of(argument).partition(".")
+        owned = key and group in swept and all(key in conf.option(group, name) for name in swept[group])
+        return f"++{argument}" if owned else argument
+
+    return list(map(forced, arguments))
 
 
 def _for_auto(arguments: Sequence[str]) -> list[str]:

@@ -67,7 +67,7 @@ def evaluate(config: Config, context: Context) -> None:
             )
     if not context.in_sweep:
         return
-    others = {}
+    others, task = {}, replace(task, hold_out="hold_out" in run.result.settings)  # a search may have set it
     if config["floor"] and recipe.models:  # it is made of the corpus's words
         others[FLOOR] = translate.single(config, RANDOM)
     if config["with_sources"] and "sources" in run.result.provenance:

@@ -5,7 +5,7 @@ from typing import Any
 
 from embedlab.cli.translate import Config
 from embedlab.experiment.results import Result
-from embedlab.report.grid import name_of
+from embedlab.experiment.spelling import name_of
 
 
 def keys(config: Config, result: Result) -> dict[str, Any]:

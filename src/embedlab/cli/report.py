@@ -19,6 +19,8 @@ from embedlab.report.write import write_report
 
 def run(arguments: Sequence[str]) -> None:
     given = check_keys("report", arguments, runs="FOLDER,FOLDER", to="FOLDER", words="WORD,WORD")
+    if "to" in given and expand(given["to"]).is_file():
+        raise EmbedlabError(f"{given['to']} is a file: `to` takes the folder for the report and its tables.")
     if "runs" in given:
         whole = expand(given["runs"])
         folders = [whole] if whole.exists() else list(map(expand, _items(given["runs"])))

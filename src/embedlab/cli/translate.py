@@ -26,7 +26,7 @@ from embedlab.runtime import Runtime
 Config = Mapping[str, Any]
 
 _SPLITS = ("train", "dev", "test")
-_PREPARATION = ("centre", "drop_top", "unit", "weights")
+_PREPARATION = ("centre", "drop_top", "unit_length", "weights")
 _LAYOUT = ("format", "word_column", "tag_column", "rating_column")
 
 

@@ -11,7 +11,7 @@ from embedlab.matrices import Matrix, centred, principal_axes, unit_rows
 class Preparation:
     centre: bool = False
     drop_top: int = 0  # all-but-the-top (Mu and Viswanath, 2018): centre, and remove this many components
-    unit: bool = False
+    unit_length: bool = False
     weights: Sequence[float] | None = None  # they come last, after a combination's own scaling
 
     def normalised(self, matrix: Matrix) -> Matrix:
@@ -24,7 +24,7 @@ class Preparation:
         if self.drop_top:
             top = principal_axes(matrix)[1][:, : self.drop_top].astype(matrix.dtype)
             matrix = matrix - matrix @ top @ top.T
-        return unit_rows(matrix) if self.unit else matrix
+        return unit_rows(matrix) if self.unit_length else matrix
 
 
 def check_weights(weights: Sequence[float] | None, sources: int, key: str = "weights") -> None:

@@ -9,9 +9,9 @@ from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.judges import Judge, dev_items
 from embedlab.experiment.recipes import EmbeddingRecipe, canonical
-from embedlab.experiment.search import best_settings
-from embedlab.experiment.store import Entry
+from embedlab.experiment.store import Entry, fingerprint
 from embedlab.experiment.stored_vectors import open_embedding, save_embedding
+from embedlab.experiment.tuning import best_settings
 from embedlab.runtime import Runtime
 
 
@@ -44,6 +44,8 @@ class Combining:
         embedding, facts = build(embeddings, runtime)
         corpus = next(filter(None, (source.facts.get("corpus") for source in self.sources)), None)
         facts |= {"corpus": corpus, "sources": [source.facts for source in self.sources]}
+        if self._judges:
+            facts["judged_on"] = fingerprint([judge.identity()["data"] for judge in self._judges])
         return {"name": self.part.name, **facts, **save_embedding(embedding, folder)}
 
     def _tuned(self, embeddings: list[Embedding], runtime: Runtime) -> tuple[Embedding, dict[str, Any]]:

@@ -11,12 +11,12 @@ from embedlab.files import write_json
 RESULT, FLOOR, SOURCE, TRAINED = "result.json", "floor.json", "source{}.json", "trained.json"
 RUNS = re.compile(r"(result|floor|source\d+|trained)\.json")  # all in the format of result.json
 EVIDENCE = ".evidence.json.gz"  # the suffix of the file beside each of those
-FAILURE, LAUNCH = "failure.json", "sweep.json"
+FAILURE, SWEEP = "failure.json", "sweep.json"
 FORMAT = 1  # of those two
 
 
 def record_launch(folder: Path, launch: str, arguments: Sequence[str]) -> None:
-    write_json(folder / LAUNCH, {"format": FORMAT, "sweep": launch, "arguments": list(arguments)})
+    write_json(folder / SWEEP, {"format": FORMAT, "sweep": launch, "arguments": list(arguments)})
 
 
 def record_failure(job: Path, launch: str, cause: str, overrides: list[str], cell: Result | None) -> None:

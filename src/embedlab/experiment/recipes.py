@@ -180,6 +180,9 @@ def shaping_settings(recipe: EmbeddingRecipe, task: TaskRecipe | None) -> dict[s
         settings |= {"hold_out": True} if task.hold_out else {}
     if recipe.tuning_task:
         settings["combination.dataset"] = recipe.tuning_task.dataset
+    for judge in filter(None, [recipe.tuning_task, *recipe.search_tasks]):
+        prefix = f"combination.judge.{judge.part.load().section}"
+        settings |= {f"{prefix}.{name}": value for name, value in judge.part.said().items()}
     if recipe.search_tasks:  # its own stand in a section of their own
         for name in sorted(recipe.combination.settings.keys() - {"dim"}):
             settings[f"auto.{name}"] = settings.pop(f"combination.{name}")

@@ -9,9 +9,9 @@ from typing import Any
 from embedlab.experiment.inputs import TaskData
 from embedlab.experiment.recipes import Part
 from embedlab.experiment.runs import CURVES, Run
-from embedlab.experiment.search import best_settings
 from embedlab.experiment.store import Entry, fingerprint
 from embedlab.experiment.stored_vectors import open_embedding
+from embedlab.experiment.tuning import best_settings
 from embedlab.files import read_json, write_text
 from embedlab.runtime import Runtime
 from embedlab.tasks.outcomes import Outcomes

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from embedlab.errors import EmbedlabError, NewerFormatError
-from embedlab.experiment.job_files import FAILURE, FORMAT, LAUNCH, RESULT, RUNS
+from embedlab.experiment.job_files import FAILURE, FORMAT, RESULT, RUNS, SWEEP
 from embedlab.experiment.results import Result
 from embedlab.experiment.runs import Run
 from embedlab.files import read_json
@@ -47,7 +47,7 @@ def read_sweep(*folders: Path, launch: str | None = None) -> Sweep:
     """Whatever lies below the folders, or only what that `launch` left there."""
     sweep, typed, jobs = Sweep([]), {}, defaultdict(list)
     for folder in folders:
-        records = (path for path in folder.rglob(LAUNCH) if _is_of(path, launch))
+        records = (path for path in folder.rglob(SWEEP) if _is_of(path, launch))
         launches = {path.parent: _record(path, "arguments") for path in records}
         for path in sorted((path for path in _files(folder) if _is_of(path, launch)), key=_in_job_order):
             own = next((launches[parent] for parent in path.parents if parent in launches), None)

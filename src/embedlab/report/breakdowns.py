@@ -33,14 +33,14 @@ class Strip(NamedTuple):
     patches: list[Patch]
 
 
-class Matrix(NamedTuple):
+class Shaded(NamedTuple):
     title: str
     heads: list[str]
     strips: list[Strip]
     left_out: int = 0
 
 
-def heat_map(standings: Standings) -> Matrix | None:
+def heat_map(standings: Standings) -> Shaded | None:
     rows, by_column = standings.grid.rows, []
     for column in standings.contested:
         patches = _shaded(rows, [row.score(column) for row in rows])
@@ -52,10 +52,10 @@ def heat_map(standings: Standings) -> Matrix | None:
             ]
         )
     strips = [Strip(row.name, "", list(patches)) for row, *patches in zip(rows, *by_column, strict=True)]
-    return Matrix("", [column.title for column in standings.contested], strips) if by_column else None
+    return Shaded("", [column.title for column in standings.contested], strips) if by_column else None
 
 
-def by_label(standings: Standings) -> list[Matrix]:
+def by_label(standings: Standings) -> list[Shaded]:
     def parts(details: Mapping[str, Any]) -> Parts:
         labels = sorted(details.get("labels", {}).items(), key=lambda item: -item[1]["gold"])
         return {label or "(span)": (own["f1"], own["gold"]) for label, own in labels if own["gold"]}
@@ -63,7 +63,7 @@ def by_label(standings: Standings) -> list[Matrix]:
     return [matrix for matrix in _matrices(standings, parts) if matrix.strips[1:]]
 
 
-def by_words(standings: Standings) -> list[Matrix]:
+def by_words(standings: Standings) -> list[Shaded]:
     def parts(details: Mapping[str, Any]) -> Parts:
         found = details.get("words", {})
         return {
@@ -75,7 +75,7 @@ def by_words(standings: Standings) -> list[Matrix]:
     return list(_matrices(standings, parts))
 
 
-def by_section(standings: Standings) -> list[Matrix]:
+def by_section(standings: Standings) -> list[Shaded]:
     def parts(details: Mapping[str, Any]) -> Parts:
         halves = {f"all {name}": details[name] for name in ("semantic", "syntactic") if name in details}
         return {
@@ -86,7 +86,7 @@ def by_section(standings: Standings) -> list[Matrix]:
     return list(_matrices(standings, parts))
 
 
-def _matrices(standings: Standings, parts: Callable[[Mapping[str, Any]], Parts]) -> Iterator[Matrix]:
+def _matrices(standings: Standings, parts: Callable[[Mapping[str, Any]], Parts]) -> Iterator[Shaded]:
     for column in standings.contested:
         rows = standings.grid.scored(column)
         found = [_mean_parts(row, column, parts) for row in rows]
@@ -96,7 +96,7 @@ def _matrices(standings: Standings, parts: Callable[[Mapping[str, Any]], Parts])
             count = "–".join(f"{end:,}" for end in dict.fromkeys([counts[0], counts[-1]]))
             strips.append(Strip(name, count, _shaded(rows, [own.get(name, (None,))[0] for own in found])))
         if strips:
-            yield Matrix(column.title, [row.name for row in rows], strips, len(names) - len(strips))
+            yield Shaded(column.title, [row.name for row in rows], strips, len(names) - len(strips))
 
 
 def _mean_parts(row: Row, column: Column, parts: Callable[[Mapping[str, Any]], Parts]) -> Parts:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from embedlab.experiment.results import Result
+from embedlab.experiment.spelling import spelt
 from embedlab.report.grid import Grid, leaves
 from embedlab.report.standings import Standings
-from embedlab.report.wording import listed, spelt
+from embedlab.report.wording import listed
 
 _TINY = 5_000_000  # tokens
 
@@ -14,7 +15,7 @@ def warnings(standings: Standings) -> list[str]:
     grid = standings.grid
     notes = list(_unequal_conditions(grid))
     if any(
-        ranking.differences[floor, row].significant and ranking.differences[floor, row].points > 0
+        ranking.above(floor, row)
         for ranking in standings.rankings.values()
         for floor in ranking.rows
         for row in ranking.rows
@@ -44,7 +45,12 @@ def of_the_data(results: Sequence[Result]) -> list[str]:
 
 def of_the_seeds(grid: Grid) -> list[str]:
     """Whose luck the intervals and tests allow for."""
-    cells = [cell for row in grid.rows for cell in row.cells.values() if cell.summary]
+    cells = [
+        cell
+        for row in grid.rows
+        for column, cell in row.cells.items()
+        if cell.summary and (column.family == "Tagging" or not row.is_seedless)
+    ]
     if not (repeated := [cell for cell in cells if len(cell.runs) > 1]):
         advice = (
             "Each score is from one run, so the luck of training is not counted: seed=1,2,3 would count it."
@@ -52,12 +58,14 @@ def of_the_seeds(grid: Grid) -> list[str]:
         return [advice] * bool(cells)
     counts = sorted({len(cell.runs) for cell in repeated})
     runs = f"{counts[0]} to {counts[-1]}" if counts[1:] else counts[0]
-    if any(cell.retrained for cell in repeated):
-        return [f"A score is a mean of {runs} runs with other seeds. Intervals and tests count their spread."]
-    return [
-        f"A tagging score is a mean of {runs} taggers with other seeds, whose spread the intervals and tests "
-        "count. Each embedding was trained once, so the luck of that is not counted."
-    ]
+    if not any(cell.retrained for cell in repeated):
+        return [
+            f"A tagging score is a mean of {runs} taggers with other seeds, whose spread the intervals and "
+            "tests count. Each embedding was trained once, so the luck of that is not counted."
+        ]
+    note = f"A score is a mean of {runs} runs with other seeds. Intervals and tests count their spread."
+    fixed = [row.name for row in grid.rows if row.is_seedless]
+    return [f"{note} No seed changes the vectors of {listed(fixed)}." if fixed else note]
 
 
 def _unequal_conditions(grid: Grid) -> Iterator[str]:

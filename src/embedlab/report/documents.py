@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from embedlab.report.tables import KEY, MARKS, Entry, Record, Table
-from embedlab.report.wording import METRICS
+from embedlab.report.wording import METRICS, printable
 
 _LATEX = str.maketrans(
     {
@@ -109,14 +109,10 @@ def _notes(tables: Sequence[Table]) -> list[str]:
     return list(dict.fromkeys(notes + [note for table in tables for note in table.notes]))
 
 
-def _one_line(text: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
-
-
 def _markdown(text: str) -> str:
-    text = re.sub(r"[\\`*_\[\]|~$]|^[#+-](?!\d)|(?<=\w):(?=\S)", r"\\\g<0>", _one_line(text))
+    text = re.sub(r"[\\`*_\[\]|~$]|^[#+-](?!\d)|(?<=\w):(?=\S)", r"\\\g<0>", printable(text))
     return html.escape(re.sub(r"^(\d+)([.)]) ", r"\1\\\2 ", text), quote=False)
 
 
 def _latex(text: str) -> str:
-    return re.sub(r"-\{\}(?!-)", "-", _one_line(text).translate(_LATEX))
+    return re.sub(r"-\{\}(?!-)", "-", printable(text).translate(_LATEX))

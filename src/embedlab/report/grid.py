@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 from embedlab.experiment.results import Result
 from embedlab.experiment.runs import Run
+from embedlab.experiment.spelling import name_of, spelt
 from embedlab.report import statistics
-from embedlab.report.wording import spelt
 
 Facets = dict[str, Any]
 
 _OF_THE_TASK = ("tagger", "analogy", "task", "hold_out")
-_HASHES = ("corpus#", "files#", "data#")  # which a failed job, or an old result, does not have
+_HASHES = ("corpus#", "files#", "dev#", "data#")  # which a failed job, or an old result, does not have
 
 
 class Column(NamedTuple):
@@ -35,6 +35,14 @@ class Column(NamedTuple):
 class Cell:
     runs: list[Run]
     failures: int = 0
+    tries: int = 0  # with other seeds, of which several give one run if no seed shapes it
+
+    @classmethod
+    def of(cls, runs: Sequence[Run]) -> "Cell":
+        """A score that recurs counts once."""
+        own = {run.result.key: run for run in runs}.values()
+        tries = {(run.result.key, run.result.seed) for run in runs if not run.failed}
+        return cls([run for run in own if not run.failed], sum(run.failed for run in own), len(tries))
 
     @cached_property
     def replicates(self) -> list[list[Run]]:
@@ -80,6 +88,11 @@ class Row:
         return list({own["digest"]: own for own in facts}.values())
 
     @property
+    def is_seedless(self) -> bool:
+        """Whether its vectors would be the same under any seed."""
+        return bool(self.vectors) and not _has_seed(self.vectors[0])
+
+    @property
     def seconds(self) -> float | None:
         """To build it from the corpus's token ids, sources and all. None if some of it came from a file."""
         if not self.vectors or any("corpus" not in leaf for leaf in leaves(self.vectors[0])):
@@ -98,7 +111,6 @@ class Grid:
 
     @classmethod
     def of(cls, runs: Sequence[Run]) -> "Grid":
-        """A score that recurs in a cell counts once."""
         names = _names(runs, name_of, _embedding_facets)
         rows: dict[str, Row] = {}
         for run, (name, variant) in zip(runs, names, strict=True):
@@ -113,8 +125,7 @@ class Grid:
         }
         for row in rows.values():
             for column in dict.fromkeys(columns[run] for run in row.runs if run in columns):
-                own = {run.result.key: run for run in row.runs if columns.get(run) == column}.values()
-                row.cells[column] = Cell([run for run in own if not run.failed], sum(r.failed for r in own))
+                row.cells[column] = Cell.of([run for run in row.runs if columns.get(run) == column])
         ordered = sorted(rows.values(), key=lambda row: (not row.is_random, row.is_combined))
         families = ("Tagging", "Analogy", "Similarity")
         return cls(ordered, sorted(dict.fromkeys(columns.values()), key=lambda c: families.index(c.family)))
@@ -130,15 +141,6 @@ class Grid:
         return [] if None in found else [other for other in found if other and other is not row]
 
 
-def name_of(result: Result) -> str:
-    name = "+".join(result.sources) if result.embedding in ("custom", "file") else result.embedding
-    return (
-        name
-        if len(result.sources) <= 1 and result.combination == "concat"
-        else f"{name}-{result.combination}"
-    )
-
-
 def leaves(provenance: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
     """The models and files that the vectors were made of."""
     if "sources" not in provenance:
@@ -149,6 +151,10 @@ def leaves(provenance: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
 
 def _is_combined(result: Result) -> bool:
     return "sources" in result.provenance or len(result.sources) > 1 or result.combination != "concat"
+
+
+def _has_seed(provenance: Mapping[str, Any]) -> bool:
+    return "seed" in provenance.get("settings", {}) or any(map(_has_seed, provenance.get("sources", [])))
 
 
 def _seconds(provenance: Mapping[str, Any]) -> float:
@@ -167,7 +173,8 @@ def _embedding_facets(result: Result) -> Facets:
     files = "".join(leaf.get("sha256", "")[:6] for leaf in leaves(result.provenance))
     if result.inputs or not result.provenance:  # else the folder is all that is known of the inputs
         facets.pop("data_dir", None)
-    return facets | {"corpus#": result.inputs.get("corpus", "")[:6], "files#": files}
+    corpus, dev = result.inputs.get("corpus", ""), result.provenance.get("judged_on", "")
+    return facets | {"corpus#": corpus[:6], "files#": files, "dev#": dev[:6]}
 
 
 def _task_facets(result: Result) -> Facets:

@@ -29,11 +29,7 @@ def neighbours(grid: Grid, words: Sequence[str] = ()) -> Neighbours:
     for name, embedding in embeddings.items():
         frequent = Embedding(embedding.words[:_CANDIDATES], embedding.vectors[:_CANDIDATES])
         for word in words:
-            row = (
-                max(embedding.rows([word])[0], -1)
-                if word in embedding
-                else embedding.rows([word], fold=True)[0]
-            )
+            row = embedding.rows([word], fold=word not in embedding)[0]
             nearest = frequent.nearest(embedding.vectors[row], _NEIGHBOURS + 1) if row >= 0 else []
             found[word][name] = [own for own, _ in nearest if own != embedding.words[row]][:_NEIGHBOURS]
     return Neighbours(found, [name for name in opened if name not in embeddings])

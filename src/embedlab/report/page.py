@@ -9,6 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from embedlab.datasets.catalogue import CORPUS_CREDITS
+from embedlab.experiment.spelling import found_settings
 from embedlab.experiment.sweeps import Sweep
 from embedlab.report import breakdowns, caveats, plots, tables, verdict, wording
 from embedlab.report.grid import Grid
@@ -34,12 +35,7 @@ def page(sweep: Sweep, standings: Standings, words: Sequence[str] = ()) -> str:
         by_section=breakdowns.by_section(standings),
         neighbours=neighbours(grid, words),
         credits=_credits(grid),
-        recipes={
-            row.name: shlex.join(wording.recipe(own))
-            for row in grid.rows
-            for own in row.vectors[:1]
-            if "search" in own
-        },
+        recipes=_recipes(grid),
         commands=sweep.commands,
         version=version("embedlab"),
     )
@@ -58,6 +54,16 @@ def _plots(standings: Standings) -> dict[str, Any]:
         "quality_by_time": plots.quality_by_time(standings),
         "training_curves": plots.training_curves(standings.grid),
         "tagger_curves": plots.tagger_curves(standings),
+    }
+
+
+def _recipes(grid: Grid) -> dict[str, str]:
+    """Each seed has its own search."""
+    return {
+        row.name + f" at seed={run.result.seed}" * bool(row.vectors[1:]): shlex.join(found_settings(own))
+        for row in grid.rows
+        for run in row.runs
+        if "search" in (own := run.result.provenance)
     }
 
 

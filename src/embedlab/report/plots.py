@@ -43,7 +43,7 @@ class Axis:
 
 class Bar(NamedTuple):
     name: str
-    standing: str  # best, level, beaten or untested
+    standing: str  # best, ahead, level, beaten or untested
     score: str
     p: str  # against the best
     places: tuple[float, float, float] | None  # low, score and high; None if it is off the scale
@@ -85,7 +85,8 @@ def intervals(column: Column, ranking: Ranking) -> Intervals:
 def standing(ranking: Ranking, row: Row) -> str:
     if row is ranking.rows[0]:
         return "best"
-    return "level" if row in ranking.level else "beaten" if row in ranking.beaten else "untested"
+    classes = {"ahead": ranking.ahead, "level": ranking.level, "beaten": ranking.beaten}
+    return next((name for name, rows in classes.items() if row in rows), "untested")
 
 
 class Dot(NamedTuple):

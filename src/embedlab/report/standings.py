@@ -47,18 +47,28 @@ class Ranking:
         gaps = [self.differences[row, other].points for other in among if other is not row]
         return 1 + sum(0.5 if abs(gap) < 1e-9 else gap < 0 for gap in gaps)
 
+    def above(self, one: Row, other: Row) -> bool:
+        """Significantly."""
+        difference = self.differences.get((one, other), Difference(0))
+        return difference.significant and difference.points > 0
+
     def behind(self, row: Row) -> Difference:
         """The best's lead over it."""
         return self.differences.get((self.rows[0], row), Difference(0))
 
     @property
     def level(self) -> list[Row]:
-        """Those that were tested against the best, and are not shown to be worse."""
-        return [row for row in self.rows[1:] if self.behind(row).p is not None and row not in self.beaten]
+        """Those that were tested against the best, and cannot be told from it."""
+        return [row for row in self.rows[1:] if row not in self.untested and not self.behind(row).significant]
+
+    @property
+    def ahead(self) -> list[Row]:
+        """Where coverage differs, one that is above fewer rows can still be above the first."""
+        return [row for row in self.rows[1:] if self.above(row, self.rows[0])]
 
     @property
     def beaten(self) -> list[Row]:
-        return [row for row in self.rows[1:] if self.behind(row).significant and self.behind(row).points > 0]
+        return [row for row in self.rows[1:] if self.above(self.rows[0], row)]
 
     @property
     def untested(self) -> list[Row]:
@@ -81,12 +91,21 @@ class Standings:
         return [c for c, ranking in self.rankings.items() if not all(row.is_random for row in ranking.rows)]
 
     @cached_property
+    def tasks(self) -> list[list[Column]]:
+        """Those columns, with the variants of one task and data set together, so that it counts once."""
+        places = dict.fromkeys(column[:2] for column in self.contested)
+        return [[column for column in self.contested if column[:2] == place] for place in places]
+
+    @cached_property
     def mean_ranks(self) -> dict[Row, float]:
         """Of the rows that have a score on every task, best first. Of equals, the smaller comes first."""
         rows = [row for row in self.grid.rows if all(row.score(c) is not None for c in self.contested)]
         if not self.contested:
             return {}
-        ranks = {row: fmean(self.rankings[c].rank(row, rows) for c in self.contested) for row in rows}
+        ranks = {
+            row: fmean(fmean(self.rankings[c].rank(row, rows) for c in task) for task in self.tasks)
+            for row in rows
+        }
         order = sorted(rows, key=lambda row: (ranks[row], [own.get("dim", 0) for own in row.vectors[:1]]))
         return {row: ranks[row] for row in order}
 
@@ -96,4 +115,4 @@ class Standings:
             return None
         over = {source: self.rankings[column].differences[row, source] for source in sources}
         closest = min(over, key=lambda source: over[source].points)
-        return Gain(closest, over[closest], all(own.significant and own.points > 0 for own in over.values()))
+        return Gain(closest, over[closest], all(self.rankings[column].above(row, own) for own in sources))

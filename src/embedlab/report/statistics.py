@@ -62,6 +62,8 @@ def summarise(replicates: Replicates) -> Summary:
     if not all(result.ci95 for result in results):
         return Summary(score, None, spread)
     low, high = np.mean([result.ci95 or [] for result in results], axis=0).tolist()
+    if high - low < 1e-9 and not spread:  # a perfect correlation, which every resample repeats
+        return Summary(score, None, spread)
     if spread is None:
         return Summary(score, (low, high), None)
 
@@ -73,8 +75,7 @@ def summarise(replicates: Replicates) -> Summary:
             parts = [_of_items(mean, replicates, chosen), training]
     error, freedom = _combined(parts)
     reach = float(stdtrit(freedom, 0.975)) * error
-    floor = -100.0 if results[0].metric == "spearman" else 0.0
-    return Summary(score, (max(score - reach, floor), min(score + reach, 100.0)), spread)
+    return Summary(score, (max(score - reach, _lowest(replicates)), min(score + reach, 100.0)), spread)
 
 
 class Sampler:
@@ -108,16 +109,16 @@ class Sampler:
             return Difference(summarise(first).score - summarise(second).score)
         error, freedom = _combined([_of_items(gap, both, chosen), its_luck, their_luck])
         reach = float(stdtrit(freedom, 0.975)) * error
-        p = (
-            2 * float(stdtr(freedom, -abs(gap.score) / error))
-            if error > 1e-9
-            else float(abs(gap.score) < 1e-9)
-        )
-        # If they differ on n items, even a clean sweep of those has the chance 2 / 2^n.
-        values = np.stack([outcomes.values()[chosen] for outcomes in _outcomes(both)])
-        differing = int((values != values[0]).any(axis=(0, 2)).sum())
-        p = min(max(p, 2.0 ** (1 - differing)), 1.0)
-        return Difference(gap.score, (gap.score - reach, gap.score + reach), p, int(chosen.sum()))
+        if error > 1e-9:
+            p, widest = 2 * float(stdtr(freedom, -abs(gap.score) / error)), 100 - _lowest(both)
+            interval = max(gap.score - reach, -widest), min(gap.score + reach, widest)
+        else:  # every resample agrees, which is no measure of how sure it is
+            p, interval = float(abs(gap.score) < 1e-9), None
+        # If they differ on n independent items, even a clean sweep of those has the chance 2 / 2^n.
+        outcomes = _outcomes(both)
+        values = np.stack([own.values() for own in outcomes])
+        differing = outcomes[0].independent(chosen & (values != values[0]).any(axis=(0, 2)))
+        return Difference(gap.score, interval, min(max(p, 2.0 ** (1 - differing)), 1.0), int(chosen.sum()))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -125,6 +126,10 @@ def holm(p_values: Sequence[float]) -> list[float]:
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
     return [min(float(p), 1.0) for p in adjusted]
+
+
+def _lowest(replicates: Replicates) -> float:
+    return -100.0 if replicates[0][0].result.metric == "spearman" else 0.0
 
 
 def _outcomes(replicates: Replicates) -> list[Outcomes]:

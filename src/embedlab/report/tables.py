@@ -86,7 +86,7 @@ def _entry(standings: Standings, row: Row, column: Column) -> Entry:
     coverage = "" if cell.coverage is None else wording.share(cell.coverage)
     if (summary := cell.summary) is None:
         return Entry("none" if cell.runs else "failed", coverage=coverage)
-    most = max(len(other.cells[column].runs) for other in standings.grid.scored(column))
+    most = max(other.cells[column].tries for other in standings.grid.scored(column))
     gain = standings.gain(row, column)
     return Entry(
         wording.points(summary.score),
@@ -95,7 +95,7 @@ def _entry(standings: Standings, row: Row, column: Column) -> Entry:
         coverage,
         gain=bool(gain and gain.difference.points > 1e-9),
         significant=bool(gain and gain.significant),
-        fewer_runs=len(cell.runs) < max(most, len(cell.runs) + cell.failures),
+        fewer_runs=cell.tries < most or bool(cell.failures),
     )
 
 
@@ -128,7 +128,7 @@ def leaderboard(standings: Standings) -> Iterator[Record]:
                 "gain": gain.difference.points if gain else None,
                 "gain_significant": gain.significant if gain else None,
                 "dim": row.vectors[0].get("dim") if row.vectors else None,
-                "seconds": row.seconds,
+                "train_seconds": row.seconds,
             }
 
 

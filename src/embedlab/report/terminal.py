@@ -1,6 +1,5 @@
 """Results as text, within 80 columns: one table for tagging and one for word tasks, then the verdict."""
 
-import re
 import textwrap
 from collections.abc import Mapping
 from typing import Any
@@ -11,10 +10,11 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from embedlab.experiment.results import Result
+from embedlab.experiment.spelling import name_of
 from embedlab.report import caveats, verdict
-from embedlab.report.grid import name_of
 from embedlab.report.standings import Standings
 from embedlab.report.tables import KEY, Entry, Table, table
+from embedlab.report.wording import printable
 
 _COLUMNS_A_TABLE = 5
 _MARKS = "+: a combination above every embedding inside it. ++: significantly so."
@@ -31,7 +31,7 @@ def print_result(result: Result) -> None:
     print(one_line(result))
     parts = {name: result.details[name] for name in ("semantic", "syntactic") if name in result.details}
     for name, part in {**parts, **result.details.get("sections", {})}.items():
-        print(f"  {_safe(name):28} {'no known question' if part['score'] is None else _measured(part)}")
+        print(f"  {printable(name):28} {'no known question' if part['score'] is None else _measured(part)}")
     for note in caveats.of_the_data([result]):
         print(note)
 
@@ -59,7 +59,7 @@ def print_standings(standings: Standings) -> None:
 
 
 def _wrapped(text: str, indent: str) -> str:
-    return textwrap.fill(_safe(text), 80, subsequent_indent=indent, break_on_hyphens=False)
+    return textwrap.fill(printable(text), 80, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def _drawn(own: Table) -> RichTable:
@@ -76,9 +76,9 @@ def _drawn(own: Table) -> RichTable:
             "min_width": width,
             "max_width": 22,
         }
-        drawn.add_column(Text("\n".join(map(_safe, header.split("\n")))), footer, **options)
+        drawn.add_column(Text("\n".join(map(printable, header.split("\n")))), footer, **options)
     for line in own.lines:
-        drawn.add_row(Text(_safe(line.name)), *map(_cell, line.entries))
+        drawn.add_row(Text(printable(line.name)), *map(_cell, line.entries))
     return drawn
 
 
@@ -89,11 +89,6 @@ def _cell(entry: Entry) -> Text:
     return Text.assemble(
         " ", marks, (entry.text, style), f"±{entry.margin}" * bool(entry.margin), "*" * entry.fewer_runs
     )
-
-
-def _safe(text: str) -> str:
-    """A terminal would obey control characters."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def _measured(values: Mapping[str, Any]) -> str:

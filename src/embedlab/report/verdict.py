@@ -7,6 +7,7 @@ from rich.filesize import decimal
 from embedlab.report import wording
 from embedlab.report.grid import Column, Row
 from embedlab.report.standings import Ranking, Standings
+from embedlab.report.statistics import Difference
 from embedlab.report.wording import listed
 
 
@@ -34,16 +35,18 @@ def all_rounder(standings: Standings) -> Finding | None:
     """None with fewer than two tasks, or two embeddings, to choose by."""
     columns, ranks = standings.contested, standings.mean_ranks
     entrants = [row for row in standings.grid.rows if not row.is_random]
-    if len(columns) < 2 or len(entrants) < 2:
+    if len(standings.tasks) < 2 or len(entrants) < 2:
         return None
     topic, rows = "All tasks", [row for row in ranks if not row.is_random]
     if not rows:
         return Finding(topic, "", "No embedding has a score on every task, so there is no all-rounder.")
     best, rankings = rows[0], {column: standings.rankings[column] for column in columns}
     lost = {column: own.behind(best).points for column, own in rankings.items() if best in own.beaten}
-    held = sum(best in (own.rows[0], *own.level) for own in rankings.values())
+    held = sum(best in (own.rows[0], *own.ahead, *own.level) for own in rankings.values())
+    absent = [row.name for row in entrants if row not in ranks]
+    among = f" among the {len(rows)} with every score" * bool(absent)
     text = (
-        f"is the best all-rounder, with a mean rank of {ranks[best]:.1f}. It is first, or "
+        f"is the best all-rounder{among}, with a mean rank of {ranks[best]:.1f}. It is first, or "
         f"cannot be told from the first, on {held} of {len(columns)} tasks"
     )
     text += (
@@ -57,9 +60,12 @@ def all_rounder(standings: Standings) -> Finding | None:
     if smaller := next((row for row in rows if _dim(row) < _dim(best)), None):
         about = f"{ranks[smaller]:.1f}, with {_dim(smaller)} dimensions"
         text += f" Of the smaller ones, {smaller.name} does best ({about})."
+    floors = [(own, row) for own in rankings.values() for row in own.rows if row.is_random]
     if any(row.is_random and ranks[row] <= ranks[best] for row in ranks):
         text += " Random vectors rank as well, so none of these can be recommended."
-    if absent := [row.name for row in entrants if row not in ranks]:
+    elif floors and not any(ranking.above(best, floor) for ranking, floor in floors):
+        text += " On no task is it significantly above random vectors."
+    if absent:
         text += f" Left out, for a missing score: {listed(absent)}."
     return Finding(topic, best.name, text)
 
@@ -72,19 +78,17 @@ def _on_task(column: Column, ranking: Ranking) -> Finding:
     if ranking.level:
         text = f"comes first ({score}), but {_names([*level, *(r for r in ranking.level if r.is_random)])}"
         text += " cannot be told from it."
-    elif ranking.untested:
+    elif ranking.untested or ranking.ahead:
         text = f"comes first ({score})."
     else:
         text = (
             f"is best ({score})." if any(not row.is_random for row in ranking.beaten) else f"scores {score}."
         )
-    if ranking.beaten and (lead := ranking.behind(ranking.beaten[0])).interval:
-        low, high = map(wording.gap, lead.interval)
-        p = wording.p_value(lead.adjusted or 0)
-        text += (
-            f" It leads {_names(ranking.beaten[:1])} by {wording.gap(lead.points)} ({low} to {high}; "
-            f"p {p.replace('<', '< ') if '<' in p else f'= {p}'})."
-        )
+    for row in ranking.ahead:
+        lead = ranking.behind(row).reversed()
+        text += f" Yet on the items that both cover, {_names([row])} leads it by {_by(lead)}."
+    for row in ranking.beaten[:1]:
+        text += f" It leads {_names([row])} by {_by(ranking.behind(row))}."
     if ranking.untested:
         text += f" It could not be tested against {_names(ranking.untested)}."
     own, most = best.cells[column].coverage or 0, max(row.cells[column].coverage or 0 for row in ranking.rows)
@@ -95,6 +99,12 @@ def _on_task(column: Column, ranking: Ranking) -> Finding:
     elif own < 0.5:
         text += f" It covers only {wording.share(own)} of the items."
     return Finding(column.title, best.name, text)
+
+
+def _by(lead: Difference) -> str:
+    p = wording.p_value(lead.adjusted or 0)
+    interval = "{} to {}; ".format(*map(wording.gap, lead.interval)) if lead.interval else ""
+    return f"{wording.gap(lead.points)} ({interval}p {p.replace('<', '< ') if '<' in p else f'= {p}'})"
 
 
 def _names(rows: list[Row]) -> str:

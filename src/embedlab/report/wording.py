@@ -1,7 +1,7 @@
-"""Numbers, lists and settings, as the report writes them."""
+"""Numbers, lists and names, as the report writes them."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+import re
+from collections.abc import Iterable
 
 METRICS = {"accuracy": "accuracy", "f1": "F1", "spearman": "Spearman"}
 
@@ -41,16 +41,6 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def spelt(value: Any) -> str:
-    """As on the command line."""
-    if isinstance(value, list):
-        return f"[{','.join(map(spelt, value))}]"
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def recipe(provenance: Mapping[str, Any]) -> list[str]:
-    """The settings that give a search's vectors without the search, and score them as fairly."""
-    search = provenance["search"]
-    own = {**search["recipe"], **({"vocabulary": "union"} if provenance["vocabulary"] == "union" else {})}
-    settings = (f"combination.{name}={spelt(value)}" for name, value in own.items())
-    return ["combination=blend", *settings, *["hold_out=true"] * bool(search["word_tasks"])]
+def printable(text: str) -> str:
+    """On one line, and without the control characters that a terminal would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)

@@ -33,6 +33,10 @@ class Outcomes(ABC):
         """How many things a resample draws from."""
         return int(chosen.sum())
 
+    def independent(self, chosen: Mask) -> int:
+        """How many of the items have their own luck."""
+        return int(chosen.sum())
+
     def overcounted(self, chosen: Mask) -> Floats:
         """Terms of the score's error whose variance the resampling counts three times."""
         return np.zeros(0)
@@ -117,6 +121,15 @@ class Questions(Outcomes):
 
     def units(self, chosen: Mask) -> int:
         return len(np.unique(self.pairs[chosen]))
+
+    def independent(self, chosen: Mask) -> int:
+        """Each in turn that shares no pair with those already counted."""
+        count, used = 0, set[float]()
+        for pairs in self.pairs[chosen].tolist():
+            if used.isdisjoint(pairs):
+                used.update(pairs)
+                count += 1
+        return count
 
     def scorer(self, chosen: Mask) -> Scorer:
         right, asked = (self._by_pairs(chosen, values) for values in (self.right[chosen], 1))

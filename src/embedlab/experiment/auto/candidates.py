@@ -20,7 +20,7 @@ from embedlab.matrices import Matrix, Square, gram
 
 _LADDER = (0, 0.1, 0.2, 0.3, 0.45, 0.7, 1, 1.5, 2.2)  # of weights
 _OTHERS: dict[str, Sequence[Any]] = {
-    "unit": (False, True),
+    "unit_length": (False, True),
     "drop_top": (0, 1, 2, 4),
     "power": (0.5, 0.7, 0.85, 1),
 }
@@ -29,14 +29,14 @@ _OTHERS: dict[str, Sequence[Any]] = {
 class Candidate(NamedTuple):
     weights: tuple[float, ...]
     geometry: tuple[float, ...]
-    unit: bool = True
+    unit_length: bool = True
     drop_top: int = 0
     power: float = 0.7
     taper: float = 0
 
     def parts(self, dim: int) -> tuple[Blend, Preparation]:
         return Blend(dim, self.geometry, self.power, self.taper), Preparation(
-            True, self.drop_top, self.unit, self.weights
+            True, self.drop_top, self.unit_length, self.weights
         )
 
     def settings(self, dim: int) -> dict[str, Any]:
@@ -65,15 +65,15 @@ class Mixer:
         return wide and all(say for _, say in used) and candidate.drop_top < min(self.widths)
 
     def mix(self, candidate: Candidate) -> Embedding:
-        how, weights = (candidate.drop_top, candidate.unit), np.repeat(candidate.weights, self.widths)
+        how, weights = (candidate.drop_top, candidate.unit_length), np.repeat(candidate.weights, self.widths)
         covariance: Square = self._covariance(*how) * weights * weights[:, None]
         blend = candidate.parts(self.dim)[0]
         projection = weights[:, None] * blend.projection(covariance, self.widths)
         return Embedding(self.words, blend.tapered(self._joined(*how) @ projection.astype(np.float32)))
 
-    def _join(self, drop_top: int, unit: bool) -> Matrix:
+    def _join(self, drop_top: int, unit_length: bool) -> Matrix:
         return np.hstack(
-            [Blend(self.dim).prepared(*own, Preparation(True, drop_top, unit)) for own in self._rows]
+            [Blend(self.dim).prepared(*own, Preparation(True, drop_top, unit_length)) for own in self._rows]
         )
 
 
@@ -92,10 +92,10 @@ def starts(goal: Goal, mixer: Mixer) -> Iterator[Candidate]:
     heard = leads([judge for judge in tasks if not judge.is_tagging] or tasks)
     suggested = rungs(list(map(max, everywhere))), rungs([fmean(own) / 2 for own in heard])
     yield Candidate(*suggested)
-    yield Candidate(*suggested, unit=False)
+    yield Candidate(*suggested, unit_length=False)
     yield Candidate((1,) * count, (1,) * count, power=1)
     alone = tuple(float(own is max(everywhere, key=fmean)) for own in everywhere)
-    yield Candidate(alone, tuple(own or 0.3 for own in alone), unit=False, power=1)
+    yield Candidate(alone, tuple(own or 0.3 for own in alone), unit_length=False, power=1)
 
 
 def changes(best: Candidate, chance: random.Random) -> Iterator[Candidate]:

@@ -14,6 +14,7 @@ from typing import Any, ClassVar
 
 from embedlab import progress
 from embedlab.combine.base import check_reduces
+from embedlab.combine.blend import Blend
 from embedlab.embedding import Embedding
 from embedlab.experiment.auto.candidates import Candidate, Mixer, changes, starts
 from embedlab.experiment.auto.goal import Goal, Scores
@@ -27,7 +28,7 @@ _FINALISTS = 2 + len(_TAPERS)
 
 @dataclass(frozen=True)
 class Auto:
-    version: ClassVar[int] = 1
+    version: ClassVar[int] = 1 + Blend.version  # since its vectors are a blend's
     keeps_one_source: ClassVar[bool] = False
 
     dim: int
