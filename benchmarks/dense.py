@@ -78,7 +78,7 @@ def tagger(setup: Setup) -> None:
     model = task.train(kept_vectors(setup, "skipgram", 1), meter.runtime)
     # A weight costs 2 FLOPs forward, 2 for its gradient, and 2 for its input's, which frozen vectors lack.
     flops = 4 * _weights(model.network.left, model.network.centre, model.network.right) + 6 * _weights(
-        model.joint, model.output
+        model.network.joint, model.network.output
     )
     figures = {**meter.figures(flops), "dev accuracy": f"{model.best_dev:.1f}"}
     _print(f"tagger, {settings['epochs']} epochs", {f"pos on {setup.tags}": figures})
