@@ -135,7 +135,9 @@ def test_a_sweeps_rows_follow_what_was_built_and_not_what_was_typed(tmp_path, sm
     done = run(tmp_path, "evaluate", "-m", *small, *grid, "export=${hydra:job.num}.vec", "logger=none")
     rows = [line.rsplit(maxsplit=1)[0] for line in done.stdout.splitlines() if line.endswith(("none", "*"))]
     assert rows == ["random", "cbow", "glove models.glove.epochs=1", "glove models.glove.epochs=2"]
-    assert "mean of 2 runs" in done.stdout and len(list(tmp_path.glob("*.vec"))) == 8
+    with next(tmp_path.rglob("tables.csv")).open() as file:
+        assert {row["runs"] for row in csv.DictReader(file)} == {"2"}
+    assert len(list(tmp_path.glob("*.vec"))) == 8
 
 
 def test_tag_applies_the_tagger_that_was_scored(tmp_path, small, topic_tags):

@@ -238,8 +238,8 @@ def test_without_outcomes_nothing_is_called_significant():
 def test_one_that_is_above_the_first_on_their_shared_items_is_not_called_its_equal():
     ratings, noise = np.arange(300.0), np.random.default_rng(0).normal(size=(5, 300))
     parts = {  # the noise on each third of the pairs
-        "first": (30, 1, np.nan),
-        "rival": (1, np.nan, 900),
+        "rival": (30, 1, np.nan),
+        "poor": (1, np.nan, 900),
         **dict.fromkeys("abc", (np.nan, 20, 20)),
     }
     runs = [
@@ -247,9 +247,7 @@ def test_one_that_is_above_the_first_on_their_shared_items_is_not_called_its_equ
         for (name, scales), own in zip(parts.items(), noise, strict=True)
     ]
     said = str(verdict.by_task(standings(*runs))[0])
-    assert (
-        said.startswith("first comes first") and "rival leads it by" in said and "cannot be told" not in said
-    )
+    assert "but b and c cannot be told from it. Yet on the items that both cover, rival leads it by" in said
 
 
 def test_variants_of_one_task_count_once_for_the_all_rounder():

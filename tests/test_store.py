@@ -124,7 +124,7 @@ def test_the_store_command_lists_and_removes(lab, recipe, topic_tags, tmp_path):
     *lines, total = run(tmp_path, "store", "store=store").stdout.splitlines()
     assert [line.split()[0] for line in lines] == ["corpus", "embedding", "embedding", "score"]
     size = sum(path.stat().st_size for path in lab.store.root.glob("*/*/*"))
-    assert total == f"4 entries, {size / 1000:.1f} kB, in store" and "ner: f1 " in lines[-1]
+    assert total == f"4 entries, {size / 1e6:.1f} MB, in store" and "ner: f1 " in lines[-1]
     assert (
         "did you mean score" in run(tmp_path, "store", "store=store", f"remove={key},scores", status=1).stderr
     )

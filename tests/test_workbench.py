@@ -88,7 +88,7 @@ def test_it_works_inside_another_hydra_application(tmp_path):
         (lambda bench: Workbench(export="a.vec"), "commands alone"),
         (lambda bench: Workbench([["a", "b"]]), "corpus.path takes one file"),
         (lambda bench: bench.evaluate(RANDOM, "ner", tagger={"epochs": 1}), "give it to Workbench"),
-        (lambda bench: bench.combine([RANDOM], dim=2), "only combination=autoencoder,pca take it"),
+        (lambda bench: bench.combine([RANDOM], dim=2), "only combination=auto,autoencoder,.* take it"),
         (lambda bench: Embedding.from_gensim("a.kv"), "not a str"),
         (lambda bench: RANDOM.nearest(["w1", "w2"]), "one word, or one vector"),
         (lambda bench: RANDOM.nearest("x"), "'x' is not among the embedding's 50 words"),
