@@ -89,7 +89,7 @@ def test_a_full_disk_gives_a_message_and_no_score(tmp_path, grid):
     command = [*grid, "embedding=random", "dim=8,2000", "floor=false"]
     run(tmp_path, *command[:-2])
     full = subprocess.run(
-        [sys.executable, "-m", "embedlab", *command],
+        [sys.executable, "-B", "-m", "embedlab", *command],  # -B, or the limit would cut bytecode files short
         cwd=tmp_path,
         capture_output=True,
         text=True,
