@@ -19,7 +19,7 @@ from embedlab.tasks.tagging.viterbi import best_valid
 from embedlab.tasks.tagging.windows import RADIUS, Lookup
 
 _FORMAT = 1
-_TUNING_GAIN = 10  # a word meets few steps, so what they add to its vector counts this many times over
+_TUNING_GAIN = 3  # a word meets few steps, so each counts this many times over; 10 does worse on dev
 
 
 class Layout(NamedTuple):
