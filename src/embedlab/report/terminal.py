@@ -21,7 +21,9 @@ _MARKS = "+: a combination above every embedding inside it. ++: significantly so
 
 
 def one_line(result: Result) -> str:
-    line = f"{name_of(result)} on {result.task} ({result.dataset}), seed {result.seed}: "
+    own = result.details.get("tagger", {}).get("seed", result.seed)
+    seeds = f"seed {result.seed}" + f", tagger's seed {own}" * (own != result.seed)
+    line = f"{name_of(result)} on {result.task} ({result.dataset}), {seeds}: "
     if result.score is None:
         return line + f"no score, since {result.details['reason']}"
     return line + f"{result.metric} {_measured(vars(result))}"
