@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from embedlab import Embedding, Workbench
 from embedlab.cli import hydra_app, translate
 from embedlab.datasets import benchmark_parts, catalogue
+from embedlab.experiment.judges import Judge
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.recipes import (
     CorpusRecipe,
@@ -105,6 +106,12 @@ def test_searches_under_other_judges_are_not_taken_for_seeds():
         return shaping_settings(translate.embedding(config, data_chosen=False), None)
 
     assert settings("tagger.seed=2") == settings() != settings("tagger.epochs=1")
+
+
+@pytest.mark.parametrize(("name", "stands_in"), [("ner", True), ("mention", False)])
+def test_the_stand_in_serves_only_where_it_ranks_alike(topic_splits, name, stands_in):
+    task = TaskRecipe(Part(name, "embedlab.tasks.tagging.task.SpanTagging", TAGGER), None)
+    assert (Judge(task, topic_splits).quickest().times_quicker > 1) == stands_in
 
 
 def test_a_spent_budget_leaves_one_recipe(tmp_path, pairs, topic_tags):

@@ -17,6 +17,7 @@ from embedlab.runtime import Runtime
 from embedlab.tasks.base import Task
 
 _STAND_IN = {"units": 25, "epochs": 1, "lr": 0.008, "batch_size": 512}
+_NO_STAND_IN = ("mention",)  # there it does not rank as the tagger does: scripts/stand_in.py
 _FEWEST_STEPS = 200  # on little data it takes smaller batches, and more epochs
 
 
@@ -49,12 +50,16 @@ class Judge:
     def identity(self) -> dict[str, Any]:
         return {"data": fingerprint(self.items), **self.recipe.part.identity()}
 
+    def quickest(self) -> "Judge":
+        """Of those that rank alike."""
+        return self.stand_in() if self.is_tagging and self.name not in _NO_STAND_IN else self
+
     def stand_in(self) -> "Judge":
-        """For tagging, a tagger that is a quarter as wide and trains briefly.
+        """A tagger that is a quarter as wide and trains briefly.
 
         It gets rows of unit length, since so short a training punishes long ones as a full one does not.
         """
-        return replace(self, small=_small(self.items.train)) if self.is_tagging else self
+        return replace(self, small=_small(self.items.train))
 
     @property
     def times_quicker(self) -> float:

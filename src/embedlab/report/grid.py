@@ -26,9 +26,12 @@ class Column(NamedTuple):
     family: str  # Tagging, Analogy or Similarity
 
     @property
+    def about(self) -> str:
+        return ", ".join([self.dataset] * (self.dataset != self.task) + [self.variant] * bool(self.variant))
+
+    @property
     def title(self) -> str:
-        about = [self.dataset] * (self.dataset != self.task) + [self.variant] * bool(self.variant)
-        return f"{self.task} ({', '.join(about)})" if about else self.task
+        return f"{self.task} ({self.about})" if self.about else self.task
 
 
 @dataclass(frozen=True, eq=False)

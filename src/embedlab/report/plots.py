@@ -1,7 +1,7 @@
 """Where the marks of each plot go, in percent of its frame, so that the page can give it any width."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
@@ -95,6 +95,7 @@ class Dot(NamedTuple):
     y: float
     combined: bool
     on_frontier: bool  # nothing that costs less ranks as well
+    side: tuple[int, int]  # where its number stands
 
 
 class Scatter(NamedTuple):
@@ -124,8 +125,19 @@ def quality_by_time(standings: Standings) -> Scatter | None:
     def unbeaten(row: Row) -> bool:
         return not any(logs[other] < logs[row] and ranks[other] <= ranks[row] for other in ranks)
 
-    dots = [Dot(row.name, x.at(logs[row]), y.at(ranks[row]), row.is_combined, unbeaten(row)) for row in ranks]
-    return Scatter(x, y, dots)
+    places = [(x.at(logs[row]), y.at(ranks[row])) for row in ranks]
+    dots = zip(ranks, places, _free_sides(places), strict=True)
+    return Scatter(x, y, [Dot(row.name, *at, row.is_combined, unbeaten(row), side) for row, at, side in dots])
+
+
+def _free_sides(places: Sequence[tuple[float, float]]) -> Iterator[tuple[int, int]]:
+    """For each in turn, the side that is farthest from the other marks and from the numbers so far."""
+    taken = list(places)
+    for x, y in places:
+        spots = {(dx, dy): (x + 4 * dx, y + 4 * dy) for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1))}
+        room = {side: round(min(math.dist(spot, own) for own in taken), 1) for side, spot in spots.items()}
+        yield (side := max(room, key=room.__getitem__))
+        taken.append(spots[side])
 
 
 class Line(NamedTuple):

@@ -45,11 +45,12 @@ class Auto:
         with progress.bar("auto") as update, progress.without_bars():
             clock, mixer = _Clock(self.seconds, update), Mixer(sources, vocabulary, self.dim)
             goal, aligned, tagger_seconds = Goal(runtime), list(mixer.sources()), 0.0
-            for judge in sorted(judges, key=lambda judge: judge.is_tagging):  # the cheap ones first
-                began, quick = clock.spent, judge.stand_in() if self.stand_in else judge
-                goal.add(quick, aligned)
+            chosen = [judge.quickest() if self.stand_in else judge for judge in judges]
+            for judge in sorted(chosen, key=lambda judge: (judge.is_tagging, not judge.small)):  # cheap first
+                began = clock.spent
+                goal.add(judge, aligned)
                 tagger_seconds += (
-                    judge.is_tagging * (clock.spent - began) / len(aligned) * quick.times_quicker
+                    judge.is_tagging * (clock.spent - began) / len(aligned) * judge.times_quicker
                 )
             goal.check()
             taggers = [judge for judge in judges if judge.is_tagging and judge.name in goal.judges]
@@ -65,7 +66,8 @@ class Auto:
             first.run(islice(climb, self.trials), self.seconds - reserved)
             record, last = {"trials": first.records()}, first
             if has_final:
-                for judge in taggers:  # against the source that the first round found best
+                # Against the source that the stand-in found best.
+                for judge in (judge for judge in taggers if goal.judges[judge.name].small):
                     goal.add(judge, [aligned[goal.of_sources[judge.name].index(goal.best[judge.name])]])
                 last = _Round(goal, mixer, clock)
                 last.run(_finalists(first, last), self.seconds)
