@@ -38,6 +38,9 @@ hypothesis.settings.load_profile("seeded")
 # Tests run two at a time, and threads that spin while they wait would starve each other.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
+# A shell starts a background job with Ctrl-C ignored, and the tests of interruptions would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 os.environ["EMBEDLAB_OFFLINE"] = "1"  # a test of downloads undoes this, for a server of its own
 os.environ["GENSIM_DATA_DIR"] = os.devnull
 

@@ -171,7 +171,7 @@ def test_fine_tuning_parts_words_that_share_a_vector_and_is_saved(topic_splits, 
     alike = Embedding(ONE_HOT.words, np.eye(10)[np.arange(40) % 10])
     options = dict.fromkeys(["fine_tune", "case", "suffix", "viterbi"], True)
     frozen, tuned, everything = (
-        SpanTagging(topic_splits, **{**SETTINGS, "epochs": 8}, **own).evaluate(alike, RUNTIME)
+        SpanTagging(topic_splits, **{**SETTINGS, "epochs": 16}, **own).evaluate(alike, RUNTIME)
         for own in ({}, {"fine_tune": True}, options)
     )
     assert frozen.score < 40 and tuned.score == everything.score == 100
