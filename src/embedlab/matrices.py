@@ -1,5 +1,7 @@
 """Linear algebra that the combinations and the word tasks share."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -43,11 +45,16 @@ def gram(matrix: Matrix) -> Square:
     return np.asarray(sum(block.T @ block for block in blocks))
 
 
+def fixed_signs(columns: NDArray[Any]) -> NDArray[Any]:
+    """Each with its largest value positive, since LAPACKs differ in the signs that they give."""
+    largest = columns[np.abs(columns).argmax(axis=0), np.arange(columns.shape[1])]
+    return np.asarray(columns * np.sign(largest))
+
+
 def eigen(square: Square) -> tuple[Square, Square]:
     """Of a symmetric matrix: the values, largest first, and a column for each."""
     values, axes = np.linalg.eigh(square)
-    values, axes = values[::-1].clip(min=0), axes[:, ::-1]
-    return values, axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(axes))])  # LAPACKs differ
+    return values[::-1].clip(min=0), fixed_signs(axes[:, ::-1])
 
 
 def principal_axes(matrix: Matrix) -> tuple[Square, Square]:

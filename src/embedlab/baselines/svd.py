@@ -12,6 +12,7 @@ from embedlab.corpus.cooccurrence import count_cooccurrences
 from embedlab.corpus.tokens import Corpus
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
+from embedlab.matrices import fixed_signs
 from embedlab.runtime import Runtime
 
 
@@ -35,8 +36,7 @@ class SVD:
         start = np.random.default_rng(0).standard_normal(ppmi.shape[0], np.float32)
         left, values, _ = svds(ppmi, self.dim, v0=start, tol=1e-3, return_singular_vectors="u")
         order = np.argsort(-values)
-        vectors = left[kept][:, order] * values[order] ** self.power
-        vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(self.dim)])
+        vectors = fixed_signs(left[kept][:, order] * values[order] ** self.power)
         words = [word for word, own in zip(self.corpus.words, kept, strict=True) if own]
         return Embedding(words, vectors, {"cells": int(ppmi.nnz), "untrained_words": int((~kept).sum())})
 
