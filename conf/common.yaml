@@ -8,8 +8,8 @@ defaults:
 
 corpus:
   path: null  # your own: a file, a folder or a glob, compressed or not
-  format: auto  # or text (tokenised), prose, wrapped (prose with broken lines), wiki, jsonl, conllu
-  field: text  # of a JSON Lines record
+  format: auto  # or text (tokenised), prose, wrapped (prose with broken lines), wiki, jsonl, csv, numbered, tagged, conllu
+  field: text  # of a JSON Lines record, or the name or number of a table's column
   encoding: utf-8
 pipeline: en_core_web_sm  # spaCy's, by name or folder, for `parse` and for the corpus of data=open
 

@@ -41,7 +41,10 @@ def test_each_layout_gives_the_same_score(score, name):
 def test_no_known_pair_is_no_score(score):
     result = score("none-known.txt")
     assert (result.score, result.coverage) == (None, 0)
-    assert result.details["reason"] == "the embedding knows 0 of the 3 pairs"
+    assert result.details["reason"] == (
+        "the embedding knows 0 of the 3 pairs; it has words like 'river', 'stream', 'hill', "
+        "and lacks 'quay', 'pier', 'fern'"
+    )
 
 
 def test_own_analogies_are_scored(score, source):

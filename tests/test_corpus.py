@@ -131,7 +131,7 @@ def test_a_tally_is_exact_past_32_bits_whatever_its_budget(tmp_path, budget):
             ["corpus/parsed-ud.conllu", "corpus/reserved-words.txt"],
             r"conllu is CoNLL-U but .*txt is plain text",
         ),
-        (["tagged/iob2.txt"], "looks like a word and its tags on each line"),
+        (["corpus/reserved-words.txt", "corpus/text-column.csv"], r"txt is plain text but .*csv is a table"),
     ],
 )
 def test_files_that_would_be_misread_as_text_are_refused(names, message):

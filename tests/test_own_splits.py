@@ -129,7 +129,7 @@ def test_splits_that_do_not_belong_together_get_a_warning(source, capsys):
 
 
 def test_a_file_that_was_probably_misread_gets_a_warning(source, capsys):
-    path = source("".join(f"NN w{number}\n" for number in range(400))).path
+    path = source("".join(f"{number % 200}x w{number}\n" for number in range(400))).path
     split(path, path, path)
     said = capsys.readouterr().err
     assert "no sentence breaks" in said and "more different tags than words" in said

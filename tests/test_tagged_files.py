@@ -158,7 +158,7 @@ def test_a_spreadsheet_may_number_its_sentences(source):
         ("pos", "a DT O\nb NN\n", "line 2: 2 columns, but line 1 has 3"),
         ("ner", "a B-X\nb PER\nc I-X\n", "line 2: 'PER' is not a span tag"),
         ("ner", "a (X*\nb *\n", "line 1: '(X*' is not part of a bracket that opens and closes"),
-        ("ner", '{"tokens": ["a"]}', "line 1: tags are not read from JSON"),
+        ("ner", '{"tokens": ["a"]}', "line 1: a record needs a list of words and a list of their tags"),
         ("pos", row(1, "a") + row(1, "b"), "line 2: word 2 was expected, not '1'"),
         ("pos", row(1, "a") + "2\tb\t_", "line 2: CoNLL-U has 10 tab-separated columns, not 3"),
         ("pos", row(1, "a") + row(2, "b", xpos="_"), "line 2: XPOS holds no tag"),

@@ -5,7 +5,7 @@ dataset: null  # the preset's
 train: null  # or your own: a file, a folder or a glob
 dev: null  # without these, train is split
 test: null
-format: auto  # or columns, conllu, trees, slashed, conll2012
+format: auto  # or columns, conllu, jsonl, trees, slashed, conll2012
 word_column: null  # a number from 1, from -1 for the last, or a name
 tag_column: null
 encoding: utf-8

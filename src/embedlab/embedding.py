@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from embedlab.errors import EmbedlabError
+from embedlab.folding import FoldedIndex
 from embedlab.subwords import Subwords
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ class Embedding:
         """The row of each word, or -1. With `fold`, that of its most frequent variant in any case."""
         words = [words] if isinstance(words, str) else words
         if fold:
-            return np.fromiter((self._folded_row.get(word.casefold(), -1) for word in words), np.int64)
+            return np.fromiter(map(self._folded.row, words), np.int64)
         return np.fromiter((self._row.get(word, -1) for word in words), np.int64)
 
     def nearest(self, query: str | ArrayLike, count: int = 10) -> list[tuple[str, float]]:
@@ -112,8 +113,8 @@ class Embedding:
         return {word: row for row, word in enumerate(self.words)}
 
     @cached_property
-    def _folded_row(self) -> dict[str, int]:
-        return {self.words[row].casefold(): row for row in reversed(range(len(self.words)))}
+    def _folded(self) -> FoldedIndex:
+        return FoldedIndex(self.words)
 
 
 def _floats(values: Any, rule: str) -> NDArray[np.float32]:

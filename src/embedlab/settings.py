@@ -48,7 +48,7 @@ def _is_encoding(name: Any) -> bool:
 
 _POSITIVE = _number(lambda x: x > 0, "a number above 0")
 _NOT_NEGATIVE = _number(lambda x: x >= 0, "a number, 0 or more")
-_READING = _one_of("auto", "text", "prose", "wrapped", "wiki", "jsonl", "conllu")
+_READING = _one_of("auto", "text", "prose", "wrapped", "wiki", "jsonl", "csv", "numbered", "tagged", "conllu")
 _SWITCH = Rule(lambda x: isinstance(x, bool), "true or false")
 _NAME = Rule(lambda x: isinstance(x, str) and x != "", "a name")
 _PATH = Rule(_NAME.holds, "a path")
@@ -79,7 +79,7 @@ RULES: dict[str, Rule] = {
     "drop_top": _whole(0, 65_536),
     "encoding": Rule(_is_encoding, "the name of a text encoding, such as utf-8 or cp1252"),
     "epochs_grid": _list_of(_whole(1)),
-    "field": _NAME,
+    "field": _COLUMN,
     "lr_grid": _list_of(_POSITIVE),
     "method": _one_of("add", "mul"),
     "mode": _one_of("offline", "online"),
@@ -89,7 +89,7 @@ RULES: dict[str, Rule] = {
     "softmax": _one_of("full", "sampled"),
     "sources": _list_of(_NAME),
     "subsample": _number(lambda x: 0 <= x < 1, "a number from 0 (keep every word) to below 1"),
-    "task.format": _one_of("auto", "columns", "conllu", "trees", "slashed", "conll2012"),
+    "task.format": _one_of("auto", "columns", "conllu", "jsonl", "trees", "slashed", "conll2012"),
     "tasks": _or_null(_list_of(_NAME)),
     "threads": _or_null(_whole(1, 4_096)),
     "vocabulary": _one_of("intersection", "union"),

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from embedlab import progress
 from embedlab.corpus.passages import Passage
 from embedlab.corpus.vocabulary import WordCounter
 from embedlab.errors import EmbedlabError
@@ -43,9 +44,9 @@ def build(
 
 
 def _write_columns(passages: Iterable[Passage], folder: Path, counter: WordCounter) -> list[str] | None:
-    """Returns the labels of the arcs, or None unless all of the text is parsed."""
+    """Returns the labels of the arcs, or None unless nine tenths of the text are parsed."""
     labels: dict[str, int] = defaultdict(count().__next__)
-    parsed = True
+    parsed, size, unparsed = True, 0, 0
     with (
         appending(folder / "tokens.npy", "<i4") as add_tokens,
         appending(folder / "heads.npy", "<i4") as add_heads,
@@ -54,10 +55,15 @@ def _write_columns(passages: Iterable[Passage], folder: Path, counter: WordCount
         for passage in passages:
             add_tokens(counter.add(passage.words, passage.order))
             parsed = parsed and len(passage.heads) == len(passage.order)
+            size, unparsed = size + len(passage.order), unparsed + passage.unparsed
             if parsed:
                 add_heads(passage.heads)
                 add_labels(list(map(labels.__getitem__, passage.labels)))
-    if parsed:
+    enough = parsed and 10 * unparsed <= size
+    if unparsed and len(labels) > 1:
+        outcome = "give deps no contexts" if enough else "are so many that the corpus counts as unparsed"
+        progress.warn(f"{unparsed:,} words are in sentences without a parse, and {outcome}.")
+    if enough:
         return list(labels)
     (folder / "heads.npy").unlink()
     (folder / "labels.npy").unlink()

@@ -20,13 +20,14 @@ _PASSAGE = 1 << 16  # words
 class Passage(NamedTuple):
     """Text as places in a list of words, with SENTENCE_END among them.
 
-    If all of it is parsed, each place also has a head distance and a label.
+    From CoNLL-U, each place also has a head distance and a label.
     """
 
     words: list[str]
     order: Ids
     heads: Sequence[int] = ()
     labels: Sequence[str] = ()
+    unparsed: int = 0  # words in sentences that have no arcs
 
 
 def read_passages(reading: Reading) -> Iterator[Passage]:
@@ -49,20 +50,18 @@ def join_sentences(sentences: Iterable[ParsedSentence]) -> Iterator[Passage]:
     words: list[str] = []
     heads: list[int] = []
     labels: list[str] = []
-    kinds: dict[bool, ParsedSentence] = {}
+    unparsed = 0
     for sentence in sentences:
-        kinds.setdefault(bool(sentence.heads), sentence)
         words += [*sentence.words, SENTENCE_END]
         if sentence.heads:
             collapsed = collapse_prepositions(sentence)
-            heads += [head - index if head >= 0 else 0 for index, head in enumerate(collapsed.heads)] + [0]
-            labels += [*collapsed.relations, ""]
+            heads += [head - index if head >= 0 else 0 for index, head in enumerate(collapsed.heads)]
+            labels += collapsed.relations
+        else:
+            unparsed += len(sentence.words)
+        heads += [0] * (len(words) - len(heads))
+        labels += [""] * (len(words) - len(labels))
         if len(words) >= _PASSAGE:
-            yield Passage(words, np.arange(len(words), dtype=np.int32), heads, labels)
-            words, heads, labels = [], [], []
-    if len(kinds) > 1:
-        start = " ".join(kinds[False].words[:8])
-        progress.warn(
-            f"Some sentences have no parse, so the corpus counts as unparsed. The first is {start!r}."
-        )
-    yield Passage(words, np.arange(len(words), dtype=np.int32), heads, labels)
+            yield Passage(words, np.arange(len(words), dtype=np.int32), heads, labels, unparsed)
+            words, heads, labels, unparsed = [], [], [], 0
+    yield Passage(words, np.arange(len(words), dtype=np.int32), heads, labels, unparsed)

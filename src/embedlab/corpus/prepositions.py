@@ -11,6 +11,10 @@ def collapse_prepositions(sentence: ParsedSentence) -> ParsedSentence:
     words, old_heads, old_relations = sentence
     heads, relations = list(old_heads), list(old_relations)
     markers: dict[int, list[int]] = {}  # the object of a preposition -> the words of that preposition
+    fixed: dict[int, list[int]] = {}
+    for index, relation in enumerate(old_relations):
+        if relation == "fixed":
+            fixed.setdefault(old_heads[index], []).append(index)
     for index, relation in enumerate(old_relations):
         head = old_heads[index]
         if head < 0:
@@ -22,8 +26,7 @@ def collapse_prepositions(sentence: ParsedSentence) -> ParsedSentence:
         elif relation == "case":
             kind, _, subtype = old_relations[head].partition(":")
             if kind in _TAKES_A_CASE and subtype != "poss" and old_heads[head] >= 0:
-                fixed = (i for i, r in enumerate(old_relations) if r == "fixed" and old_heads[i] == index)
-                markers.setdefault(head, []).extend([index, *fixed])
+                markers.setdefault(head, []).extend([index, *fixed.get(index, ())])
     for noun, parts in markers.items():
         relations[noun] = "_".join(["prep", *(words[part].lower() for part in parts)])
         for part in parts:

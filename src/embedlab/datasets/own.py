@@ -40,7 +40,7 @@ def own_splits(wanted: Wanted, paths: Sequence[str | None], encoding: str = "utf
     held_out = {(source.path.resolve(), source.member) for group in groups[1:] for source in group}
     groups[0] = [s for s in groups[0] if (s.path.resolve(), s.member) not in held_out] or groups[0]
     read = read_all(groups, wanted)
-    for sources, (_, reading, _) in zip(groups, read, strict=True):
+    for sources, (_, reading, *_) in zip(groups, read, strict=True):
         if sources:
             others = f" and {len(sources) - 1:,} more" if len(sources) > 1 else ""
             progress.once(f"Read {sources[0]}{others} as {reading}.")

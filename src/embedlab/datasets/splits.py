@@ -7,9 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from embedlab import progress
 from embedlab.errors import EmbedlabError
+from embedlab.formats.schemes import PLACEHOLDERS
 from embedlab.formats.source import Source
-from embedlab.formats.tagged.read import read_tagged
+from embedlab.formats.tagged.read import check_tags_fit, read_tagged
 from embedlab.formats.tagged.sentences import Tagged, TaggedSentence, Wanted
 
 WSJ_SECTIONS = (range(19), range(19, 22), range(22, 25))
@@ -27,6 +29,7 @@ def read_all(groups: Sequence[Sequence[Source]], wanted: Wanted) -> list[Tagged]
 
     Files with equally many columns have their tags in the same one, whatever a short file may look like.
     """
+    check_tags_fit(dict.fromkeys(source for group in groups for source in group))
     files = {source: read_tagged(source, wanted) for group in groups for source in group}
     votes: Counter[tuple[int, int | str]] = Counter()
     for file in files.values():
@@ -35,18 +38,29 @@ def read_all(groups: Sequence[Sequence[Source]], wanted: Wanted) -> list[Tagged]
     for source, file in files.items():
         if file.choice and usual[file.choice[0]] != file.choice[1]:
             files[source] = read_tagged(source, replace(wanted, tag_column=usual[file.choice[0]]))
-    return [_joined(group, files) for group in groups]
+    return [_joined(group, files, wanted) for group in groups]
 
 
-def _joined(group: Sequence[Source], files: Mapping[Source, Tagged]) -> Tagged:
+def _joined(group: Sequence[Source], files: Mapping[Source, Tagged], wanted: Wanted) -> Tagged:
     sentences: list[TaggedSentence] = []
     for source in group:
         first = sentences[-1].document + 1 if sentences else 0
         own = files[source].sentences
         sentences += [s._replace(document=first + s.document) for s in own] if first else own
+    name = f"{group[0]} and the files beside it" if group[1:] else "".join(map(str, group))
+    left_out, tags = sum(files[source].left_out for source in group), {t for s in sentences for t in s.tags}
+    if group and (left_out or sentences) and tags <= PLACEHOLDERS:
+        raise EmbedlabError(
+            f"The column for task={wanted.task} is empty in {name}: there is nothing to score."
+        )
     if group and not sentences:
         raise EmbedlabError(f"{group[0]} holds no tagged sentences.")
-    return Tagged(sentences, "; also ".join(dict.fromkeys(filter(None, (files[s].reading for s in group)))))
+    if left_out:
+        progress.once(
+            f"Documents of {name} that are left out, as not annotated for {wanted.task}: {left_out:,}."
+        )
+    reading = "; also ".join(dict.fromkeys(filter(None, (files[s].reading for s in group))))
+    return Tagged(sentences, reading, left_out=left_out)
 
 
 def once_each(sources: Sequence[Source]) -> list[Source]:

@@ -57,7 +57,7 @@ class CorpusText:
             files = list(dict.fromkeys(source.path for source in reading.sources))
             if members := [source.member for source in reading.sources if source.member]:
                 settings["members"] = members
-            if reading.is_raw:
+            if reading.format not in ("text", "conllu"):
                 settings["reading"] = {
                     "format": reading.format,
                     "field": reading.field,
@@ -106,14 +106,16 @@ class VectorInput:
 
     def identity(self, memo: Path) -> dict[str, Any]:
         source = self.source
-        identity = {
+        identity: dict[str, Any] = {
             "sha256": digest(source.path, memo),
             "encoding": source.encoding,
             "version": vector_reading.VERSION,
         }
         if source.member:
             identity["member"] = source.member
-        if self.recipe.allow_pickle and pickled.is_pickle(next(source.ascii_blocks(lambda _: None)[0], b"")):
+        if guesses := vector_reading.guesses(source):
+            identity["guesses"] = guesses
+        if self.recipe.allow_pickle and pickled.is_pickle(next(source.ascii_blocks()[0], b"")):
             identity["arrays"] = [digest(file, memo) for file in pickled.side_files(source.path)]
         return identity
 
@@ -143,6 +145,11 @@ def load_task_data(recipe: TaskRecipe, data_dir: Path) -> TaskData:
         reader = read_questions if task == "analogy" else read_pairs
         return TaskData(reader(find_one(recipe.title, recipe.encoding, "task.encoding"), **recipe.layout))
     splits, how = own_splits(Wanted(task, **recipe.layout), recipe.files, recipe.encoding)
+    if task == "pos" and len(tags := {tag for sentence in splits.train for tag in sentence.tags}) == 1:
+        raise EmbedlabError(
+            f"Every training word of {recipe.files[0]} has the tag {min(tags)!r}, so there is nothing to "
+            "learn: if the tags are elsewhere, set task.tag_column."
+        )
     return TaskData(splits, details={"split": how})
 
 

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from embedlab import progress
 from embedlab.errors import EmbedlabError, FormatError
-from embedlab.formats.source import Source
-from embedlab.formats.table import Row, chosen_column, number, read_table, usual_width
+from embedlab.formats.ratings import rating_column as usual_rating_column
+from embedlab.formats.source import Source, check_size
+from embedlab.formats.table import MOST_HEADINGS, Row, chosen_column, number, read_table, usual_width
+
+MAX_LINES, MAX_CHARACTERS = 1_000_000, 100_000_000
 
 _WORD_HEADING = re.compile(r"(word|w|term|item)[ _.]?([1-4a-d])|first|second|target|answer", re.IGNORECASE)
-_RATING_HEADING = re.compile("sim|relatedness|score|rating|mean|average|avg|gold")
 _PART_OF_SPEECH = re.compile(r".+-[nvjar]")
 _NO_VALUE = re.compile(r"nan|-?inf(inity)?|n/?a|null|none|#.*|\W*", re.IGNORECASE)
-_MOST_HEADINGS = 5  # rows above the data
 
 
 class Pair(NamedTuple):
@@ -33,7 +34,7 @@ class Question(NamedTuple):
 
 
 def read_pairs(source: Source, rating_column: int | str | None = None) -> list[Pair]:
-    """Two words and a rating: the one so headed, or the first number after them. `#` starts a comment."""
+    """Two words and a rating. `#` starts a comment."""
     rows = _data(source, 3, "word pairs")
     width = usual_width(rows)
     full = [row.cells for row in rows if len(row.cells) == width]
@@ -44,20 +45,15 @@ def read_pairs(source: Source, rating_column: int | str | None = None) -> list[P
     first = int(width > 3 and numeric[0] and not numeric[1])
     places = _named_words(rows, 2) or [first, first + 1]
     after = range(max(places) + 1, width) or reversed(range(min(places)))  # or before, if the words come last
-    headings = (row.cells for row in rows[:_MOST_HEADINGS] if len(row.cells) == width)
-    names = next(
-        (
-            [cell.lower() for cell in cells]
-            for cells in headings
-            if number(cells[min(max(places) + 1, width - 1)]) is None
-        ),
-        [],
-    )
-    column = chosen_column(source, "rating", rating_column, names, width)
+    headings = [row for row in rows[:MOST_HEADINGS] if len(row.cells) == width]
+    unnumbered = (row for row in headings if number(row.cells[min(max(places) + 1, width - 1)]) is None)
+    header = next(filter(_is_header, headings), None) or next(unnumbered, None)
+    names = [cell.lower() for cell in header.cells] if header else []
+    column = chosen_column(source, "task.rating_column", rating_column, names, width)
     if column is None:
-        column = _rating_column(
-            source, [column for column in after if numeric[column]] or [max(places) + 1], names
-        )
+        candidates = [column for column in after if numeric[column]] or [max(places) + 1]
+        others = [column for column in range(width) if numeric[column] and column not in places]
+        column = usual_rating_column(source, rows, candidates, others, names)
 
     def cell(row: Row, place: int) -> str:
         return row.cells[place] if place < len(row.cells) else ""
@@ -65,14 +61,10 @@ def read_pairs(source: Source, rating_column: int | str | None = None) -> list[P
     def is_data(index: int, row: Row) -> bool:
         """Two words are a pair, even without a rating, if they follow a header or the rating is missing."""
         lacking = _NO_VALUE.fullmatch(cell(row, column)) or any(map(_is_header, rows[:index]))
-        return number(cell(row, column)) is not None or bool(
-            lacking
-            and len(row.cells) == width
-            and all(cell(row, place) for place in places)
-            and not _is_header(row)
-        )
+        words = len(row.cells) == width and all(cell(row, place) for place in places)
+        return not _is_header(row) and (number(cell(row, column)) is not None or bool(lacking and words))
 
-    start = next((index for index, row in enumerate(rows[: _MOST_HEADINGS + 1]) if is_data(index, row)), 0)
+    start = next((index for index, row in enumerate(rows[: MOST_HEADINGS + 1]) if is_data(index, row)), 0)
     _pass_over(source, rows[:start])
     pairs = []
     for row in rows[start:]:
@@ -92,7 +84,7 @@ def read_pairs(source: Source, rating_column: int | str | None = None) -> list[P
 def read_questions(source: Source) -> list[Question]:
     """Four words a line. A line such as `: family` starts a section, as may a column before the words."""
     rows = _data(source, 4, "analogy questions")
-    header = next((index for index, row in enumerate(rows[:_MOST_HEADINGS]) if _is_header(row)), -1)
+    header = next((index for index, row in enumerate(rows[:MOST_HEADINGS]) if _is_header(row)), -1)
     places, width = _named_words(rows, 4) or range(4), len(rows[header].cells) if header >= 0 else 4
     first = min(places)
     _pass_over(source, rows[: header + 1])
@@ -116,17 +108,8 @@ def read_questions(source: Source) -> list[Question]:
     return questions
 
 
-def _rating_column(source: Source, numeric: list[int], names: list[str]) -> int:
-    headed = [column for column in numeric if _RATING_HEADING.search("".join(names[column : column + 1]))]
-    if len(numeric) > 1 and not headed:
-        progress.warn(
-            f"{source} has several columns of numbers, and column {numeric[0] + 1} is taken for the "
-            "ratings: task.rating_column names another."
-        )
-    return (headed or numeric)[0]
-
-
 def _data(source: Source, least: int, what: str) -> list[Row]:
+    check_size([source], "the benchmark", lines=MAX_LINES, characters=MAX_CHARACTERS)
     rows = [row for row in read_table(source, least) if row.cells]
     # "# Word 1" is a comment, but "#tag" may be a word.
     width = usual_width([row for row in rows if not row.cells[0].startswith("#")] or rows)
@@ -151,7 +134,7 @@ def _is_header(row: Row) -> bool:
 
 def _named_words(rows: Sequence[Row], count: int) -> list[int] | None:
     """The columns of the words, if a header names that many, in the order of their numbers or letters."""
-    for row in filter(_is_header, rows[:_MOST_HEADINGS]):
+    for row in filter(_is_header, rows[:MOST_HEADINGS]):
         named = {
             index: match for index, cell in enumerate(row.cells) if (match := _WORD_HEADING.fullmatch(cell))
         }

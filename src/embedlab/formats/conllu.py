@@ -10,6 +10,8 @@ from embedlab.formats.source import Source
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 
+MAX_SENTENCE = 100_000  # words
+
 _RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
 # With tabs, or with the spaces that an editor put in their place: those get an error, not a reading as text.
 _WORD_LINE = re.compile(r"\d+([-.]\d+)?((\t[^\t]*){7}|( +\S+){5} +(\d+|_)( +\S+){2} +(_|\S+=\S+)\s*$)")
@@ -24,7 +26,10 @@ class Rows(NamedTuple):
 
 
 class ParsedSentence(NamedTuple):
-    """Heads count from 0, and the root's is -1. A sentence without a parse has none, and no relations."""
+    """Heads count from 0, and that of a word with none is -1.
+
+    A sentence without a parse has no heads and no relations.
+    """
 
     words: Sequence[str]
     heads: Sequence[int]
@@ -59,6 +64,8 @@ def read_rows(source: Source, lines: Iterable[tuple[int, str]] | None = None) ->
                 raise FormatError(source, number, f"word {len(rows) + 1} was expected, not {fields[ID]!r}")
         if not fields[FORM] or fields[FORM].isspace():
             raise FormatError(source, number, "the word is empty")
+        if len(rows) == MAX_SENTENCE:
+            raise FormatError(source, number, f"the sentence is over {MAX_SENTENCE:,} words long, the limit")
         rows.append(fields)
         numbers.append(number)
 
@@ -70,7 +77,8 @@ def read_parsed(source: Source, lines: Iterable[tuple[int, str]] | None = None) 
         if relations.count("_") == len(words):
             yield ParsedSentence(words, [], [])
             continue
-        heads = [int(fields[HEAD]) - 1 if fields[HEAD].isdecimal() else -2 for fields in rows.fields]
+        # Annotated Gigaword gives punctuation no head.
+        heads = [int(h) - 1 if (h := fields[HEAD]).isdecimal() else -1 - (h != "_") for fields in rows.fields]
         for index, head in enumerate(heads):
             if not -1 <= head < len(words) or head == index:
                 cause = f"head {rows.fields[index][HEAD]!r} is neither 0 nor another word"

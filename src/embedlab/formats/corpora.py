@@ -1,14 +1,14 @@
 """Telling how a corpus's files are to be read."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from embedlab import progress
 from embedlab.errors import EmbedlabError
-from embedlab.formats import conllu, prose, tokeniser
-from embedlab.formats.schemes import are_span_tags
-from embedlab.formats.source import Source
+from embedlab.formats import conllu, prose, text_columns, tokeniser
+from embedlab.formats.source import OnRead, Source
+from embedlab.formats.table import number
 
 FORMATS = {
     "text": "tokenised text",
@@ -16,11 +16,14 @@ FORMATS = {
     "wrapped": "raw prose with wrapped lines",
     "wiki": "WikiExtractor output",
     "jsonl": "JSON Lines",
+    "csv": "a table",
+    "numbered": "numbered lines",
+    "tagged": "words among tags",
     "conllu": "CoNLL-U",
 }
-_PLAIN = ("text", "prose", "wrapped")  # which may be hard to tell apart
+_PLAIN = ("text", "prose", "wrapped", "numbered")  # which may be hard to tell apart
 _FILES_TO_JUDGE = 40
-_MARKUP = (".csv", ".tsv", ".htm", ".html", ".xml", ".json", ".rtf")
+_MARKUP = (".csv", ".htm", ".html", ".xml", ".json", ".rtf")
 
 
 @dataclass(frozen=True)
@@ -32,42 +35,46 @@ class Reading:
     field: str = "text"
     guessed: bool = False
     section: str = "corpus"  # of the config, for a message to name the key that helps
+    tokenised: bool = False  # of numbered lines, which may be so or raw
 
     @classmethod
     def of(
         cls, sources: Sequence[Source], format: str = "auto", field: str = "text", section: str = "corpus"
     ) -> "Reading":
-        if format != "auto":
-            return cls(sources, format, field, section=section)
+        reading = cls(sources, format, str(field), format == "auto", section)
+        if format not in ("auto", "numbered"):
+            return reading
         data = [source for source in sources if not source.is_about_the_data]
-        if data and len(data) < len(sources) and _layout(data[0], data[0].start(), section) != "text":
+        if data and len(data) < len(sources) and reading._layout(data[0], data[0].start()) != "text":
             sources = data
         judged = sources[:: -(-len(sources) // _FILES_TO_JUDGE)]
         starts = {source: start for source in judged if (start := source.start()).strip()}
-        format = next((_layout(source, start, section) for source, start in starts.items()), "text")
-        if format == "text":
-            share = max(2000, 60_000 // max(len(starts), 1))
-            if tokeniser.looks_raw("\n".join(start[:share] for start in starts.values())):
-                format = (
-                    "wrapped" if 2 * sum(map(prose.is_wrapped, starts.values())) > len(starts) else "prose"
-                )
-        reading = cls(sources, format, field, guessed=True, section=section)
-        for source in starts:
+        if format == "auto":
+            votes = Counter(reading._layout(source, start) for source, start in starts.items())
+            format = max(votes, key=votes.__getitem__, default="text")
+        share = max(2000, 60_000 // max(len(starts), 1))
+        sample = "\n".join(start[:share] for start in starts.values())
+        if format == "text" and tokeniser.looks_raw(sample):
+            format = "wrapped" if 2 * sum(map(prose.is_wrapped, starts.values())) > len(starts) else "prose"
+        tokenised = format == "numbered" and not tokeniser.looks_raw(text_columns.without_numbers(sample))
+        reading = replace(reading, sources=sources, format=format, tokenised=tokenised)
+        for source in starts if reading.guessed else ():
             reading._check(source)
         return reading
 
     @property
     def is_raw(self) -> bool:
-        return self.format not in ("text", "conllu")
+        return self.format not in ("text", "tagged", "conllu") and not self.tokenised
 
     def __str__(self) -> str:
-        return FORMATS[self.format] + (f" (the field {self.field!r})" if self.format == "jsonl" else "")
+        named = self.format == "jsonl" or (self.format == "csv" and self.field != text_columns.DEFAULT_FIELD)
+        return FORMATS[self.format] + f" (the field {self.field!r})" * named
 
     def announce(self, name: str) -> None:
         if self.guessed:
             progress.once(f"Reading {name} as {self}; {self.section}.format names another reading.")
 
-    def files(self, title: str) -> Iterator[tuple[Source, Callable[[int], None]]]:
+    def files(self, title: str) -> Iterator[tuple[Source, OnRead]]:
         """Each source, and what its reader is to call for the progress bar."""
         sizes = {source.path: source.path.stat().st_size for source in self.sources}
         total, behind, before = sum(sizes.values()) or 1, 0, {}
@@ -79,44 +86,62 @@ class Reading:
                     self._check(source)
                 yield source, lambda position, base=before[source.path]: update((base + position) / total, "")  # type: ignore[misc]
 
-    def blocks(self, source: Source, on_read: Callable[[int], None]) -> Iterator[str]:
+    def blocks(self, source: Source, on_read: OnRead) -> Iterator[str]:
         """The text of any format but CoNLL-U, cut after white space. A line end ends a sentence."""
-        if self.format == "jsonl":
-            return prose.read_jsonl(source, on_read, self.field, self.section)
-        readers = {"wiki": prose.read_wiki, "wrapped": prose.read_wrapped}
+        if self.format in ("jsonl", "csv"):
+            read = prose.read_jsonl if self.format == "jsonl" else text_columns.read_csv
+            return read(source, on_read, self.field, self.section)
+        if self.format == "tagged":
+            return text_columns.read_tagged_words(source, on_read, self.field)
+        readers = {
+            "wiki": prose.read_wiki,
+            "wrapped": prose.read_wrapped,
+            "numbered": text_columns.read_numbered,
+        }
         return readers.get(self.format, Source.blocks)(source, on_read)
 
     def _check(self, source: Source) -> None:
-        start = source.start()
-        if start.strip() and (own := _layout(source, start, self.section)) != (
-            "text" if self.format in _PLAIN else self.format
+        """A short table or tagged file may not show what it is. Its reader refuses one that does not fit."""
+        if not (start := source.start()).strip() or (own := self._layout(source, start)) == self.format:
+            return
+        if own in _PLAIN and self.format in _PLAIN:
+            return
+        first = next(other for other in self.sources if self._is_like_the_rest(other))
+        if own in _PLAIN and self.format in ("csv", "tagged") and source.name.suffix == first.name.suffix:
+            return
+        names = {**FORMATS, **dict.fromkeys(_PLAIN, "plain text")}
+        raise EmbedlabError(
+            f"{first} is {names[self.format]} but {source} is {names[own]}: give a glob of one kind."
+        )
+
+    def _is_like_the_rest(self, source: Source) -> bool:
+        own = self._layout(source, start) if (start := source.start()).strip() else None
+        return own == self.format or (own in _PLAIN and self.format in _PLAIN)
+
+    def _layout(self, source: Source, start: str) -> str:
+        """The format, with `text` for tokenised text and prose alike."""
+        if prose.is_wiki(start):
+            return "wiki"
+        if prose.is_jsonl(source, start):
+            return "jsonl"
+        if conllu.is_conllu(source):
+            return "conllu"
+        if start.startswith(("# sent_id", "# newdoc", "# global.columns")):
+            return "tagged" if text_columns.is_tagged(source, start) else "conllu"
+        items = start[:5000].split()
+        if len(items) > 100 and sum("." in item and number(item) is not None for item in items) > 0.8 * len(
+            items
         ):
-            names = {**FORMATS, **dict.fromkeys(_PLAIN, "plain text")}
-            first = next(other for other in self.sources if other.start().strip())
             raise EmbedlabError(
-                f"{first} is {names[self.format]} but {source} is {names[own]}: give a glob of one kind."
+                f"{source} looks like vectors, not like text: give it as embedding.path, or insist with "
+                f"{self.section}.format=text."
             )
-
-
-def _layout(source: Source, start: str, section: str) -> str:
-    """The format, with `text` for any of the plain ones."""
-    if prose.is_wiki(start):
-        return "wiki"
-    if re.match(r'\s*\[\s*(\{\s*"[^"\n]*"\s*:|"[^\n]*"\s*,\s*")', start):
-        raise EmbedlabError(
-            f"{source} is one JSON array, not JSON Lines: give a record a line, as `jq -c '.[]'` does."
-        )
-    if prose.is_jsonl(start) or {".jsonl", ".ndjson"} & set(source.name.suffixes):
-        return "jsonl"
-    if conllu.is_conllu(source) or start.startswith(("# sent_id", "# newdoc", "# global.columns")):
-        return "conllu"
-    if are_span_tags(line.split()[-1] for line in source.first_lines()):
-        raise EmbedlabError(
-            f"{source} looks like a word and its tags on each line, not like text: give a sentence a line, "
-            f"or insist with {section}.format=text."
-        )
-    if markup := [suffix for suffix in source.name.suffixes if suffix.lower() in _MARKUP]:
-        progress.warn(
-            f"Files that end in {markup[0]} are read as plain text, with their markup and every column."
-        )
-    return "text"
+        if text_columns.is_tagged(source, start):
+            return "tagged"
+        if text_columns.is_numbered(start):
+            return "numbered"
+        if text_columns.is_table(source, start, self.field):
+            return "csv"
+        if markup := [suffix for suffix in source.name.suffixes if suffix.lower() in _MARKUP]:
+            progress.warn(f"Files that end in {markup[0]} are read as plain text, with all that is in them.")
+        return "text"

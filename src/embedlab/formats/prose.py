@@ -4,13 +4,12 @@ import html
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from typing import Any
 
-from embedlab.errors import FormatError, suggest
-from embedlab.formats.source import Source
-
-OnRead = Callable[[int], None]
+from embedlab.errors import EmbedlabError, FormatError, suggest
+from embedlab.formats.source import OnRead, Source
 
 _BLOCK = 1 << 20  # characters
 _DOC = re.compile(r'<doc( \w+="[^\n]*")?>\s*$', re.MULTILINE)
@@ -19,6 +18,7 @@ _TAG = re.compile(r"^<doc\b.*|</?[a-z][a-z0-9]*( +[\w-]+ ?=[^<>\n]*)? ?/?>", re.
 _INLINE = re.compile(r"</?(a|b|i|em|strong|span|sub|sup)\b", re.IGNORECASE)  # may stand within a word
 _ENTITY = re.compile(r"&#?\w{2,8};")
 _UNFIT = re.compile("[\x00\ud800-\udfff]")  # JSON can spell what no text holds
+_GAP = re.compile("[ \n]")
 _SINGLE_BREAK = re.compile(r"(?<=\S)[^\S\n]*\n(?=[^\S\n]*\S)")
 
 
@@ -26,8 +26,13 @@ def is_wiki(start: str) -> bool:
     return bool(_DOC.match(start.lstrip()))
 
 
-def is_jsonl(start: str) -> bool:
-    return bool(re.match(r'\s*\{\s*"[^"\n]*"\s*:', start))
+def is_jsonl(source: Source, start: str) -> bool:
+    if re.match(r'\s*\[\s*(\{\s*"[^"\n]*"\s*:|"[^\n]*"\s*,\s*")', start):
+        raise EmbedlabError(
+            f"{source} is one JSON array, not JSON Lines: give a record a line, as `jq -c '.[]'` does."
+        )
+    named = {".jsonl", ".ndjson"} & {suffix.lower() for suffix in source.name.suffixes}
+    return bool(named or re.match(r'\s*\{\s*"[^"\n]*"\s*:', start))
 
 
 def is_wrapped(start: str) -> bool:
@@ -68,15 +73,39 @@ def read_wiki(source: Source, on_read: OnRead) -> Iterator[str]:
 
 def read_jsonl(source: Source, on_read: OnRead, field: str, section: str = "corpus") -> Iterator[str]:
     """`a.b` names a field inside another. A list of strings counts as lines, and null as no text."""
-    texts, size = [], 0
+    records = read_records(source, on_read)
+    return in_blocks(_text_of(source, number, record, field, section) for number, record in records)
+
+
+def read_records(source: Source, on_read: OnRead = lambda position: None) -> Iterator[tuple[int, Any]]:
+    """The values of JSON Lines, each after the number of its line."""
     for number, line in source.lines(on_read):
-        if line.strip():
-            texts.append(_text_of(source, number, line, field, section))
-            size += len(texts[-1])
+        try:
+            if line.strip():
+                yield number, json.loads(line, strict=False)
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", "it is too large")
+            raise FormatError(
+                source, number, f"JSON Lines has a whole record on each line ({cause})"
+            ) from None
+
+
+def clean(text: str) -> str:
+    """A JSON string, as a file's text would be."""
+    text = _UNFIT.sub("\ufffd", text).replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
+    return unicodedata.normalize("NFC", text)
+
+
+def in_blocks(texts: Iterable[str]) -> Iterator[str]:
+    """Each text on lines of its own, in blocks that are cut after white space."""
+    batch, size = [], 0
+    for text in texts:
+        batch += [text, "\n"]
+        size += len(text) + 1
         if size >= _BLOCK:
-            yield from _in_blocks(texts)
-            texts, size = [], 0
-    yield from _in_blocks(texts)
+            yield from _cut("".join(batch))
+            batch, size = [], 0
+    yield from _cut("".join(batch))
 
 
 def _without_markup(text: str) -> str:
@@ -86,12 +115,7 @@ def _without_markup(text: str) -> str:
     )
 
 
-def _text_of(source: Source, number: int, line: str, field: str, section: str) -> str:
-    try:
-        value = json.loads(line, strict=False)
-    except (ValueError, RecursionError) as error:
-        cause = getattr(error, "msg", "it is too large")
-        raise FormatError(source, number, f"JSON Lines has a whole record on each line ({cause})") from None
+def _text_of(source: Source, number: int, value: Any, field: str, section: str) -> str:
     for name in [field] if isinstance(value, dict) and field in value else field.split("."):
         if not isinstance(value, dict) or name not in value:
             names = suggest(name, value) if isinstance(value, dict) and value else "it has no fields."
@@ -108,11 +132,10 @@ def _text_of(source: Source, number: int, line: str, field: str, section: str) -
     return (" " if words else "\n").join(parts)
 
 
-def _in_blocks(texts: list[str]) -> Iterator[str]:
-    text = _UNFIT.sub("\ufffd", "".join(f"{text}\n" for text in texts))
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
+def _cut(text: str) -> Iterator[str]:
     start = 0
     while start < len(text):
-        stop = min(end for end in (text.find(gap, start + _BLOCK) % (len(text) + 1) for gap in " \n")) + 1
-        yield unicodedata.normalize("NFC", text[start:stop])
+        gap = _GAP.search(text, start + _BLOCK)
+        stop = gap.end() if gap else len(text)
+        yield clean(text[start:stop])
         start = stop

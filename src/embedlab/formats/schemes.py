@@ -2,13 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
-_STANDARD = re.compile(r"O|[BIESLU](-.+)?")
-_PREFIXED = re.compile(r"(?P<place>[BIESLUMW])([-_](?P<kind>.+))?|(?P<low>[biesulmw])[-_](?P<rest>.+)")
-_SUFFIXED = re.compile(r"(?P<kind>.+)[-_](?P<place>[BIESLUMW])")
-_BARE = re.compile(r"[^\W\d_][\w./-]*")
+PLACEHOLDERS = frozenset(["", "_", "-", "--", "*"])
+"""What stands in a column that has no value."""
+
+_PLACE = r"(?P<place>[BIESLUMW]|(?i:begin(?:ning)?|inside|end|last|single|unit))"
+_LINK = r"(?: ?[-_:./|~+=\u2010-\u2015] ?| )"
+_PATTERNS = {
+    "prefixed": re.compile(rf"(?:{_PLACE}|(?P<low>[biesulmw])(?=.))(?:{_LINK}(?P<kind>.+))?"),
+    "suffixed": re.compile(rf"(?P<kind>.+?){_LINK}(?:{_PLACE}|(?P<low>[biesulmw]))"),
+    "joined": re.compile(r"(?P<place>[BI])(?P<kind>.+)(?P<low>)"),
+}
+_OUTSIDE = re.compile(
+    r"(?i)0|_|--?|\*|o[-_]o|out(side)?|others?|none|null|nil|n/?a|no[-_ ]?(tag|entity|label)"
+)
+_BARE = re.compile(r"[^\W\d_][\w./ -]*")
 _BRACKETS = re.compile(r"(\((?P<kind>[^()*]+))?\*?(?P<closes>\))?")
 _PLACES = {"M": "I", "W": "S"}  # middle and whole
 
@@ -18,57 +29,58 @@ class BadTagError(Exception):
         self.index = index
 
 
-def are_span_tags(tags: Iterable[str]) -> bool:
-    """Whether there is an O and a typed tag such as B-PER, and nothing else."""
-    distinct = set(tags)
-    return "O" in distinct and any("-" in tag for tag in distinct) and all(map(_STANDARD.fullmatch, distinct))
+class Scheme(NamedTuple):
+    """`prefixed`, `suffixed`, `joined` as in BPER, `brackets`, or `bare` types such as PER."""
+
+    name: str
+    outside: frozenset[str] = frozenset("Oo")
+
+    def standardise(self, tags: Sequence[str]) -> list[str]:
+        """One sentence's tags. Raises BadTagError for one that is not of the scheme."""
+        if self.name == "brackets":
+            return _from_brackets(tags)
+        result = ["O" if tag in self.outside else _rewritten(tag, self.name) for tag in tags]
+        if "" in result:
+            raise BadTagError(result.index(""))
+        return result
 
 
-def scheme_of(tags: Iterable[str]) -> str | None:
-    """What most of a column's tags are: `prefixed`, `suffixed`, `brackets`, or `bare` types such as PER."""
+def scheme_of(tags: Iterable[str]) -> Scheme | None:
+    """That of most of a column's tags. Another spelling than O stands for outside only where none is O."""
     times = Counter(tags)
-    outside = times.pop("O", 0) + times.pop("o", 0)
+    marks = {tag: n for tag, n in times.items() if ("*" in tag or "(" in tag) and _BRACKETS.fullmatch(tag)}
+    others = times.total() - times["O"] - times["o"] - sum(marks.values())
+    if sum(marks.values()) > others and (marks.keys() != {"*"} or not others):
+        return Scheme("brackets")
+    spelt = [tag for tag, _ in times.most_common() if _OUTSIDE.fullmatch(tag)]
+    usual = {"O", "o"} & times.keys()
+    names = frozenset(["O", "o", *([] if usual else spelt[:1])])
+    outside = sum(times.pop(name, 0) for name in names)
     inside = times.total()
-    if (
-        2 * sum(n for tag, n in times.items() if ("*" in tag or "(" in tag) and _BRACKETS.fullmatch(tag))
-        > inside
-    ):
-        return "brackets"
-    for name, pattern in ("prefixed", _PREFIXED), ("suffixed", _SUFFIXED):
-        if 2 * sum(n for tag, n in times.items() if pattern.fullmatch(tag)) >= inside:
-            return name
-    # Among parts of speech or lemmas, an O is rare.
-    return "bare" if 10 * outside > inside and all(map(_BARE.fullmatch, times)) else None
+    for name in "prefixed", "suffixed":
+        if 2 * sum(n for tag, n in times.items() if _PATTERNS[name].fullmatch(tag)) >= inside:
+            return Scheme(name, names | {"0"})  # which is often typed for O
+    if outside and all(tag[:1] in "BI" for tag in times) and len({tag[1:] for tag in times}) < len(times):
+        return Scheme("joined", names)
+    # Among parts of speech or lemmas, an O is rare, and no placeholder is the commonest value.
+    common = 10 * outside > inside if usual else outside >= max(times.values())
+    return Scheme("bare", names) if common and all(map(_BARE.fullmatch, times)) else None
 
 
-def standardise(tags: Sequence[str], scheme: str | None) -> list[str]:
-    """One sentence's tags. Raises BadTagError for one that is not of the scheme."""
-    if scheme == "brackets":
-        return _from_brackets(tags)
-    rewrite: Callable[[str], str | None] = _REWRITERS.get(scheme or "", _from_prefixed)
-    result = ["O" if tag in ("O", "o") else rewrite(tag) or "" for tag in tags]
-    if "" in result:
-        raise BadTagError(result.index(""))
-    return result
-
-
-def _joined(place: str, kind: str | None) -> str:
-    return _PLACES.get(place, place) + (f"-{kind}" if kind else "")
+def is_typed(tag: str) -> bool:
+    """Whether it is plainly a span's tag, as B-PER is."""
+    return bool(re.match(r"[BIESLU]-\w", tag))
 
 
 @lru_cache(4096)
-def _from_prefixed(tag: str) -> str | None:
-    match = _PREFIXED.fullmatch(tag)
-    return match and _joined(match["place"] or match["low"].upper(), match["kind"] or match["rest"])
-
-
-def _from_suffixed(tag: str) -> str | None:
-    match = _SUFFIXED.fullmatch(tag)
-    return match and _joined(match["place"], match["kind"])
-
-
-def _from_bare(tag: str) -> str | None:
-    return None if re.match("[BI]-", tag) else f"I-{tag}"
+def _rewritten(tag: str, scheme: str) -> str:
+    """Empty if it is not of the scheme."""
+    if scheme == "bare":
+        return "" if re.match("[BI]-", tag) else f"I-{tag}"
+    if not (match := _PATTERNS[scheme].fullmatch(tag)):
+        return ""
+    place = (match["place"] or match["low"])[0].upper()
+    return _PLACES.get(place, place) + (f"-{match['kind']}" if match["kind"] else "")
 
 
 def _from_brackets(tags: Sequence[str]) -> list[str]:
@@ -85,6 +97,3 @@ def _from_brackets(tags: Sequence[str]) -> list[str]:
     if kind:
         raise BadTagError(opened)
     return result
-
-
-_REWRITERS = {"suffixed": _from_suffixed, "bare": _from_bare}

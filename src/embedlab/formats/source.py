@@ -1,40 +1,49 @@
 """Opening a text file, however it was compressed and saved. Every reader starts here."""
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
+import os
 import re
 import unicodedata
 import zipfile
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any, cast
 
-from embedlab import progress
+import filetype
+from charset_normalizer.utils import identify_sig_or_bom
+from xopen import xopen
+
 from embedlab.errors import EmbedlabError, FormatError
+
+OnRead = Callable[[int], None]
+"""Takes the number of bytes of the file that are behind us."""
+
+MAX_ROW = 100_000  # characters in a line of words and tags
+MAX_RECORD = 100_000_000  # characters in a JSON or CSV record, which may hold a whole book
 
 _BLOCK = 1 << 20  # characters
 _START = 1 << 16  # characters
-_ZIP = b"PK\x03\x04"
-_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh[1-9]1AY&SY": bz2.open,
-    rb"\xfd7zXZ\x00": lzma.open,
+_NOT_TEXT = {
+    **dict.fromkeys(["xlsx", "xlsm", "xls"], "an Excel workbook: save the sheet as CSV UTF-8"),
+    **dict.fromkeys(["ods", "numbers"], "a spreadsheet: save the sheet as CSV in UTF-8"),
+    **dict.fromkeys(["docx", "doc"], "a Word document: save it as plain text in UTF-8"),
+    **dict.fromkeys(["odt", "pages", "epub", "pptx"], "a document: save it as plain text in UTF-8"),
+    **{kind: f"a {kind} archive: unpack it first" for kind in ("tar", "7z", "rar")},
+    "parquet": "a Parquet table: save it as JSON Lines or CSV",
+    "sqlite": "a database: save the table as CSV",
+    "pdf": "a PDF: give its text",
 }
-_MARKS = {  # UTF-32 first: its little-endian mark begins with that of UTF-16
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
-_UNDECODED = re.compile("[\x00\udc80-\udcff]")
+
+# No text holds a NUL, so it can mark the place of bytes that were not decoded.
+codecs.register_error("embedlab.nul", lambda error: ("\0", cast(UnicodeDecodeError, error).end))
+
+
+def _ignore(position: int) -> None:
+    pass
 
 
 @dataclass(frozen=True)
@@ -57,11 +66,8 @@ class Source:
     def is_about_the_data(self) -> bool:
         return bool(re.match(r"(?i)(readme|licen[cs]e|copying|citation|changelog)\b", self.name.name))
 
-    def blocks(self, on_read: Callable[[int], None] = lambda position: None) -> Iterator[str]:
-        """The text in NFC with \\n line ends, cut after white space, so that any line fits in memory.
-
-        `on_read` gets the number of bytes of the file that are behind us.
-        """
+    def blocks(self, on_read: OnRead = _ignore) -> Iterator[str]:
+        """The text in NFC with \\n line ends, cut after white space, so that any line fits in memory."""
         line, rest = 1, ""
         with self._open() as (raw, text):
             while block := text.read(_BLOCK):
@@ -76,21 +82,25 @@ class Source:
                 on_read(raw.tell())
         yield self._clean(rest, line)
 
-    def lines(self, on_read: Callable[[int], None] = lambda position: None) -> Iterator[tuple[int, str]]:
+    def lines(self, on_read: OnRead = _ignore, longest: int = MAX_RECORD) -> Iterator[tuple[int, str]]:
         """Lines without their ends, numbered from 1."""
-        number = 1
+        number, size = 1, 0
         begun: list[str] = []
         for block in self.blocks(on_read):
             *whole, rest = block.split("\n")
             if whole:
-                whole[0], begun = "".join([*begun, whole[0]]), []
+                whole[0], begun, size = "".join([*begun, whole[0]]), [], 0
             begun.append(rest)
+            size += len(rest)
+            if max(sizes := [*map(len, whole), size]) > longest:
+                line = number + sizes.index(max(sizes))
+                raise FormatError(self, line, f"the line is over {longest:,} characters long, the limit")
             yield from enumerate(whole, number)
             number += len(whole)
-        if any(begun):
+        if size:
             yield number, "".join(begun)
 
-    def ascii_blocks(self, on_read: Callable[[int], None]) -> tuple[Iterator[bytes], str]:
+    def ascii_blocks(self, on_read: OnRead = _ignore) -> tuple[Iterator[bytes], str]:
         """The bytes, text or not, and an encoding for them in which ASCII stands for itself.
 
         UTF-16 and the like become UTF-8. Anything else is as it was saved, less a byte-order mark.
@@ -108,7 +118,7 @@ class Source:
                     yield block
                     on_read(raw.tell())
 
-        return read(), "utf-8" if codecs.lookup(encoding).name == "utf-8-sig" else encoding
+        return read(), "utf-8" if codecs.lookup(encoding).name.startswith("utf-8") else encoding
 
     def start(self) -> str:
         """Enough of the text to tell a format by."""
@@ -121,17 +131,13 @@ class Source:
         return [line for line in lines if line.strip() and not line.startswith("#")][:200]
 
     def _clean(self, block: str, line: int) -> str:
-        if ("\0" in block or _has_surrogate(block)) and (bad := _UNDECODED.search(block)):
-            cause, guess = f"this is not {self.encoding} text", "cp1252"
-            if bad[0] == "\0":
-                cause, guess = f"{cause}, since it holds a NUL byte", "utf-16-le"
-            if self.encoding_key:
-                cause += f"; if it is in another encoding, name that, as in {self.encoding_key}={guess}"
-            raise FormatError(self, line + block.count("\n", 0, bad.start()), cause)
-        if codecs.lookup(self.encoding).name == "iso8859-1" and re.search("[\x80\x91-\x94\x9c]", block):
-            progress.warn(
-                f"{self} has bytes that are quotes or letters in cp1252, but nothing in {self.encoding}."
-            )
+        if (bad := block.find("\0")) >= 0:
+            cause = f"this is not {self.encoding} text, since a byte is NUL or cannot be decoded"
+            if key := self.encoding_key:
+                cause += f"; if it is in another encoding, name that, as in {key}=cp1252 or {key}=utf-16-le"
+            raise FormatError(self, line + block.count("\n", 0, bad), cause)
+        if block.isascii():
+            return block
         # Files that were joined with `cat` have byte-order marks in the middle too.
         lines = block.replace("\ufeff", "").split("\n")
         # Line by line, since a line that is normal already, as nearly all are, costs next to nothing.
@@ -142,26 +148,27 @@ class Source:
         """The file, whose position tells the progress, and its text."""
         try:
             with ExitStack() as stack:
-                stream: Any = stack.enter_context(self.path.open("rb"))
-                raw = stream
-                if stream.peek(4).startswith(_ZIP):
-                    raw, stream = self._member()
-                    stack.enter_context(stream)
-                for magic, decompress in _DECOMPRESSORS.items():
-                    if re.match(magic, stream.peek(10)):
-                        stream = stack.enter_context(decompress(stream))
-                start = stream.peek(512)
-                if start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start[:257]:
-                    raise EmbedlabError(f"{self} is a tar archive: unpack it first.")
-                if start.startswith(b"%PDF-"):
-                    raise EmbedlabError(f"{self} is a PDF: give its text.")
-                encoding = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
-                yield raw, io.TextIOWrapper(stream, encoding or self.encoding, errors="surrogateescape")
-        except (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+                # By its descriptor, so that xopen sees no name and goes by the content.
+                descriptor = stack.enter_context(self.path.open("rb", buffering=0)).fileno()
+                file = raw = stack.enter_context(os.fdopen(descriptor, "rb", closefd=False))
+                if _kind(self.path, file.peek()) == "zip":
+                    raw, file = self._member()
+                    stack.enter_context(file)
+                stream: Any = stack.enter_context(xopen(file, "rb", threads=0))
+                head = stream.peek(512)
+                if (kind := _kind(self.name, head)) in _NOT_TEXT:
+                    raise EmbedlabError(f"{self} is {_NOT_TEXT[kind]}.")
+                yield (
+                    raw,
+                    io.TextIOWrapper(stream, identify_sig_or_bom(head)[0] or self.encoding, "embedlab.nul"),
+                )
+        except (EmbedlabError, MemoryError):
+            raise
+        except Exception as error:  # each library that xopen may choose has an error class of its own
             cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
             raise EmbedlabError(f"{self} cannot be read: {cause}.") from error
 
-    def _member(self) -> tuple[Any, IO[bytes]]:
+    def _member(self) -> tuple[Any, Any]:
         try:
             archive, names = _archive(self.path)
             if self.member is None and len(names) != 1:
@@ -170,17 +177,38 @@ class Source:
                 )
             if self.member is not None and self.member not in names:
                 raise EmbedlabError(f"{self.path} has no member {self.member}.")
-            return archive.fp, archive.open(self.member or next(iter(names)))
+            file: Any = archive.open(self.member or next(iter(names)))
+            file.name = ""
+            return archive.fp, file
         except (RuntimeError, ValueError) as error:  # a password, or a compression that Python lacks
             raise EmbedlabError(f"{self} cannot be read ({error}): unpack it first.") from error
+
+
+def check_size(sources: Iterable[Source], what: str, *, lines: int, characters: int) -> None:
+    """For files that are held in memory. Counting takes a small part of the time that parsing would."""
+    left = [lines, characters]
+    for source in sources:
+        for block in source.blocks():
+            left = [left[0] - block.count("\n"), left[1] - len(block)]
+            if min(left) < 0:
+                over = f"{lines:,} lines" if left[0] < 0 else f"{characters:,} characters"
+                raise EmbedlabError(f"{source} takes {what} over the limit of {over}: give a part of it.")
 
 
 def zip_members(path: Path) -> list[str] | None:
     """The names of an archive's visible files, in order. None for any other file, a damaged archive too."""
     with suppress(OSError, zipfile.BadZipFile, NotImplementedError, ValueError), path.open("rb") as file:
-        if file.read(4) == _ZIP:
+        if _kind(path, file.peek()) == "zip":
             return list(_archive(path)[1])
     return None
+
+
+def _kind(name: Path, head: bytes) -> str:
+    """Of a file that is no text, as its usual suffix. Office files are zips, which a name tells apart."""
+    kind, suffix = filetype.guess_extension(head[:8192]) if head else "", name.suffix[1:].lower()
+    if kind != "pdf" and (b"\0" not in head or identify_sig_or_bom(head)[0]):
+        return ""
+    return suffix if kind in (None, "zip") and suffix in _NOT_TEXT else kind or ""
 
 
 def _archive(path: Path) -> tuple[zipfile.ZipFile, dict[str, None]]:
@@ -194,15 +222,6 @@ def _open_archive(path: Path, state: object) -> tuple[zipfile.ZipFile, dict[str,
     archive = zipfile.ZipFile(path)
     names = (name for name in archive.namelist() if not name.endswith("/") and not is_hidden(Path(name)))
     return archive, dict.fromkeys(sorted(names))
-
-
-def _has_surrogate(text: str) -> bool:
-    """Bytes that could not be decoded stand as surrogates. This finds one far sooner than a search does."""
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return True
-    return False
 
 
 def is_hidden(relative: Path) -> bool:

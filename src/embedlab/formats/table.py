@@ -1,24 +1,28 @@
-"""Small files of columns, as scripts, editors and spreadsheets save them."""
+"""Files of columns, as scripts, editors and spreadsheets save them.
+
+`csv` does the splitting. What is ours is choosing the separator, and whether a quotation mark quotes a cell
+or is a word, as it is in a treebank.
+"""
 
 import csv
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
 from embedlab.errors import EmbedlabError, FormatError, suggest
-from embedlab.formats.source import Source
+from embedlab.formats.source import MAX_RECORD, MAX_ROW, OnRead, Source
+
+MOST_HEADINGS = 5  # rows above the data
+BLANKS = " "
+"""As a separator: runs of tabs, in which case a cell may hold a space, or else runs of spaces."""
 
 _LINES_TO_JUDGE = 2000
-_MAX_LINE = 100_000  # characters
-_FIELD = re.compile(r"[^ \t]+")
-_QUOTED = re.compile(r'"([^"]|"")*"')
-# No blank lies just inside a quote: in `" " O`, two columns each hold a quotation mark.
-_QUOTED_OR_FIELD = re.compile(r'"(?![ \t])(?:[^"]|"")*(?<![ \t])"(?![^ \t])|[^ \t]+')
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 
-Splitter = Callable[[str], list[str]]
+Lines = Iterable[tuple[int, str]]
 
 
 class Row(NamedTuple):
@@ -29,44 +33,127 @@ class Row(NamedTuple):
     text: str
 
 
-def read_table(source: Source, least: int) -> list[Row]:
+class Dialect(NamedTuple):
+    separator: str
+    quoted: bool
+    longest: int = MAX_ROW  # characters in a row
+
+    def rows(self, source: object, lines: Lines) -> Iterator[Row]:
+        """A quoted cell may hold line ends. Its row has the number of its first line."""
+        for row in self.records(lines):
+            if "\n" in row.text and self._has_stray_quote(row.text):
+                cause = f"a quotation mark opens a cell that does not end within {self.longest:,} characters"
+                raise FormatError(
+                    source, row.line, cause if len(row.text) > self.longest else cause.partition(" within")[0]
+                )
+            yield row
+
+    def cells(self, line: str) -> list[str]:
+        return next(self.records([(0, line)])).cells
+
+    def records(self, lines: Lines) -> Iterator[Row]:
+        if self.separator == BLANKS:
+            yield from (Row(number, self._at_blanks(line), line) for number, line in lines)
+            return
+        taken: list[tuple[int, str]] = []
+        size = 0
+
+        def feed() -> Iterator[str]:
+            nonlocal size
+            for numbered in lines:
+                taken.append(numbered)
+                size += len(numbered[1]) + 1
+                yield numbered[1] + "\n"
+                if size > self.longest:  # the row is still open
+                    return
+
+        for cells in self._reader(feed(), self.separator):
+            text = "\n".join(line for _, line in taken) if len(taken) > 1 else taken[0][1]
+            cells = [cell.strip(" \t") for cell in cells]
+            if self.separator == "\t" and len(cells) == 1 and self.longest == MAX_ROW:
+                cells = self._at_blanks(text)  # a line that was typed into a file of tabs
+            yield Row(taken[0][0], cells if any(cells) else [], text)
+            taken.clear()
+            size = 0
+
+    def _at_blanks(self, line: str) -> list[str]:
+        line = line.strip(" \t")
+        separator = "\t" if "\t" in line else " "
+        if self.quoted and '"' in line:
+            return [cell for own in next(self._reader([line], separator)) if (cell := own.strip(" "))]
+        return [cell for own in line.split(separator) if (cell := own.strip(" "))]
+
+    def _reader(self, lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+        csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD + 2))
+        quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
+        return csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)  # type: ignore[arg-type]
+
+    def _has_stray_quote(self, text: str) -> bool:
+        return '"' in self._quoted_cell().sub("", text)
+
+    def _quoted_cell(self) -> re.Pattern[str]:
+        gap = "[ \t]" if self.separator == BLANKS else re.escape(self.separator)
+        return re.compile(rf'(?:^|(?<={gap})) *+"((?:[^"]++|"")*+)"(?= *(?:{gap}|\Z))')
+
+
+def read_table(
+    source: Source, least: int, on_read: OnRead = lambda position: None, longest: int = MAX_ROW
+) -> Iterator[Row]:
     """Cut at whichever of tabs, semicolons, spaces, commas and bars gives most lines equally many cells.
 
-    That number must be `least` or more. Quotes are a spreadsheet's only if all of them could be: in a
-    treebank, " is a word.
+    That number must be `least` or more.
     """
-    lines = list(source.lines())
-    for number, text in lines:
-        if len(text) > _MAX_LINE:
-            raise FormatError(
-                source, number, f"the line is over {_MAX_LINE:,} characters long, so it is no row"
-            )
-    if lines and re.fullmatch(r"sep=.", lines[0][1]):  # Excel's hint
-        del lines[0]
-    texts = [text for _, text in lines if text.strip() and not text.startswith("# ")]
-    split = _best_splitter(texts[:_LINES_TO_JUDGE], least, [text for _, text in lines if '"' in text])
-    rows = (Row(number, split(text), text) for number, text in lines)
-    return [row if any(row.cells) else row._replace(cells=[]) for row in rows]
+    first = list(islice(_lines(source, longest), _LINES_TO_JUDGE))
+    return read_as(source, *best_dialect(first, least), on_read, longest)
 
 
-def usual_width(rows: Sequence[Row]) -> int:
+def read_as(source: Source, dialect: Dialect, width: int, on_read: OnRead, longest: int) -> Iterator[Row]:
+    """With the dialect's separator. Whether cells are quoted is judged on the whole file."""
+    dialect = dialect._replace(quoted=True, longest=longest)
+    quoted = any('"' in block for block in source.blocks()) and _is_quoted(
+        _lines(source, longest), dialect, width
+    )
+    return dialect._replace(quoted=quoted).rows(source, _lines(source, longest, on_read))
+
+
+def evenness(lines: Sequence[tuple[int, str]], dialect: Dialect, least: int) -> tuple[int, int]:
+    """How many of the lines are in rows of the usual width, and that width."""
+    widths: Counter[int] = Counter()
+    empty = 0
+    for row in dialect.records(lines):
+        if not row.cells:
+            empty += 1
+        elif sum(map(bool, row.cells)) >= least and not row.text.startswith("# "):
+            false = "\n" in row.text and _joins_rows(row, dialect, len(row.cells))
+            widths[len(row.cells)] += 0 if false else 1 + row.text.count("\n")
+    width = max(widths, key=widths.__getitem__, default=0)
+    return (widths[width] + empty if widths[width] else 0), width
+
+
+def usual_width(rows: Iterable[Row]) -> int:
     """In a tie, the one that comes first."""
     widths = Counter(len(row.cells) for row in rows if row.cells)
     return max(widths, key=widths.__getitem__, default=0)
 
 
 def chosen_column(
-    source: Source, what: str, column: int | str | None, names: list[str], width: int
+    source: Source, key: str, column: int | str | None, names: Sequence[str], width: int
 ) -> int | None:
-    """The index for the setting task.WHAT_column, given the header's `names` in lower case."""
+    """The index for the setting `key`, given the header's `names` in lower case."""
     if isinstance(column, str):
         if column.lower() not in names[:width]:
             advice = suggest(column.lower(), filter(None, names)) if names else "give its number."
-            raise EmbedlabError(f"No header of {source} names task.{what}_column={column}: {advice}")
+            raise EmbedlabError(f"No header of {source} names {key}={column}: {advice}")
         return names.index(column.lower())
     if column and abs(column) > width:
-        raise EmbedlabError(f"task.{what}_column={column}, but {source} has {width} columns.")
+        raise EmbedlabError(f"{key}={column}, but {source} has {width} columns.")
     return None if column is None else (column - (column > 0)) % width
+
+
+def shown(rows: Iterable[Row]) -> str:
+    """The first few, for a message."""
+    texts = (row.text for row in rows if row.cells)
+    return ", ".join(repr(text if len(text) <= 70 else f"{text[:70]}...") for text in islice(texts, 3))
 
 
 def number(cell: str) -> float | None:
@@ -76,67 +163,59 @@ def number(cell: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def _best_splitter(texts: list[str], least: int, with_quotes: list[str]) -> Splitter:
-    def evenness(split: Splitter) -> int:
-        rows = [cells for cells in map(split, texts) if any(cells)]
-        widths = Counter(len(cells) for cells in rows if sum(map(bool, cells)) >= least)
-        return max(widths.values(), default=0) + len(texts) - len(rows) if widths else 0
+def _lines(source: Source, longest: int, on_read: OnRead = lambda position: None) -> Lines:
+    lines = source.lines(on_read, longest)
+    first = [line for line in islice(lines, 1) if not re.fullmatch(r"sep=.", line[1])]  # Excel's hint
+    return chain(first, lines)
 
-    # With tabs or spaces, a spreadsheet quotes all text, or else only what holds a blank or a quote.
-    # A line such as ": family" heads a section, and says nothing of that.
-    needed = (
-        re.search(r'""|\s', field[1:-1]) for text in with_quotes for field in _QUOTED_OR_FIELD.findall(text)
-    )
-    habitual = sum('"' in text or text[0] == ":" for text in texts) > 0.9 * len(texts) or any(needed)
-    blanks = _at_blanks(quoted=habitual and _are_a_spreadsheets(with_quotes, _QUOTED_OR_FIELD.findall))
-    semicolons, commas, bars = (_at(separator, _is_quoted(separator, with_quotes)) for separator in ";,|")
-    at_tabs = _at("\t", habitual and _is_quoted("\t", with_quotes))
 
-    def tabs(text: str) -> list[str]:
-        return at_tabs(text) if "\t" in text else blanks(text)
-
+def best_dialect(lines: Sequence[tuple[int, str]], least: int) -> tuple[Dialect, int]:
+    texts = [text for _, text in lines if text.strip() and not text.startswith("# ")]
     # In a tie, "a, b" has its comma for a separator, but "dogs N;PL" and "a,b NN" have their space.
     spaced = sum(bool(re.search(r"\S[;,|] | \| ", text)) for text in texts) > 0.9 * len(texts)
-    choices = [semicolons, commas, bars]
-    choices.insert(3 if spaced else int(least > 2), blanks)
-    choices[:0] = [tabs] * any("\t" in text for text in texts)
-    best = max(choices, key=evenness)
-    return best if evenness(best) else blanks
+    separators = [";", ",", "|"]
+    separators.insert(3 if spaced else int(least > 2), BLANKS)
+    whole = "".join(texts)
+    found = {
+        dialect: evenness(lines, dialect, least)
+        for separator in ["\t", *separators]
+        if separator in whole or separator == BLANKS
+        for dialect in (Dialect(separator, quoted) for quoted in {False, '"' in whole})
+    }
+    best = max(
+        found, key=lambda own: (found[own][0], own.quoted and not any(map(own._has_stray_quote, texts)))
+    )
+    return (best, found[best][1]) if found[best][0] else (Dialect(BLANKS, False), 0)
 
 
-def _are_a_spreadsheets(texts: list[str], fields: Splitter) -> bool:
-    return all(_QUOTED.fullmatch(field) for text in texts for field in fields(text) if '"' in field)
-
-
-def _unquoted(field: str) -> str:
-    return field[1:-1].replace('""', '"') if field.startswith('"') else field
-
-
-def _at_blanks(*, quoted: bool) -> Splitter:
-    """Runs of tabs, in which case a cell may hold a space, or else runs of spaces."""
-
-    def split(text: str) -> list[str]:
-        text = text.rstrip(" \t")
-        if "\t" in text.lstrip(" \t"):
-            fields = [field.strip(" ") for field in re.split("\t+", text)]
+def _is_quoted(lines: Lines, dialect: Dialect, width: int) -> bool:
+    """Whether more rows have the width that way. In a tie, whether a spreadsheet could have written it."""
+    plain, lead = dialect._replace(quoted=False), 0
+    rows = with_quotes = 0
+    stray, needed = False, dialect.separator not in (BLANKS, "\t")
+    for row in dialect.records(lines):
+        if not row.cells or row.text.startswith(("# ", ":")):
+            continue
+        rows += 1
+        if '"' not in row.text:
+            continue
+        with_quotes += 1
+        own = row.text.split("\n")
+        if own[1:] and _joins_rows(row, dialect, width):
+            lead -= sum(len(plain.cells(line)) == width for line in own)
         else:
-            fields = (_QUOTED_OR_FIELD if quoted else _FIELD).findall(text)
-        return [_unquoted(field) or field for field in fields] if quoted and '"' in text else fields
-
-    return split
-
-
-def _is_quoted(separator: str, with_quotes: list[str]) -> bool:
-    fields = re.compile(rf' *("(?!\t)(?:[^"]|"")*") *(?=[{separator}]|$)|([^{separator}]+)')
-    return _are_a_spreadsheets(with_quotes, lambda text: ["".join(pair) for pair in fields.findall(text)])
+            lead += (len(row.cells) == width) - all(len(plain.cells(line)) == width for line in own)
+        stray = stray or dialect._has_stray_quote(row.text)
+        needed = needed or any(
+            re.search(r'[",\s]', cell) for cell in dialect._quoted_cell().findall(row.text)
+        )
+    # With tabs or spaces, a spreadsheet quotes all text, or else only the cells that need it.
+    return lead > 0 or (lead == 0 and not stray and (needed or with_quotes > 0.9 * rows))
 
 
-def _at(separator: str, quoted: bool) -> Splitter:
-    def split(text: str) -> list[str]:
-        if quoted and '"' in text:
-            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-        else:
-            cells = text.split(separator)
-        return [cell.strip(" \t") for cell in cells]
-
-    return split
+def _joins_rows(row: Row, dialect: Dialect, width: int) -> bool:
+    """Whether what seems a cell of several lines is rather the rows between two quotation marks."""
+    lines = row.text.split("\n")
+    first, last = (dialect._replace(quoted=False).cells(line) for line in (lines[0], lines[-1]))
+    whole = len(first) == len(last) == width > 1 and (dialect.separator == "\t" or '"' in first)
+    return whole or dialect._has_stray_quote(row.text)

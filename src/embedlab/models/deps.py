@@ -27,7 +27,7 @@ class Deps(NegativeSampling):
     def __init__(self, corpus: Corpus, *, context_min_count: int, **settings: Any) -> None:
         if corpus.arcs is None:
             raise EmbedlabError(
-                "deps needs a corpus in which every sentence is parsed, and this one is not: "
+                "deps needs a corpus that is parsed, and this one is not: "
                 "make one with `embedlab parse`, or choose another model."
             )
         super().__init__(corpus, **settings)

@@ -11,7 +11,7 @@ from embedlab.embedding import Embedding
 from embedlab.formats.benchmarks import Question
 from embedlab.matrices import unit_rows
 from embedlab.runtime import Runtime
-from embedlab.tasks.base import Score, Task
+from embedlab.tasks.base import Score, Task, side_by_side
 from embedlab.tasks.intervals import at_least_wilson, estimate
 from embedlab.tasks.outcomes import Mask, Questions
 
@@ -62,6 +62,7 @@ class Analogy(Task):
         }
         if score is None:
             details["reason"] = f"each of the {len(sections):,} questions has a word that the embedding lacks"
+            details["reason"] += side_by_side(embedding, [w for own in self.questions for w in own[:4]])
         return Score("accuracy", score, interval, coverage, details, outcomes)
 
 

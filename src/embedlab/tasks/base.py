@@ -43,6 +43,15 @@ class Task(ABC):
         return self.evaluate(embedding, runtime).score
 
 
+def side_by_side(embedding: Embedding, words: Sequence[str]) -> str:
+    """For a result without a score, whose cause is often a prefix, a suffix or another language."""
+    missing = (word for word, row in zip(words, embedding.rows(words, fold=True), strict=True) if row < 0)
+    ours, theirs = (
+        ", ".join(repr(word[:40]) for word in own[:3]) for own in (embedding.words, [*dict.fromkeys(missing)])
+    )
+    return f"; it has words like {ours}, and lacks {theirs}" if theirs else ""
+
+
 def vectors_of(
     embedding: Embedding, words: Sequence[str], rows: NDArray[np.int64]
 ) -> tuple[Matrix, NDArray[np.bool_]]:

@@ -9,7 +9,7 @@ from embedlab.embedding import Embedding
 from embedlab.formats.benchmarks import Pair
 from embedlab.matrices import unit_rows
 from embedlab.runtime import Runtime
-from embedlab.tasks.base import Score, Task, vectors_of
+from embedlab.tasks.base import Score, Task, side_by_side, vectors_of
 from embedlab.tasks.intervals import estimate
 from embedlab.tasks.outcomes import Pairs
 
@@ -36,6 +36,7 @@ class Similarity(Task):
         coverage, details = float(known.mean()), {"pairs": len(known), "covered": int(known.sum())}
         if known.sum() < _FEWEST_PAIRS:
             reason = f"the embedding knows {known.sum()} of the {len(known)} pairs"
+            reason += side_by_side(embedding, [word for pair in self.pairs for word in pair[:2]])
         elif np.ptp(outcomes.ratings[known]) == 0 or np.ptp(outcomes.cosines[known]) == 0:
             reason = "the known pairs all have the same rating, or the same cosine"
         else:

@@ -1,79 +1,163 @@
 """A word and its tags on each line, and an empty line after each sentence, or a column that numbers them."""
 
 import re
-from collections.abc import Sequence
-from itertools import chain
-from typing import NamedTuple
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, pairwise
+from sys import intern
 
-from embedlab import progress
 from embedlab.errors import EmbedlabError, FormatError
-from embedlab.formats.schemes import scheme_of
-from embedlab.formats.source import Source
-from embedlab.formats.table import Row, chosen_column, read_table, usual_width
+from embedlab.formats.schemes import is_typed, scheme_of
+from embedlab.formats.source import OnRead, Source
+from embedlab.formats.table import MOST_HEADINGS, Row, chosen_column, number, read_table, shown, usual_width
+from embedlab.formats.tagged import choice
+from embedlab.formats.tagged.headings import ANY_TAG, DOCUMENT, SENTENCE, TAGS, WORDS
 from embedlab.formats.tagged.sentences import Tagged, TaggedSentence, Wanted, span_tags
 
-_WORDS = re.compile(r"(word|token|form)s?|text|wordform")
-_TAGS = {
-    "pos": re.compile(r"[ux]?pos([ _-]?tags?)?"),
-    "chunk": re.compile(r"chunks?([ _-]?tags?)?"),
-    "ner": re.compile(r"(ner?|entity)([ _-]?(tag|label)s?)?"),
-    "mention": re.compile(r"mentions?"),
-}
-_ANY_TAG = re.compile(r"((bio|iob2?)[ _-]?)?(tag|label)s?|bio|iob2?")
-_SENTENCE = re.compile(r"sent(ence)?[ _.-]?(#|id|idx|no\.?|num(ber)?)?")
 _COMMENT = re.compile(r"# ?(newdoc|newpar|(begin|end) document)\b|# [\w.: -]+ =( |$)")
-_PHRASES = {"NP", "VP", "PP"}
-_MOST_HEADINGS = 5  # rows above the data
+_ROWS_TO_JUDGE = 5000
 
 
-class _Sentence(NamedTuple):
-    rows: list[Row]
-    document: int
+class Columns:
+    """The layout follows from the first rows. `rows` can be run once."""
+
+    def __init__(self, source: Source, wanted: Wanted, on_read: OnRead = lambda position: None) -> None:
+        self.source, rows = source, read_table(source, 2, on_read)
+        first = list(islice(rows, _ROWS_TO_JUDGE))
+        start, self.names = _header(first, wanted)
+        self._first, self._rest = first[start:], rows
+        data = [row for row in self._first if not row.text.startswith("#")] or self._first
+        # A type with a space in it makes its rows wider than those outside any span.
+        self.width = usual_width(row for row in data if row.cells[-1:] == ["O"] and row.cells[1:])
+        if not any(map(self._has_spaced_type, data)):
+            self.width = max(2, usual_width(data))
+        self._markers, self._documents = (
+            [index for index, name in enumerate(self.names[: self.width]) if heading.fullmatch(name)]
+            for heading in (SENTENCE, DOCUMENT)
+        )
+        self._position: int | None = None
+        self.sample = list(self._marked(self._first))
+        columns = list(zip(*(row.cells for row, *_ in self.sample), strict=True))
+        word = chosen_column(source, "task.word_column", wanted.word_column, self.names, self.width)
+        self.word = choice.word_column(columns, self.names) if word is None else word
+        if not any(begins for _, begins, _ in self.sample[1:]):
+            self._find_numbering(columns[: self.word])
+
+    def rows(self) -> Iterator[tuple[Row, bool, int]]:
+        """Each word's row, whether it begins a sentence, and the number of its document."""
+        return self._marked(chain(self._first, self._rest))
+
+    def _marked(self, rows: Iterable[Row]) -> Iterator[tuple[Row, bool, int]]:
+        """Among the columns that number sentences and documents, an empty cell repeats the one above."""
+        width, keys = self.width, self._documents + self._markers
+        document, within, marks, position = 0, False, dict.fromkeys(keys, ""), -1.0
+        for row in rows:
+            cells = row.cells
+            if row.text.startswith("#") and _is_comment(row, width, within):
+                document += "newdoc" in row.text or "begin document" in row.text
+                continue
+            if not cells or "-DOCSTART-" in cells[:2]:
+                document, within = document + bool(cells), False
+                marks = dict.fromkeys(keys, "") if cells else marks
+                continue
+            if self.names and [cell.lower() for cell in cells] == self.names:  # files that were joined
+                document, within, marks = document + 1, False, dict.fromkeys(keys, "")
+                continue
+            if len(cells) != width:
+                row = row._replace(cells=(cells := self._fitted(row)))
+            if keys:
+                changed = [key for key in keys if cells[key] not in ("", marks[key])]
+                document += any(marks[key] for key in changed if key in self._documents)
+                marks |= {key: cells[key] for key in changed}
+                # An empty row within one numbered sentence is astray.
+                within = not changed and (within or any(cells[key] for key in self._markers))
+            if self._position is not None:
+                before, position = position, number(cells[self._position]) or 0
+                within = within and position > before
+            yield row, not within, document
+            within = True
+
+    def _fitted(self, row: Row) -> list[str]:
+        cells, width = row.cells, self.width
+        if self._has_spaced_type(row):
+            return [*cells[: width - 1], " ".join(cells[width - 1 :])]
+        if len(cells) > width and not any(cells[width:]):
+            return cells[:width]
+        usual = next((other.line for other in self._first if len(other.cells) == width), None)
+        if len(cells) == 1 or usual is None:
+            bare = row if len(cells) == 1 else next((r for r in self._first if len(r.cells) == 1), row)
+            raise FormatError(self.source, bare.line, f"{bare.cells[0][:60]!r} has no tag")
+        raise FormatError(self.source, row.line, f"{len(cells)} columns, but line {usual} has {width}")
+
+    def _has_spaced_type(self, row: Row) -> bool:
+        tag, *rest = row.cells[self.width - 1 :] or [""]
+        words = all(cell[:1].isalpha() and cell != "O" and not is_typed(cell) for cell in rest)
+        return bool(
+            self.width
+            and rest
+            and words
+            and is_typed(tag)
+            and row.text.rstrip().endswith(" ".join([tag, *rest]))
+        )
+
+    def _find_numbering(self, columns: Sequence[Sequence[str]]) -> None:
+        """Where nothing else parts the sentences: the words' positions, or else ids that no header names."""
+        for index, cells in enumerate(columns):
+            if all(map(str.isdecimal, cells)):
+                steps = [float(b) - float(a) for a, b in pairwise(cells)]
+                if 2 * steps.count(0) > len(steps):
+                    self._markers.append(index)
+                elif 2 * sum(step > 0 for step in steps) > len(steps) and min(steps) < 0:
+                    self._position = index
 
 
 def read_columns(source: Source, wanted: Wanted) -> Tagged:
-    rows = read_table(source, 2)
-    start, names = _header(rows, wanted)
-    marker = next((index for index, name in enumerate(names) if _SENTENCE.fullmatch(name)), None)
-    sentences = _sentences(source, rows[start:], marker)
-    if not sentences:
+    file = Columns(source, wanted)
+    columns: list[list[str]] = [[] for _ in range(file.width)]
+    lines, starts, documents = array("i"), [], []
+    for row, begins, document in file.rows():
+        if begins:
+            starts.append(len(lines))
+            documents.append(document)
+        lines.append(row.line)
+        for column, cell in zip(columns, row.cells, strict=True):
+            column.append(intern(cell))
+    if not lines:
         return Tagged([], "")
-    columns = list(zip(*(row.cells for sentence in sentences for row in sentence.rows), strict=True))
-    word = chosen_column(source, "word", wanted.word_column, names, len(columns))
-    if word is None:
-        word = _word_column(columns, names)
-    tag = chosen_column(source, "tag", wanted.tag_column, names, len(columns))
+    word, first_rows = file.word, shown(row for row, *_ in file.sample)
+    tag = chosen_column(source, "task.tag_column", wanted.tag_column, file.names, file.width)
     if tag is None:
-        others = [index for index, cells in enumerate(columns) if index not in (word, marker) and any(cells)]
-        tag = _tag_column(source, wanted.task, {index: columns[index] for index in others}, names, word)
+        tag = choice.tag_column(source, wanted.task, columns, file.names, word, first_rows)
     if tag == word:
         raise EmbedlabError(f"Column {word + 1} of {source} cannot be both the words and the tags.")
+    words, tags = columns[word], columns[tag]
+    if "" in words:
+        raise FormatError(source, lines[words.index("")], "the word is empty")
+    if "" in tags:
+        raise FormatError(source, lines[tags.index("")], f"{words[tags.index('')]!r} has no tag")
+    if 2 * sum(cell.count(" ") > 2 for cell in words[:_ROWS_TO_JUDGE]) > len(words[:_ROWS_TO_JUDGE]):
+        cause = "a line holds a whole sentence: give a word and its tag on each line, or JSON Lines"
+        raise FormatError(source, lines[0], cause)
 
-    scheme, result = scheme_of(columns[tag]) if wanted.spans else None, []
-    for own, document in sentences:
-        for row in own:
-            if not row.cells[word]:
-                raise FormatError(source, row.line, "the word is empty")
-            if not row.cells[tag]:
-                raise FormatError(source, row.line, f"{row.cells[word]!r} has no tag")
-        words, tags = ([row.cells[column] for row in own] for column in (word, tag))
-        if wanted.spans:
-            tags = span_tags(source, tags, [row.line for row in own], scheme)
-        result.append(TaggedSentence(words, tags, document))
+    scheme, result = scheme_of(tags) if wanted.spans else None, []
+    for (start, stop), document in zip(pairwise([*starts, len(lines)]), documents, strict=True):
+        own = tags[start:stop]
+        own = span_tags(source, own, lines[start:stop], scheme, header=True) if wanted.spans else own
+        result.append(TaggedSentence(words[start:stop], own, document))
     return Tagged(
         result,
         f"columns, with the words in column {word + 1} and the tags in column {tag + 1}",
-        None if names else (len(columns), tag + 1),
+        None if file.names else (file.width, tag + 1),
     )
 
 
 def _header(rows: Sequence[Row], wanted: Wanted) -> tuple[int, list[str]]:
     """The first row of data, and the columns' names in lower case, if they have any."""
     given = [name.lower() for name in (wanted.word_column, wanted.tag_column) if isinstance(name, str)]
-    for index, row in enumerate(rows[:_MOST_HEADINGS]):
+    for index, row in enumerate(rows[: MOST_HEADINGS + 1]):
         names = [cell.lower() for cell in row.cells]
-        tags = any(pattern.fullmatch(name) for name in names for pattern in (*_TAGS.values(), _ANY_TAG))
-        if (tags and any(map(_WORDS.fullmatch, names))) or (given and set(given) & set(names)):
+        tags = any(pattern.fullmatch(name) for name in names for pattern in (*TAGS.values(), ANY_TAG))
+        if (tags and any(map(WORDS.fullmatch, names))) or (given and set(given) & set(names)):
             above = {
                 len(other.cells)
                 for other in rows[:index]
@@ -84,88 +168,9 @@ def _header(rows: Sequence[Row], wanted: Wanted) -> tuple[int, list[str]]:
     return 0, []
 
 
-def _sentences(source: Source, rows: Sequence[Row], marker: int | None) -> list[_Sentence]:
-    """All their rows have the same width. In the column `marker`, a new value starts a sentence."""
-    width = max(2, usual_width([row for row in rows if not row.text.startswith("#")] or rows))
-    sentences, document, mark = [_Sentence([], 0)], 0, ""
-    for row in chain(rows, [Row(0, [], "")]):
-        cells, within = row.cells, bool(sentences[-1].rows)
-        odd = len(cells) != width and not within and re.match(r"#\s*\S", row.text)
-        if odd or (_COMMENT.match(row.text) and (len(cells) != width or not within or "document" in cells)):
-            document += "newdoc" in row.text or "begin document" in row.text
-            continue
-        if not cells or "-DOCSTART-" in cells[:2]:
-            document, mark = document + bool(cells), "" if cells else mark
-            sentences += [_Sentence([], 0)] * within
-            continue
-        if len(cells) == 1:
-            raise FormatError(source, row.line, f"{cells[0]!r} has no tag")
-        if len(cells) < width or any(cells[width:]):
-            usual = next((other.line for other in rows if len(other.cells) == width), None)
-            if usual is None:
-                bare = next(other for other in rows if len(other.cells) == 1)
-                raise FormatError(source, bare.line, f"{bare.cells[0]!r} has no tag")
-            raise FormatError(source, row.line, f"{len(cells)} columns, but line {usual} has {width}")
-        if marker is not None and marker < width and cells[marker] not in ("", mark):
-            mark = cells[marker]
-            sentences += [_Sentence([], 0)] * within
-        elif marker is not None and mark and mark in cells[marker : marker + 1] and not within:
-            sentences.pop()  # the empty row before this one was astray
-        if not sentences[-1].rows:
-            sentences[-1] = _Sentence([], document)
-        sentences[-1].rows.append(row if len(cells) == width else row._replace(cells=cells[:width]))
-    return sentences[:-1]
-
-
-def _word_column(columns: list[tuple[str, ...]], names: list[str]) -> int:
-    """The one so named, or else the first that is neither empty nor all numbers."""
-    if named := [index for index, name in enumerate(names[: len(columns)]) if _WORDS.fullmatch(name)]:
-        return named[0]
-    numbers = (all(re.fullmatch(r"[\d.-]*", cell) for cell in cells) for cells in columns[:-1])
-    return next((index for index, are_numbers in enumerate(numbers) if not are_numbers), 0)
-
-
-def _tag_column(
-    source: Source, task: str, columns: dict[int, tuple[str, ...]], names: list[str], word: int
-) -> int:
-    """The one so named, or else the last that holds the task's kind of tags."""
-    if not columns:
-        raise EmbedlabError(f"{source} has words but no column of tags.")
-    last = max(columns)
-    columns = {
-        index: cells for index, cells in columns.items() if not set(cells) <= {"", "-", "_"}
-    } or columns
-    named = {index: names[index] for index in columns if index < len(names)}
-    if own := [index for index, name in named.items() if _TAGS[task].fullmatch(name)]:
-        return own[-1]
-    spans = {index for index, cells in columns.items() if scheme_of(cells)}
-    if task == "pos":
-        spans = {index for index in spans if _are_plainly_spans(set(columns[index]))}
-        fitting = [index for index in columns if index not in spans and index > word]
-        if not fitting:
-            raise EmbedlabError(
-                f"The last column of {source} holds spans, not the tags that task=pos needs. If they are, "
-                "insist with task.tag_column=-1."
-            )
-    else:
-        phrases = {index for index in spans if any(tag[2:] in _PHRASES for tag in set(columns[index]))}
-        fitting = sorted((phrases if task == "chunk" else spans - phrases) or spans or [last])
-        if task == "ner" and fitting[-1] in phrases:
-            progress.warn(f"The tags of {source} look like chunks, not like named entities.")
-    fitting = [index for index in fitting if _ANY_TAG.fullmatch(named.get(index, ""))] or fitting
-    if len(fitting) > 1:
-        progress.warn(
-            f"Columns {' and '.join(str(index + 1) for index in fitting)} of {source} could each hold "
-            "the tags. The last is taken: task.tag_column names another."
-        )
-    return fitting[-1]
-
-
-def _are_plainly_spans(tags: set[str]) -> bool:
-    """Tags of single words may look like spans too, as NEG and O do, or B-NR and E-NR."""
-    scheme = scheme_of(tags)
-    if any(tag[:2] == "B-" and tag[2:] in _PHRASES for tag in tags):
+def _is_comment(row: Row, width: int, within: bool) -> bool:
+    if len(row.cells) != width and not within and re.match(r"#\s*\S", row.text):
         return True
-    return scheme == "brackets" or (
-        scheme != "bare" and "O" in tags and any(re.search("[-_]", tag) for tag in tags)
+    return bool(_COMMENT.match(row.text)) and (
+        len(row.cells) != width or not within or "document" in row.cells
     )

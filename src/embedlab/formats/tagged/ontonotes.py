@@ -1,15 +1,19 @@
 """CoNLL-2012's columns: parts of speech, named entities and coreference."""
 
 import re
-from itertools import chain
+from itertools import chain, groupby
+from sys import intern
 
 from embedlab.errors import EmbedlabError, FormatError
-from embedlab.formats.source import Source
+from embedlab.formats.schemes import PLACEHOLDERS, Scheme
+from embedlab.formats.source import MAX_ROW, Source
 from embedlab.formats.tagged.mentions import flatten
 from embedlab.formats.tagged.sentences import Tagged, TaggedSentence, Wanted, span_tags
 
 _WORD, _WIDTH = 3, 12
 _COLUMNS = {"pos": 4, "ner": 10, "mention": -1}
+_NO_PARTS_OF_SPEECH = {*PLACEHOLDERS, "XX", "VERB"}  # all that a document without a parse has
+_WITHOUT_NAMES = "pt/"  # the Bible, in which no entity was annotated
 _ROW = re.compile(r"\S+\s+\d+\s+\d+(\s+\S+){2}\s+\S*\*\S*(\s+\S+){6}")
 
 
@@ -21,9 +25,9 @@ def read_conll2012(source: Source, wanted: Wanted) -> Tagged:
     if wanted.task not in _COLUMNS:
         raise EmbedlabError(f"{source} is CoNLL-2012, which has no column for task={wanted.task}.")
     column, least = _COLUMNS[wanted.task], _WIDTH if wanted.task == "ner" else 5 + (wanted.task == "pos")
-    sentences, document = [], 0
+    sentences, document, unnamed = [], 0, set()
     rows: list[tuple[str, str, int]] = []
-    for number, line in chain(source.lines(), [(0, "")]):
+    for number, line in chain(source.lines(longest=MAX_ROW), [(0, "")]):
         fields = line.split()
         if fields and not line.startswith("#"):
             if len(fields) < least:
@@ -34,7 +38,9 @@ def read_conll2012(source: Source, wanted: Wanted) -> Tagged:
                 raise FormatError(
                     source, number, "this is a skeleton without its words: give the _conll files"
                 )
-            rows.append((fields[_WORD], fields[column], number))
+            rows.append((intern(fields[_WORD]), intern(fields[column]), number))
+            if fields[0].startswith(_WITHOUT_NAMES):
+                unnamed.add(document)
             continue
         if rows:
             words, tags, lines = map(list, zip(*rows, strict=True))
@@ -42,9 +48,19 @@ def read_conll2012(source: Source, wanted: Wanted) -> Tagged:
                 sentence = flatten(source, words, tags, lines)
             else:
                 sentence = TaggedSentence(
-                    words, span_tags(source, tags, lines, "brackets") if wanted.spans else tags
+                    words, span_tags(source, tags, lines, Scheme("brackets")) if wanted.spans else tags
                 )
             sentences.append(sentence._replace(document=document))
             rows = []
         document += line.startswith("#end document")
-    return Tagged(sentences, "CoNLL-2012")
+
+    def is_annotated(document: int, own: list[TaggedSentence]) -> bool:
+        """A document that lacks the task's layer has a column of placeholders, as if nothing were in it."""
+        tags = {tag for sentence in own for tag in sentence.tags}
+        if wanted.task == "pos":
+            return tags == {"VERB"} or not tags <= _NO_PARTS_OF_SPEECH
+        return tags != {"O"} or (wanted.task == "ner" and document not in unnamed)
+
+    documents = [(key, list(own)) for key, own in groupby(sentences, lambda sentence: sentence.document)]
+    kept = [own for key, own in documents if is_annotated(key, own)]
+    return Tagged(list(chain(*kept)), "CoNLL-2012", left_out=len(documents) - len(kept))

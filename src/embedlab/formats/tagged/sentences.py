@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from embedlab.errors import FormatError
-from embedlab.formats import schemes
+from embedlab.formats.schemes import BadTagError, Scheme
 
 
 class TaggedSentence(NamedTuple):
@@ -19,6 +19,7 @@ class Tagged(NamedTuple):
     sentences: list[TaggedSentence]
     reading: str  # how the file was read, in words
     choice: tuple[int, int | str] | None = None  # how many columns, and which, if no header says
+    left_out: int = 0  # documents that were not annotated for the task
 
 
 @dataclass(frozen=True)
@@ -35,16 +36,19 @@ class Wanted:
         return self.task != "pos"
 
 
-def span_tags(source: object, tags: Sequence[str], lines: Sequence[int], scheme: str | None) -> list[str]:
+def span_tags(
+    source: object, tags: Sequence[str], lines: Sequence[int], scheme: Scheme | None, *, header: bool = False
+) -> list[str]:
+    """With `header`, the first line of the file may be one that was not recognised."""
     try:
-        return schemes.standardise(tags, scheme)
-    except schemes.BadTagError as bad:
+        return (scheme or Scheme("prefixed")).standardise(tags)
+    except BadTagError as bad:
         tag = tags[bad.index]
         cause = "is not a span tag like O, B-PER or I-PER"
-        if scheme == "brackets":
-            cause = "is not part of a bracket that opens and closes in its sentence, with none inside it"
-        elif scheme is None:
+        if scheme is None:
             cause += "; write names for numeric ids, or if the tags are elsewhere, set task.tag_column"
-        if lines[bad.index] == 1 and scheme:
+        elif scheme.name == "brackets":
+            cause = "is not part of a bracket that opens and closes in its sentence, with none inside it"
+        if header and lines[bad.index] == 1 and scheme:
             cause += "; if the line is a header, call its columns word and tag"
         raise FormatError(source, lines[bad.index], f"{tag!r} {cause}") from None

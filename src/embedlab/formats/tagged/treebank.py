@@ -2,6 +2,7 @@
 
 import re
 from itertools import chain
+from sys import intern
 
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats.source import Source
@@ -62,12 +63,11 @@ def read_slashed(source: Source, wanted: Wanted) -> Tagged:
     There an empty line parts sentences, but also two phrases in a row.
     """
     _check(source, wanted)
-    lines = list(source.lines())
-    phrased = any(line.startswith(("[ ", "=====")) for _, line in lines)
+    phrased = any(line.startswith(("[ ", "=====")) for _, line in source.lines())
     sentences: list[TaggedSentence] = []
     leaves: list[tuple[str, str]] = []
     gap = after_phrase = False
-    for number, line in chain(lines, [(0, "=====")]):
+    for number, line in chain(source.lines(), [(0, "=====")]):
         if not line.strip():
             gap = True
             continue
@@ -95,7 +95,7 @@ def _items(line: str) -> list[str]:
 
 
 def _sentence(leaves: list[tuple[str, str]]) -> TaggedSentence:
-    return TaggedSentence([word for word, _ in leaves], [tag for _, tag in leaves])
+    return TaggedSentence([intern(word) for word, _ in leaves], [intern(tag) for _, tag in leaves])
 
 
 def _check(source: Source, wanted: Wanted) -> None:

@@ -1,5 +1,10 @@
 """The tags of CoNLL-U: UPOS, XPOS, `Entity=` brackets, or span tags in another column or in MISC."""
 
+from array import array
+from collections.abc import Iterator
+from itertools import islice
+from sys import intern
+
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats import conllu
 from embedlab.formats.schemes import scheme_of
@@ -12,30 +17,32 @@ _USUAL_IN_MISC = {"ner": ["NER", "NE", "name"], "chunk": ["Chunk"], "mention": [
 
 
 def read_conllu(source: Source, wanted: Wanted) -> Tagged:
-    sentences = list(conllu.read_rows(source))
-    if not sentences:
-        return Tagged([], "")
     word, column = _name(source, wanted.word_column or "FORM"), wanted.tag_column
-    name = _name(source, column) if column else _usual(sentences, wanted.task)
-    tags = [[_value(fields, name) for fields in rows.fields] for rows in sentences]
-    found = any(map(any, tags))
-    if word not in _NAMES or not (found or wanted.spans):  # one document among others may have no span
-        raise EmbedlabError(f"{source} has no column {name if word in _NAMES else word}, nor is it in MISC.")
-    scheme = scheme_of(tag or "O" for own in tags for tag in own) if wanted.spans else None
-    result = []
-    for rows, own in zip(sentences, tags, strict=True):
-        words = [fields[_NAMES.index(word)] for fields in rows.fields]
+    name = _name(source, column) if column else _usual(source, wanted.task)
+    if word not in _NAMES:
+        raise EmbedlabError(f"{source} has no column {word}.")
+    read, lines = [], []
+    for rows in conllu.read_rows(source):
+        words = [intern(fields[_NAMES.index(word)]) for fields in rows.fields]
+        tags = [intern(_value(fields, name)) for fields in rows.fields]
+        read.append(TaggedSentence(words, tags, rows.document))
+        lines.append(array("i", rows.lines))
+    if not read:
+        return Tagged([], "")
+    found = any(any(sentence.tags) for sentence in read)
+    if not (found or wanted.spans):  # one document among others may have no span
+        raise EmbedlabError(f"{source} has no tags in {name}: if they are elsewhere, set task.tag_column.")
+    scheme = scheme_of(tag or "O" for sentence in read for tag in sentence.tags) if wanted.spans else None
+    for index, ((words, tags, document, _), own) in enumerate(zip(read, lines, strict=True)):
         if name == "Entity":
-            result.append(flatten(source, words, own, rows.lines)._replace(document=rows.document))
-            continue
-        if wanted.spans:
-            own = span_tags(source, [tag or "O" for tag in own], rows.lines, scheme)
-        elif "" in own:
-            raise FormatError(source, rows.lines[own.index("")], f"{name} holds no tag")
-        result.append(TaggedSentence(words, own, rows.document))
+            read[index] = flatten(source, words, tags, own)._replace(document=document)
+        elif wanted.spans:
+            tags[:] = span_tags(source, [tag or "O" for tag in tags], own, scheme)
+        elif "" in tags:
+            raise FormatError(source, own[tags.index("")], f"{name} holds no tag")
     if not found:
-        return Tagged(result, f"CoNLL-U with no tags in {name}")
-    return Tagged(result, f"CoNLL-U, with the tags in {name}", (len(_NAMES), name))
+        return Tagged(read, f"CoNLL-U with no tags in {name}")
+    return Tagged(read, f"CoNLL-U, with the tags in {name}", (len(_NAMES), name))
 
 
 def _name(source: Source, column: int | str) -> str:
@@ -56,11 +63,13 @@ def _value(fields: list[str], name: str) -> str:
     return "" if value == "_" else value
 
 
-def _usual(sentences: list[conllu.Rows], task: str) -> str:
+def _usual(source: Source, task: str) -> str:
     """For parts of speech, the language's own tags, or the universal ones if the first word has none."""
+
+    def words() -> Iterator[list[str]]:
+        return (fields for rows in conllu.read_rows(source) for fields in rows.fields)
+
     if task == "pos":
-        return "XPOS" if _value(sentences[0].fields[0], "XPOS") else "UPOS"
-    for name in _USUAL_IN_MISC[task]:
-        if any(_value(fields, name) for rows in sentences for fields in rows.fields):
-            return name
-    return _USUAL_IN_MISC[task][0]
+        return "XPOS" if any(_value(fields, "XPOS") for fields in islice(words(), 1)) else "UPOS"
+    names = _USUAL_IN_MISC[task]
+    return next((name for name in names if any(_value(fields, name) for fields in words())), names[0])

@@ -12,18 +12,15 @@ import safetensors
 from embedlab.errors import EmbedlabError, FormatError, NewerFormatError
 from embedlab.formats.source import Source
 from embedlab.formats.vectors import binary, pickled, spreadsheet, text
+from embedlab.formats.vectors.layout import Layout
 from embedlab.formats.vectors.rows import MAX_KEY, SAFETENSORS_FORMAT, Batch, RowChecker, Rows
 
 VERSION = 2  # raise it with any change to what the same file gives
-MAX_DIM, MAX_ROWS = 65_536, 1_000_000_000
+MAX_DIM = 65_536
 _MAX_LINE = MAX_KEY + 64 * MAX_DIM  # bytes
-_LINES_TO_JUDGE = 50
 _VALUES_A_BATCH = 1 << 20
 
-_HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(\r*\n|\r|\Z)")
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _SAFETENSORS = re.compile(rb'.{4}\0{4}\{"', re.DOTALL)
-_NO_KEYS = "the rows are numbers alone: each must begin with its word"
 _FASTTEXT = b"\xba\x16\x4f\x2f"
 
 
@@ -39,6 +36,7 @@ class VectorFile:
     ) -> None:
         self.source = source
         self._promised: int | None = None
+        self._guesses: tuple[str, ...] = ()
         blocks, encoding = source.ascii_blocks(on_read)
         head = next(blocks, b"")
         if head.startswith(_FASTTEXT):
@@ -63,49 +61,26 @@ class VectorFile:
 
     @property
     def warnings(self) -> list[str]:
-        return self._checker.warnings
+        return [*self._guesses, *self._checker.warnings]
 
     def _open_rows(self, head: bytes, blocks: Iterator[bytes], encoding: str) -> Iterator[Rows]:
-        header = _HEADER.match(head)
-        body = head[header.end() :] if header else head
-        lines = [line for line in body.splitlines() if line.strip()][:_LINES_TO_JUDGE]
-        self.format, self.dim = "text", text.usual_dimension(lines)
-        line_end = b"\n" if b"\n" in head or b"\r" not in head else b"\r"
-        if (
-            not header
-            and (dialect := spreadsheet.dialect_of(lines))
-            and dialect.beats_blanks(lines, self.dim)
-        ):
-            self.format, self.dim = "csv", dialect.dim
-            self._check_dim()
-            if text.lack_keys(
-                [
-                    line.replace(dialect.separator.encode(), b" ") + b" ?"
-                    for line in lines[dialect.has_header :]
-                ]
-            ):
-                raise FormatError(self.source, 1, _NO_KEYS)
-            return spreadsheet.read_rows(
-                self.source, self._whole_lines(chain([body], blocks), line_end, 1), dialect
-            )
-        if header:
-            if not self.dim and _is_binary(body, int(header[2])):
-                self.format = "binary"
-            self._promised, self.dim = int(header[1]), int(header[2])
-            if self._promised > MAX_ROWS:
-                cause = f"the header promises {self._promised:,} rows, and the limit is {MAX_ROWS:,}"
-                raise FormatError(self.source, 1, cause)
-        elif not self.dim:
-            cause = "not a vector file, whose lines are a word and its numbers, and no other column"
-            raise FormatError(self.source, 1, cause if lines else "the file is empty")
-        elif text.lack_keys(lines):
-            raise FormatError(self.source, 1, _NO_KEYS)
+        layout = Layout.of(self.source, head)
+        self.format, self.dim, self._promised = layout.format, layout.dim, layout.promised
+        self._guesses = layout.extras.guesses
         self._check_dim()
+        blocks = chain([head[layout.start :]], blocks)
         if self.format == "binary":
-            return binary.read_rows(self.source, chain([body], blocks), self.dim, encoding)
-        first = 1 + (len(header[0].splitlines()) if header else 0)
-        whole = self._whole_lines(chain([body], blocks), line_end, first)
-        return text.read_rows(self.source, whole, self.dim, first)
+            return binary.read_rows(self.source, blocks, self.dim, encoding)
+        first = 1 + len(head[: layout.start].splitlines())
+        whole = self._whole_lines(blocks, b"\n" if b"\n" in head or b"\r" not in head else b"\r", first)
+        if layout.dialect:
+            rows = spreadsheet.read_rows(self.source, whole, layout.dialect, first)
+        else:
+            rows = text.read_rows(self.source, whole, self.dim, first)
+        if (column := layout.extras.column) is None:
+            return rows
+        self.dim -= 1
+        return (own._replace(values=np.delete(own.values, column, axis=1)) for own in rows)
 
     def _whole_lines(self, blocks: Iterable[bytes], line_end: bytes, line: int) -> Iterator[bytes]:
         rest = b""
@@ -165,7 +140,8 @@ class VectorFile:
             raise FormatError(self.source, 1, f"a vector has 1 to {MAX_DIM:,} values, not {self.dim:,}")
 
 
-def _is_binary(body: bytes, dim: int) -> bool:
-    """Of rows that do not end in numbers. Keys are no evidence, since they may be in any encoding."""
-    first_values = body.partition(b" ")[2][: 4 * dim]
-    return not first_values.isascii() or bool(_CONTROL.search(body))
+def guesses(source: Source) -> list[str]:
+    """What is left out of the file without its saying so. The first rows alone decide that."""
+    head = next(source.ascii_blocks()[0], b"")
+    is_rows = not (head.startswith(_FASTTEXT) or pickled.is_pickle(head) or _SAFETENSORS.match(head))
+    return list(Layout.of(source, head).extras.guesses) if is_rows else []

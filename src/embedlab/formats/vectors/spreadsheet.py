@@ -15,41 +15,33 @@ from embedlab.formats.vectors.rows import Rows
 class Dialect(NamedTuple):
     separator: str
     dim: int
-    has_header: bool
 
     def beats_blanks(self, lines: Sequence[bytes], dim: int) -> bool:
         """Whether to prefer it to the plain reading, which finds `dim` values and keeps a key's quotes."""
-        plain = self.separator == " " or (self.separator == "\t" and not self.has_header and dim == self.dim)
-        return not plain or all(re.match(rb'".+"[ \t]', line) for line in lines)
+        plain = self.separator == " " or (self.separator == "\t" and dim == self.dim)
+        return not plain or all(re.match(rb'".+"[ \t]', line) for line in lines[1:] or lines)
 
 
 def dialect_of(lines: Sequence[bytes]) -> Dialect | None:
     """If the lines, but perhaps for a header and a last one that was cut, are a key and as many numbers."""
     for separator in ";,\t ":
-        rows = [_cells(line, separator) for line in lines[: max(2, len(lines) - 1)]]
+        rows = [cells_of(line, separator) for line in lines[: max(2, len(lines) - 1)]]
         dim = len(rows[-1]) - 1 if rows else 0
         numeric = [len(row) == dim + 1 and None not in map(number, row[1:]) for row in rows]
         if dim > 1 and 2 * sum(numeric) >= len(rows):
-            counts = [list(map(str, range(start, start + dim))) for start in (0, 1)]  # pandas's own names
-            named = len(rows[0]) == dim + 1 and not any(number(cell) is not None for cell in rows[0][1:])
-            named = named and not {cell.lower() for cell in rows[0][1:]} <= {"", "nan"}
-            labelled = rows[0][0].lower() in ("", "word", "words", "key", "token")
-            return Dialect(separator, dim, named or (labelled and rows[0][1:] in counts))
+            return Dialect(separator, dim)
     return None
 
 
-def read_rows(source: object, blocks: Iterable[bytes], dialect: Dialect) -> Iterator[Rows]:
-    """Each block is whole lines that end in \\n."""
-    line, header = 0, dialect.has_header
+def read_rows(source: object, blocks: Iterable[bytes], dialect: Dialect, first: int) -> Iterator[Rows]:
+    """Each block is whole lines that end in \\n, and the first of all has the number `first`."""
+    line = first - 1
     for block in blocks:
         keys, rows, numbers = [], [], []
         for text in block.split(b"\n")[:-1]:
             line += 1
-            key, *cells = _cells(text, dialect.separator) or [""]
+            key, *cells = cells_of(text, dialect.separator) or [""]
             if not (key or any(cells)):
-                continue
-            if header:
-                header = False
                 continue
             if len(cells) != dialect.dim or not key:
                 raise FormatError(source, line, f"a word and {dialect.dim:,} values were expected")
@@ -62,7 +54,7 @@ def read_rows(source: object, blocks: Iterable[bytes], dialect: Dialect) -> Iter
             yield Rows(keys, np.array(rows, np.float32).reshape(-1, dialect.dim), np.array(numbers, np.int64))
 
 
-def _cells(line: bytes, separator: str) -> list[str]:
+def cells_of(line: bytes, separator: str) -> list[str]:
     """As Latin-1, which gives back the key's bytes for the checker to decode."""
     try:
         cells = next(csv.reader([line.decode("latin-1")], delimiter=separator, skipinitialspace=True), [])

@@ -33,9 +33,8 @@ def usual_dimension(lines: Sequence[bytes]) -> int:
     return min(times, key=lambda dim: (-times[dim], dim == 0, dim), default=0)
 
 
-def lack_keys(lines: Sequence[bytes]) -> bool:
-    """Whether these rows begin with values, as those of a bare matrix do. Whole numbers may well be keys."""
-    firsts = [line.split()[0] for line in lines]
+def lack_keys(firsts: Sequence[bytes]) -> bool:
+    """Whether rows that begin so are those of a bare matrix. Whole numbers may well be keys."""
     return all(map(_NUMBER.fullmatch, firsts)) and any(b"." in first for first in firsts)
 
 
