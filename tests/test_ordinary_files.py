@@ -182,13 +182,19 @@ def test_a_token_or_a_rare_sentence_without_a_head_has_no_arc(source, tmp_path):
         ),
         ((CASES / "vectors/with-counts.txt").read_text(), "the first column of numbers is left out"),
         ("word d1 d2 d3\n" + (CASES / "vectors/no-header.txt").read_text(), None),
+        (
+            "Run 3,of,May,2020x\n,,,\nword,0.0,1.0,2.0\n"
+            + table([w, *v] for w, v in zip(WORDS, VALUES, strict=True))
+            + ",,,\n" * 9,
+            None,
+        ),
         ("\t0\t1\t2\n" + (CASES / "vectors/tabs.tsv").read_text(), None),
         (
             "w,x,y,z,count\nriver,1,0,0,1\nstream,.8,.6,0,2\nhill,0,1,0,1\ncafé,0,.6,-.8,1\n",
             "the last column",
         ),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_header_and_counts_are_no_part_of_the_vectors(source, content, guessed):
     words, vectors, warnings = read_vectors(source(content))
@@ -243,6 +249,12 @@ def test_a_word_is_found_however_the_vocabulary_was_lower_cased(words, query, ex
 def test_the_mean_is_the_rating_and_a_field_may_hold_a_line_end(source, name):
     clean, text = read_pairs(Source(CASES / "pairs/tabs.txt")), (CASES / "pairs" / name).read_text()
     assert read_pairs(source(text)) == read_pairs(source(text.partition("\n")[2])) == clean
+
+
+def test_the_rating_may_come_first_and_in_any_digits(source):
+    expected = [("a", "b", 9.5), ("a", "c", -2)]
+    for header in "", "score;second;first\n":
+        assert read_pairs(source(header + "\uff19,5;a;b\n\u22122;a;c\n")) == expected
 
 
 @pytest.mark.parametrize("header", ["word1,word2,rater 1,rater 2,rater 3\n", "w1,w2,1,2,3\n", ""])

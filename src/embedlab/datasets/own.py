@@ -1,6 +1,7 @@
 """The user's own tagged files, divided into train, dev and test where the user has not done so."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from os.path import commonpath
 from pathlib import Path
@@ -131,6 +132,9 @@ def _warn_if_misread(source: Source, sentences: list[TaggedSentence]) -> None:
         progress.warn(
             f"{source} has few or no sentence breaks: add empty lines, or a column headed sentence_id."
         )
+    kinds = Counter(kind.casefold() for kind in {tag[2:] for tag in tags if tag[1:2] == "-"})
+    if twice := [kind for kind, spellings in kinds.items() if spellings > 1]:
+        progress.warn(f"{source} spells the type {twice[0]!r} in several cases, which count as other types.")
     if len(tags) > max(len(set(words)), 30):
         progress.warn(
             f"{source} has more different tags than words: see task.word_column and task.tag_column."

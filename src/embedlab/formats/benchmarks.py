@@ -41,12 +41,12 @@ def read_pairs(source: Source, rating_column: int | str | None = None) -> list[P
     numeric = [
         2 * sum(number(cells[column]) is not None for cells in full) >= len(full) for column in range(width)
     ]
-    # The words may follow a column of row numbers, and a header may place them anywhere.
-    first = int(width > 3 and numeric[0] and not numeric[1])
+    # The words may follow a row number or the rating, and a header may place them anywhere.
+    first = int(width > 2 and numeric[0] and not numeric[1] and (width > 3 or not numeric[2]))
     places = _named_words(rows, 2) or [first, first + 1]
     after = range(max(places) + 1, width) or reversed(range(min(places)))  # or before, if the words come last
     headings = [row for row in rows[:MOST_HEADINGS] if len(row.cells) == width]
-    unnumbered = (row for row in headings if number(row.cells[min(max(places) + 1, width - 1)]) is None)
+    unnumbered = (row for row in headings if all(number(cell) is None for cell in row.cells))
     header = next(filter(_is_header, headings), None) or next(unnumbered, None)
     names = [cell.lower() for cell in header.cells] if header else []
     column = chosen_column(source, "task.rating_column", rating_column, names, width)

@@ -7,6 +7,7 @@ or is a word, as it is in a treebank.
 import csv
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -158,7 +159,7 @@ def shown(rows: Iterable[Row]) -> str:
 
 def number(cell: str) -> float | None:
     """A finite one, with a decimal point or a decimal comma."""
-    cell = cell.replace("\u2212", "-")
+    cell = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("\u2212", "-")
     value = float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else math.nan
     return value if math.isfinite(value) else None
 

@@ -15,7 +15,7 @@ _COUNTS = re.compile(r"(word[ _]?)?(counts?|freq(uency)?|rank|id|index|idx)", re
 
 
 class Extras(NamedTuple):
-    header: bool = False
+    header: int = 0  # rows
     column: int | None = None  # among the values: the first, or the last as -1
     guesses: tuple[str, ...] = ()  # sentences on what was not certain
 
@@ -24,6 +24,8 @@ class Extras(NamedTuple):
         """From the first rows, each a key and `dim` values."""
         if not rows[1:]:
             return cls()
+        if rows[2:] and _are_names(rows[0][-dim:]) and (below := cls.of(source, rows[1:], dim)).header:
+            return below._replace(header=1 + below.header)  # a title
         names, guesses = rows[0][-dim:], []
         values = np.array([list(map(number, row[-dim:])) for row in rows[1:] if len(row) > dim], float)
         values = values[~np.isnan(values).any(axis=-1)].reshape(-1, dim)
@@ -33,7 +35,9 @@ class Extras(NamedTuple):
             header = len(rows[0]) == dim or rows[0][0].lower() in _KEYS
             if not header and (dim >= 8 or (first == 0 and dim > 2 and (values % 1).any())):
                 header = True
-                guesses.append(f"line 1: {rows[0][0]!r} and the numbers after it are taken for a header.")
+                guesses.append(
+                    f"line 1: {rows[0][0][:40]!r} and the numbers after it are taken for a header."
+                )
         if not header and None not in (own := list(map(number, names))) and len(own) == dim:
             values = np.vstack([np.array(own, float), values])
         for column in (0, -1) if dim > 1 else ():
@@ -63,7 +67,7 @@ def _are_names(cells: Sequence[str]) -> bool:
 
 def _counts_from(cells: Sequence[str]) -> int | None:
     """pandas numbers its columns from 0, and R from 1."""
-    return next((n for n in (0, 1) if list(cells) == list(map(str, range(n, n + len(cells))))), None)
+    return next((n for n in (0, 1) if list(map(number, cells)) == list(range(n, n + len(cells)))), None)
 
 
 def _are_counts(cells: np.ndarray, others: np.ndarray) -> bool:

@@ -12,7 +12,7 @@ MAX_ROWS = 1_000_000_000
 _LINES_TO_JUDGE = 50
 _SIZES = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(\r*\n|\r|\Z)")
 _EXCELS_HINT = re.compile(rb"(sep=.(\r*\n|\r))?")
-_LINE = re.compile(rb"\s*[^\r\n]*(\r*\n|\r)?")
+_LINE = re.compile(rb"([\t ,;]*[\r\n])*[^\r\n]*(\r*\n|\r)?")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
 
@@ -28,7 +28,7 @@ class Layout(NamedTuple):
     def of(cls, source: object, head: bytes) -> "Layout":
         sizes = _SIZES.match(head)
         start = _end(_SIZES if sizes else _EXCELS_HINT, head)
-        lines = [line for line in head[start:].splitlines() if line.strip()][:_LINES_TO_JUDGE]
+        lines = [line for line in head[start:].splitlines() if line.strip(b" \t,;")][:_LINES_TO_JUDGE]
         dim = text.usual_dimension(lines)
         if sizes:
             if (rows := int(sizes[1])) > MAX_ROWS:
@@ -48,7 +48,8 @@ class Layout(NamedTuple):
         extras = Extras.of(source, cells, dim)
         if text.lack_keys([(row or [""])[0].encode("latin-1") for row in cells[extras.header :]]):
             raise FormatError(source, 1, "the rows are numbers alone: each must begin with its word")
-        start = _end(_LINE, head, start) if extras.header else start
+        for _ in range(extras.header):
+            start = _end(_LINE, head, start)
         return cls("csv" if dialect else "text", dim, start, None, dialect, extras)
 
 

@@ -45,6 +45,8 @@ def read_rows(source: object, blocks: Iterable[bytes], dialect: Dialect, first: 
                 continue
             if len(cells) != dialect.dim or not key:
                 raise FormatError(source, line, f"a word and {dialect.dim:,} values were expected")
+            if not text.isascii():
+                cells = [cell.encode("latin-1").decode(errors="replace") for cell in cells]
             if None in (values := list(map(number, cells))):
                 raise FormatError(source, line, f"{cells[values.index(None)][:40]!r} is not a number")
             keys.append(key.encode("latin-1"))
