@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from embedlab import progress
@@ -22,20 +23,26 @@ _LONGEST_SENTENCE = 250  # tokens: a line of more is left to the parser to divid
 @lru_cache(1)
 def load(pipeline: str, *, entities: bool = False) -> "Language":
     """By the name of its package, or its folder."""
-    try:
-        import spacy
-    except ImportError as error:
-        raise EmbedlabError("Parsing needs spaCy: install embedlab with its extra `parse`.") from error
     folder = expand(pipeline)
     if not (folder / "config.cfg").is_file():  # in a package's folder it lies one further down
         folder = next((config.parent for config in sorted(folder.glob("*/config.cfg"))), folder)
+    name = folder if (folder / "config.cfg").is_file() else pipeline
+    download = f"`python -m spacy download {pipeline if pipeline.isidentifier() else 'NAME'}`"
     try:
-        name = folder if (folder / "config.cfg").is_file() else pipeline
+        import spacy
+    except ImportError as error:
+        if name == folder or (pipeline.isidentifier() and find_spec(pipeline)):
+            raise EmbedlabError("Parsing needs spaCy: install embedlab with its extra `parse`.") from error
+        raise EmbedlabError(
+            f"Parsing needs spaCy and pipeline={pipeline}, and both are missing: install embedlab with its "
+            f"extra `parse`, and then a pipeline, as with {download}."
+        ) from error
+    try:
         nlp = spacy.load(name, exclude=["lemmatizer"] + ["ner"] * (not entities))
     except OSError as error:
         raise EmbedlabError(
             f"pipeline={pipeline} is neither an installed spaCy pipeline nor the folder of one: install one, "
-            f"as with `python -m spacy download {pipeline if pipeline.isidentifier() else 'NAME'}`."
+            f"as with {download}."
         ) from error
     except Exception as error:  # a damaged folder, or a component or a tokeniser that is not installed
         cause = str(error).strip().partition("\n")[0]

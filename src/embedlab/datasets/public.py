@@ -4,15 +4,29 @@ import re
 from functools import partial
 from pathlib import Path
 
+from embedlab.datasets.archives import RAW, Archive
 from embedlab.datasets.downloads import Download, Parts
 
-_GITHUB = "https://raw.githubusercontent.com"
-_GUM = f"{_GITHUB}/amir-zeldes/gum/72ce5ac14978a324c2fd18d49484e65292cbe316"
+# Sets of a few files are fetched singly: their repositories hold far more than those.
+_WIKI = Archive(
+    "jason-feng/wikiVisual",
+    "1c0fac92f29f17c1603bfffbe864e0dfdff66897",
+    wanted=("text/AA",),
+    serves=("corpora/enwiki-2015-AA.txt.xz",),
+    megabytes=38,
+)
+_GUM = Archive(
+    "amir-zeldes/gum",
+    "72ce5ac14978a324c2fd18d49484e65292cbe316",
+    wanted=("coref/ontogum/conllu", "splits.md"),
+    serves=("ontogum/splits.md", *(f"ontogum/ontogum-{name}.conllu.gz" for name in ("train", "dev", "test"))),
+    megabytes=200,
+)
 
 
 def _files(folder: str, upstream: str, checksums: dict[str, str]) -> tuple[Download, ...]:
     return tuple(
-        Download(f"{folder}/{name}", f"{_GITHUB}/{upstream}/{name}", checksum)
+        Download(f"{folder}/{name}", f"{RAW}/{upstream}/{name}", checksum)
         for name, checksum in checksums.items()
     )
 
@@ -26,9 +40,10 @@ def _gum_documents(split: str, data_dir: Path) -> list[str]:
 
 WIKIPEDIA = Download(
     "corpora/enwiki-2015-AA.txt.xz",
-    f"{_GITHUB}/jason-feng/wikiVisual/1c0fac92f29f17c1603bfffbe864e0dfdff66897/text/AA/wiki_{{}}",
+    f"{_WIKI.raw}/text/AA/wiki_{{}}",
     "2af13395f799dd7982c9b62fdbad0a20521e1c22f29e5ed019f2e4703b37ad32",
     Parts(lambda _: [f"{number:02}" for number in range(100)], "00 to 99"),
+    archive=_WIKI,
 )
 EWT = _files(
     "ud-ewt",
@@ -61,15 +76,17 @@ WNUT17 = _files(
 )
 GUM_SPLITS = Download(
     "ontogum/splits.md",
-    f"{_GUM}/splits.md",
+    f"{_GUM.raw}/splits.md",
     "957bad1a952eefbccd5b4807e1fc90a82ceadbbbe3a8f7de371d68883a1b40a6",
+    archive=_GUM,
 )
 ONTOGUM = tuple(
     Download(
         f"ontogum/ontogum-{split}.conllu.gz",
-        f"{_GUM}/coref/ontogum/conllu/{{}}.conllu",
+        f"{_GUM.raw}/coref/ontogum/conllu/{{}}.conllu",
         checksum,
         Parts(partial(_gum_documents, split), f"each {split} document of {GUM_SPLITS.url} but Reddit's"),
+        archive=_GUM,
     )
     for split, checksum in {
         "train": "789987a735b2b7ad9974fc7fd23397b5602e1c048bba92dbdc73c706cbadcc74",

@@ -82,16 +82,22 @@ def own_reading(recipe: CorpusRecipe, section: str = "corpus") -> Reading:
 def _wikipedia(data_dir: Path, parser: Parser | None) -> Path:
     path = data_dir / _PARSED_WIKIPEDIA
     if parser and not path.is_file():
-        try:
-            title = parser.check()  # before the download, which would be in vain without it
-        except EmbedlabError as error:
-            raise EmbedlabError(f"{path} is missing, and has to be parsed. {error}") from None
-        if not title.startswith("en_"):
-            raise EmbedlabError(f"The corpus of data=open is English, and pipeline={parser.pipeline} is not.")
+        title = _require_parser(parser, path)
         text = public.WIKIPEDIA.get(data_dir, "Wikipedia contributors; CC BY-SA 3.0")
         progress.note(f"Parsing {text} with {title}. This is done once, and carries on if it is interrupted.")
         parser.parse(Reading([Source(text)], "wiki"), path)
     return path
+
+
+def _require_parser(parser: Parser, path: Path) -> str:
+    """Before any download, which would be in vain without it. Returns its name and version."""
+    try:
+        title = parser.check()
+    except EmbedlabError as error:
+        raise EmbedlabError(f"{path} is missing, and has to be parsed. {error}") from None
+    if not title.startswith("en_"):
+        raise EmbedlabError(f"The corpus of data=open is English, and pipeline={parser.pipeline} is not.")
+    return title
 
 
 class VectorInput:
@@ -146,8 +152,16 @@ def load_task_data(recipe: TaskRecipe, data_dir: Path) -> TaskData:
     return TaskData(splits, details={"split": how})
 
 
-def require_licensed(corpus: CorpusRecipe | None, tasks: Iterable[TaskRecipe | None], data_dir: Path) -> None:
-    """So that one message names all that is missing."""
+def require_licensed(
+    corpus: CorpusRecipe | None,
+    tasks: Iterable[TaskRecipe | None],
+    data_dir: Path,
+    parser: Parser | None = None,
+) -> None:
+    """What no download can supply: the licensed data, all named in one message, and the corpus's parser."""
     origins = [catalogue.find(task.dataset, task.part.name).origin for task in tasks if task and task.dataset]
     copies = [licensed.GIGAWORD] if corpus and (corpus.path, corpus.name) == (None, "gigaword") else []
     licensed.require(copies + [origin for origin in origins if isinstance(origin, licensed.Copy)], data_dir)
+    parsed = data_dir / _PARSED_WIKIPEDIA
+    if parser and corpus and (corpus.path, corpus.name) == (None, "enwiki-aa") and not parsed.is_file():
+        _require_parser(parser, parsed)
