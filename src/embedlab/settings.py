@@ -35,7 +35,7 @@ def _list_of(rule: Rule) -> Rule:
 
 
 def _or_null(rule: Rule) -> Rule:
-    return Rule(lambda x: x is None or rule.holds(x), rule.wanted)
+    return Rule(lambda x: x is None or rule.holds(x), rule.wanted, rule.choices)
 
 
 def _is_encoding(name: Any) -> bool:
@@ -82,7 +82,7 @@ RULES: dict[str, Rule] = {
     "field": _NAME,
     "lr_grid": _list_of(_POSITIVE),
     "method": _one_of("add", "mul"),
-    "mode": _one_of("offline", "online"),
+    "mode": _or_null(_one_of("offline", "online", "disabled")),
     "noise": _number(lambda x: 0 <= x < 1, "a number from 0 to below 1"),
     "repeatable": Rule(_or_null(_SWITCH).holds, "true, false or null"),
     "seed": _whole(0, 2**32 - 1),

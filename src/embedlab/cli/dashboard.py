@@ -8,6 +8,7 @@ from typing import Any
 from embedlab.cli import conf
 from embedlab.cli.arguments import check_keys
 from embedlab.errors import EmbedlabError
+from embedlab.experiment.wandb_mode import project_of
 from embedlab.files import expand, write_json
 from embedlab.formats.paths import check_writable
 
@@ -19,7 +20,9 @@ def run(arguments: Sequence[str]) -> None:
     entity = given.get("logger.entity") or os.environ.get("WANDB_ENTITY", "")
     if not (entity or "export" in given):
         raise EmbedlabError("Say whose project it is, as in logger.entity=my-team.")
-    own = workspace(entity, given.get("logger.project", conf.option("logger", "wandb")["project"]))
+    own = workspace(
+        entity, project_of(given.get("logger.project") or conf.option("logger", "wandb")["project"])
+    )
     if "export" in given:
         check_writable(path := expand(given["export"]), [])
         write_json(path, json.loads(own._to_model().spec.model_dump_json(by_alias=True, exclude_none=True)))

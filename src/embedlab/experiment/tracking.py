@@ -5,6 +5,7 @@ import io
 import os
 import re
 import secrets
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,9 +15,13 @@ from typing import Any
 from embedlab import progress
 from embedlab.experiment.store import Entry
 from embedlab.experiment.stored_vectors import open_embedding
+from embedlab.experiment.wandb_mode import Outage, mode_of, project_of
 from embedlab.files import write_text
 from embedlab.formats.vectors.write import write_vectors
 from embedlab.runtime import Point
+
+_INIT_SECONDS = 15.0  # W&B's default is 90
+_FINISH_SECONDS = 60.0  # by default it waits for ever
 
 
 @dataclass(frozen=True)
@@ -68,38 +73,61 @@ class CsvTracker(Tracker):
 
 
 class WandbTracker(Tracker):
-    """One W&B run. If W&B fails, the job says so once and goes on without it."""
+    """One W&B run, offline if it cannot be online. If that fails too, the job says so once and goes on."""
 
     takes_leaderboard = True
 
-    def __init__(self, job: Job, *, mode: str, project: str, entity: str | None, artifacts: bool) -> None:
+    def __init__(
+        self, job: Job, *, mode: str | None, project: str | None, entity: str | None, artifacts: bool
+    ) -> None:
         super().__init__(job)
-        self.takes_vectors = artifacts
         self._run: Any = None
         self._curves: set[str] = set()
+        self._outage = Outage(job.group, job.folder)
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")  # or even an offline run may send reports
+        if os.environ.get("WANDB_MODE") == "":  # which W&B itself would refuse
+            del os.environ["WANDB_MODE"]
         with self._guard():
-            import wandb
+            if (mode := mode_of(mode)) == "disabled":
+                return
+            self.takes_vectors = artifacts
+            options = {"project": project_of(project), "entity": entity}
+            if mode == "online" and not self._outage.is_known():
+                try:
+                    self._run = self._start("online", options)
+                except Exception as error:
+                    self._outage.report(_cause(error))
+            self._run = self._run or self._start("offline", options)
 
-            options: dict[str, Any] = {"mode": mode, "project": project, "entity": entity}
-            self._run = wandb.init(
-                **options,
-                id=secrets.token_hex(6),  # never one from WANDB_RUN_ID, which would merge the jobs
-                name=job.name,
-                group=job.group,
-                job_type=job.kind,
-                dir=job.folder,
-                config=dict(job.config),
-                reinit="create_new",
-                settings=wandb.Settings(
-                    silent=mode == "offline",
-                    console="off",
-                    disable_git=True,
-                    x_disable_stats=mode == "offline",
-                    x_disable_meta=mode == "offline",
-                    x_save_requirements=False,
-                ),
-            )
+    def _start(self, mode: Any, options: Mapping[str, Any]) -> Any:
+        import wandb
+
+        offline = mode == "offline"
+        limits: dict[str, Any] = {} if offline else {"init_timeout": _INIT_SECONDS}
+        if not (offline or self.takes_vectors):  # vectors may take any time to upload
+            limits["finish_timeout"] = _FINISH_SECONDS
+        return wandb.init(
+            **options,
+            mode=mode,
+            id=secrets.token_hex(6),  # never one from WANDB_RUN_ID, which would merge the jobs
+            name=self.job.name,
+            group=self.job.group,
+            job_type=self.job.kind,
+            dir=self.job.folder,
+            config=dict(self.job.config),
+            reinit="create_new",
+            settings=wandb.Settings(
+                **{key: value for key, value in limits.items() if f"WANDB_{key.upper()}" not in os.environ},
+                finish_timeout_raises=True,
+                silent=offline,
+                quiet=True,  # or its greeting waits for the server too, whatever the limit
+                console="off",
+                disable_git=True,
+                x_disable_stats=offline,
+                x_disable_meta=offline,
+                x_save_requirements=False,
+            ),
+        )
 
     def point(self, curve: str, point: Point) -> None:
         if self._run:
@@ -145,7 +173,12 @@ class WandbTracker(Tracker):
     def close(self, *, failed: bool) -> None:
         if self._run:
             with self._guard():
-                self._run.finish(exit_code=int(failed))
+                folder = self._run.settings.sync_dir
+                try:
+                    self._run.finish(exit_code=int(failed))
+                except TimeoutError:
+                    self._outage.report("an upload did not end in time")
+                    progress.warn(f"`wandb sync {shlex.quote(folder)}` sends the rest of this job's run.")
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
@@ -153,5 +186,9 @@ class WandbTracker(Tracker):
             yield
         except Exception as error:
             self._run = None
-            cause = " ".join(str(error).split()) or type(error).__name__
-            progress.warn(f"W&B failed, and this job goes on without it: {cause}")
+            progress.warn(f"W&B failed, and this job goes on without it: {_cause(error)}")
+
+
+def _cause(error: Exception) -> str:
+    """Without W&B's advice to change the call of `wandb.init`, which is not the user's."""
+    return " ".join(str(error).partition("\nConsider ")[0].split()).rstrip(".") or type(error).__name__

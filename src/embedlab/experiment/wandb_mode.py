@@ -1,0 +1,51 @@
+"""Where a W&B run goes: as the settings say, or else the environment, and offline once W&B has failed."""
+
+import os
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+from embedlab import progress
+from embedlab.errors import EmbedlabError
+from embedlab.experiment.job_files import SWEEP
+
+_SYNONYMS = {"": "offline", "dryrun": "offline", "run": "online", "shared": "online"}
+
+
+def mode_of(setting: str | None) -> str:
+    mode = setting or os.environ.get("WANDB_MODE", "")
+    if (mode := _SYNONYMS.get(mode, mode)) not in ("offline", "online", "disabled"):
+        raise EmbedlabError(f"WANDB_MODE must be offline, online or disabled, not {mode!r}.")
+    return mode
+
+
+def project_of(setting: str | None) -> str:
+    return setting or os.environ.get("WANDB_PROJECT") or "embedlab"
+
+
+class Outage:
+    """That W&B has failed a launch. A file in the sweep's folder tells its other jobs, in any process."""
+
+    def __init__(self, launch: str, job: Path) -> None:
+        self._job, self._sign = job, None
+        for folder in job.absolute(), *job.absolute().parents:
+            with suppress(OSError):
+                if launch.encode() in (folder / SWEEP).read_bytes():
+                    self._sign = folder / f".wandb-offline-{Path(launch).name}"
+                    break
+
+    def is_known(self) -> bool:
+        return bool(self._sign and self._sign.exists())
+
+    def report(self, cause: str) -> None:
+        """Of jobs that waited side by side, only the first says so."""
+        if self._sign:
+            try:
+                self._sign.touch(exist_ok=False)
+            except FileExistsError:
+                return
+        folder = shlex.quote(str(self._sign.parent if self._sign else self._job))
+        progress.warn(
+            f"W&B cannot be used online ({cause}), so runs are kept offline from here on. To send them "
+            f"later: find {folder} -name 'offline-run-*' -exec wandb sync {{}} +"
+        )
