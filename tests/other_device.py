@@ -54,6 +54,8 @@ class Device(TorchDispatchMode):
         there = kwargs["device"] == DEVICE if kwargs.get("device") else bool(remote)
         if kwargs.get("generator"):
             assert there == (kwargs["generator"]._cdata in [g._cdata for g in self.generators]), func
+        if there and func.overloadpacket is aten.randint:
+            assert all(bound < 2**31 for bound in args if isinstance(bound, int)), "MPS draws in int32"
         if kwargs.get("device"):
             kwargs["device"] = torch.device("cpu")
         self.calls["there" if there else "here"] += 1
@@ -61,6 +63,7 @@ class Device(TorchDispatchMode):
         result = func(*args, **kwargs)
         if not there:
             return result
+        assert all(getattr(t, "dtype", 0) != torch.float64 for t in tree_leaves(result)), "MPS has no float64"
         return tree_map_only(torch.Tensor, lambda t: remote[id(t)] if id(t) in remote else Remote(t), result)
 
 

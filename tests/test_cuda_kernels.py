@@ -1,6 +1,7 @@
 """The Triton kernels against those of the CPU: on a GPU if there is one, and else in Triton's interpreter."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -98,6 +99,14 @@ def test_fewer_examples_run_at_once_where_one_row_is_busy():
         8,
         1,
     ]
+
+
+def test_the_kernels_use_only_what_the_oldest_triton_has():
+    """Each of these is in Triton 3.2, which PyTorch 2.6 brings. Look there before adding one."""
+    known = """abs arange atomic_add cdiv constexpr debug_barrier dot exp float32 int32 int64 load log max
+        maximum minimum num_programs program_id rsqrt sigmoid store sum tensor trans where zeros"""
+    source = "".join(path.read_text() for path in Path(cuda_glove.__file__).parent.glob("*.py"))
+    assert set(re.findall(r"\btl\.(\w+)", source)) <= set(known.split())
 
 
 def test_the_kernels_compile_for_real_gpus_within_their_shared_memory(tmp_path):

@@ -28,6 +28,12 @@ def distinct(corpus_of):
     return corpus_of("\n".join(" ".join(f"w{10 * line + n}" for n in range(10)) for line in range(120)))
 
 
+def test_a_system_without_unix_signals_is_refused(distinct, tmp_path, monkeypatch):
+    monkeypatch.delattr("signal.pthread_sigmask")
+    with pytest.raises(EmbedlabError, match="needs a Unix system"):
+        spy(distinct, tmp_path, shortlist=2000).learn("it", TWO)
+
+
 @pytest.mark.parametrize("softmax", ["full", "sampled"])
 def test_ranks_see_disjoint_batches_that_cover_the_corpus_and_learn_as_one(distinct, tmp_path, softmax):
     settings = {"shortlist": 2000, "softmax": softmax, "batch_size": 100}

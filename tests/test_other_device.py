@@ -8,6 +8,7 @@ from test_models import SETTINGS, make
 
 from embedlab import Embedding
 from embedlab.combine.autoencoder import Autoencoder
+from embedlab.models.batched.sampling import _bits
 from embedlab.models.cslm import CSLM
 from embedlab.models.random import Random
 from embedlab.runtime import Runtime
@@ -42,6 +43,15 @@ def test_models(topics, kind, options, monkeypatch):
     monkeypatch.setattr(kind, "batches_in", lambda self, examples: 2, raising=False)
     result, expected = on_both(lambda: make(kind, topics, epochs=1, **options).learn("it", PLAIN))
     assert result.provenance["loss"] == pytest.approx(expected.provenance["loss"], rel=0.02)
+
+
+def test_all_32_bits_are_random_there_and_the_cpu_draws_them_at_once():
+    with other_device():
+        bits = _bits((4000,), torch.ones(1).to(DEVICE), torch.Generator(DEVICE).manual_seed(1)).cpu()
+    shares = (bits[:, None] >> torch.arange(34) & 1).float().mean(0)
+    assert shares.tolist() == pytest.approx([0.5] * 32 + [0] * 2, abs=0.04)
+    expected = torch.randint(2**32, (9,), generator=torch.Generator().manual_seed(1))
+    assert torch.equal(_bits((9,), bits, torch.Generator().manual_seed(1)), expected)
 
 
 def test_the_autoencoder():

@@ -6,6 +6,7 @@ again in each of them, and so a whole sweep.
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import tempfile
@@ -27,7 +28,7 @@ from embedlab.errors import EmbedlabError
 from embedlab.models.module import Module
 from embedlab.runtime import Runtime
 
-_LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
+_LOOPBACK = "lo" if sys.platform == "linux" else "lo0"
 # Signals are rank 0's to answer. They are blocked before any thread starts, since Lightning puts in handlers.
 _FOLLOWER = """
 import signal, sys
@@ -84,6 +85,11 @@ def leading(
     work: Callable[[Rank, Module, str, Runtime], Any], module: Module, title: str, runtime: Runtime
 ) -> Iterator[Rank]:
     """Within the block, each of the other ranks does `work` on a copy of the module."""
+    if not hasattr(signal, "pthread_sigmask"):
+        raise EmbedlabError(
+            f"Training {title} on several processes (DDP) needs a Unix system, such as Linux or macOS: use "
+            "trainer=cpu or trainer=gpu, with one device."
+        )
     if runtime.accelerator == "gpu" and (found := torch.cuda.device_count()) < runtime.devices:
         raise EmbedlabError(f"trainer.devices={runtime.devices}, but PyTorch finds {found} CUDA devices.")
     with ExitStack() as stack:

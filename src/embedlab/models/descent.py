@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+import pytorch_lightning as pl
 import torch
+from pytorch_lightning.callbacks import LambdaCallback
 from torch import Tensor
 
 from embedlab.models.cuda.graphs import Replay
@@ -71,7 +73,16 @@ class Descent(Module):
             self._give_rate(self._rate)
 
     def on_train_end(self) -> None:
-        del self._descend  # with its graphs
+        self.free_graphs()
+
+    def configure_callbacks(self) -> pl.Callback:
+        """After an error or an interruption, Lightning calls none of a module's own hooks."""
+        return LambdaCallback(on_exception=lambda *_: self.free_graphs())
+
+    def free_graphs(self) -> None:
+        if isinstance(descend := vars(self).pop("_descend", None), Replay):
+            self.zero_grad()  # a step that broke off leaves its gradients in the graphs' pool
+            descend.close()
 
     def training_step(self, batches: list[Batch], index: int) -> dict[str, Any]:
         losses, sizes = [], [len(batch[0]) for batch in batches]

@@ -40,4 +40,8 @@ def with_negatives(positives: Tensor, negatives: int, table: Tensor, random: Gen
 
 
 def _bits(shape: torch.Size, beside: Tensor, random: Generator) -> Tensor:
-    return torch.randint(2**32, shape, generator=random, device=beside.device)
+    """32 random bits for each. Other devices, such as MPS, may draw in int32, where 2**32 overflows."""
+    if beside.device.type in ("cpu", "cuda"):
+        return torch.randint(2**32, shape, generator=random, device=beside.device)
+    halves = torch.randint(2**16, (2, *shape), generator=random, device=beside.device)
+    return halves[0] * (1 << 16) + halves[1]

@@ -78,7 +78,9 @@ def _update(
 
 
 @triton.jit
-def _extras(row: tl.tensor, B: tl.constexpr, V_SQUARES: tl.constexpr, B_SQUARES: tl.constexpr) -> tl.tuple:
+def _extras(
+    row: tl.tensor, B: tl.constexpr, V_SQUARES: tl.constexpr, B_SQUARES: tl.constexpr
+) -> tuple[tl.tensor, tl.tensor, tl.tensor]:
     return (
         tl.load(row + B, cache_modifier=".cg"),
         tl.load(row + V_SQUARES, cache_modifier=".cg"),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
@@ -43,6 +44,11 @@ class Replay:
         graph.replay()
         return output.clone()
 
+    def close(self) -> None:
+        """Frees the graphs' memory now, since a traceback may hold on to them for long."""
+        while self._graphs:
+            self._graphs.popitem()[1].graph.reset()
+
     def _capture(self, batch: Sequence[Tensor]) -> _Graph:
         """Not by `torch.cuda.graph`, which first searches for garbage and empties the allocator's cache."""
         graph, inputs = torch.cuda.CUDAGraph(), [part.clone() for part in batch]
@@ -53,8 +59,12 @@ class Replay:
             graph.capture_begin(self._pool, capture_error_mode="thread_local")
             try:
                 output = self._step(*inputs)
-            finally:
                 graph.capture_end()
+            except BaseException:
+                with suppress(RuntimeError):  # that of a broken capture, which would hide the cause
+                    graph.capture_end()
+                graph.reset()
+                raise
         torch.cuda.synchronize()
         return _Graph(graph, inputs, output)
 

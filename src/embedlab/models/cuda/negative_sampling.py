@@ -1,7 +1,8 @@
 """The update of kernels/negative_sampling.py, on a GPU.
 
 Each program takes a run of examples in turn, as a CPU thread does. Programs add to the tables atomically, so
-no update is lost. An example is three small matrix products, in TF32; the tables stay in float32.
+no update is lost. An example is three small matrix products, in TF32 where the GPU has it. The tables
+stay in float32.
 """
 
 import torch
@@ -28,6 +29,8 @@ def update(
     blocks = [max(16, triton.next_power_of_2(size)) for size in slots]
     lanes = max(16, min(triton.next_power_of_2(width), 16 * LANES // max(blocks)))
     losses = torch.empty(programs, device=inputs.device)
+    # Triton 3.2 fails to compile a product in TF32 for a GPU that lacks it, where later ones take float32.
+    lacks_tf32 = inputs.is_cuda and torch.cuda.get_device_capability(inputs.device) < (8, 0)
     examples = sources.contiguous(), targets.contiguous(), len(sources)
     _update[(programs,)](
         inputs,
@@ -40,6 +43,7 @@ def update(
         *slots,
         *blocks,
         lanes,
+        "ieee" if lacks_tf32 else "tf32",
         num_warps=WARPS,
         num_stages=1,
     )
@@ -62,6 +66,7 @@ def _update(
     SOURCE_BLOCK: tl.constexpr,
     TARGET_BLOCK: tl.constexpr,
     LANES: tl.constexpr,
+    PRECISION: tl.constexpr,
 ) -> None:
     i, j, lanes = tl.arange(0, SOURCE_BLOCK), tl.arange(0, TARGET_BLOCK), tl.arange(0, LANES)[None, :]
     share = tl.cdiv(count, tl.num_programs(0)).to(tl.int64)
@@ -81,7 +86,7 @@ def _update(
             inside = start + lanes < WIDTH
             x = tl.load(xs + start, (rows >= 0) & inside, 0.0, cache_modifier=".cg")
             y = tl.load(ys + start, (columns >= 0) & inside, 0.0, cache_modifier=".cg")
-            scores = tl.dot(x, tl.trans(y), scores)
+            scores = tl.dot(x, tl.trans(y), scores, input_precision=PRECISION)
         weight = 1.0
         if AVERAGE:
             weight = 1.0 / tl.sum((rows >= 0).to(tl.float32))
@@ -94,7 +99,8 @@ def _update(
             inside = start + lanes < WIDTH
             x = tl.load(xs + start, (rows >= 0) & inside, 0.0, cache_modifier=".cg")
             y = tl.load(ys + start, (columns >= 0) & inside, 0.0, cache_modifier=".cg")
-            x_change, y_change = tl.dot(steps, y), tl.dot(tl.trans(weight * steps), x)
+            x_change = tl.dot(steps, y, input_precision=PRECISION)
+            y_change = tl.dot(tl.trans(weight * steps), x, input_precision=PRECISION)
             tl.atomic_add(xs + start, x_change, (rows >= 0) & inside, sem="relaxed")
             tl.atomic_add(ys + start, y_change, (columns >= 0) & inside, sem="relaxed")
         example += 1
