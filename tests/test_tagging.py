@@ -1,4 +1,6 @@
 import itertools
+import tracemalloc
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from embedlab import Embedding
 from embedlab.datasets.splits import Splits
 from embedlab.formats.tagged.sentences import TaggedSentence
 from embedlab.runtime import Runtime
+from embedlab.tasks.tagging import viterbi
 from embedlab.tasks.tagging.metrics import SpanF1, WordAccuracy
 from embedlab.tasks.tagging.network import Network
 from embedlab.tasks.tagging.spans import decode, to_iob2
@@ -192,3 +195,34 @@ def test_viterbi_finds_the_best_of_all_valid_sequences(lengths, seed, typed):
         valid = (path for path in paths if to_iob2(tags := [labels[at] for at in path]) == tags)
         expected += max(valid, key=lambda path: sum(own[at, label] for at, label in enumerate(path)))
     assert best_valid(scores, lengths, labels).tolist() == expected
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(st.integers(0, 4), min_size=1, max_size=4),
+    st.integers(0, 999),
+    st.sampled_from([["B-A", "B-B", "I-A", "I-B", "O"], ["O", "I-A", "B-B", "B-A"], ["B", "O"]]),
+    st.integers(1, 5),
+)
+def test_viterbi_in_batches_breaks_ties_by_the_earliest_label_from_the_end(lengths, seed, labels, size):
+    scores = np.random.default_rng(seed).integers(2, size=(sum(lengths), len(labels))).astype(np.float32)
+    expected = []
+    for own in np.split(scores, np.cumsum(lengths)[:-1]):
+        paths = (path[::-1] for path in itertools.product(range(len(labels)), repeat=len(own)))
+        valid = (path for path in paths if to_iob2(tags := [labels[at] for at in path]) == tags)
+        expected += max(valid, key=lambda path: sum(own[at, label] for at, label in enumerate(path)))
+    parts = (scores[start : start + size] for start in range(0, len(scores), size))
+    with mock.patch.object(viterbi, "_AT_A_TIME", 12):
+        assert [at for own in viterbi.best_valid_in_batches(parts, lengths, labels) for at in own] == expected
+
+
+def test_viterbi_holds_neither_all_scores_nor_the_square_of_the_tags(monkeypatch):
+    monkeypatch.setattr(viterbi, "_AT_A_TIME", 50_000)
+    labels = [f"{prefix}-{kind}" for prefix in "BI" for kind in range(254)]
+    parts = (np.zeros((100, 508), np.float32) for _ in range(50))  # 10 MB, and 52 MB a step for the square
+    tracemalloc.start()
+    try:
+        assert sum(map(len, viterbi.best_valid_in_batches(parts, [4] * 1250, labels))) == 5000
+        assert tracemalloc.get_traced_memory()[1] < 4e6
+    finally:
+        tracemalloc.stop()

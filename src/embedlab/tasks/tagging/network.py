@@ -15,7 +15,7 @@ from embedlab.errors import NewerFormatError
 from embedlab.formats.tagged.sentences import TaggedSentence
 from embedlab.tasks.tagging import features
 from embedlab.tasks.tagging.features import TUNING, WIDTH, Vocabularies
-from embedlab.tasks.tagging.viterbi import best_valid
+from embedlab.tasks.tagging.viterbi import best_valid_in_batches
 from embedlab.tasks.tagging.windows import RADIUS, Lookup
 
 _FORMAT = 1
@@ -73,9 +73,13 @@ class Network(nn.Module):
     ) -> list[list[str]]:
         labels, lengths = self.layout.labels, [len(sentence.words) for sentence in sentences]
         batches = lookup.windows(sentences).to(table.device).split(1024)
-        logits = torch.cat([self(batch, table, ids) for batch in batches]).cpu().numpy()
-        chosen = best_valid(logits, lengths, labels) if self.layout.viterbi else logits.argmax(axis=1)
-        tags = map(labels.__getitem__, chosen.tolist())
+        logits = (self(batch, table, ids).cpu().numpy() for batch in batches)
+        chosen = (
+            best_valid_in_batches(logits, lengths, labels)
+            if self.layout.viterbi
+            else (part.argmax(axis=1) for part in logits)
+        )
+        tags = (labels[place] for part in chosen for place in part.tolist())
         return [list(islice(tags, length)) for length in lengths]
 
     def to_bytes(self) -> bytes:
