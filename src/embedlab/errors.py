@@ -3,9 +3,14 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from embedlab.escapes import visible
+
 
 class EmbedlabError(Exception):
     """One sentence that says what is wrong, where, and what to do."""
+
+    def __str__(self) -> str:
+        return visible(super().__str__(), "\n")
 
 
 class FormatError(EmbedlabError):
@@ -24,6 +29,13 @@ class NewerFormatError(EmbedlabError):
 class DivergedError(EmbedlabError):
     def __init__(self, title: str, setting: str, outcome: str = "NaN or infinity") -> None:
         super().__init__(f"Training {title} diverged to {outcome}: lower {setting}.")
+
+
+class OutOfRangeError(DivergedError):
+    """Vectors whose values are too large, or too small, to compute with."""
+
+    def __init__(self, message: str) -> None:
+        EmbedlabError.__init__(self, message)
 
 
 def suggest(typed: str, valid: Iterable[str]) -> str:

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from datetime import timedelta
 from functools import cache
 
+from embedlab.escapes import visible
+
 Update = Callable[[float, str], None]
 """Takes the share of the work that is done, from 0 to 1, and a few words on its state."""
 
@@ -15,7 +17,8 @@ _plain = _muted = False
 
 
 def note(message: str) -> None:
-    print(f"{message}\n", end="", file=sys.stderr, flush=True)  # in one piece, among other processes' lines
+    line = visible(message, "\n") + "\n"
+    print(line, end="", file=sys.stderr, flush=True)  # in one piece, among other processes' lines
 
 
 @cache
@@ -63,8 +66,8 @@ def bar(title: str) -> Iterator[Update]:
         TextColumn("left  {task.fields[state]}", markup=False),
     )
     with Progress(*columns, console=console, transient=True, refresh_per_second=4) as progress:
-        task = progress.add_task(title, total=1.0, state="")
-        yield lambda done, state: progress.update(task, completed=done, state=state)
+        task = progress.add_task(visible(title), total=1.0, state="")
+        yield lambda done, state: progress.update(task, completed=done, state=visible(state))
 
 
 def _lines(title: str) -> Update:

@@ -8,9 +8,11 @@ from typing import NoReturn
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf.errors import OmegaConfBaseException
 
+from embedlab import interrupts
 from embedlab.cli import conf
 from embedlab.cli.launchers import EXTRAS
 from embedlab.errors import EmbedlabError, suggest
+from embedlab.escapes import visible
 
 
 def stop(error: Exception) -> NoReturn:
@@ -19,11 +21,15 @@ def stop(error: Exception) -> NoReturn:
         sys.exit(141)
     if (sentence := explain(error)) is None:
         raise error
-    sys.exit(f"Error: {sentence}")
+    sys.exit(visible(f"Error: {sentence}", "\n"))
 
 
 def explain(error: BaseException) -> str | None:
-    """None for a bug of ours, which deserves its traceback."""
+    """None for a bug of ours, which deserves its traceback.
+
+    An error that follows from Ctrl-C is no fault, and no failure of one job: KeyboardInterrupt is raised.
+    """
+    interrupts.check(error)
     first_line = str(error).strip().partition("\n")[0]
     if isinstance(error, EmbedlabError):
         return str(error)

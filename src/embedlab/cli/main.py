@@ -7,10 +7,13 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from importlib import import_module
 
+from embedlab import interrupts
 from embedlab.cli import help
 from embedlab.errors import EmbedlabError, suggest
+from embedlab.escapes import VisibleOutput
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -21,11 +24,17 @@ def main(argv: Sequence[str] | None = None) -> None:
         warnings.simplefilter("ignore")
     atexit.register(_leave_quickly)
     try:
-        _run(command, arguments)
-        sys.stdout.flush()
+        with interrupts.watching(), redirect_stdout(VisibleOutput(sys.stdout)):
+            _run_or_explain(command, arguments)
     except KeyboardInterrupt:
         print("Interrupted. The same command carries on from here.", file=sys.stderr)
         sys.exit(130)
+
+
+def _run_or_explain(command: str, arguments: list[str]) -> None:
+    try:
+        _run(command, arguments)
+        sys.stdout.flush()
     except Exception as error:
         from embedlab.cli import faults
 

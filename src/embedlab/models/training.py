@@ -12,7 +12,7 @@ import pytorch_lightning as pl
 import torch
 from pytorch_lightning.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
 
-from embedlab import progress
+from embedlab import interrupts, progress
 from embedlab.errors import DivergedError, EmbedlabError
 from embedlab.models import ddp
 from embedlab.models.checkpoints import Checkpoints, Stopped
@@ -54,19 +54,20 @@ def fit_as(rank: ddp.Rank | None, module: Module, title: str, runtime: Runtime) 
             max_epochs=module.epochs - module.began[0],
             reload_dataloaders_every_n_epochs=1,
             logger=curve,
-            callbacks=[monitor, checkpoints or _OwnSigterm()],
+            callbacks=[monitor, checkpoints or _OwnSigterm(), _EarlierInterrupt()],
             enable_checkpointing=False,
             enable_progress_bar=False,
             enable_model_summary=False,
             num_sanity_val_steps=0,
         )
         try:
-            with checkpoints or nullcontext():
+            with _keeping_sigint(), checkpoints or nullcontext():
                 trainer.fit(module)
         except SystemExit as stop:  # Lightning's answer to Ctrl-C and to SIGTERM, the latter with status 0
             raise KeyboardInterrupt from stop
         except Stopped as stop:
             raise stop.reason from None
+    interrupts.check()  # one that came after the last step was still being put off for a checkpoint
     return curve.points
 
 
@@ -79,6 +80,24 @@ class _OwnSigterm(pl.Callback):
     def on_train_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
         if self._handler is not None and threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, self._handler)
+
+
+class _EarlierInterrupt(pl.Callback):
+    """One that was lost just before a checkpoint took over the signals would wait for all of training."""
+
+    def on_train_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
+        interrupts.check()
+
+
+@contextmanager
+def _keeping_sigint() -> Iterator[None]:
+    """After one Ctrl-C, Lightning has the process ignore all others."""
+    handler = signal.getsignal(signal.SIGINT)
+    try:
+        yield
+    finally:
+        if handler is not None and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, handler)
 
 
 @contextmanager
