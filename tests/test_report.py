@@ -16,6 +16,7 @@ from markdown_it import MarkdownIt
 
 from embedlab import EmbedlabError
 from embedlab.cli import report
+from embedlab.escapes import visible
 from embedlab.experiment import job_files
 from embedlab.experiment.runs import Run
 from embedlab.experiment.sweeps import read_sweep
@@ -151,7 +152,9 @@ def test_unequal_conditions_are_named():
 
 
 def test_no_score_is_not_shown_as_zero_and_names_stay_text(capsys):
-    assert "[bold]:smile: [2J none" in shown(capsys, scored("[bold]:smile:\x1b[2J", tagged(1, 1), score=None))
+    assert r"[bold]:smile:\x1b[2J none" in shown(
+        capsys, scored("[bold]:smile:\x1b[2J", tagged(1, 1), score=None)
+    )
 
 
 def test_a_wide_table_keeps_its_numbers_whole(capsys):
@@ -194,7 +197,7 @@ def test_a_spreadsheet_gets_no_formula_and_numbers_stay_numbers(name):
     falling = Pairs(np.arange(9.0), -np.arange(9.0))
     text = documents.spreadsheet(tables.leaderboard(standings(scored(name, falling, "men", dataset='a,"b"'))))
     (record,) = csv.DictReader(text.splitlines())
-    assert (record["name"], record["dataset"], record["score"]) == (f"'{name}", 'a,"b"', "-100")
+    assert (record["name"], record["dataset"], record["score"]) == (f"'{visible(name)}", 'a,"b"', "-100")
 
 
 def test_a_run_reads_back_and_outlives_damage_to_its_evidence(tmp_path, capsys):

@@ -1,11 +1,13 @@
 """A score's entry in the store: what shapes it, building it, and reading it back."""
 
 import json
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from embedlab.datasets.splits import Splits
 from embedlab.experiment.inputs import TaskData
 from embedlab.experiment.recipes import Part
 from embedlab.experiment.runs import CURVES, Run
@@ -14,7 +16,9 @@ from embedlab.experiment.stored_vectors import open_embedding
 from embedlab.experiment.tuning import best_settings
 from embedlab.files import read_json, write_text
 from embedlab.runtime import Runtime
+from embedlab.tasks.base import Score
 from embedlab.tasks.outcomes import Outcomes
+from embedlab.tasks.tagging.overlap import shared_sentences
 
 _OUTCOMES = "outcomes.json"
 
@@ -40,7 +44,7 @@ class Scoring:
             settings, tuning["tuning"] = best_settings(
                 self.task, lambda trial: kind(items, **trial).dev_score(embedding, runtime.untracked())
             )
-        score = dict(vars(kind(items, **settings).evaluate(embedding, runtime)))
+        score = dict(vars(_finite(kind(items, **settings).evaluate(embedding, runtime))))
         score["details"] |= tuning
         if outcomes := score.pop("outcomes"):
             write_text(folder / _OUTCOMES, json.dumps(outcomes.plain(), separators=(",", ":")))
@@ -57,11 +61,15 @@ class Scoring:
 
     def filled_in(self, run: Run, entry: Entry) -> Run:
         """The run, which knows only its vectors so far, with the entry's score."""
-        data, score, outcomes = self.data, entry.facts["score"], entry.folder / _OUTCOMES
+        data, score, path = self.data, entry.facts["score"], entry.folder / _OUTCOMES
+        outcomes = Outcomes.from_plain(read_json(path)) if path.exists() else None
+        details = score["details"] | data.details
+        if isinstance(data.items, Splits):  # outside the entry, so that one of any release gets it
+            details["shared_sentences"] = shared_sentences(data.items, outcomes)
         protocol = fingerprint([self.identity[key] for key in ("data", "class", "version")])
         result = replace(
             run.result,
-            **score | {"details": score["details"] | data.details},
+            **score | {"details": details},
             credit=data.credit,
             model_labelled=data.model_labelled,
             key=entry.key,
@@ -70,8 +78,15 @@ class Scoring:
         return replace(
             run,
             result=result,
-            outcomes=Outcomes.from_plain(read_json(outcomes)) if outcomes.exists() else None,
+            outcomes=outcomes,
             curves=run.curves | read_json(entry.folder / CURVES),
             files=tuple(entry.folder / name for name in entry.facts["outputs"]),
             score=entry.folder,
         )
+
+
+def _finite(score: Score) -> Score:
+    if score.score is not None and not math.isfinite(score.score):
+        details = {**score.details, "reason": f"the task's {score.metric} came to {score.score}"}
+        return replace(score, score=None, ci95=None, details=details, outcomes=None)
+    return score if all(map(math.isfinite, score.ci95 or ())) else replace(score, ci95=None)

@@ -1,6 +1,6 @@
 """Shaded tables: embeddings by task, and the parts of one task by embedding."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -43,8 +43,10 @@ class Shaded(NamedTuple):
 def heat_map(standings: Standings) -> Shaded | None:
     rows, by_column = standings.grid.rows, []
     for column in standings.contested:
-        patches = _shaded(rows, [row.score(column) for row in rows])
         ranking = standings.rankings[column]
+        first = ranking.rows[0].score(column) or 0
+        on_shared_items = {row: first - ranking.behind(row).points for row in ranking.rows}
+        patches = _shaded({row: row.score(column) for row in rows}, on_shared_items)
         by_column.append(
             [
                 p._replace(standing=standing(ranking, row)) if p.text else p
@@ -94,7 +96,9 @@ def _matrices(standings: Standings, parts: Callable[[Mapping[str, Any]], Parts])
         for name in names[:_MOST_LABELS]:
             counts = sorted({own[name][1] for own in found if name in own})
             count = "–".join(f"{end:,}" for end in dict.fromkeys([counts[0], counts[-1]]))
-            strips.append(Strip(name, count, _shaded(rows, [own.get(name, (None,))[0] for own in found])))
+            scores = {row: own.get(name, (None,))[0] for row, own in zip(rows, found, strict=True)}
+            ranked = {row: own for row in standings.rankings[column].rows if (own := scores[row]) is not None}
+            strips.append(Strip(name, count, _shaded(scores, ranked)))
         if strips:
             yield Shaded(column.title, [row.name for row in rows], strips, len(names) - len(strips))
 
@@ -107,15 +111,18 @@ def _mean_parts(row: Row, column: Column, parts: Callable[[Mapping[str, Any]], P
     return means
 
 
-def _shaded(rows: Sequence[Row], scores: Sequence[float | None]) -> list[Patch]:
-    """From the lowest to the highest of the trained, since random vectors would make those look alike."""
-    trained = [
-        score for row, score in zip(rows, scores, strict=True) if score is not None and not row.is_random
-    ]
+def _shaded(scores: Mapping[Row, float | None], levels: Mapping[Row, float]) -> list[Patch]:
+    """From the lowest to the highest level of the trained, since random vectors would make those look alike.
+
+    A row without a level has no rank, and gets no shade.
+    """
+    trained = [level for row, level in levels.items() if not row.is_random]
     low, high = min(trained, default=0), max(trained, default=0)
 
-    def patch(score: float) -> Patch:
-        share = (score - low) / (high - low) if high > low else float(score >= high > 0)
+    def patch(score: float, level: float | None) -> Patch:
+        if level is None:
+            return Patch(f"({wording.points(score)})")
+        share = (level - low) / (high - low) if high > low else float(level >= high > 0)
         return Patch(wording.points(score), round(min(max(share, 0), 1) * (SHADES - 1)))
 
-    return [Patch() if score is None else patch(score) for score in scores]
+    return [Patch() if score is None else patch(score, levels.get(row)) for row, score in scores.items()]

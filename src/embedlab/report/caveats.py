@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from embedlab.experiment.results import Result
 from embedlab.experiment.spelling import spelt
+from embedlab.report import leakage
 from embedlab.report.grid import Grid, leaves
 from embedlab.report.standings import Standings
 from embedlab.report.wording import listed
@@ -22,16 +23,24 @@ def warnings(standings: Standings) -> list[str]:
         if floor.is_random and not row.is_random
     ):
         notes.append("Some score below random vectors: a small corpus needs more epochs, or more text.")
-    if any(ranking.untested for ranking in standings.rankings.values()):
+    if any(ranking.untested or ranking.lacks_evidence for ranking in standings.rankings.values()):
         notes.append(
             "Some pairs could not be tested: they share too few items, or a result has no evidence file "
             "beside it, which running its sweep again would write."
         )
+    for column, ranking in standings.rankings.items():
+        if ranking.unranked:
+            names = listed(row.name for row in ranking.unranked)
+            notes.append(
+                f"{column.title}: the scores of {names} are on other items, and get no rank."
+                if ranking.rows
+                else f"{column.title}: too few items are covered or shared for any rank."
+            )
     return notes + of_the_data([run.result for row in grid.rows for run in row.runs])
 
 
 def of_the_data(results: Sequence[Result]) -> list[str]:
-    notes = []
+    notes = list(leakage.notes(results))
     corpora = {(c["name"], c["size"]) for result in results if (c := result.provenance.get("corpus"))}
     if any(result.model_labelled for result in results) or any(name == "sample" for name, _ in corpora):
         notes.append("The sample's tags and parses are model-labelled.")

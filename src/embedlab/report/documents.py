@@ -6,8 +6,9 @@ import io
 import re
 from collections.abc import Callable, Iterable, Sequence
 
+from embedlab.escapes import visible
 from embedlab.report.tables import KEY, MARKS, Entry, Record, Table
-from embedlab.report.wording import METRICS, printable
+from embedlab.report.wording import METRICS
 
 _LATEX = str.maketrans(
     {
@@ -74,7 +75,7 @@ def spreadsheet(records: Iterable[Record]) -> str:
 
     def cell(value: object) -> object:
         if isinstance(value, str):
-            return "'" * bool(re.match(r"\s*[=+\-@＝＋－＠]|[\t\r\n']", value)) + value  # noqa: RUF001
+            return "'" * bool(re.match(r"\s*[=+\-@＝＋－＠]|'", value)) + visible(value)  # noqa: RUF001
         return (
             str(value).lower()
             if isinstance(value, bool)
@@ -110,9 +111,9 @@ def _notes(tables: Sequence[Table]) -> list[str]:
 
 
 def _markdown(text: str) -> str:
-    text = re.sub(r"[\\`*_\[\]|~$]|^[#+-](?!\d)|(?<=\w):(?=\S)", r"\\\g<0>", printable(text))
+    text = re.sub(r"[\\`*_\[\]|~$]|^[#+-](?!\d)|(?<=\w):(?=\S)", r"\\\g<0>", visible(text))
     return html.escape(re.sub(r"^(\d+)([.)]) ", r"\1\\\2 ", text), quote=False)
 
 
 def _latex(text: str) -> str:
-    return re.sub(r"-\{\}(?!-)", "-", printable(text).translate(_LATEX))
+    return re.sub(r"-\{\}(?!-)", "-", visible(text).translate(_LATEX))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import isfinite
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -57,7 +58,9 @@ class Cell:
 
     @cached_property
     def summary(self) -> statistics.Summary | None:
-        scored = self.runs and all(run.result.score is not None for run in self.runs)
+        scored = self.runs and all(
+            run.result.score is not None and isfinite(run.result.score) for run in self.runs
+        )
         return statistics.summarise(self.replicates) if scored else None
 
     @property

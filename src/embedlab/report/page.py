@@ -9,6 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from embedlab.datasets.catalogue import CORPUS_CREDITS
+from embedlab.escapes import visible
 from embedlab.experiment.spelling import found_settings
 from embedlab.experiment.sweeps import Sweep
 from embedlab.report import breakdowns, caveats, plots, tables, verdict, wording
@@ -100,6 +101,7 @@ def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("embedlab.report"),
         autoescape=True,
+        finalize=lambda value: visible(value) if type(value) is str else value,  # a macro's Markup is done
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -43,10 +43,10 @@ class Axis:
 
 class Bar(NamedTuple):
     name: str
-    standing: str  # best, ahead, level, beaten or untested
+    standing: str  # best, ahead, level, beaten, untested or unranked
     score: str
     p: str  # against the best
-    places: tuple[float, float, float] | None  # low, score and high; None if it is off the scale
+    places: tuple[float, float, float] | None  # low, score and high; None off the scale, or without a rank
 
 
 class Intervals(NamedTuple):
@@ -79,6 +79,8 @@ def intervals(column: Column, ranking: Ranking) -> Intervals:
                 places,
             )
         )
+    for row in ranking.unranked:
+        bars.append(Bar(row.name, "unranked", wording.points(row.score(column) or 0), "", None))
     return Intervals(column, axis, bars)
 
 
@@ -86,6 +88,7 @@ def standing(ranking: Ranking, row: Row) -> str:
     if row is ranking.rows[0]:
         return "best"
     classes = {"ahead": ranking.ahead, "level": ranking.level, "beaten": ranking.beaten}
+    classes["unranked"] = ranking.unranked
     return next((name for name, rows in classes.items() if row in rows), "untested")
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 from statistics import fmean
 from typing import NamedTuple
 
+from embedlab.report.comparable import comparable
 from embedlab.report.grid import Column, Grid, Row
-from embedlab.report.statistics import Difference, Sampler, holm
+from embedlab.report.statistics import Difference, holm, scored_share
 
 
 class Gain(NamedTuple):
@@ -25,21 +25,22 @@ class Ranking:
 
     rows: list[Row]
     differences: dict[tuple[Row, Row], Difference]
+    unranked: list[Row]  # they have a score, but on items that do not bear comparison
+    lacks_evidence: bool  # whether that is, for some, because their items are not known
 
     @classmethod
-    def of(cls, rows: Sequence[Row], column: Column) -> "Ranking":
+    def of(cls, scored: Sequence[Row], column: Column) -> "Ranking":
         """The order is by wins on shared items, so that leaving out hard items is no way to come first."""
-        sampler = Sampler()
-        pairs = {
-            (one, other): sampler.compare(one.cells[column].replicates, other.cells[column].replicates)
-            for one, other in combinations(rows, 2)
-        }
+        rows, pairs = comparable(scored, column)
         tested = {pair: difference.p for pair, difference in pairs.items() if difference.p is not None}
         for pair, adjusted in zip(tested, holm(list(tested.values())), strict=True):
             pairs[pair] = pairs[pair]._replace(adjusted=adjusted)
         pairs |= {(other, one): difference.reversed() for (one, other), difference in pairs.items()}
-        ranking = cls(list(rows), pairs)
-        ranking.rows.sort(key=lambda row: (ranking.rank(row, rows), -(row.score(column) or 0)))
+        unranked = [row for row in scored if row not in rows]
+        blind = any(not run.outcomes for row in unranked for run in row.cells[column].runs)
+        ranking = cls(list(rows), pairs, unranked, blind)
+        shares = {row: scored_share(row.cells[column].replicates) for row in rows}
+        ranking.rows.sort(key=lambda row: (ranking.rank(row, rows), -shares[row], -(row.score(column) or 0)))
         return ranking
 
     def rank(self, row: Row, among: Sequence[Row]) -> float:
@@ -87,7 +88,7 @@ class Standings:
 
     @cached_property
     def contested(self) -> list[Column]:
-        """The columns in which more than random vectors have a score."""
+        """The columns in which more than random vectors have a rank."""
         return [c for c, ranking in self.rankings.items() if not all(row.is_random for row in ranking.rows)]
 
     @cached_property
@@ -98,8 +99,8 @@ class Standings:
 
     @cached_property
     def mean_ranks(self) -> dict[Row, float]:
-        """Of the rows that have a score on every task, best first. Of equals, the smaller comes first."""
-        rows = [row for row in self.grid.rows if all(row.score(c) is not None for c in self.contested)]
+        """Of the rows that have a rank on every task, best first. Of equals, the smaller comes first."""
+        rows = [row for row in self.grid.rows if all(row in self.rankings[c].rows for c in self.contested)]
         if not self.contested:
             return {}
         ranks = {
@@ -110,8 +111,10 @@ class Standings:
         return {row: ranks[row] for row in order}
 
     def gain(self, row: Row, column: Column) -> Gain | None:
-        """None unless it is a combination that has a score, as all its sources do."""
+        """None unless it is a combination that has a rank, as all its sources do."""
         if row.score(column) is None or not (sources := self.grid.sources(row, column)):
+            return None
+        if not {row, *sources} <= set(self.rankings[column].rows):
             return None
         over = {source: self.rankings[column].differences[row, source] for source in sources}
         closest = min(over, key=lambda source: over[source].points)

@@ -32,7 +32,7 @@ class Summary(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """The first's score less the second's. Without a test, it is that of their whole scores."""
+    """The first's score less the second's. It is always on items that both cover."""
 
     points: float
     interval: Interval | None = None
@@ -98,15 +98,15 @@ class Sampler:
             self._means[key] = mean, training
         return self._means[key]
 
-    def compare(self, first: Replicates, second: Replicates) -> Difference:
-        """On the items that all their runs cover."""
+    def compare(self, first: Replicates, second: Replicates) -> Difference | None:
+        """On the items that all their runs cover. None if those give no difference, or are not known."""
         both = [*first, *second]
         if (chosen := _shared(both)) is None:
-            return Difference(summarise(first).score - summarise(second).score)
+            return _of_whole_scores(first, second)
         (one, its_luck), (other, their_luck) = self.mean(first, chosen), self.mean(second, chosen)
         gap = weighted_sum([one, other], [1, -1])
         if np.isnan(gap.score) or np.isnan(gap.variance):
-            return Difference(summarise(first).score - summarise(second).score)
+            return _of_whole_scores(first, second)
         error, freedom = _combined([_of_items(gap, both, chosen), its_luck, their_luck])
         reach = float(stdtrit(freedom, 0.975)) * error
         if error > 1e-9:
@@ -126,6 +126,17 @@ def holm(p_values: Sequence[float]) -> list[float]:
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
     return [min(float(p), 1.0) for p in adjusted]
+
+
+def scored_share(replicates: Replicates) -> float:
+    """Of the test items, in the run with the fewest. A tagger is scored on unknown words too."""
+    results = [run.result for group in replicates for run in group]
+    return min(1.0 if "tagger" in result.details else result.coverage for result in results)
+
+
+def _of_whole_scores(first: Replicates, second: Replicates) -> Difference | None:
+    whole = scored_share([*first, *second]) == 1
+    return Difference(summarise(first).score - summarise(second).score) if whole else None
 
 
 def _lowest(replicates: Replicates) -> float:

@@ -1,6 +1,7 @@
 """The paper's tables, in a form that each format can write."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from embedlab.report import wording
@@ -111,8 +112,8 @@ def leaderboard(standings: Standings) -> Iterator[Record]:
                 continue
             summary, gain, result = cell.summary, standings.gain(row, column), row.runs[0].result
             low, high = (summary and summary.interval) or (None, None)
-            place = ranking.rows.index(row) + 1 if ranking and summary else None
-            tested = ranking and summary and row not in ranking.untested
+            place = ranking.rows.index(row) + 1 if ranking and row in ranking.rows else None
+            tested = ranking and place and row not in ranking.untested
             yield {
                 **{"name": row.name, "embedding": result.embedding, "combination": result.combination},
                 **{"task": column.task, "dataset": column.dataset, "variant": column.variant},
@@ -133,20 +134,15 @@ def leaderboard(standings: Standings) -> Iterator[Record]:
 
 
 def comparisons(standings: Standings) -> Iterator[Record]:
-    """A record for each pair on each task, with the higher placed first."""
+    """A record for each pair on each task, the higher placed first. Without a rank, it has no numbers."""
     for column, ranking in standings.rankings.items():
-        for place, first in enumerate(ranking.rows, 1):
-            for second in ranking.rows[place:]:
-                own = ranking.differences[first, second]
-                low, high = own.interval or (None, None)
-                yield {
-                    **{"task": column.task, "dataset": column.dataset, "variant": column.variant},
-                    **{"first": first.name, "second": second.name, "difference": own.points},
-                    **{
-                        "ci95_low": low,
-                        "ci95_high": high,
-                        "items": own.items,
-                        "p": own.p,
-                        "p_holm": own.adjusted,
-                    },
-                }
+        for first, second in combinations([*ranking.rows, *ranking.unranked], 2):
+            points, interval, p, items, adjusted = ranking.differences.get(
+                (first, second), (None, None, None, None, None)
+            )
+            low, high = interval or (None, None)
+            yield {
+                **{"task": column.task, "dataset": column.dataset, "variant": column.variant},
+                **{"first": first.name, "second": second.name, "difference": points},
+                **{"ci95_low": low, "ci95_high": high, "items": items, "p": p, "p_holm": adjusted},
+            }

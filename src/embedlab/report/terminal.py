@@ -1,5 +1,6 @@
 """Results as text, within 80 columns: one table for tagging and one for word tasks, then the verdict."""
 
+import sys
 import textwrap
 from collections.abc import Mapping
 from typing import Any
@@ -9,12 +10,12 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from embedlab.escapes import visible
 from embedlab.experiment.results import Result
 from embedlab.experiment.spelling import name_of
-from embedlab.report import caveats, verdict
+from embedlab.report import caveats, leakage, verdict
 from embedlab.report.standings import Standings
 from embedlab.report.tables import KEY, Entry, Table, table
-from embedlab.report.wording import printable
 
 _COLUMNS_A_TABLE = 5
 _MARKS = "+: a combination above every embedding inside it. ++: significantly so."
@@ -25,21 +26,23 @@ def one_line(result: Result) -> str:
     seeds = f"seed {result.seed}" + f", tagger's seed {own}" * (own != result.seed)
     line = f"{name_of(result)} on {result.task} ({result.dataset}), {seeds}: "
     if result.score is None:
-        return line + f"no score, since {result.details['reason']}"
-    return line + f"{result.metric} {_measured(vars(result))}"
+        return visible(line + f"no score, since {result.details['reason']}")
+    leaked = ", with test sentences that are also in train or dev" * leakage.affects_score(result)
+    return visible(line + f"{result.metric} {_measured(vars(result))}{leaked}")
 
 
 def print_result(result: Result) -> None:
     print(one_line(result))
     parts = {name: result.details[name] for name in ("semantic", "syntactic") if name in result.details}
     for name, part in {**parts, **result.details.get("sections", {})}.items():
-        print(f"  {printable(name):28} {'no known question' if part['score'] is None else _measured(part)}")
+        print(f"  {visible(name):28} {'no known question' if part['score'] is None else _measured(part)}")
     for note in caveats.of_the_data([result]):
-        print(note)
+        print(visible(note))
 
 
 def print_standings(standings: Standings) -> None:
-    console = Console(highlight=False, markup=False, emoji=False)
+    stream = getattr(sys.stdout, "unescaped", sys.stdout)  # for bold and underlining
+    console = Console(file=stream, highlight=False, markup=False, emoji=False)
     notes = [KEY]
     for title, tagging in ("Tagging", True), ("Word tasks", False):
         columns = [column for column in standings.grid.columns if (column.family == "Tagging") == tagging]
@@ -61,7 +64,7 @@ def print_standings(standings: Standings) -> None:
 
 
 def _wrapped(text: str, indent: str) -> str:
-    return textwrap.fill(printable(text), 80, subsequent_indent=indent, break_on_hyphens=False)
+    return textwrap.fill(visible(text), 80, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def _drawn(own: Table) -> RichTable:
@@ -69,7 +72,7 @@ def _drawn(own: Table) -> RichTable:
     spreads = any(entry.spread for line in own.lines for entry in line.entries)
     drawn.add_column(Text(f"{own.title}\n\n"), "coverage" + "\nsd" * spreads, overflow="fold")
     for place, column in enumerate(own.columns):
-        header = "\n".join(filter(None, (column.task, column.dataset, column.variant, column.metric)))
+        header = filter(None, (column.task, column.dataset, column.variant, column.metric))
         footer = own.span(place, "coverage") + f"\n{own.span(place, 'spread')}" * spreads
         width = max(len(_cell(line.entries[place])) for line in own.lines)
         options: dict[str, Any] = {
@@ -78,9 +81,9 @@ def _drawn(own: Table) -> RichTable:
             "min_width": width,
             "max_width": 22,
         }
-        drawn.add_column(Text("\n".join(map(printable, header.split("\n")))), footer, **options)
+        drawn.add_column(Text("\n".join(map(visible, header))), footer, **options)
     for line in own.lines:
-        drawn.add_row(Text(printable(line.name)), *map(_cell, line.entries))
+        drawn.add_row(Text(visible(line.name)), *map(_cell, line.entries))
     return drawn
 
 

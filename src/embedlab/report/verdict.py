@@ -23,12 +23,22 @@ class Finding(NamedTuple):
 
 
 def by_task(standings: Standings) -> list[Finding]:
-    return [
-        _on_task(column, standings.rankings[column])
-        if column in standings.contested
-        else Finding(column.title, "", "No embedding has a score.")
-        for column in standings.grid.columns
-    ]
+    findings = []
+    for column in standings.grid.columns:
+        ranking = standings.rankings.get(column)
+        unranked = [row for row in ranking.unranked if not row.is_random] if ranking else []
+        if ranking and column in standings.contested:
+            finding = _on_task(column, ranking)
+        else:
+            finding = Finding(column.title, "", f"No embedding has a {'rank' if unranked else 'score'}.")
+        if ranking and unranked:
+            names = listed(
+                f"{row.name} (covers {wording.share(row.cells[column].coverage or 0)})" for row in unranked
+            )
+            why = "too few shared items" + " or no evidence file" * ranking.lacks_evidence
+            finding = finding._replace(rest=f"{finding.rest} Not ranked, for {why}: {names}.")
+        findings.append(finding)
+    return findings
 
 
 def all_rounder(standings: Standings) -> Finding | None:
@@ -38,13 +48,14 @@ def all_rounder(standings: Standings) -> Finding | None:
     if len(standings.tasks) < 2 or len(entrants) < 2:
         return None
     topic, rows = "All tasks", [row for row in ranks if not row.is_random]
+    lack = "rank" if any(standings.rankings[column].unranked for column in columns) else "score"
     if not rows:
-        return Finding(topic, "", "No embedding has a score on every task, so there is no all-rounder.")
+        return Finding(topic, "", f"No embedding has a {lack} on every task, so there is no all-rounder.")
     best, rankings = rows[0], {column: standings.rankings[column] for column in columns}
     lost = {column: own.behind(best).points for column, own in rankings.items() if best in own.beaten}
     held = sum(best in (own.rows[0], *own.ahead, *own.level) for own in rankings.values())
     absent = [row.name for row in entrants if row not in ranks]
-    among = f" among the {len(rows)} with every score" * bool(absent)
+    among = f" among the {len(rows)} with every {lack}" * bool(absent)
     text = (
         f"is the best all-rounder{among}, with a mean rank of {ranks[best]:.1f}. It is first, or "
         f"cannot be told from the first, on {held} of {len(columns)} tasks"
@@ -66,7 +77,7 @@ def all_rounder(standings: Standings) -> Finding | None:
     elif floors and not any(ranking.above(best, floor) for ranking, floor in floors):
         text += " On no task is it significantly above random vectors."
     if absent:
-        text += f" Left out, for a missing score: {listed(absent)}."
+        text += f" Left out, for a missing {lack}: {listed(absent)}."
     return Finding(topic, best.name, text)
 
 
@@ -74,7 +85,8 @@ def _on_task(column: Column, ranking: Ranking) -> Finding:
     best, level = ranking.rows[0], [row for row in ranking.level if not row.is_random]
     score = wording.points(best.score(column) or 0)
     if best.is_random:
-        return Finding(column.title, "", f"No embedding scores above random vectors ({score}).")
+        ranked = "ranked " * bool(ranking.unranked)
+        return Finding(column.title, "", f"No {ranked}embedding scores above random vectors ({score}).")
     if ranking.level:
         text = f"comes first ({score}), but {_names([*level, *(r for r in ranking.level if r.is_random)])}"
         text += " cannot be told from it."

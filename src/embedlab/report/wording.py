@@ -1,6 +1,5 @@
 """Numbers, lists and names, as the report writes them."""
 
-import re
 from collections.abc import Iterable
 
 METRICS = {"accuracy": "accuracy", "f1": "F1", "spearman": "Spearman"}
@@ -39,8 +38,3 @@ def listed(names: Iterable[object]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def printable(text: str) -> str:
-    """On one line, and without the control characters that a terminal would obey."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)

@@ -1,0 +1,59 @@
+"""When sentences that train, dev and test share could matter to a score, and how that is said."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from embedlab.experiment.results import Result
+from embedlab.report import wording
+
+_OF_TEST = 0.05  # of the scored tags or spans
+_OF_MARGIN = 0.5  # a smaller change of the score is lost in its interval
+_OF_DEV = 0.25  # of its tokens; dev only chooses an epoch or settings, so it takes more
+
+
+def affects_score(result: Result) -> bool:
+    if result.score is None or not (shared := result.details.get("shared_sentences")):
+        return False
+    if shared["test_share"] >= _OF_TEST:
+        return True
+    if not (shared["test_in_either"] and result.ci95) or shared["score_without"] is None:
+        return False
+    margin = (result.ci95[1] - result.ci95[0]) / 2
+    return bool(result.score - shared["score_without"] > _OF_MARGIN * margin)
+
+
+def notes(results: Sequence[Result]) -> Iterator[str]:
+    """For each data set, however many embeddings were scored on it."""
+    groups = defaultdict(list)
+    for result in results:
+        if result.score is not None and "shared_sentences" in result.details:
+            groups[result.task, result.dataset, result.inputs.get("data")].append(result)
+    for (task, dataset, _), own in groups.items():
+        shared, units = own[0].details["shared_sentences"], "spans" if own[0].metric == "f1" else "tokens"
+        if any(map(affects_score, own)):
+            where = [name for name in ("train", "dev") if shared[f"test_in_{name}"]]
+            yield (
+                f"{task} ({dataset}): {_are(shared['test_in_either'], 'test')} also in {' or '.join(where)}, "
+                f"with {wording.share(shared['test_share'])} of the test {units}, so scores may be too "
+                f"high. {_without(own)}"
+            )
+        if shared["dev_share"] >= _OF_DEV:
+            yield (
+                f"{task} ({dataset}): {_are(shared['dev_in_train'], 'dev')} also in train, with "
+                f"{wording.share(shared['dev_share'])} of the dev tokens, so dev favours overfitting."
+            )
+
+
+def _are(count: int, split: str) -> str:
+    return f"{wording.counted(count, f'{split} sentence')} {'is' if count == 1 else 'are'}"
+
+
+def _without(results: Sequence[Result]) -> str:
+    scores = [result.details["shared_sentences"]["score_without"] for result in results]
+    if None in scores:
+        return "Nothing else is left to score."
+    if len(scores) == 1:
+        return f"On the other sentences the score is {wording.points(scores[0])}."
+    changes = sorted(score - (result.score or 0) for score, result in zip(scores, results, strict=True))
+    ends = dict.fromkeys(wording.points(change, signed=True) for change in (changes[0], changes[-1]))
+    return f"Without them, scores change by {' to '.join(ends)}."

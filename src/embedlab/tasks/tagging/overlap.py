@@ -1,0 +1,42 @@
+"""Sentences that train, dev and test share. Two are the same if their words are, whatever their tags."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from embedlab.datasets.splits import Splits
+from embedlab.formats.tagged.sentences import TaggedSentence
+from embedlab.tasks.outcomes import Mask, Outcomes, f1
+
+
+def shared_sentences(splits: Splits, outcomes: Outcomes | None) -> dict[str, Any]:
+    """`test_share` is of the tags or spans that are scored, and `dev_share` of dev's tokens."""
+    dev_in_train = _among(splits.dev, splits.train)
+    in_train, in_dev = _among(splits.test, splits.train), _among(splits.test, splits.dev)
+    seen = in_train | in_dev
+    counts = outcomes.values() if outcomes else None
+    rest = None if counts is None else counts[~seen].sum(axis=0)
+    return {
+        "dev_in_train": int(dev_in_train.sum()),
+        "test_in_train": int(in_train.sum()),
+        "test_in_dev": int(in_dev.sum()),
+        "test_in_either": int(seen.sum()),
+        "dev_share": _share(_lengths(splits.dev), dev_in_train),
+        "test_share": _share(_lengths(splits.test) if counts is None else counts[:, 1], seen),
+        "score_without": 100 * float(f1(rest)) if rest is not None and rest[1] else None,
+    }
+
+
+def _among(sentences: Sequence[TaggedSentence], others: Sequence[TaggedSentence]) -> Mask:
+    own = [tuple(sentence.words) for sentence in sentences]
+    shared = set(own).intersection(tuple(sentence.words) for sentence in others)
+    return np.array([words in shared for words in own], bool)
+
+
+def _lengths(sentences: Sequence[TaggedSentence]) -> Any:
+    return np.array([len(sentence.words) for sentence in sentences])
+
+
+def _share(sizes: Any, chosen: Mask) -> float:
+    return float(sizes[chosen].sum() / max(sizes.sum(), 1))
