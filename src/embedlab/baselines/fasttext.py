@@ -10,7 +10,7 @@ from gensim.models import FastText as GensimFastText
 from embedlab import progress
 from embedlab.corpus.tokens import END, UNKNOWN, Corpus
 from embedlab.embedding import Embedding
-from embedlab.errors import DivergedError, EmbedlabError
+from embedlab.errors import EmbedlabError
 from embedlab.runtime import Runtime
 from embedlab.subwords import Subwords
 
@@ -48,11 +48,9 @@ class FastText:
         with progress.bar(title) as update:
             text = _Sentences(self.corpus, self.epochs, update)
             model.train(text, total_words=int(self.corpus.counts.sum()), epochs=self.epochs)
-        if not np.isfinite(vectors := model.wv[words]).all():
-            raise DivergedError(title, "the model's lr")
         lowercase = all(word == word.lower() for word in words)
         return Embedding(
-            words, vectors, {}, Subwords(model.wv.vectors_ngrams, self.min_n, self.max_n, lowercase)
+            words, model.wv[words], {}, Subwords(model.wv.vectors_ngrams, self.min_n, self.max_n, lowercase)
         )
 
 

@@ -11,7 +11,7 @@ from embedlab import progress
 from embedlab.corpus.cooccurrence import count_cooccurrences
 from embedlab.corpus.tokens import Corpus
 from embedlab.embedding import Embedding
-from embedlab.errors import EmbedlabError
+from embedlab.errors import EmbedlabError, OutOfRangeError
 from embedlab.matrices import fixed_signs
 from embedlab.runtime import Runtime
 
@@ -20,6 +20,7 @@ from embedlab.runtime import Runtime
 class SVD:
     version: ClassVar[int] = 1
     shared: ClassVar[tuple[str, ...]] = ("dim", "window")
+    scaled_by: ClassVar[tuple[str, ...]] = ("power",)
 
     corpus: Corpus
     dim: int
@@ -53,4 +54,6 @@ class SVD:
         totals = np.bincount(words, counts, size)  # the matrix is symmetric
         shares = totals**self.smoothing / (totals**self.smoothing).sum()
         pmi = np.log(counts / totals[words] / shares[contexts]).astype(np.float32)
+        if not np.isfinite(pmi).all():
+            raise OutOfRangeError("svd's smoothed counts overflow: lower the model's smoothing.")
         return csr_array((pmi[pmi > 0], (words[pmi > 0], contexts[pmi > 0])), shape=(size, size))

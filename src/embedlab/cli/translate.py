@@ -1,5 +1,6 @@
 """From a composed config to the plain recipes that the rest of embedlab takes."""
 
+import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -43,12 +44,28 @@ def runtime(config: Config) -> Runtime:
 
 
 def part(node: Config, options: Config | None = None) -> Part:
-    """`tune` and the keys that end in `_grid` become the part's grid."""
+    """`tune` and the keys that end in `_grid` become the part's grid, unless the class itself takes them."""
     own = {key: value for key, value in node.items() if key not in ("name", "_target_")}
     options = own if options is None else options
-    grid = {key.removesuffix("_grid"): value for key, value in options.items() if key.endswith("_grid")}
-    plain = {key: value for key, value in options.items() if key != "tune" and not key.endswith("_grid")}
-    return Part(node["name"], node["_target_"], plain, grid if options.get("tune") else {})
+    whole = Part(node["name"], node["_target_"], options)
+    tuning = _tuning_keys(whole)
+    grid = {key.removesuffix("_grid"): options[key] for key in tuning if key != "tune"}
+    plain = {key: value for key, value in options.items() if key not in tuning}
+    return replace(whole, settings=plain, grid=grid if "tune" in tuning and options["tune"] else {})
+
+
+def _tuning_keys(whole: Part) -> list[str]:
+    settings = whole.settings
+    keys = [key for key in settings if key == "tune" or key.endswith("_grid")]
+    grids = [key for key in keys if "tune" in keys and isinstance(settings[key], list)]
+    usual = bool(grids) and all(key.removesuffix("_grid") in settings for key in keys)
+    if not keys or (usual and whole.name not in conf.learners()):
+        return keys  # without the wait for torch
+    classes = [kind for kind in whole.load().__mro__[:-1] if "__init__" in vars(kind)]
+    specs = [inspect.getfullargspec(kind.__init__) for kind in classes]
+    if all(spec.varkw for spec in specs):  # it takes any name
+        keys = ["tune", *grids] if grids else []
+    return [key for key in keys if not any(key in (*spec.args, *spec.kwonlyargs) for spec in specs)]
 
 
 def corpus(config: Config) -> CorpusRecipe:

@@ -11,6 +11,7 @@ from embedlab.combine.alignment import align
 from embedlab.combine.preparation import Preparation, check_weights
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
+from embedlab.formats.vectors.values import check_range, largest
 from embedlab.matrices import Matrix
 from embedlab.runtime import Runtime
 
@@ -21,6 +22,7 @@ class Combination(ABC):
     version: ClassVar[int] = 1  # raise it with any change to what the same settings give
     unsaid: ClassVar[Mapping[str, Any]] = {}  # settings that leave the store's key alone at these values
     keeps_one_source: ClassVar[bool] = False  # whether, of a single source, it gives just that source
+    scaled_by: ClassVar[tuple[str, ...]] = ()  # the settings to name if its values are out of range
     fills_with_mean: ClassVar[bool] = True  # what stands for a word that a source lacks: its mean, or zeros
 
     @abstractmethod
@@ -41,8 +43,12 @@ class Combination(ABC):
         check_weights(preparation.weights, len(sources))
         aligned = align(sources, union=vocabulary == "union")
         matrices = [self.prepared(*pair, preparation) for pair in zip(sources, aligned.rows, strict=True)]
-        for matrix, weight in zip(matrices, preparation.weights or (), strict=False):
-            matrix *= weight
+        if preparation.weights:
+            pairs = list(zip(matrices, preparation.weights, strict=True))
+            most = max(largest(matrix) * weight for matrix, weight in pairs)
+            check_range(most, "the weighted sources", "combination.weights")
+            for matrix, weight in pairs:
+                matrix *= weight
         return Embedding(
             aligned.words, self.merge(matrices, runtime), {"vocabulary": vocabulary, **aligned.facts}
         )

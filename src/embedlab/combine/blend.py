@@ -12,12 +12,15 @@ import numpy as np
 
 from embedlab.combine.base import Combination, check_reduces
 from embedlab.combine.preparation import check_weights
+from embedlab.formats.vectors.values import check_range
 from embedlab.matrices import Matrix, Square, eigen, gram, unit_variance
 from embedlab.runtime import Runtime
 
 
 @dataclass(frozen=True)
 class Blend(Combination):
+    scaled_by = ("geometry", "power")
+
     dim: int
     geometry: Sequence[float] | None = None  # each source's say in the cosines; None: as its weight
     power: float = 1.0  # of each direction's length; below 1 evens them out
@@ -33,7 +36,9 @@ class Blend(Combination):
 
     def tapered(self, vectors: Matrix) -> Matrix:
         """Frequent words, whose vectors are the surest, become the longest. The first 50 are about alike."""
-        return vectors * np.asarray((1 + np.arange(len(vectors))[:, None] / 50) ** -self.taper, np.float32)
+        factors = (1 + np.arange(len(vectors))[:, None] / 50) ** -self.taper
+        check_range(float(factors.min(initial=1)), "blend's rarest words", "combination.taper")
+        return vectors * factors.astype(np.float32)
 
     def projection(self, covariance: Square, widths: Sequence[int]) -> Matrix:
         """From the weighted sources, side by side, to the result."""

@@ -11,7 +11,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from embedlab import progress
+from embedlab import interrupts, progress
 from embedlab.corpus import build
 from embedlab.corpus.tokens import Corpus
 from embedlab.datasets.parsing import Parser
@@ -33,7 +33,7 @@ from embedlab.experiment.results import Result
 from embedlab.experiment.runs import CURVES, Run
 from embedlab.experiment.scoring import Scoring
 from embedlab.experiment.store import Entry, Store, fingerprint
-from embedlab.experiment.stored_vectors import checked, save_embedding, save_vector_file
+from embedlab.experiment.stored_vectors import check_stored, checked, save_embedding, save_vector_file
 from embedlab.files import read_json, write_json
 from embedlab.runtime import Point, Runtime
 
@@ -103,9 +103,11 @@ class Lab:
             "words": fingerprint(list(bare.words)),
             "values": hashlib.sha256(bare.vectors.data).hexdigest(),
         }
-        return self._get(
+        entry = self._get(
             "embedding", identity, lambda folder, _: {"name": name, **save_embedding(bare, folder)}
         )
+        check_stored(entry, "their scale")
+        return entry
 
     def embedding(self, recipe: EmbeddingRecipe) -> Entry:
         corpus = cache(lambda: self.corpus(recipe.corpus))  # which files alone do not need
@@ -156,8 +158,11 @@ class Lab:
         return Run(result, None, read_json(vectors.folder / CURVES), vectors.folder)
 
     def _model(self, model: Part, corpus: Entry, shared: Mapping[str, int]) -> Entry:
-        kind = model.load()
+        if model.grid:
+            progress.warn(f"tune does nothing for {model.name}: only combinations and tasks are tuned.")
+        kind, model = model.load(), model.untuned()
         model = replace(model, settings={**model.settings, **{name: shared[name] for name in kind.shared}})
+        scaled_by = f"the model's {' or '.join(getattr(kind, 'scaled_by', ['lr']))}"
 
         identity = {"corpus": corpus.key, **model.identity()}
         checkpoint = self.store.checkpoint("embedding", identity)
@@ -168,14 +173,15 @@ class Lab:
             try:
                 trainer = kind(Corpus.open(corpus.folder), **model.settings)
                 embedding = trainer.learn(model.name, replace(runtime, checkpoint=checkpoint))
+                saved = save_embedding(embedding, folder, model.name, scaled_by)
             except DivergedError as error:
                 self.diverged[checkpoint.stem] = str(error)
                 checkpoint.unlink(missing_ok=True)
                 raise
-            facts = {"name": model.name, "settings": model.settings, "corpus": corpus.facts}
-            return {**facts, **save_embedding(embedding, folder)}
+            return {"name": model.name, "settings": model.settings, "corpus": corpus.facts, **saved}
 
         entry = self._get("embedding", identity, make)
+        check_stored(entry, scaled_by)
         if entry.built:
             progress.note(describe_embedding(entry.facts))
         return entry
@@ -183,6 +189,7 @@ class Lab:
     def _combination(self, recipe: EmbeddingRecipe, sources: list[Entry]) -> Entry:
         combining = Combining(recipe, sources, self.data_dir)
         entry = self._get("embedding", combining.identity(), combining.make)
+        check_stored(entry, combining.scaled_by)
         entry = replace(entry, facts={**entry.facts, "sources": [source.facts for source in sources]})
         if entry.built:
             progress.note(describe_embedding(entry.facts))
@@ -203,11 +210,13 @@ class Lab:
             began = time.perf_counter()
             with threadpool_limits(self.runtime.threads, "blas"):
                 facts = make(folder, replace(self.runtime, scratch=folder, on_point=on_point))
+            interrupts.check()  # a library that caught one may have left its work half done
             write_json(folder / CURVES, curves)
             keys = "threads", "accelerator", "devices", "fused", "memory_mb"
             seconds = time.perf_counter() - began + facts.get("earlier_seconds", 0)
             return {**facts, "seconds": seconds, **{key: getattr(self.runtime, key) for key in keys}}
 
+        interrupts.check()
         entry = self.store.get(kind, identity, make_and_record)
         if not entry.built:
             for curve, points in read_json(entry.folder / CURVES).items():

@@ -3,7 +3,7 @@
 import gc
 import pkgutil
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from embedlab.errors import EmbedlabError
@@ -34,6 +34,10 @@ class Part:
         finally:
             if collecting:
                 gc.enable()
+
+    def untuned(self) -> "Part":
+        """For a use that runs no grid: all its settings then reach the class, and so belong in its key."""
+        return replace(self, grid={})
 
     def said(self) -> dict[str, Any]:
         """The settings that shape it. One that the class calls `unsaid` does not, while it has that value."""
@@ -166,7 +170,7 @@ def shaping_settings(recipe: EmbeddingRecipe, task: TaskRecipe | None) -> dict[s
     settings |= {f"combination.{name}": value for name, value in recipe.preparation.items()}
     if recipe.search_tasks:
         settings["auto.tasks"] = [f"{own.part.name}:{own.title}" for own in recipe.search_tasks]
-    parts = {f"models.{model.name}": model for model in recipe.models}
+    parts = {f"models.{model.name}": model.untuned() for model in recipe.models}
     parts |= {"combination": recipe.combination} | ({task.part.load().section: task.part} if task else {})
     for prefix, part in parts.items():
         own = {"tune": True} if part.grid else {}
@@ -182,7 +186,7 @@ def shaping_settings(recipe: EmbeddingRecipe, task: TaskRecipe | None) -> dict[s
         settings["combination.dataset"] = recipe.tuning_task.dataset
     for judge in filter(None, [recipe.tuning_task, *recipe.search_tasks]):
         prefix = f"combination.judge.{judge.part.load().section}"
-        settings |= {f"{prefix}.{name}": value for name, value in judge.part.said().items()}
+        settings |= {f"{prefix}.{name}": value for name, value in judge.part.untuned().said().items()}
     if recipe.search_tasks:  # its own stand in a section of their own
         for name in sorted(recipe.combination.settings.keys() - {"dim"}):
             settings[f"auto.{name}"] = settings.pop(f"combination.{name}")

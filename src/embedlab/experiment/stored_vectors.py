@@ -2,6 +2,7 @@
 
 import json
 import unicodedata
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from embedlab.files import read_json, write_json, write_text
 from embedlab.formats.arrays import appending
 from embedlab.formats.source import Source
 from embedlab.formats.vectors.read import VectorFile
+from embedlab.formats.vectors.values import check_range, largest
 from embedlab.subwords import Subwords
 
 
@@ -27,22 +29,36 @@ def open_embedding(entry: Entry) -> Embedding:
 
 
 def checked(embedding: Embedding) -> Embedding:
-    """Held to what a vector file is held to: finite values, and words in NFC, of which the first is kept."""
+    """Held to what a vector file is held to: words in NFC, of which the first is kept."""
     if not (len(embedding) and all(isinstance(word, str) for word in embedding.words)):
         raise EmbedlabError("An embedding needs at least one word, and each must be a string.")
-    if not np.isfinite(embedding.vectors).all():
-        raise EmbedlabError("An embedding may hold no NaN or infinity.")
     rows: dict[str, int] = {}
     for row, word in enumerate(embedding.words):
         rows.setdefault(unicodedata.normalize("NFC", word), row)
     return Embedding(list(rows), np.ascontiguousarray(embedding.vectors[list(rows.values())]))
 
 
-def save_embedding(embedding: Embedding, folder: Path) -> dict[str, Any]:
+def check_stored(entry: Entry, scaled_by: str) -> None:
+    """An earlier release stored vectors unchecked, and its entries do not record their largest value."""
+    if "largest_value" not in entry.facts:
+        check_range(_largest_in(entry.folder, entry.facts["digest"]), entry.facts["name"], scaled_by)
+
+
+@cache
+def _largest_in(folder: Path, digest: str) -> float:
+    return largest(*(np.load(path, mmap_mode="r") for path in folder.glob("*.npy")))
+
+
+def save_embedding(
+    embedding: Embedding, folder: Path, title: str = "the embedding", scaled_by: str = "their scale"
+) -> dict[str, Any]:
+    """Whatever was not read from a file comes into the store through here, if its values are in range."""
+    value = largest(embedding.vectors, *([embedding.subwords.table] if embedding.subwords else []))
+    check_range(value, title, scaled_by)
     np.save(folder / "vectors.npy", embedding.vectors)
     write_json(folder / "words.json", list(embedding.words))
     content: list[Any] = [digest(folder / "vectors.npy"), digest(folder / "words.json")]
-    facts = {"words": len(embedding), "dim": embedding.dim, **embedding.provenance}
+    facts = {"words": len(embedding), "dim": embedding.dim, **embedding.provenance, "largest_value": value}
     if embedding.subwords:
         facts["subwords"] = dict(vars(embedding.subwords))
         np.save(folder / "ngrams.npy", facts["subwords"].pop("table"))

@@ -1,0 +1,28 @@
+"""The range of values within which float32 gives true lengths and cosines. Vectors beyond it are refused."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from embedlab.errors import OutOfRangeError
+from embedlab.formats.vectors.rows import MAX_VALUE
+
+
+def largest(*arrays: NDArray[Any]) -> float:
+    """In magnitude, without a copy of any array. NaN if any value is."""
+    return float(np.abs([end for own in arrays for end in (own.min(initial=0), own.max(initial=0))]).max())
+
+
+def check_range(value: float, title: str, settings: str) -> None:
+    """`value` is the `largest` of the vectors called `title`, and `settings` are what scales them."""
+    if not value <= MAX_VALUE:
+        raise OutOfRangeError(
+            f"The vectors of {title} are out of range, since they may hold no NaN, infinity or value beyond "
+            f"±{MAX_VALUE:.0e}: lower {settings}."
+        )
+    if value < 1 / MAX_VALUE:
+        raise OutOfRangeError(
+            f"The vectors of {title} are all within ±{1 / MAX_VALUE:.0e}, too small for a cosine: bring "
+            f"{settings} nearer to 1."
+        )
