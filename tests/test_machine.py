@@ -8,6 +8,7 @@ import sys
 import pytest
 from conftest import ROOT
 
+from embedlab import cores
 from embedlab.cores import usable_cores
 
 
@@ -62,3 +63,11 @@ def test_kernels_are_cached_outside_the_install_and_run_without_a_cache(tmp_path
         (folder / "__pycache__").touch()
     (tmp_path / "file").touch()
     assert from_the_cache(tmp_path / "file") == 0
+
+
+def test_threads_far_beyond_the_cores_are_not_started(monkeypatch, capsys):
+    monkeypatch.setattr(cores, "usable_cores", lambda: 2)
+    assert [cores.threads_for(wanted) for wanted in (None, 1, 8, 512)] == [2, 1, 8, 16]
+    assert "threads=512 is far more than the 2 cores" in capsys.readouterr().err
+    monkeypatch.setattr(cores, "usable_cores", lambda: 384)
+    assert cores.threads_for(None) == cores.threads_for(512) == 384

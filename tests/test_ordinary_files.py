@@ -416,3 +416,29 @@ def test_each_limit_of_size_is_refused_by_name(source):
 def test_a_folder_is_read_as_most_of_its_files_are(source):
     files = [source("\n".join(LINES), "0.txt"), source(TEXTS[0], "1.txt"), source(TEXTS[1], "2.txt")]
     assert Reading.of(files).format == "text"
+
+
+def test_the_result_counts_the_documents_that_were_left_out(bench):
+    path = CASES / "tagged/part-without-coreference.gold_conll"
+    result = bench.evaluate(Embedding(["the", "her"], np.eye(2)), "mention", train=path, dev=path, test=path)
+    assert (result.details["sentences"], result.details["left_out_documents"]) == (1, 3)
+
+
+def test_a_stored_score_is_built_again_only_if_it_folded_a_word_wrongly(tmp_path):
+    def keys():
+        bench = Workbench(store=tmp_path)
+        cases = ("sharp-s.vec", "sharp-s.txt"), ("header.vec", "tabs.txt")
+        loaded = ((bench.load(CASES / "vectors" / own), CASES / "pairs" / path) for own, path in cases)
+        return [bench.evaluate(vectors, "similarity", path=path).key for vectors, path in loaded]
+
+    first = keys()
+    for path in tmp_path.glob("score/*/manifest.json"):  # as the first release wrote them
+        manifest = json.loads(path.read_text())
+        del manifest["facts"]["revision"], manifest["checksum"], manifest["xxh128"]
+        path.write_text(json.dumps(manifest))
+    assert [old == new for old, new in zip(first, keys(), strict=True)] == [False, True]
+
+
+def test_a_file_too_faint_for_a_cosine_is_refused(bench, source):
+    with pytest.raises(EmbedlabError, match="too small for a cosine"):
+        bench.load(source("a 1e-25 2e-25\nb 3e-25 1e-25\n").path)

@@ -6,6 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from embedlab import progress
+
+_ALWAYS_ALLOWED = 16  # threads
+
 
 def usable_cores(root: Path = Path("/")) -> int:
     """Those that it may run on, or fewer if a container or a scheduler gives it a quota of CPU time."""
@@ -13,6 +17,15 @@ def usable_cores(root: Path = Path("/")) -> int:
     allowed = os.environ.get("SLURM_CPUS_PER_TASK", "")  # not every cluster holds a job to it
     cores = min(cores, int(allowed)) if allowed.isdecimal() and int(allowed) else cores
     return min([cores, *(math.ceil(quota) for quota in _quotas(root) if quota > 0)])
+
+
+def threads_for(wanted: int | None) -> int:
+    """A few more threads than cores do no harm. Hundreds more fail to start, or wait on each other."""
+    cores = usable_cores()
+    most = max(cores, _ALWAYS_ALLOWED)
+    if wanted and wanted > most:
+        progress.warn(f"threads={wanted} is far more than the {cores} cores here can run: {most} are used.")
+    return min(wanted or cores, most)
 
 
 def _quotas(root: Path) -> Iterator[float]:

@@ -10,7 +10,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from embedlab import settings
 from embedlab.cli import conf
-from embedlab.cores import usable_cores
+from embedlab.cores import threads_for
 from embedlab.datasets.pretrained import PRETRAINED
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.recipes import (
@@ -40,7 +40,7 @@ def resolve(config: DictConfig) -> dict[str, Any]:
 
 def runtime(config: Config) -> Runtime:
     own = {key: config[key] for key in ("memory_mb", "repeatable", "checkpoint_seconds")}
-    return Runtime(threads=config["threads"] or usable_cores(), **own, **config["trainer"])
+    return Runtime(threads=threads_for(config["threads"]), **own, **config["trainer"])
 
 
 def part(node: Config, options: Config | None = None) -> Part:

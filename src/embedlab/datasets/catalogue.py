@@ -8,7 +8,7 @@ from typing import Any
 
 from embedlab.datasets import licensed, public, sample
 from embedlab.datasets.downloads import Download
-from embedlab.datasets.splits import Splits, by_document, last_tenth_as_dev, once_each, read_all
+from embedlab.datasets.splits import Counted, Splits, by_document, last_tenth_as_dev, once_each, read_all
 from embedlab.digests import digest
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.formats.benchmarks import read_pairs, read_questions
@@ -61,7 +61,8 @@ def find(name: str, task: str) -> Dataset:
 def _three(task: str) -> Callable[[Files], Splits]:
     def read(files: Files) -> Splits:
         groups = [once_each(list(map(Source, paths))) for paths in files]
-        return Splits(*(part.sentences for part in read_all(groups, Wanted(task))))
+        found = read_all(groups, Wanted(task))
+        return Counted.of((part.sentences for part in found), found)
 
     return read
 

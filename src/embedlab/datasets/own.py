@@ -7,7 +7,7 @@ from os.path import commonpath
 from pathlib import Path
 
 from embedlab import progress
-from embedlab.datasets.splits import WSJ_SECTIONS, Splits, hold_out, once_each, read_all
+from embedlab.datasets.splits import WSJ_SECTIONS, Counted, Splits, hold_out, once_each, read_all
 from embedlab.errors import EmbedlabError
 from embedlab.formats.paths import find_sources
 from embedlab.formats.source import Source
@@ -56,7 +56,7 @@ def own_splits(wanted: Wanted, paths: Sequence[str | None], encoding: str = "utf
         parts = [rest, *(part or tenths.pop(0) for part in parts[1:])]
         each = " each" * (len(missing) - 1)
         how.append(f"by a fixed shuffle, with a tenth of the {units}{each} as {' and '.join(missing)}")
-    splits = Splits(*parts)
+    splits = Counted.of(parts, read)
     if not all(paths):
         sizes = ", ".join(f"{len(part):,} {name}" for name, part in splits._asdict().items())
         progress.once(f"{paths[0]} is split {', and '.join(how)}: {sizes} sentences.")

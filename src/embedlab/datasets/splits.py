@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,6 +22,18 @@ class Splits(NamedTuple):
     train: list[TaggedSentence]
     dev: list[TaggedSentence]
     test: list[TaggedSentence]
+
+
+class Counted(Splits):
+    """Splits that know how many documents were left out of them, as not annotated for the task."""
+
+    left_out = 0
+
+    @classmethod
+    def of(cls, parts: Iterable[list[TaggedSentence]], read: Iterable[Tagged]) -> "Counted":
+        splits = cls(*parts)
+        splits.left_out = sum(own.left_out for own in read)
+        return splits
 
 
 def read_all(groups: Sequence[Sequence[Source]], wanted: Wanted) -> list[Tagged]:

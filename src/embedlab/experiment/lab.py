@@ -31,7 +31,7 @@ from embedlab.experiment.recipes import (
 )
 from embedlab.experiment.results import Result
 from embedlab.experiment.runs import CURVES, Run
-from embedlab.experiment.scoring import Scoring
+from embedlab.experiment.scoring import REVISION, Scoring
 from embedlab.experiment.store import Entry, Store, fingerprint
 from embedlab.experiment.stored_vectors import check_stored, checked, save_embedding, save_vector_file
 from embedlab.files import read_json, write_json
@@ -130,6 +130,8 @@ class Lab:
 
         scoring = Scoring(task.part, data, vectors)
         entry = self._get("score", scoring.identity, scoring.make)
+        if scoring.is_outdated(entry):
+            entry = self._get("score", {**scoring.identity, "revision": REVISION}, scoring.make)
         return scoring.filled_in(self.unscored(recipe, task, vectors), entry)
 
     def unscored(self, recipe: EmbeddingRecipe, task: TaskRecipe | None, vectors: Entry | None = None) -> Run:

@@ -20,6 +20,7 @@ from embedlab.tasks.base import Score
 from embedlab.tasks.outcomes import Outcomes
 from embedlab.tasks.tagging.overlap import shared_sentences
 
+REVISION = 1
 _OUTCOMES = "outcomes.json"
 
 
@@ -57,7 +58,25 @@ class Scoring:
             "embedding": self.vectors.facts["name"],
             "score": score,
             "outputs": list(files),
+            "revision": REVISION,
         }
+
+    def is_outdated(self, entry: Entry) -> bool:
+        """Entries without a revision found words by Unicode's case folding, and gave no cause for no score.
+
+        Nearly all of them are right, so they keep their keys, and only those that it changes are built again.
+        """
+        if "revision" in entry.facts:
+            return False
+        items = self.data.items
+        rows = (s.words for part in items for s in part) if isinstance(items, Splits) else items
+        words = list({word for row in rows for word in row if isinstance(word, str)})
+        embedding = open_embedding(self.vectors)
+        before = {word.casefold(): row for row, word in reversed(list(enumerate(embedding.words)))}
+        changed = [before.get(word.casefold(), -1) for word in words] != embedding.rows(
+            words, fold=True
+        ).tolist()
+        return changed or entry.facts["score"]["score"] is None
 
     def filled_in(self, run: Run, entry: Entry) -> Run:
         """The run, which knows only its vectors so far, with the entry's score."""
@@ -66,6 +85,8 @@ class Scoring:
         details = score["details"] | data.details
         if isinstance(data.items, Splits):  # outside the entry, so that one of any release gets it
             details["shared_sentences"] = shared_sentences(data.items, outcomes)
+        if left_out := getattr(data.items, "left_out", 0):
+            details["left_out_documents"] = left_out
         protocol = fingerprint([self.identity[key] for key in ("data", "class", "version")])
         result = replace(
             run.result,

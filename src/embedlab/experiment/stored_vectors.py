@@ -17,6 +17,7 @@ from embedlab.files import read_json, write_json, write_text
 from embedlab.formats.arrays import appending
 from embedlab.formats.source import Source
 from embedlab.formats.vectors.read import VectorFile
+from embedlab.formats.vectors.rows import MAX_VALUE
 from embedlab.formats.vectors.values import check_range, largest
 from embedlab.subwords import Subwords
 
@@ -69,12 +70,15 @@ def save_embedding(
 def save_vector_file(source: Source, folder: Path, *, allow_pickle: bool = False) -> dict[str, Any]:
     """The values go from the one file to the other, and only the words are held in memory."""
     words: list[str] = []
-    size = source.path.stat().st_size
+    size, most = source.path.stat().st_size, 0.0
     with progress.bar("reading vectors") as update:
         file = VectorFile(source, lambda position: update(position / size, ""), allow_pickle=allow_pickle)
         with appending(folder / "vectors.npy", "<f4", file.dim) as append:
             for more, vectors in file.batches():
                 words += more
                 append(vectors)
+                most = max(most, largest(vectors))
+    if 0 < most < 1 / MAX_VALUE:
+        check_range(most, str(source), "the file's values")
     write_text(folder / "words.json", json.dumps(words))
     return {"words": len(words), "dim": file.dim, "file_format": file.format, "warnings": file.warnings}

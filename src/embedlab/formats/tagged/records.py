@@ -1,5 +1,6 @@
 """JSON Lines with a sentence a record: a list of words and a list of their tags, as Hugging Face writes."""
 
+import re
 from sys import intern
 from typing import Any
 
@@ -32,11 +33,11 @@ def read_jsonl(source: Source, wanted: Wanted) -> Tagged:
 
 
 def _keys(source: Source, line: int, record: Any, wanted: Wanted) -> tuple[str, str]:
-    lists = (
+    lists: list[str] = (
         [key for key, value in record.items() if isinstance(value, list)] if isinstance(record, dict) else []
     )
 
-    def choose(what: str, given: int | str | None, *patterns: Any) -> str:
+    def choose(what: str, given: int | str | None, *patterns: re.Pattern[str]) -> str:
         if isinstance(given, int):
             raise EmbedlabError(f"{source} is JSON Lines, so task.{what}_column takes the name of a field.")
         named = ([key for key in lists if pattern.fullmatch(key.lower())] for pattern in patterns)

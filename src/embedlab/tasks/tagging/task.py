@@ -9,7 +9,7 @@ from embedlab.embedding import Embedding
 from embedlab.models.training import fit
 from embedlab.runtime import Runtime
 from embedlab.tasks import outcomes
-from embedlab.tasks.base import Score, Task
+from embedlab.tasks.base import Score, Task, side_by_side
 from embedlab.tasks.tagging.breakdown import by_label, by_words
 from embedlab.tasks.tagging.metrics import SpanF1, TagMetric, WordAccuracy
 from embedlab.tasks.tagging.spans import to_iob2
@@ -62,6 +62,7 @@ class WordTagging(Task):
         kept = {WEIGHTS: tagger.network.to_bytes()}
         if not (wanted and coverage):
             no_words = "the embedding knows no word of the test sentences"
+            no_words += side_by_side(embedding, [word for sentence in test for word in sentence.words])
             details["reason"] = no_words if wanted else "the test sentences hold no span to find"
             return Score(metric.label, None, None, coverage, details, None, files, kept)
         score, each = 100 * float(metric.compute()), outcomes.Sentences(metric.counts())
