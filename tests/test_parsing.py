@@ -83,7 +83,7 @@ def test_a_pipeline_that_was_edited_parses_anew(pipeline, source, tmp_path):
 
 def test_a_treebank_is_not_written_over(parse, source):
     gold = source((CASES / "corpus/parsed-ud.conllu").read_text(), "out.conllu").path
-    with pytest.raises(EmbedlabError, match="is no parse of ours"):
+    with pytest.raises(EmbedlabError, match="was not made by embedlab"):
         parse(source(TEXT))
     assert gold.read_text() == (CASES / "corpus/parsed-ud.conllu").read_text()
 

@@ -80,11 +80,12 @@ class Embedding:
         return [(self.words[row], float(cosines[row])) for row in rows[:count]]
 
     def save(self, path: str | Path, *, underscores: bool = False) -> None:
-        """As the setting `export` does: the suffix picks the format."""
+        """As the setting `export` does: the suffix picks the format, and no workbench's input is lost."""
         from embedlab.files import expand
         from embedlab.formats.vectors.write import write_vectors
+        from embedlab.guard.rule import in_use
 
-        write_vectors(self, expand(path), underscores=underscores)
+        write_vectors(self, expand(path), underscores=underscores, inputs=list(in_use))
 
     @classmethod
     def from_gensim(cls, vectors: "KeyedVectors") -> "Embedding":

@@ -6,16 +6,18 @@ from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from embedlab.cli import conf, faults, hydra_app, translate
+from embedlab.cli import conf, faults, hydra_app, plan, translate
 from embedlab.cli.arguments import quoted
 from embedlab.cli.jobs import make_lab
 from embedlab.cli.translate import Config
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError, suggest
+from embedlab.experiment.contents import clear_unfinished
 from embedlab.experiment.recipes import RANDOM, EmbeddingRecipe, StoredRecipe
 from embedlab.experiment.results import Result
 from embedlab.experiment.store import Entry
 from embedlab.experiment.stored_vectors import open_embedding
+from embedlab.guard.rule import in_use
 
 _SHARED = {
     "analogy",
@@ -47,6 +49,7 @@ class Workbench:
         self._entries: WeakKeyDictionary[Embedding, Entry] = WeakKeyDictionary()
         config = self._config({})
         self._lab, self._corpus = make_lab(config), translate.corpus(config).title
+        clear_unfinished(self._lab.store)
 
     def train(self, model: str = "skipgram", **settings: Any) -> Embedding:
         """A model, a baseline or `random`, with its own settings: `train("glove", epochs=30)`."""
@@ -102,11 +105,13 @@ class Workbench:
             raise EmbedlabError(f"{shared[0]} is shared by all that is compared: give it to Workbench.")
         overrides = [*_overrides(self._settings), *_overrides(choices), *_overrides(own, f"{group}.")]
         try:
-            return hydra_app.compose("evaluate", overrides)
+            config = hydra_app.compose("evaluate", overrides)
         except Exception as error:
             if isinstance(error, EmbedlabError) or not (sentence := faults.explain(error)):
                 raise
             raise EmbedlabError(sentence) from None
+        in_use.update(dict.fromkeys(plan.inputs(config)))
+        return config
 
     def _recipe(self, config: Config) -> EmbeddingRecipe:
         return translate.embedding(config, data_chosen="data" in self._settings)

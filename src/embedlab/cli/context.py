@@ -8,6 +8,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 
 from embedlab.cli.arguments import key_of
+from embedlab.experiment.job_files import OF_HYDRA
 from embedlab.experiment.results import Result
 
 LAUNCH = f"{datetime.now():%Y-%m-%d/%H-%M-%S}-{secrets.token_hex(3)}"
@@ -22,6 +23,8 @@ class Context:
         self.sweep_folder = Path(hydra.sweep.dir) if hydra.mode == RunMode.MULTIRUN else None
         self.cell: Result | None = None  # what stands for it in the table if it fails
         self.folder = Path(hydra.runtime.output_dir)
+        subfolder = hydra.output_subdir
+        self.hydra_files = [] if subfolder is None else [self.folder / subfolder / name for name in OF_HYDRA]
         self.in_sweep = self.sweep_folder is not None
         self.overrides = list(hydra.overrides.task)
         self.data_chosen = "data" in map(key_of, self.overrides)

@@ -2,10 +2,12 @@
 
 import shlex
 
+from embedlab.cli import plan
 from embedlab.cli.arguments import as_typed, key_of
 from embedlab.cli.context import Context
 from embedlab.cli.translate import Config
 from embedlab.errors import EmbedlabError
+from embedlab.experiment import job_files
 from embedlab.experiment.combining import has_searched_words
 from embedlab.experiment.spelling import found_settings
 from embedlab.experiment.store import Entry, fingerprint
@@ -13,6 +15,7 @@ from embedlab.experiment.stored_vectors import open_embedding
 from embedlab.experiment.tracking import Tracker
 from embedlab.files import expand, locked, write_text
 from embedlab.formats.vectors.write import write_vectors
+from embedlab.guard import record, rule
 
 _OF_THE_SEARCH = (
     "auto",
@@ -38,14 +41,17 @@ def hand_over(config: Config, context: Context, entry: Entry, tracker: Tracker) 
                 f"{path} holds another job's vectors: give each its own, as in "
                 "'export=${hydra:job.num}.vec'."
             )
-        words = write_vectors(open_embedding(entry), path, underscores=config["underscores"])
+        words = write_vectors(
+            open_embedding(entry), path, underscores=config["underscores"], inputs=plan.inputs(config)
+        )
         print(f"Exported {words:,} words to {path}")
     if first and "search" in entry.facts:
         if not config["export"]:
-            path = (context.sweep_folder or context.folder) / f"auto-{digest[:6]}.bin"
-            print(
-                f"Exported {write_vectors(open_embedding(entry), path, underscores=True):,} words to {path}"
-            )
+            path = (context.sweep_folder or context.folder) / job_files.SEARCH_EXPORT.format(digest[:6])
+            rule.check([job_files.target(path)])
+            words = write_vectors(open_embedding(entry), path, underscores=True)
+            record.note(path)
+            print(f"Exported {words:,} words to {path}")
         kept = [
             as_typed(own) for own in context.overrides if key_of(own).partition(".")[0] not in _OF_THE_SEARCH
         ]
@@ -54,7 +60,10 @@ def hand_over(config: Config, context: Context, entry: Entry, tracker: Tracker) 
         if has_searched_words(entry.facts):
             print("The search saw part of each word benchmark: score the file with hold_out=true.")
     if first and tracker.takes_vectors:
+        rule.check([job_files.target(path := context.folder / job_files.ARTIFACT)])
         tracker.vectors(entry)
+        if path.exists():  # W&B may have failed
+            record.note(path)
 
 
 def _claim(context: Context, what: str, claimant: str) -> str:

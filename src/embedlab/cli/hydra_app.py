@@ -6,7 +6,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from typing import Any
 
@@ -14,15 +14,18 @@ import hydra
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import ConfigCompositionException, MissingConfigException
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import InterpolationResolutionError
 
 from embedlab.cli import conf, faults, launchers, sweep
 from embedlab.cli.arguments import key_of, prepare, values_of
 from embedlab.cli.context import LAUNCH, Context
+from embedlab.cli.plan import Plan
 from embedlab.cli.translate import resolve
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment import job_files
+from embedlab.guard import record
 
 
 def run(command: str, arguments: Sequence[str], *, last: bool = True, typed: Sequence[str] = ()) -> None:
@@ -33,9 +36,7 @@ def run(command: str, arguments: Sequence[str], *, last: bool = True, typed: Seq
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are removed
     # Hydra's parser takes the overrides only if no flag stands between them.
     mode = ["-m"] if {"-m", "--multirun"} & set(arguments) else []
-    rest = prepare([a for a in arguments if a not in ("-m", "--multirun")], sweep=bool(mode))
-    _check_file_is_used(rest)
-    rest = _for_swept_groups(rest + _for_auto(rest))
+    rest = _overrides(arguments, sweep=bool(mode))
     if not mode and not any(argument.startswith("-") for argument in rest):
         # A bad value is then refused before Hydra makes a folder. ${hydra:...} is known only inside the job.
         with suppress(InterpolationResolutionError):
@@ -47,6 +48,8 @@ def run(command: str, arguments: Sequence[str], *, last: bool = True, typed: Seq
     try:
         with launchers.supervising(launcher, sweep.folders):
             hydra.main(str(conf.FOLDER), command, version_base="1.3")(_job)()
+    except sweep.Refused as refusal:
+        raise _reworded(refusal.error, command) from None
     except ConfigCompositionException as error:
         raise _reworded(error, command) from None
     except launchers.LostJobError as error:
@@ -55,18 +58,42 @@ def run(command: str, arguments: Sequence[str], *, last: bool = True, typed: Seq
         sys.exit(1)
 
 
+def check_stages(command: str, stages: Sequence[Sequence[str]]) -> None:
+    """Check several sweeps as the one launch that they are, before the first starts."""
+    plan = Plan()
+    with _composing(command):
+        loader = GlobalHydra.instance().config_loader()
+        for stage in stages:
+            plan.add_sweep(
+                loader.load_configuration(command, _overrides(stage, sweep=True), RunMode.MULTIRUN)
+            )
+    plan.check()
+
+
 def compose(command: str, overrides: Sequence[str]) -> dict[str, Any]:
     """The checked settings of one job, without running it."""
+    with _composing(command):
+        return resolve(hydra.compose(command, prepare(overrides)))
+
+
+@contextmanager
+def _composing(command: str) -> Iterator[None]:
     _register()
     state = GlobalHydra.instance()  # the caller may be a Hydra application too
     theirs, state.hydra = state.hydra, None
     try:
         with hydra.initialize_config_dir(str(conf.FOLDER), version_base="1.3"):
-            return resolve(hydra.compose(command, prepare(overrides)))
+            yield
     except ConfigCompositionException as error:
         raise _reworded(error, command) from None
     finally:
         GlobalHydra.instance().hydra = theirs
+
+
+def _overrides(arguments: Sequence[str], *, sweep: bool) -> list[str]:
+    rest = prepare([a for a in arguments if a not in ("-m", "--multirun")], sweep=sweep)
+    _check_file_is_used(rest)
+    return _for_swept_groups(rest + _for_auto(rest))
 
 
 def _check_file_is_used(arguments: Sequence[str]) -> None:
@@ -113,6 +140,8 @@ def _for_auto(arguments: Sequence[str]) -> list[str]:
 
 def _job(config: DictConfig) -> None:
     context = Context()
+    for path in context.hydra_files:
+        record.note(path)
     with launchers.working(context) if context.launch != LAUNCH else nullcontext(True) as may_start:
         if may_start:
             if not sys.warnoptions:

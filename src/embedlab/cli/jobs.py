@@ -1,30 +1,30 @@
 """What Hydra runs: one job of each command."""
 
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
 from embedlab import progress
-from embedlab.cli import logged, sweep, translate
+from embedlab.cli import logged, plan, sweep, translate
 from embedlab.cli.context import Context
 from embedlab.cli.handover import hand_over
 from embedlab.cli.translate import Config
-from embedlab.datasets.pretrained import PRETRAINED
 from embedlab.errors import EmbedlabError
+from embedlab.experiment import job_files
 from embedlab.experiment.describe import describe_embedding
 from embedlab.experiment.inputs import own_reading, require_licensed
-from embedlab.experiment.job_files import FLOOR, RESULT, SOURCE, TRAINED
+from embedlab.experiment.job_files import FLOOR, METRICS, RESULT, SOURCE, TRAINED
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.recipes import RANDOM, CorpusRecipe, EmbeddingRecipe, TaskRecipe
 from embedlab.experiment.runs import Run
 from embedlab.experiment.store import Entry, Store
 from embedlab.experiment.stored_vectors import open_embedding
-from embedlab.experiment.tracking import Job, Tracker
-from embedlab.files import expand, plain_suffix, replacing, writing
+from embedlab.experiment.tracking import CsvTracker, Job, Tracker
+from embedlab.files import expand, plain_suffix, writing
 from embedlab.formats.paths import check_writable
 from embedlab.formats.vectors.write import check_destination
+from embedlab.guard import record, rule
 from embedlab.report import terminal
 
 _diverged: dict[str, str] = {}  # so that the later jobs of a sweep do not train it again
@@ -52,8 +52,7 @@ def evaluate(config: Config, context: Context) -> None:
     with _tracked(config, context, recipe, task) as (lab, tracker):
         run = lab.evaluate(recipe, task)
         for file in run.files:
-            with replacing(context.folder / file.name) as partial:
-                shutil.copyfile(file, partial)
+            job_files.write(context.folder / file.name, file.read_bytes())
         _record(run, context, RESULT)
         tracker.summary(logged.numbers(run.result))
         if context.in_sweep:
@@ -97,7 +96,7 @@ def tag(config: Config, context: Context) -> None:
     recipe = translate.embedding(config, data_chosen=context.data_chosen)
     task, reading = translate.task(config, data_chosen=context.data_chosen), own_reading(text, "text")
     if destination:
-        check_writable(destination, [text.path, *_inputs(recipe, task)])
+        check_writable(destination, plan.inputs(config))
     reading.announce(text.path)
     with _tracked({**config, "export": None}, context, recipe, task) as (lab, _):
         from embedlab.experiment.new_text import tag_text
@@ -109,6 +108,8 @@ def tag(config: Config, context: Context) -> None:
             count = sum(bool(file.write(sentence.encode())) for sentence in sentences)
             if not count:
                 raise EmbedlabError(f"{text.path} is empty: there is nothing to tag.")
+    if destination:
+        rule.note_export(destination, plan.inputs(config))
     labelled = f"{count:,} sentences, model-labelled"
     progress.note(f"{destination} holds {labelled}." if destination else f"Tagged {labelled}.")
 
@@ -121,10 +122,11 @@ def parse(config: Config, context: Context) -> None:
         raise EmbedlabError(
             f"A parse is CoNLL-U: end export={path} in .conllu, or in .conllu.gz to compress it."
         )
-    check_writable(path, [recipe.path])
+    check_writable(path, plan.inputs(config))
     reading = own_reading(recipe)
     reading.announce(recipe.path)
     said = "holds" if lab.parser.parse(reading, path) else "already holds"
+    rule.note_export(path, plan.inputs(config))
     print(f"{path} {said} the parse, model-labelled by {lab.parser.check()}. Give it as corpus.path.")
 
 
@@ -144,7 +146,7 @@ def _tracked(
         lab.data_dir,
     )
     if config["export"]:
-        check_destination(expand(config["export"]), inputs=_inputs(recipe, task))
+        check_destination(expand(config["export"]), plan.inputs(config))
     for file in recipe.files:  # before there is a run to leave behind, and before the wait for torch
         lab.file(file)
     if recipe.models:
@@ -159,15 +161,11 @@ def _tracked(
         yield replace(lab, runtime=replace(lab.runtime, on_point=tracker.point), diverged=_diverged), tracker
         failed = False
     finally:
+        metrics = [context.folder / METRICS] * isinstance(tracker, CsvTracker)
+        rule.check(map(job_files.target, metrics))
         tracker.close(failed=failed)
-
-
-def _inputs(recipe: EmbeddingRecipe, task: TaskRecipe | None) -> list[str]:
-    """The user's files, which nothing may be written over."""
-    paths = [recipe.corpus.path if recipe.models else None]
-    paths += [path for own in (task, *recipe.search_tasks) if own for path in own.files]
-    paths += [file.path for file in recipe.files if file.path not in PRETRAINED]
-    return list(filter(None, paths))
+        for path in metrics:
+            record.note(path)
 
 
 def _record(run: Run, context: Context, name: str) -> None:

@@ -15,11 +15,11 @@ from embedlab.cli.arguments import key_of, values_of
 from embedlab.cli.context import LAUNCH, Context
 from embedlab.cores import usable_cores
 from embedlab.errors import EmbedlabError
+from embedlab.experiment.job_files import RUNNING
 from embedlab.files import is_locked, locked
 from embedlab.processes import end_with_parent
 
 EXTRAS = {"joblib": "joblib", "slurm": "slurm", "submitit_local": "slurm", "submitit_slurm": "slurm"}
-_RUNNING = ".running"  # the lock that a job holds, in its folder
 _PATIENCE = 120  # seconds, for jobs that are saving their place
 
 _busy = False
@@ -115,7 +115,7 @@ def working(context: Context) -> Iterator[bool]:
         for number in signal.SIGINT, signal.SIGTERM:
             signal.signal(number, _interrupt)
     with (
-        locked(context.folder / _RUNNING, "running the same job"),
+        locked(context.folder / RUNNING, "running the same job"),
         suppress(*[KeyboardInterrupt] * bool(parent)),
     ):
         _busy = True
@@ -141,7 +141,7 @@ def _interrupt(number: int, frame: Any) -> None:
 def _wait(folders: list[Path], seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline and any(
-        is_locked(lock) for own in folders for lock in own.rglob(_RUNNING)
+        is_locked(lock) for own in folders for lock in own.rglob(RUNNING)
     ):
         time.sleep(0.2)
 

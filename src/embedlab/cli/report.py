@@ -4,13 +4,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from embedlab import partials
 from embedlab.cli import translate
 from embedlab.cli.arguments import check_keys
 from embedlab.cli.context import LAUNCH
 from embedlab.errors import EmbedlabError
+from embedlab.experiment.job_files import report_targets
 from embedlab.experiment.sweeps import Sweep, latest, read_sweep
 from embedlab.experiment.tracking import Job
 from embedlab.files import expand
+from embedlab.guard import rule
 from embedlab.report import page, tables, terminal
 from embedlab.report.grid import Grid
 from embedlab.report.standings import Standings
@@ -35,15 +38,18 @@ def run(arguments: Sequence[str]) -> None:
     if not (sweep.runs or sweep.failures):
         raise EmbedlabError(f"There is no result.json below {' or '.join(map(str, folders))}.")
     default = folders[0] if len(folders) == 1 else Path("outputs", LAUNCH)
-    publish(sweep, expand(given.get("to", default)), _items(given.get("words", "")))
+    folder = expand(given.get("to", default))
+    rule.check(report_targets(folder, "to", tables=any(run.result.task for run in sweep.runs)))
+    partials.clear(folder)
+    publish(sweep, folder, "to", _items(given.get("words", "")))
 
 
-def publish(sweep: Sweep, folder: Path, words: Sequence[str] = ()) -> tuple[Standings, Path]:
+def publish(sweep: Sweep, folder: Path, setting: str, words: Sequence[str] = ()) -> tuple[Standings, Path]:
     """The tables are printed first, so that a full disk does not cost them too."""
     standings = Standings(Grid.of(sweep.runs))
     if any(run.result.task and not run.failed for run in sweep.runs):
         terminal.print_standings(standings)
-    path = write_report(sweep, standings, folder, words)
+    path = write_report(sweep, standings, folder, words, setting)
     print(f"The results are in {folder}: open {path.name} there.")
     return standings, path
 

@@ -7,7 +7,7 @@ from rich.filesize import decimal
 from embedlab.cli import hydra_app
 from embedlab.cli.arguments import check_keys, key_of
 from embedlab.errors import EmbedlabError
-from embedlab.experiment.contents import choose, contents, remove
+from embedlab.experiment.contents import choose, contents, is_store, remove
 from embedlab.experiment.store import Store
 from embedlab.files import expand
 
@@ -17,10 +17,12 @@ def run(arguments: Sequence[str]) -> None:
     root = expand(hydra_app.compose("train", [a for a in arguments if key_of(a) == "store"])["store"])
     if not root.is_dir():
         raise EmbedlabError(f"There is no store at {root}: store=FOLDER names another.")
-    items = contents(Store(root))
+    items = contents(store := Store(root))
     names = [name for a in arguments if key_of(a) == "remove" for name in a.partition("=")[2].split(",")]
     if names:
-        items = list(filter(remove, choose(items, names)))
+        if not is_store(store):
+            raise EmbedlabError(f"{root} is no store, so nothing was removed: store=FOLDER names one.")
+        items = remove(store, choose(items, names))
     for item in items:
         what = ": ".join(filter(None, (item.name, item.about)))
         print(f"{item.kind:9} {item.key[:8]} {decimal(item.size):>9} {item.date[:10]:10} {what}")

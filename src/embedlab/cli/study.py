@@ -14,6 +14,8 @@ SETS = ["simple", "best"]
 COMBINATIONS = ["concat", "pca", "autoencoder"]
 _NEED_A_PARSE = ("deps", "best")
 
+Routes = dict[str, tuple[str, ...]]
+
 
 def run(arguments: Sequence[str]) -> None:
     overrides = prepare([a for a in arguments if a not in ("-m", "--multirun")], sweep=True)
@@ -33,6 +35,8 @@ def run(arguments: Sequence[str]) -> None:
         tasks = [task for task in config["data"]["datasets"] if task in available]
 
     by_task, by_combination = _route(overrides, "task", tasks), _route(overrides, "combination", COMBINATIONS)
+    # Whether the corpus is parsed is known only after work on it, so this takes the fullest study.
+    hydra_app.check_stages("evaluate", _stages(general, by_task, by_combination, parsed=True))
     parsed = _check_data(general, by_task)
     if words_only:
         progress.note(f"Scoring your corpus on {', '.join(tasks)}. Add data=open for tagging, RW and MEN.")
@@ -40,6 +44,15 @@ def run(arguments: Sequence[str]) -> None:
         progress.note(
             "The corpus has no parse, so deps and the Best set are left out: `embedlab parse` makes one."
         )
+    stages = _stages(general, by_task, by_combination, parsed=parsed)
+    for stage in stages:
+        hydra_app.run("evaluate", stage, last=stage is stages[-1], typed=["study", *arguments])
+
+
+def _stages(
+    general: Sequence[str], by_task: Routes, by_combination: Routes, *, parsed: bool
+) -> list[list[str]]:
+    """The arguments of each sweep."""
     models, sets = (",".join(n for n in row if parsed or n not in _NEED_A_PARSE) for row in (MODELS, SETS))
 
     rows = {"single": [f"embedding={models}"]}
@@ -47,15 +60,15 @@ def run(arguments: Sequence[str]) -> None:
     columns: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for task, own in by_task.items():
         columns[own].append(task)
-    stages = list(product(rows, columns))
-    for number, (name, own) in enumerate(stages, 1):
+    stages = []
+    for number, (name, own) in enumerate(product(rows, columns), 1):
         grid = [*rows[name], f"task={','.join(columns[own])}", *own]
         place = f"hydra.sweep.subdir={number}-{name}/${{hydra.job.num}}"
-        stage = ["-m", "floor=false", "with_sources=false", *grid, *general, place]
-        hydra_app.run("evaluate", stage, last=number == len(stages), typed=["study", *arguments])
+        stages.append(["-m", "floor=false", "with_sources=false", *grid, *general, place])
+    return stages
 
 
-def _route(overrides: Sequence[str], group: str, names: Sequence[str]) -> dict[str, tuple[str, ...]]:
+def _route(overrides: Sequence[str], group: str, names: Sequence[str]) -> Routes:
     """For each choice, those of the group's overrides that name a setting of its own."""
     wanted = [override for override in overrides if key_of(override).startswith(f"{group}.")]
     shared = conf.shared_keys(group)
@@ -73,7 +86,7 @@ def _first_job(overrides: Sequence[str]) -> list[str]:
     return [f"{override.partition('=')[0]}={values_of(override)[0]}" for override in chosen]
 
 
-def _check_data(general: Sequence[str], by_task: dict[str, tuple[str, ...]]) -> bool:
+def _check_data(general: Sequence[str], by_task: Routes) -> bool:
     """Meet a fault in the data once, rather than in every job. Returns whether the corpus is parsed."""
     from embedlab.cli.jobs import make_lab
     from embedlab.experiment.inputs import load_task_data, require_licensed

@@ -1,7 +1,9 @@
 """A sweep's course: claiming its folder, the start and end of each job, and the summary."""
 
+import os
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +14,11 @@ from omegaconf import DictConfig, OmegaConf
 from embedlab import progress
 from embedlab.cli import faults
 from embedlab.cli.context import LAUNCH, Context
+from embedlab.cli.plan import Plan
 from embedlab.errors import EmbedlabError
 from embedlab.experiment import job_files
 from embedlab.experiment.results import Result
-from embedlab.files import write_text
+from embedlab.guard import record, rule
 
 typed: list[str] = []
 """The command and its arguments."""
@@ -27,22 +30,47 @@ _logger: dict[str, Any] = {}
 _locks: dict[Path, BaseFileLock] = {}
 
 
+class Refused(BaseException):
+    """Carries an error out of a callback, where Hydra would make a warning of it and go on."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
+
 class Claim(Callback):
-    """Holds the sweep's folder for as long as the process lives. Jobs read `launch` from the config."""
+    """Checks the launch before Hydra writes anything, and holds a sweep's folder while the process lives.
+
+    Jobs read `launch` from the config.
+    """
 
     def __init__(self, launch: str) -> None:
         self.launch = launch
 
+    def on_run_start(self, config: DictConfig, **kwargs: Any) -> None:
+        _check(Plan.add_run, config)
+
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
+        _check(Plan.add_sweep, config)
         folders[:] = [folder := Path(config.hydra.sweep.dir)]
         try:
-            _locks.setdefault(folder, FileLock(folder / ".lock")).acquire(blocking=False)
+            _locks.setdefault(folder, FileLock(folder / job_files.LOCK)).acquire(blocking=False)
             job_files.record_launch(folder, self.launch, typed)
+            saved = OmegaConf.to_yaml(config).replace("\n", os.linesep)  # as Hydra is about to
+            record.note(folder / job_files.MULTIRUN, saved.encode())
             _logger.update(OmegaConf.to_container(config.logger, resolve=True))  # type: ignore[arg-type]
         except Timeout:
             faults.stop(EmbedlabError(f"Another sweep is using {folder}: choose another hydra.sweep.dir."))
-        except OSError as error:  # Hydra would only warn
-            faults.stop(error)
+        except (OSError, EmbedlabError) as error:
+            raise Refused(error) from None
+
+
+def _check(add: Callable[[Plan, DictConfig], None], config: DictConfig) -> None:
+    try:
+        add(plan := Plan(), config)
+        plan.check()
+        plan.clear_partials()
+    except Exception as error:
+        raise Refused(error) from None
 
 
 def record_start(context: Context, cell: Result | None = None) -> None:
@@ -52,7 +80,7 @@ def record_start(context: Context, cell: Result | None = None) -> None:
 
 
 def record_success(context: Context) -> None:
-    (context.folder / job_files.FAILURE).unlink(missing_ok=True)
+    rule.remove([context.folder / job_files.FAILURE])
 
 
 def record_failure(context: Context, error: Exception) -> None:
@@ -60,9 +88,9 @@ def record_failure(context: Context, error: Exception) -> None:
     try:
         if cause is None:
             cause = f"A fault in embedlab itself ({error!r}): please report it, with the job's traceback.txt."
-            write_text(context.folder / "traceback.txt", "".join(traceback.format_exception(error)))
+            job_files.write(context.folder / job_files.TRACEBACK, "".join(traceback.format_exception(error)))
         _record(context, cause)
-    except OSError:
+    except (OSError, EmbedlabError):
         if not (context.folder / job_files.FAILURE).exists():  # then nothing would show that the job failed
             raise
         progress.note(f"Error: {cause}")
@@ -79,7 +107,7 @@ def summarise(folder: Path) -> bool:
 
     sweep = read_sweep(folder, launch=LAUNCH)
     try:
-        standings, page = report.publish(sweep, folder)
+        standings, page = report.publish(sweep, folder, "hydra.sweep.dir")
     finally:
         sys.stdout.flush()
         by_cause = sweep.failed_jobs()

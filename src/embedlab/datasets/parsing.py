@@ -8,13 +8,12 @@ import hashlib
 import json
 import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from embedlab import progress
+from embedlab import partials, progress
 from embedlab.datasets import pipeline as pipelines
 from embedlab.datasets.pipeline import Paragraph
 from embedlab.digests import digest
@@ -24,6 +23,7 @@ from embedlab.formats import conllu
 from embedlab.formats.corpora import Reading
 from embedlab.formats.paths import files_below
 from embedlab.formats.source import Source
+from embedlab.guard import rule
 from embedlab.processes import end_with_parent
 
 _VERSION = 1  # raise it with any change to what the same text and pipeline give
@@ -46,14 +46,7 @@ class Parser:
         """Returns False if the file holds that very parse already."""
         model = _hash(repr([_VERSION, *map(digest, files_below(pipelines.load(self.pipeline).path))]))
         folder = self.scratch / _hash(f"{destination.resolve()}\n{model}")
-        if (
-            destination.exists()
-            and destination.stat().st_size
-            and not _starts_with(destination, "# parser = ")
-        ):
-            raise EmbedlabError(
-                f"{destination} exists, and is no parse of ours: remove it, or choose another name."
-            )
+        rule.check([parse_target(destination)])
         with locked(folder.with_suffix(".lock"), f"parsing into {destination}"):
             chunks: list[Path] = []
             for paragraphs in _chunks(_paragraphs(reading)):
@@ -71,8 +64,23 @@ class Parser:
                     for done, chunk in enumerate(chunks):
                         file.write(gzip.decompress(_parsed(chunk).read_bytes()))
                         update(done / len(chunks), "")
-            shutil.rmtree(folder)
+            _remove_chunks(folder)
         return is_new
+
+
+def parse_target(path: Path) -> rule.Target:
+    """Unlike other exports, a parse replaces only a parse: a treebank has the same suffix."""
+    is_foreign = path.is_file() and path.stat().st_size and not _starts_with(path, "# parser = ")
+    return rule.Target(path, "export", named=True, ours=not is_foreign)
+
+
+def _remove_chunks(folder: Path) -> None:
+    partials.clear(folder)
+    for path in list(folder.iterdir()):
+        if re.fullmatch(r"[0-9a-f]{24}\.(json|conllu)\.gz", path.name):
+            path.unlink()
+    with suppress(OSError):  # something else is in it
+        folder.rmdir()
 
 
 def _paragraphs(reading: Reading) -> Iterator[Paragraph]:
@@ -119,7 +127,7 @@ def _put(chunk: list[Paragraph], folder: Path) -> Path:
     path = folder / f"{_hash(text)}.json.gz"
     if not (_is_whole(_parsed(path)) or _is_whole(path)):
         _parsed(path).unlink(missing_ok=True)
-        with writing(path) as file:
+        with writing(path, durable=False) as file:
             file.write(text.encode())
     return path
 
@@ -152,7 +160,7 @@ def _parse_chunk(chunk: Path, pipeline: str, parent: int) -> None:
     paragraphs = json.loads(gzip.decompress(chunk.read_bytes()))
     parsed = pipelines.parse(paragraphs, pipelines.load(pipeline))
     text = "".join(pipelines.to_conllu(sentence) for sentences in parsed for sentence in sentences)
-    with writing(_parsed(chunk)) as file:
+    with writing(_parsed(chunk), durable=False) as file:
         file.write(text.encode())
     chunk.unlink(missing_ok=True)
 

@@ -1,20 +1,21 @@
 """What a store holds, finished or not, and removing some of it."""
 
 import re
-import shutil
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from embedlab import progress
+from embedlab import partials, progress
 from embedlab.errors import EmbedlabError, suggest
-from embedlab.experiment.store import FORMAT, MANIFEST, Store
-from embedlab.files import is_locked, locked, read_json
+from embedlab.experiment.store import FORMAT, Store
+from embedlab.experiment.store_files import KEY, MANIFEST, delete, is_entry, is_proof, strangers
+from embedlab.files import is_locked, locked, read_json, real
+from embedlab.guard import rule
 
 KINDS = ("corpus", "embedding", "score", "parses")
-_OURS = re.compile(r"([0-9a-f]{24})(\.(partial|checkpoint|saving))?")
+_OURS = re.compile(rf"({KEY})(\.(partial|checkpoint|saving))?")
 _SHORTEST_KEY = 6
 
 
@@ -32,12 +33,20 @@ class Item(NamedTuple):
         return self.paths[0].with_suffix(".lock")
 
 
+def is_store(store: Store) -> bool:
+    """A store has no marker file. It is known by what is in it, or by having been emptied."""
+    folders = [folder for kind in KINDS if (folder := store.root / kind).is_dir()]
+    if any(is_proof(path) for folder in folders for path in folder.glob(f"{KEY}*")):
+        return True
+    return bool(folders) and not any(any(folder.iterdir()) for folder in folders)
+
+
 def contents(store: Store) -> list[Item]:
     """By kind, and then by age. Only manifests are read."""
     found: dict[tuple[str, str], list[Path]] = defaultdict(list)
-    for kind in KINDS:
+    for kind in KINDS if is_store(store) else ():
         for path in sorted((store.root / kind).glob("*")):
-            if match := _OURS.fullmatch(path.name):
+            if (match := _OURS.fullmatch(path.name)) and is_entry(path):
                 found[kind, match[1]].append(path)
     items = [
         Item(kind, key, paths, sum(map(_size, paths)), *_describe(kind, paths))
@@ -64,24 +73,51 @@ def choose(items: Sequence[Item], names: Sequence[str]) -> list[Item]:
     return list(chosen.values())
 
 
-def remove(item: Item) -> bool:
-    """Returns False for one that is being built."""
-    if is_locked(item.lock):
-        progress.note(f"{item.kind} {item.key} is being built, and stays.")
-        return False
-    with locked(item.lock, "building it"):
+def remove(store: Store, items: Sequence[Item]) -> list[Item]:
+    """Returns those that went: not the ones being built. Nothing goes if any holds a file of the user's."""
+    for item in items:
         for path in item.paths:
-            if path.is_dir():
-                (path / MANIFEST).unlink(missing_ok=True)  # first, so that a part never passes for the whole
-                shutil.rmtree(path)
-            else:
-                path.unlink(missing_ok=True)
-    return True
+            if not _is_inside(store, path):
+                raise EmbedlabError(
+                    f"{path} lies outside the store, through a link, so nothing was removed: delete it "
+                    "yourself, or leave it out of remove=."
+                )
+            rule.check(rule.Target(other, "remove", ours=False) for other in strangers(path))
+    removed = []
+    for item in items:
+        if is_locked(item.lock):
+            progress.note(f"{item.kind} {item.key} is being built, and stays.")
+            continue
+        with locked(item.lock, "building it"):
+            for path in item.paths:
+                delete(path)
+        removed.append(item)
+    return removed
+
+
+def clear_unfinished(store: Store) -> None:
+    """What killed processes were writing. Checkpoints and parsed chunks stay, to be carried on from."""
+    from filelock import FileLock
+
+    for folder in store.digests, *store.parses.glob(KEY):
+        partials.clear(folder)
+    left = [path for kind in KINDS for path in (store.root / kind).glob(f"{KEY}.*")]
+    left = [path for path in left if path.suffix in (".partial", ".saving") and is_entry(path)]
+    for path in left if left and is_store(store) else ():
+        # A live process has the lock, and filelock's Timeout is an OSError.
+        with suppress(OSError), FileLock(path.with_suffix(".lock"), timeout=0):
+            if not strangers(path):
+                delete(path)
+
+
+def _is_inside(store: Store, path: Path) -> bool:
+    return real(path).is_relative_to(real(store.root))
 
 
 def _size(path: Path) -> int:
     with suppress(FileNotFoundError):  # a job has just finished with it
-        return sum(map(_size, path.iterdir())) if path.is_dir() else path.stat().st_size
+        is_folder = path.is_dir() and not path.is_symlink()
+        return sum(map(_size, path.iterdir())) if is_folder else path.lstat().st_size
     return 0
 
 

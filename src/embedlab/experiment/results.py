@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from embedlab.errors import EmbedlabError, NewerFormatError
-from embedlab.files import read_json, write_json
+from embedlab.files import as_json, read_json, write_text
 
 FORMAT = 1
 
@@ -36,8 +36,11 @@ class Result:
         shown = ("embedding", "task", "dataset", "metric", "score", "ci95", "coverage")
         return f"Result({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
 
+    def to_json(self) -> str:
+        return as_json({"format": FORMAT, **asdict(self)})
+
     def write(self, path: Path) -> None:
-        write_json(path, {"format": FORMAT, **asdict(self)})
+        write_text(path, self.to_json())
 
     @classmethod
     def read(cls, path: Path) -> "Result":

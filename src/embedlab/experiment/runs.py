@@ -8,9 +8,8 @@ from pathlib import Path
 
 from embedlab import progress
 from embedlab.errors import NewerFormatError
-from embedlab.experiment.job_files import EVIDENCE
+from embedlab.experiment.job_files import EVIDENCE, write
 from embedlab.experiment.results import Result
-from embedlab.files import writing
 from embedlab.runtime import Point
 from embedlab.tasks.outcomes import Outcomes
 
@@ -39,9 +38,9 @@ class Run:
             "curves": self.curves,
             "vectors": self.vectors and str(self.vectors.absolute()),
         }
-        with writing(path.with_suffix(EVIDENCE)) as file:
-            file.write(json.dumps(record, separators=(",", ":")).encode())
-        self.result.write(path)
+        evidence = json.dumps(record, separators=(",", ":")).encode()
+        write(path.with_suffix(EVIDENCE), gzip.compress(evidence, 6, mtime=0))
+        write(path, self.result.to_json())
 
     @classmethod
     def read(cls, path: Path) -> "Run":

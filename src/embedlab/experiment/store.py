@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import json
+import os
 import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -12,13 +13,15 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from embedlab import progress
+from embedlab import partials, progress
 from embedlab.digests import digest, remember
 from embedlab.errors import EmbedlabError, NewerFormatError
+from embedlab.experiment import store_files
+from embedlab.experiment.store_files import BUILDING, MANIFEST
 from embedlab.files import locked, read_json, write_json
+from embedlab.guard import rule
 
 FORMAT = 1
-MANIFEST = "manifest.json"
 _CHECKSUM = "xxh128"  # against damage alone, and so fast that a large file is worth checking
 _LIBRARIES = ("embedlab", "numba", "numpy", "pytorch-lightning", "scipy", "torch")
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -103,14 +106,21 @@ class Store:
     def _write(
         self, folder: Path, recipe: Mapping[str, Any], build: Callable[[Path], Mapping[str, Any]]
     ) -> Entry:
+        partial = folder.with_suffix(".partial")
+        others = store_files.strangers(partial) if os.path.lexists(partial) else []
+        if os.path.lexists(folder) and (folder.is_symlink() or not folder.is_dir()):
+            others.append(folder)
+        elif store_files.has_foreign_manifest(folder):
+            others.append(folder / MANIFEST)
+        rule.check(rule.Target(path, "store", ours=False) for path in others)
         if folder.exists():
             progress.note(f"{folder} is damaged, and is built again.")
-        partial = folder.with_suffix(".partial")
         shutil.rmtree(partial, ignore_errors=True)  # left by a process that was killed
         partial.mkdir()
         try:
+            (partial / BUILDING).touch()
             facts = {**build(partial), "libraries": _libraries()}
-            files = sorted(partial.iterdir())
+            files = sorted(path for path in partial.iterdir() if path.name != BUILDING)
             manifest = {
                 "format": FORMAT,
                 "created": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -121,13 +131,27 @@ class Store:
             }
             manifest = json.loads(json.dumps(manifest))
             write_json(partial / MANIFEST, {**manifest, "checksum": fingerprint(manifest)})
-            shutil.rmtree(folder, ignore_errors=True)
-            partial.rename(folder)
+            (partial / BUILDING).unlink()
+            _publish(partial, folder, [*(path.name for path in files), MANIFEST])
         finally:
             shutil.rmtree(partial, ignore_errors=True)
         for path in files:
             remember(folder / path.name, self.digests, _CHECKSUM, manifest[_CHECKSUM][path.name])
         return Entry(folder, manifest["facts"], built=True)
+
+
+def _publish(partial: Path, folder: Path, names: list[str]) -> None:
+    for path in (*(partial / name for name in names), partial):
+        partials.sync(path)
+    if folder.exists():  # damaged: only the entry's files are replaced, and whatever else is there stays
+        (folder / MANIFEST).unlink(missing_ok=True)
+        for name in names:
+            (partial / name).replace(folder / name)
+        partials.sync(folder)
+    else:
+        partial.rename(folder)
+    for parent in folder.parents[:2]:  # the kind's folder may be new too
+        partials.sync(parent)
 
 
 @cache

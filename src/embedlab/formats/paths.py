@@ -4,12 +4,14 @@ import fnmatch
 import glob
 import os
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from embedlab.errors import EmbedlabError
-from embedlab.files import expand
+from embedlab.files import expand, identity, real
 from embedlab.formats.source import Source, is_hidden, zip_members
+from embedlab.guard import rule
 
 
 def find_files(pattern: str | Path) -> list[Path]:
@@ -74,20 +76,67 @@ def require_file(path: Path) -> Path:
     return path
 
 
-def check_writable(path: Path, inputs: Iterable[str]) -> None:
-    """Refuse an export that cannot be written, or that would replace an input or be read as one next time."""
-    if path.is_dir():
-        raise EmbedlabError(f"{path} is a folder: name a file.")
-    for pattern in inputs:
-        if any(
-            path.resolve().is_relative_to(own.resolve()) for own in (expand(pattern), *find_files(pattern))
-        ):
-            raise EmbedlabError(
-                f"export={path} would write over or into the input {pattern}: choose another."
-            )
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise EmbedlabError(f"Cannot write {path}: {folder} is not a folder that can be written to.")
+@dataclass(frozen=True)
+class InputPattern:
+    """What a setting names for reading, as the guard sees it. It need not exist, or be readable."""
+
+    key: str
+    pattern: str
+    base: Path  # the working folder
+    shared: bool = False
+
+    def __str__(self) -> str:
+        shown = Path(self.pattern).parents[1] if self.key == "store" else self.pattern
+        return f"{shown} ({self.key})"
+
+    def files(self, *, below: bool) -> Iterator[Path]:
+        for match in self._found():
+            yield from files_below(match) if below and match.is_dir() else [match]
+
+    def would_read(self, paths: Sequence[Path]) -> Path | None:
+        """By lying in one of its folders, or by matching its glob."""
+        starts: dict[object, list[tuple[str, ...]]] = {}
+        for folder, rest in self._starts():
+            starts.setdefault(identity(folder), []).append(rest)
+        for path in paths:
+            for place in real(path), real(path.parent) / path.name:
+                for parent in place.parents:
+                    names = place.relative_to(parent).parts
+                    if any(_fits(names, rest) for rest in starts.get(identity(parent), ())):
+                        return path
+        return None
+
+    def _found(self) -> list[Path]:
+        path = _split_at_archive(self.base / expand(self.pattern))[0]
+        return [path] if path.exists() else [path, *_matches(path)]
+
+    def _starts(self) -> Iterator[tuple[Path, tuple[str, ...]]]:
+        """Folders, each with the part of the glob that a path below it has to match."""
+        path, *matches = self._found()
+        for match in path, *matches:
+            # Some of its folders may be links to elsewhere. No entry of the store has folders.
+            below = files_below(match) if match.is_dir() and not (self.shared or self.key == "store") else []
+            yield from ((folder, ()) for folder in {match, *(file.parent for file in below)})
+        for parent in () if path.exists() else path.parents:
+            rest = path.relative_to(parent).parts
+            if parent.is_dir():
+                yield parent, rest
+                break
+            yield from ((folder, rest) for folder in _matches(parent))
+
+
+def check_writable(path: Path, inputs: Iterable[rule.Input] = ()) -> None:
+    """For the very path that the user gave to `export`."""
+    rule.check([rule.Target(path, "export", named=True)], inputs)
+
+
+def _fits(names: Sequence[str], parts: Sequence[str]) -> bool:
+    """Whether a glob's parts match the path of those names, or a folder above it."""
+    if not parts:
+        return True
+    if parts[0] == "**":
+        return any(_fits(names[skipped:], parts[1:]) for skipped in range(len(names) + 1))
+    return bool(names) and fnmatch.fnmatch(names[0], parts[0]) and _fits(names[1:], parts[1:])
 
 
 def _matches(path: Path) -> list[Path]:

@@ -3,7 +3,6 @@
 A model's batches follow from its seed and its epoch, so a place in the corpus is an epoch and a share of it.
 """
 
-import os
 import pickle
 import signal
 import threading
@@ -112,12 +111,10 @@ class Checkpoints(pl.Callback, AbstractContextManager[None]):
         }
         try:
             with (
-                replacing(self._path, self._path.with_suffix(".saving")) as partial,
+                replacing(self._path, self._path.with_suffix(".saving"), durable=True) as partial,
                 partial.open("wb") as file,
             ):
                 torch.save(state, file)
-                file.flush()
-                os.fsync(file.fileno())
         except (OSError, RuntimeError):  # the latter is torch's word for a write that failed
             progress.warn(
                 f"{self._path} cannot be written, so {self._title} goes on without it: is the disk full?"

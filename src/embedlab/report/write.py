@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from embedlab.experiment.job_files import PAGE, TABLES, report_targets
 from embedlab.experiment.sweeps import Sweep
-from embedlab.files import writing
+from embedlab.guard import record, rule
 from embedlab.report import caveats, documents, tables, verdict
 from embedlab.report.page import page
 from embedlab.report.standings import Standings
 
-PAGE = "report.html"
 
-
-def write_report(sweep: Sweep, standings: Standings, folder: Path, words: Sequence[str] = ()) -> Path:
+def write_report(
+    sweep: Sweep, standings: Standings, folder: Path, words: Sequence[str] = (), setting: str = "to"
+) -> Path:
     """The page, and beside it the tables in other formats. Returns the page's path."""
     own = tables.tables(standings)
     findings = filter(None, [verdict.all_rounder(standings), *verdict.by_task(standings)])
@@ -24,10 +25,10 @@ def write_report(sweep: Sweep, standings: Standings, folder: Path, words: Sequen
         "tables.csv": documents.spreadsheet(tables.leaderboard(standings)),
         "comparisons.csv": documents.spreadsheet(tables.comparisons(standings)),
     }
+    rule.check(report_targets(folder, setting, tables=bool(own)))
+    # An earlier sweep's tables go. Those of 0.1.0 are known only beside its page, so they go first.
+    rule.remove(folder / name for name in TABLES if not (own and record.mentions(folder / name)))
     for name, text in texts.items():
-        if own or name == PAGE:
-            with writing(folder / name) as file:
-                file.write(text.encode(errors="replace"))  # a file's name need not be UTF-8
-        else:
-            (folder / name).unlink(missing_ok=True)  # an earlier sweep's
+        if own or name == PAGE:  # a file's name in the text need not be UTF-8
+            rule.write(rule.Target(folder / name, setting), text.encode(errors="replace"))
     return folder / PAGE

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,11 +14,12 @@ from embedlab.errors import EmbedlabError
 from embedlab.files import COMPRESSORS, plain_suffix, writing
 from embedlab.formats.paths import check_writable
 from embedlab.formats.vectors.rows import MAX_KEY, SAFETENSORS_FORMAT
+from embedlab.guard import rule
 
 _SEPARATOR = re.compile(r"[ \t\r\n]")
 
 
-def check_destination(path: Path, inputs: Iterable[str] = ()) -> None:
+def check_destination(path: Path, inputs: Iterable[rule.Input] = ()) -> None:
     """What can be known before there are vectors to write, so that no training is spent in vain."""
     suffix = plain_suffix(path)
     if suffix not in _WRITERS or (suffix == ".safetensors" and path.suffix.lower() in COMPRESSORS):
@@ -26,9 +27,11 @@ def check_destination(path: Path, inputs: Iterable[str] = ()) -> None:
     check_writable(path, inputs)
 
 
-def write_vectors(embedding: Embedding, path: Path, *, underscores: bool = False) -> int:
+def write_vectors(
+    embedding: Embedding, path: Path, *, underscores: bool = False, inputs: Sequence[rule.Input] = ()
+) -> int:
     """Returns the number of words. With `underscores`, the first of two that become equal is kept."""
-    check_destination(path)
+    check_destination(path, inputs)
     write = _WRITERS[plain_suffix(path)]
     if embedding.vectors.size and not np.isfinite([embedding.vectors.min(), embedding.vectors.max()]).all():
         raise EmbedlabError(f"{path} is not written, since the vectors hold NaN or infinity.")
@@ -49,6 +52,7 @@ def write_vectors(embedding: Embedding, path: Path, *, underscores: bool = False
             )
     with writing(path) as file:
         write(embedding, file)
+    rule.note_export(path, inputs)
     return len(embedding)
 
 

@@ -1,0 +1,8 @@
+- corpus.path='text.txt'
+- dim=4
+- threads=1
+- task=ner
+- task.train='tags.txt'
+- embedding=random
+- tagger.epochs=1
+- logger=csv
