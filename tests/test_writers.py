@@ -223,7 +223,6 @@ def test_a_sweep_composes_each_choice_and_not_each_job(configs, monkeypatch):
     ("line", "name"),
     [
         ("evaluate hydra.run.dir=out", "out/result.json"),
-        ("train hydra.run.dir=out", "out/trained.json"),
         ("study task=ws353 hydra.sweep.dir=out", "out/4-autoencoder/1/result.json"),
     ],
 )

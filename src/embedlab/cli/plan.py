@@ -31,7 +31,7 @@ _READ = ("corpus.path", "text.path", "task.train", "task.dev", "task.test", "tas
 def inputs(config: Mapping[Any, Any], base: Path | None = None) -> list[InputPattern]:
     """All that a job's settings name, whether or not the job uses it. Paths are relative to `base`."""
     named = [(key, _get(config, key)) for key in _READ]
-    models = ["random", *config.get("models", ())]
+    models = ["random", *(config["models"] if "models" in list(config) else ())]
     vectors = [("embedding.path", _get(config, "embedding.path"))]
     vectors += [("embedding.sources", name) for name in _sources(config) if name not in models]
     for key, name in vectors:
@@ -143,16 +143,19 @@ def _command(config: DictConfig) -> str:
 
 def _get(config: Any, key: str) -> str:
     """Empty for a setting that is off or faulty. The job reports the fault."""
-    with suppress(OmegaConfBaseException, LookupError, TypeError):
+    with suppress(OmegaConfBaseException, TypeError):
         for name in key.split("."):
+            if name not in list(config):  # OmegaConf takes milliseconds to word a KeyError
+                return ""
             config = config[name]
         return str(config or "")
     return ""
 
 
 def _sources(config: Mapping[Any, Any]) -> list[str]:
-    with suppress(OmegaConfBaseException, LookupError, TypeError):
-        if isinstance(sources := config["embedding"]["sources"], list | ListConfig):
+    with suppress(OmegaConfBaseException, TypeError):
+        node = config["embedding"] if "embedding" in list(config) else {}
+        if "sources" in list(node) and isinstance(sources := node["sources"], list | ListConfig):
             return list(map(str, sources))
     return []
 
