@@ -11,6 +11,7 @@ jobs:
   gpu              --models, cslm and the tagger: the CPU, a GPU's plain steps, and its fast paths
   threads          skipgram and cbow: what a second thread gains
   repeatable       each of --models: threads that take turns, against threads that race
+  busy             the default threads against one, beside busy loops, on the offline sample
 """
 
 import argparse
@@ -28,6 +29,7 @@ from embedlab.cores import usable_cores
 
 MODELS = ["skipgram", "cbow", "glove", "deps"]
 JOBS = [*MODELS, "analogy", "tagger", "cslm", "loading", "scale", "batched", "threads", "repeatable", "gpu"]
+JOBS += ["busy"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -80,7 +82,18 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     args = parse_arguments()
-    from benchmarks import analogies, batched, dense, gpu, loading, repeatable, scale, second_thread, training
+    from benchmarks import (
+        analogies,
+        batched,
+        busy,
+        dense,
+        gpu,
+        loading,
+        repeatable,
+        scale,
+        second_thread,
+        training,
+    )
     from benchmarks.inputs import Setup
     from embedlab.datasets import catalogue
 
@@ -88,6 +101,7 @@ def main() -> None:
         "analogy": analogies.compare,
         "tagger": dense.tagger,
         "cslm": dense.cslm,
+        "busy": busy.compare,
         "loading": loading.compare,
         "gpu": lambda setup: gpu.compare(setup, args.models),
     }

@@ -21,6 +21,7 @@ import pytest
 from conftest import CASES
 
 from embedlab import EmbedlabError, Workbench
+from embedlab.cli import study
 from embedlab.corpus.tokens import Corpus
 from embedlab.datasets import catalogue, licensed, pretrained, public, transfer
 from embedlab.datasets.archives import Archive
@@ -338,6 +339,12 @@ def test_a_missing_spacy_and_a_missing_pipeline_are_named_together(tmp_path, mon
     (tmp_path / "corpora").mkdir()
     (tmp_path / "corpora/enwiki-2015-AA.conllu.xz").touch()
     require("xx_none")
+
+
+def test_a_study_looks_for_its_pipeline_before_any_download(server, tmp_path):
+    with pytest.raises(EmbedlabError, match="pipeline=xx_none is neither"):
+        study.run(["data=open", "task=men", "pipeline=xx_none", f"data_dir={tmp_path}", f"store={tmp_path}"])
+    assert not server.requests
 
 
 def test_a_pretrained_set_comes_by_name_or_from_gensims_folder(server, tmp_path, monkeypatch):

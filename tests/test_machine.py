@@ -8,7 +8,7 @@ import sys
 import pytest
 from conftest import ROOT
 
-from embedlab import cores
+from embedlab import cores, runtime
 from embedlab.cores import usable_cores
 
 
@@ -67,7 +67,16 @@ def test_kernels_are_cached_outside_the_install_and_run_without_a_cache(tmp_path
 
 def test_threads_far_beyond_the_cores_are_not_started(monkeypatch, capsys):
     monkeypatch.setattr(cores, "usable_cores", lambda: 2)
-    assert [cores.threads_for(wanted) for wanted in (None, 1, 8, 512)] == [2, 1, 8, 16]
+    assert [cores.threads_for(wanted) for wanted in (1, 8, 512)] == [1, 8, 16]
     assert "threads=512 is far more than the 2 cores" in capsys.readouterr().err
     monkeypatch.setattr(cores, "usable_cores", lambda: 384)
-    assert cores.threads_for(None) == cores.threads_for(512) == 384
+    assert cores.threads_for(512) == 384
+
+
+@pytest.mark.parametrize(("others", "expected"), [(0, 4), (0.3, 4), (1, 3), (2.8, 1), (4, 1)])
+def test_dense_products_leave_out_the_cores_that_others_use(monkeypatch, others, expected):
+    readings = iter([(0, 7, 4), (10, 7 + 10 * others, 4)])
+    monkeypatch.setattr(cores, "_usage", lambda: next(readings))
+    monkeypatch.setattr(runtime, "_load", cores.Load())
+    assert runtime.Runtime(4, yielding=True).dense_threads() == expected
+    assert runtime.Runtime(4).dense_threads() == 4

@@ -158,11 +158,11 @@ def test_a_killed_worker_is_reported_with_the_table_so_far(tmp_path, grid):
 @pytest.mark.parametrize(
     ("overrides", "expected"),
     [
-        ("joblib seed=range(100)", "hydra.launcher.n_jobs=12 threads=1"),
-        ("joblib seed=1,2 task=a,b", "hydra.launcher.n_jobs=4 threads=3"),
-        ("joblib seed=range(100) hydra.launcher.n_jobs=2", "hydra.launcher.n_jobs=2 threads=6"),
+        ("joblib seed=range(100)", "hydra.launcher.n_jobs=12 jobs_at_once=12"),
+        ("joblib seed=1,2 task=a,b", "hydra.launcher.n_jobs=4 jobs_at_once=4"),
+        ("joblib seed=range(100) hydra.launcher.n_jobs=2", "hydra.launcher.n_jobs=2 jobs_at_once=2"),
         ("joblib seed=range(100) threads=4", "hydra.launcher.n_jobs=3"),
-        ("submitit_local seed=1,2", "threads=6"),
+        ("submitit_local seed=1,2", "jobs_at_once=2"),
         ("slurm seed=1,2", ""),
     ],
 )

@@ -1,5 +1,6 @@
 """Train, combine and compare word embeddings. Names outside `__all__` are internal."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,10 @@ if TYPE_CHECKING:
     from embedlab.errors import EmbedlabError
     from embedlab.experiment.results import Result
     from embedlab.workbench import Workbench
+
+# PyTorch's threads spin while they wait, by default for so long that a busy machine all but stops them.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
 
 __all__ = ["Embedding", "EmbedlabError", "Result", "Workbench"]
 

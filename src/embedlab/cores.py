@@ -1,14 +1,18 @@
-"""How many cores this process may really use."""
+"""How many cores this process may really use, and how many of them are free."""
 
 import math
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+import psutil
+
 from embedlab import progress
 
 _ALWAYS_ALLOWED = 16  # threads
+_SECONDS_A_READING = 0.2  # the system counts CPU time in hundredths of a second
 
 
 def usable_cores(root: Path = Path("/")) -> int:
@@ -19,13 +23,36 @@ def usable_cores(root: Path = Path("/")) -> int:
     return min([cores, *(math.ceil(quota) for quota in _quotas(root) if quota > 0)])
 
 
-def threads_for(wanted: int | None) -> int:
+def threads_for(wanted: int) -> int:
     """A few more threads than cores do no harm. Hundreds more fail to start, or wait on each other."""
     cores = usable_cores()
     most = max(cores, _ALWAYS_ALLOWED)
-    if wanted and wanted > most:
+    if wanted > most:
         progress.warn(f"threads={wanted} is far more than the {cores} cores here can run: {most} are used.")
-    return min(wanted or cores, most)
+    return min(wanted, most)
+
+
+class Load:
+    """How many cores other programs leave to this one, by the CPU time that they have lately used."""
+
+    def __init__(self) -> None:
+        self._last, self._free = _usage(), math.inf
+
+    def free_cores(self) -> float:
+        if time.monotonic() - self._last[0] >= _SECONDS_A_READING:
+            (then, before, _), self._last = self._last, _usage()
+            now, after, cores = self._last
+            self._free = cores - (after - before) / (now - then)
+        return self._free
+
+
+def _usage() -> tuple[float, float, int]:
+    """The time, the CPU seconds of other processes on the cores that this one may use, and their number."""
+    times = psutil.cpu_times(percpu=True)
+    if hasattr(os, "sched_getaffinity"):
+        times = [times[core] for core in os.sched_getaffinity(0) if core < len(times)] or times
+    busy = sum(own.user + own.system + getattr(own, "nice", 0) for own in times)
+    return time.monotonic(), busy - time.process_time(), len(times)
 
 
 def _quotas(root: Path) -> Iterator[float]:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     import torch
     from gensim.models import KeyedVectors
 
+_saved: set[tuple[Path, int]] = set()  # so that a notebook can save, load and save again
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Embedding:
@@ -81,11 +83,17 @@ class Embedding:
         return [(self.words[row], float(cosines[row])) for row in rows[:count]]
 
     def save(self, path: str | Path, *, underscores: bool = False) -> None:
-        """As the setting `export` does: the suffix picks the format."""
-        from embedlab.files import expand
+        """As the setting `export` does: the suffix picks the format, and no workbench's input is lost."""
+        from embedlab.files import expand, real
         from embedlab.formats.vectors.write import write_vectors
+        from embedlab.guard.rule import in_use
 
-        write_vectors(self, expand(path), underscores=underscores)
+        def stamp() -> tuple[Path, int]:
+            return real(file), file.stat().st_mtime_ns if file.exists() else 0
+
+        file = expand(path)
+        write_vectors(self, file, underscores=underscores, inputs=[] if stamp() in _saved else list(in_use))
+        _saved.add(stamp())
 
     @classmethod
     def from_gensim(cls, vectors: "KeyedVectors") -> "Embedding":

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from embedlab.cores import usable_cores
+from embedlab.cores import Load, usable_cores
 
 Point = dict[str, float]
 """One point of a training curve: `step` and the values logged there."""
+
+_load = Load()
 
 
 def _ignore(curve: str, point: Point) -> None:
@@ -25,6 +27,7 @@ class Runtime:
     scratch: Path | None = None  # the folder for that, or else the system's own
     checkpoint: Path | None = None  # the file in which a model keeps its place
     checkpoint_seconds: float = 600
+    yielding: bool = False  # whether dense products take fewer threads while other programs need the cores
     on_point: Callable[[str, Point], None] = _ignore
 
     @property
@@ -35,6 +38,12 @@ class Runtime:
     def budget(self) -> int:
         """`memory_mb` in bytes."""
         return self.memory_mb << 20
+
+    def dense_threads(self) -> int:
+        """For now. Those of PyTorch and BLAS wait for each other at every product, so one that has to share
+        its core holds up all the rest.
+        """
+        return int(max(1, min(self.threads, _load.free_cores() + 0.5))) if self.yielding else self.threads
 
     def untracked(self) -> "Runtime":
         """For work whose curves nobody wants, such as the trials of a search."""

@@ -56,7 +56,7 @@ _COLUMN = Rule(lambda x: _NAME.holds(x) or (type(x) is int and x != 0), "a name,
 
 RULES: dict[str, Rule] = {
     **dict.fromkeys(["batch_size", "candidates", "epochs", "min_count", "shortlist"], _whole(1)),
-    **dict.fromkeys(["context_min_count", "held_out", "memory_mb", "samples"], _whole(1)),
+    **dict.fromkeys(["context_min_count", "held_out", "jobs_at_once", "memory_mb", "samples"], _whole(1)),
     **dict.fromkeys(["lr", "seconds", "x_max"], _POSITIVE),
     **dict.fromkeys(["allow_pickle", "floor", "kernels", "lowercase", "tune", "underscores"], _SWITCH),
     **dict.fromkeys(

@@ -1,6 +1,5 @@
 """`embedlab dashboard`: a W&B workspace for the keys that jobs and sweeps log."""
 
-import json
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +8,7 @@ from embedlab.cli import conf
 from embedlab.cli.arguments import check_keys
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.wandb_mode import project_of
-from embedlab.files import expand, write_json
+from embedlab.files import expand, writing
 from embedlab.formats.paths import check_writable
 
 _EXAMPLES = {"logger.entity": "TEAM", "logger.project": "NAME", "export": "FILE.json"}
@@ -25,7 +24,10 @@ def run(arguments: Sequence[str]) -> None:
     )
     if "export" in given:
         check_writable(path := expand(given["export"]), [])
-        write_json(path, json.loads(own._to_model().spec.model_dump_json(by_alias=True, exclude_none=True)))
+        with writing(path) as file:
+            file.write(
+                own._to_model().spec.model_dump_json(by_alias=True, exclude_none=True, indent=2).encode()
+            )
         print(f"The workspace's definition is in {path}")
         return
     try:

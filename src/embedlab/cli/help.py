@@ -62,7 +62,7 @@ Save a workspace for embedlab's runs to a W&B project, after `wandb login`. Need
   embedlab dashboard logger.entity=my-team
 
   logger.entity    your W&B user or team
-  logger.project   default: embedlab
+  logger.project   default: WANDB_PROJECT, or else embedlab
   export           write the workspace's definition to this JSON file, and send nothing""",
     "export": """\
 Write an embedding to a file, after training whatever the store lacks.

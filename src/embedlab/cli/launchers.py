@@ -4,9 +4,10 @@ import math
 import multiprocessing
 import os
 import signal
+import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,12 @@ from embedlab.cli.arguments import key_of, values_of
 from embedlab.cli.context import LAUNCH, Context
 from embedlab.cores import usable_cores
 from embedlab.errors import EmbedlabError
+from embedlab.escapes import VisibleOutput
+from embedlab.experiment.job_files import RUNNING
 from embedlab.files import is_locked, locked
 from embedlab.processes import end_with_parent
 
 EXTRAS = {"joblib": "joblib", "slurm": "slurm", "submitit_local": "slurm", "submitit_slurm": "slurm"}
-_RUNNING = ".running"  # the lock that a job holds, in its folder
 _PATIENCE = 120  # seconds, for jobs that are saving their place
 
 _busy = False
@@ -55,7 +57,7 @@ def arrange(overrides: Sequence[str]) -> list[str]:
             wanted = int(count) if int(count) > 0 else max(1, cores + 1 + int(count))
         at_once = min(at_once, wanted)
         overrides += [f"hydra.launcher.n_jobs={at_once}", "hydra.launcher.batch_size=1"]
-    return overrides + [f"threads={max(1, cores // at_once)}"] * ("threads" not in given)
+    return overrides + [f"jobs_at_once={at_once}"] * ("threads" not in given)
 
 
 @contextmanager
@@ -115,8 +117,9 @@ def working(context: Context) -> Iterator[bool]:
         for number in signal.SIGINT, signal.SIGTERM:
             signal.signal(number, _interrupt)
     with (
-        locked(context.folder / _RUNNING, "running the same job"),
+        locked(context.folder / RUNNING, "running the same job"),
         suppress(*[KeyboardInterrupt] * bool(parent)),
+        redirect_stdout(VisibleOutput(sys.stdout)),
     ):
         _busy = True
         try:
@@ -141,7 +144,7 @@ def _interrupt(number: int, frame: Any) -> None:
 def _wait(folders: list[Path], seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline and any(
-        is_locked(lock) for own in folders for lock in own.rglob(_RUNNING)
+        is_locked(lock) for own in folders for lock in own.rglob(RUNNING)
     ):
         time.sleep(0.2)
 

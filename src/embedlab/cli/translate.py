@@ -10,7 +10,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from embedlab import settings
 from embedlab.cli import conf
-from embedlab.cores import threads_for
+from embedlab.cores import threads_for, usable_cores
 from embedlab.datasets.pretrained import PRETRAINED
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.recipes import (
@@ -40,7 +40,10 @@ def resolve(config: DictConfig) -> dict[str, Any]:
 
 def runtime(config: Config) -> Runtime:
     own = {key: config[key] for key in ("memory_mb", "repeatable", "checkpoint_seconds")}
-    return Runtime(threads=threads_for(config["threads"]), **own, **config["trainer"])
+    threads = threads_for(config["threads"] or max(1, usable_cores() // config["jobs_at_once"]))
+    return Runtime(
+        threads, yielding=not (config["threads"] or config["repeatable"]), **own, **config["trainer"]
+    )
 
 
 def part(node: Config, options: Config | None = None) -> Part:

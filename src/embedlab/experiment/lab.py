@@ -210,7 +210,7 @@ class Lab:
                 self.runtime.on_point(curve, point)
 
             began = time.perf_counter()
-            with threadpool_limits(self.runtime.threads, "blas"):
+            with threadpool_limits(self.runtime.dense_threads(), "blas"):
                 facts = make(folder, replace(self.runtime, scratch=folder, on_point=on_point))
             interrupts.check()  # a library that caught one may have left its work half done
             write_json(folder / CURVES, curves)

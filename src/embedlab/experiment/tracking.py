@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from embedlab import progress
+from embedlab.experiment import job_files
 from embedlab.experiment.store import Entry
 from embedlab.experiment.stored_vectors import open_embedding
 from embedlab.experiment.wandb_mode import Outage, mode_of, project_of
-from embedlab.files import write_text
 from embedlab.formats.vectors.write import write_vectors
 from embedlab.runtime import Point
 
@@ -69,7 +69,7 @@ class CsvTracker(Tracker):
     def close(self, *, failed: bool) -> None:
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows(self._rows)
-        write_text(self.job.folder / "metrics.csv", text.getvalue())
+        job_files.write(self.job.folder / job_files.METRICS, text.getvalue())
 
 
 class WandbTracker(Tracker):

@@ -7,6 +7,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from typing import Any
 
 import pytorch_lightning as pl
 import torch
@@ -39,7 +40,7 @@ def fit(module: Module, title: str, runtime: Runtime) -> list[Point]:
 
 def fit_as(rank: ddp.Rank | None, module: Module, title: str, runtime: Runtime) -> list[Point]:
     """As one of several processes, or else alone."""
-    torch.set_num_threads(max(1, runtime.threads // (runtime.devices if rank else 1)))
+    torch.set_num_threads(max(1, runtime.threads // runtime.devices) if rank else runtime.dense_threads())
     module.runtime = runtime
     curve = Curve(lambda point: runtime.on_point(title, point))
     with _quiet_lightning(), progress.bar(title) as update:
@@ -54,7 +55,7 @@ def fit_as(rank: ddp.Rank | None, module: Module, title: str, runtime: Runtime) 
             max_epochs=module.epochs - module.began[0],
             reload_dataloaders_every_n_epochs=1,
             logger=curve,
-            callbacks=[monitor, checkpoints or _OwnSigterm(), _EarlierInterrupt()],
+            callbacks=[monitor, checkpoints or _OwnSigterm(), _EarlierInterrupt(), *[_Yield()] * (not rank)],
             enable_checkpointing=False,
             enable_progress_bar=False,
             enable_model_summary=False,
@@ -80,6 +81,14 @@ class _OwnSigterm(pl.Callback):
     def on_train_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
         if self._handler is not None and threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, self._handler)
+
+
+class _Yield(pl.Callback):
+    """Follows the load of the machine from step to step."""
+
+    def on_train_batch_start(self, trainer: pl.Trainer, module: Any, batch: Any, index: int) -> None:
+        if (threads := module.runtime.dense_threads()) != torch.get_num_threads():
+            torch.set_num_threads(threads)
 
 
 class _EarlierInterrupt(pl.Callback):
