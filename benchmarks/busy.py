@@ -14,7 +14,7 @@ from embedlab.files import read_json
 _SOURCES = "export embedding=custom embedding.sources=[random,svd] export=a.bin"
 # On the offline sample, as a new user runs them.
 _COMMANDS = {
-    "cslm": "train model=cslm",
+    "cslm": "train model=cslm model.epochs=1",
     "glove": "train model=glove",
     "tagger": "evaluate embedding=random task=pos",
     "autoencoder": f"{_SOURCES} combination=autoencoder",
@@ -27,6 +27,7 @@ def compare(setup: Setup) -> None:
     """Times are those of the training, which imports do not dilute. Idle, the peer is threads that spin."""
     ready, store = setup.folder / "ready", setup.folder / "store"
     embedlab = [sys.executable, "-m", "embedlab"]
+    execute(setup, [*embedlab, *_COMMANDS["glove"].split(), "logger=none"])  # compiles its kernels
     execute(setup, [*embedlab, *_SOURCES.split(), "logger=none", f"store={ready}"])
 
     def seconds(command: str, *settings: str, before: list[str] | None = None) -> float:

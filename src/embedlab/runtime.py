@@ -27,7 +27,7 @@ class Runtime:
     scratch: Path | None = None  # the folder for that, or else the system's own
     checkpoint: Path | None = None  # the file in which a model keeps its place
     checkpoint_seconds: float = 600
-    yielding: bool = False  # whether dense products take fewer threads while other programs need the cores
+    yielding: bool = False  # whether to take fewer threads while other programs need the cores
     on_point: Callable[[str, Point], None] = _ignore
 
     @property

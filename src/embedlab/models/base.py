@@ -132,9 +132,10 @@ class FusedModel(EmbeddingModel):
     def training_step(self, pieces: list[Piece], index: int) -> dict[str, Any]:
         if not self.runtime.fused:
             return self.outcome(*self.train_on_device(*pieces))
+        # Where other programs leave one core, this thread does it all. Blocks give the same bytes either way.
+        each: Any = self._pool.map if self.runtime.threads > 1 and self.runtime.dense_threads() > 1 else map
         if self._rounds:
-            return self.outcome(*self._rounds.train(pieces, self._pool))
-        each = self._pool.map if self.runtime.threads > 1 else map
+            return self.outcome(*self._rounds.train(pieces, each))
         losses, predictions, units = zip(*each(self.train_fused, pieces), strict=True)
         return self.outcome(sum(losses), sum(predictions), sum(units))
 

@@ -1,11 +1,10 @@
 """The work of a step, and a way for threads to share it that gives the same result every time."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,14 +38,14 @@ class Rounds:
     examples: Callable[[Piece], tuple[Ids, int]]  # with the units of work that they stand for
     update: Callable[[Ids, int, int, float], tuple[float, int]]  # takes t, a seed and `done` too
 
-    def train(self, pieces: Sequence[Piece], pool: Executor) -> tuple[float, int, int]:
-        """Returns the summed loss, the number of predictions and the units of work."""
-        parts, units, places, counts = zip(*pool.map(self._classified, pieces), strict=True)
+    def train(self, pieces: Sequence[Piece], each: Callable[..., Iterable[Any]]) -> tuple[float, int, int]:
+        """Returns the summed loss, the number of predictions and the units of work. `each` is a `map`."""
+        parts, units, places, counts = zip(*each(self._classified, pieces), strict=True)
         sizes = np.array(counts).T  # (pairs of blocks, pieces)
         starts = (sizes.cumsum() - sizes.ravel()).reshape(sizes.shape)
         rows = np.empty((sizes.sum(), parts[0].shape[1]), np.int32)
         halves = [part.view(np.int64) for part in parts]  # half as many values to move
-        list(pool.map(partial(blocks.distribute, rows.view(np.int64)), halves, places, starts.T.copy()))
+        list(each(partial(blocks.distribute, rows.view(np.int64)), halves, places, starts.T.copy()))
         buckets = np.split(rows, starts[1:, 0])
         seeds = np.random.default_rng(pieces[0].seed).integers(2**62, size=len(buckets)).tolist()
         done = fmean(piece.done for piece in pieces)
@@ -58,7 +57,7 @@ class Rounds:
             )
 
         threads = range(self.threads)
-        outcomes = [outcome for turn in threads for outcome in pool.map(partial(work, turn), threads)]
+        outcomes = [outcome for turn in threads for outcome in each(partial(work, turn), threads)]
         return sum(loss for loss, _ in outcomes), sum(count for _, count in outcomes), sum(units)
 
     def _classified(self, piece: Piece) -> tuple[Ids, int, Ids, Ids]:
