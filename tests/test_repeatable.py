@@ -57,7 +57,7 @@ def test_each_example_is_trained_on_once_and_no_round_shares_a_row(parts, thread
         [list(r) for p in parts for r in p],
     )
     with Logged(threads) as pool:
-        outcome = Rounds(threads, (block_of, block_of), examples, update).train(pieces, pool)
+        outcome = Rounds(threads, (block_of, block_of), examples, update).train(pieces, pool.map)
     assert outcome == (len(expected) / 2, len(expected), len(parts))
     assert sorted(row for turn in calls for rows in turn for row in rows) == sorted(expected)
     for turn in calls:
