@@ -396,6 +396,8 @@ def test_each_limit_of_size_is_refused_by_name(source):
     record = json.dumps({"text": "a b " * 500})
     with pytest.raises(EmbedlabError, match="line 2: the line is over 1,000 characters"):
         list(source(f"a\n{record}").lines(longest=1000))
+    with pytest.raises(EmbedlabError, match="line 3: the row is over 1,000 characters"):
+        list(read_table(source('a,b\n1,"c, d"\n2,"' + "e f\n" * 300 + '"'), 2, longest=1000))
     with (
         mock.patch.object(tag_reading, "MAX_LINES", 20),
         pytest.raises(EmbedlabError, match=r"b takes .* 20 lines"),

@@ -42,11 +42,11 @@ class Dialect(NamedTuple):
     def rows(self, source: object, lines: Lines) -> Iterator[Row]:
         """A quoted cell may hold line ends. Its row has the number of its first line."""
         for row in self.records(lines):
+            if len(row.text) > self.longest:
+                cause = f"the row is over {self.longest:,} characters long, the limit; is a quote left open?"
+                raise FormatError(source, row.line, cause)
             if "\n" in row.text and self._has_stray_quote(row.text):
-                cause = f"a quotation mark opens a cell that does not end within {self.longest:,} characters"
-                raise FormatError(
-                    source, row.line, cause if len(row.text) > self.longest else cause.partition(" within")[0]
-                )
+                raise FormatError(source, row.line, "a quotation mark opens a cell that does not end")
             yield row
 
     def cells(self, line: str) -> list[str]:
@@ -56,24 +56,24 @@ class Dialect(NamedTuple):
         if self.separator == BLANKS:
             yield from (Row(number, self._at_blanks(line), line) for number, line in lines)
             return
-        taken: list[tuple[int, str]] = []
-        size = 0
+        taken: list[str] = []
+        size = last = 0
 
         def feed() -> Iterator[str]:
-            nonlocal size
-            for numbered in lines:
-                taken.append(numbered)
-                size += len(numbered[1]) + 1
-                yield numbered[1] + "\n"
-                if size > self.longest:  # the row is still open
+            nonlocal size, last
+            for last, line in lines:  # noqa: B007
+                taken.append(line)
+                size += len(line) + 1
+                yield line + "\n"
+                if size > self.longest + 1:  # the row is still open
                     return
 
         for cells in self._reader(feed(), self.separator):
-            text = "\n".join(line for _, line in taken) if len(taken) > 1 else taken[0][1]
+            text = "\n".join(taken)
             cells = [cell.strip(" \t") for cell in cells]
             if self.separator == "\t" and len(cells) == 1 and self.longest == MAX_ROW:
                 cells = self._at_blanks(text)  # a line that was typed into a file of tabs
-            yield Row(taken[0][0], cells if any(cells) else [], text)
+            yield Row(last + 1 - len(taken), cells if any(cells) else [], text)
             taken.clear()
             size = 0
 
@@ -201,7 +201,9 @@ def _is_quoted(lines: Lines, dialect: Dialect, width: int) -> bool:
         if '"' not in row.text:
             continue
         with_quotes += 1
-        own = row.text.split("\n")
+        own = row.text.split("\n", 50)[:50]
+        if len(row.text) > dialect.longest:  # a cell past the limit, unless what it swallowed are rows
+            return not any(len(plain.cells(line)) == width for line in own[1:])
         if own[1:] and _joins_rows(row, dialect, width):
             lead -= sum(len(plain.cells(line)) == width for line in own)
         else:
@@ -216,7 +218,7 @@ def _is_quoted(lines: Lines, dialect: Dialect, width: int) -> bool:
 
 def _joins_rows(row: Row, dialect: Dialect, width: int) -> bool:
     """Whether what seems a cell of several lines is rather the rows between two quotation marks."""
-    lines = row.text.split("\n")
-    first, last = (dialect._replace(quoted=False).cells(line) for line in (lines[0], lines[-1]))
+    ends = row.text.partition("\n")[0], row.text.rpartition("\n")[2]
+    first, last = map(dialect._replace(quoted=False).cells, ends)
     whole = len(first) == len(last) == width > 1 and (dialect.separator == "\t" or '"' in first)
     return whole or dialect._has_stray_quote(row.text)
