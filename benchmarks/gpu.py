@@ -62,7 +62,7 @@ def _runs(
     return results
 
 
-def _facts(name: str, sides: list[list[Embedding]]) -> None:
+def _metadata(name: str, sides: list[list[Embedding]]) -> None:
     table.row(name, *(f"{fmean(run.provenance[name] for run in side):.4g}" for side in sides))
 
 
@@ -73,8 +73,8 @@ def _model(setup: Setup, corpus: Corpus, model: str, sides: dict[str, Runtime]) 
         sides,
         lambda seed, runtime: setup.model(model, corpus, seed).learn(model, runtime),
     )
-    _facts("training_seconds", results)
-    _facts("loss", results)
+    _metadata("training_seconds", results)
+    _metadata("loss", results)
     table.scores(setup.tasks, *results)
     return results[-1][0]
 
@@ -99,4 +99,4 @@ def _cslm(setup: Setup, corpus: Corpus, name: str, overrides: list[str], sides: 
         model.spans = model.spans[: 1_000_000 // model.span]  # the plain steps are slow
         return model.learn("cslm", runtime)
 
-    _facts("perplexity", _runs(replace(setup, seeds=1), f"cslm, {name}", sides, work))
+    _metadata("perplexity", _runs(replace(setup, seeds=1), f"cslm, {name}", sides, work))

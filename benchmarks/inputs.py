@@ -15,9 +15,9 @@ from embedlab.errors import EmbedlabError
 from embedlab.experiment.inputs import CorpusText
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.recipes import CorpusRecipe
-from embedlab.experiment.store import Entry, Store
 from embedlab.formats.paths import find_files
 from embedlab.runtime import Runtime
+from embedlab.store.entries import Entry, Store
 from embedlab.tasks.analogy import Analogy
 from embedlab.tasks.base import Task
 from embedlab.tasks.similarity import Similarity

@@ -23,8 +23,8 @@ if __name__ == "__main__":
     else:
         from embedlab.experiment.lab import Lab
         from embedlab.experiment.recipes import FileRecipe
-        from embedlab.experiment.store import Store
-        from embedlab.experiment.stored_vectors import open_embedding
+        from embedlab.store.entries import Store
+        from embedlab.store.vectors import open_embedding
 
         began = time.perf_counter()
         loaded = open_embedding(Lab(Store(Path("store")), Path()).file(FileRecipe(path)))

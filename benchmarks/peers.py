@@ -9,7 +9,7 @@ from benchmarks.inputs import NEGATIVES, RATES, SUBSAMPLE, WINDOW, X_MAX, Setup
 from benchmarks.trainers import Run
 from embedlab import Embedding
 from embedlab.digests import digest
-from embedlab.experiment.stored_vectors import open_embedding, save_embedding
+from embedlab.store.vectors import open_embedding, save_embedding
 
 
 class Peer(NamedTuple):

@@ -23,12 +23,12 @@ _SENTENCE = 25  # words
 
 def compare(setup: Setup, model: str) -> None:
     trainers.warm_up(setup, model)
-    facts, folder = setup.text_entry.facts, setup.folder / "scaled"
+    metadata, folder = setup.text_entry.metadata, setup.folder / "scaled"
     runs, disks = [], []
     for times in 1, _TIMES:
         folder.mkdir()
         if model == "glove":
-            _write_zipf(folder / "zipf.txt", facts["words"], times * facts["size"])
+            _write_zipf(folder / "zipf.txt", metadata["words"], times * metadata["size"])
         else:
             for number, file in enumerate(
                 find_files(setup.corpus if model == "deps" else setup.text) * times

@@ -1,6 +1,6 @@
 """What a second thread gains in the negative-sampling kernel, and what it would if it shared fewer rows.
 
-Rounds are sorted by how long a cache line then took from one thread's core to the other's.
+BlockSchedule are sorted by how long a cache line then took from one thread's core to the other's.
 """
 
 import time
@@ -19,7 +19,7 @@ from benchmarks.inputs import NEGATIVES, Setup
 from embedlab.corpus.tokens import Corpus
 from embedlab.models.kernels import negative_sampling, sampling
 from embedlab.models.kernels.tables import new_table
-from embedlab.models.pieces import Piece
+from embedlab.models.shards import Shard
 
 _OWN_ROWS = {
     "all rows shared": 0,
@@ -40,7 +40,7 @@ def compare(setup: Setup, name: str) -> None:
 
     def work(thread: int, own_rows: int) -> Any:
         chosen = spans[random.permutation(len(spans))[: 1 + _TOKENS * len(spans) // len(corpus.tokens)]]
-        sources, positives = model.examples(Piece(chosen, int(random.integers(2**62)), 0))
+        sources, positives = model.examples(Shard(chosen, int(random.integers(2**62)), 0))
         seed = np.uint64(random.integers(2**62))
         targets = sampling.with_negatives(positives, NEGATIVES, model.uses, model.noise, seed)
         targets[(targets >= 0) & (targets < own_rows)] += thread * words

@@ -38,14 +38,14 @@ def embedlab(setup: Setup, model: str, seed: int, *, fresh: bool = True, corpus:
     settings = *setup.overrides(model, seed), f"corpus.path={corpus}", "store=store", "export=ours.bin"
     process = execute(setup, [sys.executable, "-m", "embedlab", "train", *settings])
     (manifest,) = setup.folder.glob("store/embedding/*/manifest.json")
-    facts = read_json(manifest)["facts"]
+    metadata = read_json(manifest)["facts"]
     seconds = {
-        "training loop": facts["training_seconds"],
-        "counting and training": facts["seconds"],
+        "training loop": metadata["training_seconds"],
+        "counting and training": metadata["seconds"],
         "whole process": process.seconds,
     }
     exported = _load(setup.folder / "ours.bin", binary=True)
-    return Run(seconds, process.peak_bytes, replace(exported, provenance=facts))
+    return Run(seconds, process.peak_bytes, replace(exported, provenance=metadata))
 
 
 def gensim(setup: Setup, model: str, seed: int) -> Run:

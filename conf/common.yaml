@@ -13,8 +13,8 @@ corpus:
   encoding: utf-8
 pipeline: en_core_web_sm  # spaCy's, by name or folder, for `parse` and for the corpus of data=open
 
-dim: "${sized:{sample: 50, open: 200, paper: 200}}"
-min_count: "${sized:{sample: 3, open: 10, paper: 100}}"
+dim: "${by_preset:{sample: 50, open: 200, paper: 200}}"
+min_count: "${by_preset:{sample: 3, open: 10, paper: 100}}"
 window: 5
 lowercase: true
 seed: 1

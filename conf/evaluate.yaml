@@ -21,11 +21,11 @@ combination:
   weights: null  # one for each source, as in 'combination.weights=[1,0.5]'
 
 tagger:
-  epochs: "${sized:{sample: 3, open: 4, paper: 10}}"
-  lr: "${sized:{sample: 0.004, open: 0.002, paper: 0.002}}"
-  batch_size: "${sized:{sample: 256, open: 512, paper: 512}}"
+  epochs: "${by_preset:{sample: 3, open: 4, paper: 10}}"
+  lr: "${by_preset:{sample: 0.004, open: 0.002, paper: 0.002}}"
+  batch_size: "${by_preset:{sample: 256, open: 512, paper: 512}}"
   seed: ${seed}
-  tune: "${sized:{sample: false, open: false, paper: true}}"  # try the grids on dev
+  tune: "${by_preset:{sample: false, open: false, paper: true}}"  # try the grids on dev
   lr_grid: [0.0005, 0.001, 0.002, 0.004]
   batch_size_grid: [128, 512]
   fine_tune: false  # train the vectors too. The paper's tagger has none of these four
@@ -39,7 +39,7 @@ analogy:
 
 auto:  # the search of combination=auto
   tasks: null  # as in 'auto.tasks=[pos,men]'; null: those of task=, or without it all that the data has
-  seconds: "${sized:{sample: 60, open: 600, paper: 3600}}"
+  seconds: "${by_preset:{sample: 60, open: 600, paper: 3600}}"
   trials: 200  # it ends at whichever limit comes first
   stand_in: true  # judge tagging by a small, quick tagger
   seed: ${seed}

@@ -8,12 +8,12 @@ from statistics import fmean
 from scipy.stats import spearmanr
 
 from embedlab.cli import conf, translate
-from embedlab.experiment.judges import Judge, dev_items
 from embedlab.experiment.recipes import TaskRecipe
-from embedlab.experiment.sweeps import read_sweep
-from embedlab.report.grid import Grid
 from embedlab.report.neighbours import stored_vectors
+from embedlab.results.grid import Grid
+from embedlab.results.sweeps import read_sweep
 from embedlab.runtime import Runtime
+from embedlab.search.evaluators import DevEvaluator, dev_items
 
 
 def main() -> None:
@@ -27,7 +27,7 @@ def main() -> None:
         result = rows[0].cells[column].runs[0].result
         part = translate.part(conf.option("task", column.task), result.details["tagger"])
         task = TaskRecipe(part, column.dataset)
-        judge = Judge(task, dev_items(task, Path(result.settings["data_dir"]))).stand_in()
+        judge = DevEvaluator(task, dev_items(task, Path(result.settings["data_dir"]))).stand_in()
         real = [fmean(run.result.details["dev_score"] for run in row.cells[column].runs) for row in rows]
         quick = [judge.score(own, Runtime(args.threads)) or 0 for row in rows if (own := vectors(row))]
         print(f"{column.title}: Spearman {spearmanr(real, quick).statistic:.2f} on {len(rows)} embeddings")

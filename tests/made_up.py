@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from embedlab.experiment.results import Result
-from embedlab.experiment.runs import Run
-from embedlab.report.grid import Grid
-from embedlab.report.standings import Standings
+from embedlab.results.grid import Grid
+from embedlab.results.result import Result
+from embedlab.results.runs import Run
+from embedlab.results.standings import Standings
 from embedlab.tasks.intervals import estimate
 from embedlab.tasks.outcomes import Pairs, Sentences
 
@@ -18,7 +18,7 @@ def tagged(right, wrong=0, start=0):
     return Sentences(np.column_stack([correct, np.ones((len(correct), 2))]))
 
 
-def facts(name, seed=1, **settings):
+def metadata(name, seed=1, **settings):
     own = {"dim": 8, "window": 5, "seed": seed, **settings}
     shape = {"words": 1000, "dim": own["dim"], "seconds": 10 * len(name)}
     return {"name": name, "digest": f"{name}{seed}{own}", "corpus": CORPUS, "settings": own, **shape}
@@ -27,14 +27,14 @@ def facts(name, seed=1, **settings):
 def scored(name, outcomes, task="pos", seed=1, tagger_seed=1, of=(), dataset="set", settings=(), **changes):
     """`of` names the sources of a PCA."""
     found, settings = estimate(outcomes), dict(settings)
-    provenance = facts(name, seed, **{key: settings[key] for key in ("dim", "window") if key in settings})
+    provenance = metadata(name, seed, **{key: settings[key] for key in ("dim", "window") if key in settings})
     fields = {
         **{"embedding": name, "combination": "pca" if of else "concat", "task": task, "dataset": dataset},
         **{"seed": seed, "metric": "spearman" if isinstance(outcomes, Pairs) else "accuracy"},
         **{"score": found.score, "ci95": list(found.interval), "coverage": float(outcomes.covered.mean())},
         "details": {"tagger": {}} if isinstance(outcomes, Sentences) else {},
         **{"sources": list(of) or [name], "settings": settings},
-        "provenance": provenance | ({"sources": [facts(own, seed) for own in of]} if of else {}),
+        "provenance": provenance | ({"sources": [metadata(own, seed) for own in of]} if of else {}),
         "key": f"{provenance['digest']}{task}{dataset}{tagger_seed}{settings}",
     }
     return Run(Result(**fields | changes), outcomes)

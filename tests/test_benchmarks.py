@@ -4,9 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from conftest import ROOT
 
 from embedlab.datasets import sample
+from tests.conftest import ROOT
 
 TINY = "--repeats 1 --epochs 1 --dim 8 --min-count 10 --quality ws353 --tags sample --rows 500".split()
 

@@ -6,10 +6,10 @@ import subprocess
 import sys
 
 import pytest
-from conftest import ROOT
 
 from embedlab import cores, runtime
 from embedlab.cores import usable_cores
+from tests.conftest import ROOT
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import re
 import subprocess
 import sys
 
-from conftest import ROOT, results, run
+from tests.conftest import ROOT, results, run
 
 
 def test_a_wheel_runs_outside_the_checkout_and_takes_a_new_combination_as_the_docs_say(tmp_path):

@@ -1,4 +1,4 @@
 name: svd
-_target_: embedlab.baselines.svd.SVD
+_target_: embedlab.models.svd.SVD
 smoothing: 0.75  # contexts count by their frequency to this power
 power: 0.5  # of the singular values

@@ -1,4 +1,4 @@
 name: auto
-_target_: embedlab.experiment.auto.search.Auto
+_target_: embedlab.search.auto.Auto
 settings: ${auto}
 dim: ${dim}

@@ -1,6 +1,6 @@
 name: skipgram
 _target_: embedlab.models.skipgram.SkipGram
-epochs: "${sized:{sample: 20, open: 5, paper: 5}}"
+epochs: "${by_preset:{sample: 20, open: 5, paper: 5}}"
 lr: 0.025
 negatives: 5
 subsample: 1.0e-4  # 0 keeps every word

@@ -4,11 +4,13 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from embedlab import moved  # noqa: F401
+
 if TYPE_CHECKING:
+    from embedlab.api import Workbench
     from embedlab.embedding import Embedding
     from embedlab.errors import EmbedlabError
-    from embedlab.experiment.results import Result
-    from embedlab.workbench import Workbench
+    from embedlab.results.result import Result
 
 # PyTorch's threads spin while they wait, by default for so long that a busy machine all but stops them.
 if "OMP_WAIT_POLICY" not in os.environ:
@@ -19,8 +21,8 @@ __all__ = ["Embedding", "EmbedlabError", "Result", "Workbench"]
 _HOMES = {
     "Embedding": "embedding",
     "EmbedlabError": "errors",
-    "Result": "experiment.results",
-    "Workbench": "workbench",
+    "Result": "results.result",
+    "Workbench": "api",
 }
 
 

@@ -1,8 +1,9 @@
 """Where and how work runs. None of it is part of what a result means, so the store does not hash it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from embedlab.cores import Load, usable_cores
 
@@ -28,6 +29,7 @@ class Runtime:
     checkpoint: Path | None = None  # the file in which a model keeps its place
     checkpoint_seconds: float = 600
     yielding: bool = False  # whether to take fewer threads while other programs need the cores
+    flags: Mapping[str, Any] = field(default_factory=dict)  # for Lightning's Trainer
     on_point: Callable[[str, Point], None] = _ignore
 
     @property

@@ -1,1 +1,1 @@
-"""The commands. No other code knows Hydra."""
+"""The commands."""

@@ -8,8 +8,8 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 
 from embedlab.cli.arguments import key_of
-from embedlab.experiment.job_files import OF_HYDRA
-from embedlab.experiment.results import Result
+from embedlab.results.job_files import OF_HYDRA
+from embedlab.results.result import Result
 
 LAUNCH = f"{datetime.now():%Y-%m-%d/%H-%M-%S}-{secrets.token_hex(3)}"
 """Names this process's folder and its W&B group. The random end keeps two launches of one second apart."""

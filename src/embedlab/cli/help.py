@@ -108,7 +108,7 @@ COMMANDS = list(_HEADERS)
 
 _DEFAULT = re.compile(r"^  - (\w+): (\w+)$", re.MULTILINE)
 _PLUMBING = re.compile(r"^(#|defaults:|hydra:|name:|_target_:|settings:).*\n(  .*\n)*", re.MULTILINE)
-_SIZED = re.compile(r'"\$\{sized:\{(.*?)\}\}"')
+_SIZED = re.compile(r'"\$\{by_preset:\{(.*?)\}\}"')
 
 
 def describe(command: str, arguments: Sequence[str]) -> str:

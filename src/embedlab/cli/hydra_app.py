@@ -24,8 +24,8 @@ from embedlab.cli.context import LAUNCH, Context
 from embedlab.cli.plan import Plan
 from embedlab.cli.translate import resolve
 from embedlab.errors import EmbedlabError, suggest
-from embedlab.experiment import job_files
 from embedlab.guard import record
+from embedlab.results import job_files
 
 
 def run(command: str, arguments: Sequence[str], *, last: bool = True, typed: Sequence[str] = ()) -> None:
@@ -171,7 +171,7 @@ def _register() -> None:
     OmegaConf.register_new_resolver(
         "launch", lambda launch=LAUNCH: launch
     )  # by value, for a launcher's processes
-    OmegaConf.register_new_resolver("sized", _sized)
+    OmegaConf.register_new_resolver("by_preset", _sized)
     store, models = ConfigStore.instance(), conf.learners()
     store.store("all_models", {"models": {name: conf.option(group, name) for name, group in models.items()}})
     for name in conf.lone_sources():

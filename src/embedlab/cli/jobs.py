@@ -8,24 +8,24 @@ from dataclasses import replace
 from embedlab import progress
 from embedlab.cli import logged, plan, sweep, translate
 from embedlab.cli.context import Context
-from embedlab.cli.handover import hand_over
+from embedlab.cli.export import hand_over
 from embedlab.cli.translate import Config
 from embedlab.errors import EmbedlabError
-from embedlab.experiment import job_files
 from embedlab.experiment.describe import describe_embedding
 from embedlab.experiment.inputs import own_reading, require_licensed
-from embedlab.experiment.job_files import FLOOR, RESULT, SOURCE, TRAINED
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.recipes import RANDOM, CorpusRecipe, EmbeddingRecipe, TaskRecipe
-from embedlab.experiment.runs import Run
-from embedlab.experiment.store import Entry, Store
-from embedlab.experiment.stored_vectors import open_embedding
 from embedlab.experiment.tracking import Job, Tracker
 from embedlab.files import expand, plain_suffix, writing
 from embedlab.formats.paths import check_writable
 from embedlab.formats.vectors.write import check_destination
 from embedlab.guard import rule
 from embedlab.report import terminal
+from embedlab.results import job_files
+from embedlab.results.job_files import FLOOR, RESULT, SOURCE, TRAINED
+from embedlab.results.runs import Run
+from embedlab.store.entries import Entry, Store
+from embedlab.store.vectors import open_embedding
 
 _diverged: dict[str, str] = {}  # so that the later jobs of a sweep do not train it again
 
@@ -35,7 +35,7 @@ def train(config: Config, context: Context) -> None:
     with _tracked(config, context, recipe) as (lab, tracker):
         entry = _shown(lab.embedding(recipe))
         _record(lab.unscored(recipe, None, entry), context, TRAINED)
-        tracker.summary({key: value for key, value in entry.facts.items() if type(value) in (int, float)})
+        tracker.summary({key: value for key, value in entry.metadata.items() if type(value) in (int, float)})
         hand_over(config, context, entry, tracker)
         if not config["export"]:
             print(f"The vectors are in the store ({entry.folder}). Add export=my.vec for a file of them.")
@@ -182,5 +182,5 @@ def _mark_cell(config: Config, context: Context, recipe: EmbeddingRecipe, task: 
 def _shown(entry: Entry) -> Entry:
     """One that was built just now has been described already."""
     if not entry.built:
-        progress.note(f"From the store: {describe_embedding(entry.facts)}")
+        progress.note(f"From the store: {describe_embedding(entry.metadata)}")
     return entry

@@ -17,9 +17,9 @@ from embedlab.cli.context import LAUNCH, Context
 from embedlab.cores import usable_cores
 from embedlab.errors import EmbedlabError
 from embedlab.escapes import VisibleOutput
-from embedlab.experiment.job_files import RUNNING
 from embedlab.files import is_locked, locked
 from embedlab.processes import end_with_parent
+from embedlab.results.job_files import RUNNING
 
 EXTRAS = {"joblib": "joblib", "slurm": "slurm", "submitit_local": "slurm", "submitit_slurm": "slurm"}
 _PATIENCE = 120  # seconds, for jobs that are saving their place

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from embedlab.cli.translate import Config
-from embedlab.experiment.results import Result
-from embedlab.experiment.spelling import name_of
+from embedlab.results.result import Result
+from embedlab.results.spelling import name_of
 
 
 def keys(config: Config, result: Result) -> dict[str, Any]:

@@ -16,14 +16,14 @@ from omegaconf.errors import OmegaConfBaseException
 from embedlab import partials
 from embedlab.cli.sweep_configs import job_configs
 from embedlab.datasets.pretrained import PRETRAINED
-from embedlab.experiment import job_files
-from embedlab.experiment.contents import clear_unfinished
-from embedlab.experiment.store import Store
-from embedlab.experiment.store_files import KEY
 from embedlab.files import expand, real
 from embedlab.formats.paths import InputPattern
 from embedlab.guard import rule
 from embedlab.guard.rule import Target
+from embedlab.results import job_files
+from embedlab.store.entries import Store
+from embedlab.store.inventory import clear_unfinished
+from embedlab.store.ownership import KEY
 
 _READ = ("corpus.path", "text.path", "task.train", "task.dev", "task.test", "task.path")
 

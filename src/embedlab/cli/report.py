@@ -9,15 +9,15 @@ from embedlab.cli import translate
 from embedlab.cli.arguments import check_keys
 from embedlab.cli.context import LAUNCH
 from embedlab.errors import EmbedlabError
-from embedlab.experiment.job_files import report_targets
-from embedlab.experiment.sweeps import Sweep, latest, read_sweep
 from embedlab.experiment.tracking import Job
 from embedlab.files import expand
 from embedlab.guard import rule
 from embedlab.report import page, tables, terminal
-from embedlab.report.grid import Grid
-from embedlab.report.standings import Standings
 from embedlab.report.write import write_report
+from embedlab.results.grid import Grid
+from embedlab.results.job_files import report_targets
+from embedlab.results.standings import Standings
+from embedlab.results.sweeps import Sweep, latest, read_sweep
 
 
 def run(arguments: Sequence[str]) -> None:

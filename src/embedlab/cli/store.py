@@ -7,9 +7,9 @@ from rich.filesize import decimal
 from embedlab.cli import hydra_app
 from embedlab.cli.arguments import check_keys, key_of
 from embedlab.errors import EmbedlabError
-from embedlab.experiment.contents import choose, contents, is_store, remove
-from embedlab.experiment.store import Store
 from embedlab.files import expand
+from embedlab.store.entries import Store
+from embedlab.store.inventory import choose, contents, is_store, remove
 
 
 def run(arguments: Sequence[str]) -> None:

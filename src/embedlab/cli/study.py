@@ -99,4 +99,4 @@ def _check_data(general: Sequence[str], by_task: Routes) -> bool:
     require_licensed(translate.corpus(config), tasks, lab.data_dir, lab.parser)
     for recipe in tasks:
         load_task_data(recipe, lab.data_dir)
-    return bool(lab.corpus(translate.corpus(config)).facts["parsed"])
+    return bool(lab.corpus(translate.corpus(config)).metadata["parsed"])

@@ -16,9 +16,9 @@ from embedlab.cli import faults
 from embedlab.cli.context import LAUNCH, Context
 from embedlab.cli.plan import Plan
 from embedlab.errors import EmbedlabError
-from embedlab.experiment import job_files
-from embedlab.experiment.results import Result
 from embedlab.guard import record, rule
+from embedlab.results import job_files
+from embedlab.results.result import Result
 
 typed: list[str] = []
 """The command and its arguments."""
@@ -103,7 +103,7 @@ def _record(context: Context, cause: str) -> None:
 def summarise(folder: Path) -> bool:
     """Print the tables and the failures, and write the report. Returns whether every job ended well."""
     from embedlab.cli import report
-    from embedlab.experiment.sweeps import read_sweep
+    from embedlab.results.sweeps import read_sweep
 
     sweep = read_sweep(folder, launch=LAUNCH)
     try:

@@ -8,8 +8,8 @@ from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
-from embedlab import settings
 from embedlab.cli import conf
+from embedlab.config import rules as settings
 from embedlab.cores import threads_for, usable_cores
 from embedlab.datasets.pretrained import PRETRAINED
 from embedlab.errors import EmbedlabError, suggest

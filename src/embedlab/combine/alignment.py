@@ -13,7 +13,7 @@ from embedlab.errors import EmbedlabError
 class Aligned(NamedTuple):
     words: list[str]
     rows: list[NDArray[np.int64]]  # for each source; -1 where it lacks the word
-    facts: dict[str, Any]
+    metadata: dict[str, Any]
 
 
 def align(sources: Sequence[Embedding], *, union: bool) -> Aligned:
@@ -44,8 +44,8 @@ def align(sources: Sequence[Embedding], *, union: bool) -> Aligned:
         {"has": float((own >= 0).mean()), "used": len(np.unique(own[own >= 0])) / len(source)}
         for source, own in zip(sources, rows, strict=True)
     ]
-    facts = {"unshared_words": len(words) - len(kept), "coverage": coverage}
-    return Aligned([words[index] for index in kept], list(rows), facts)
+    metadata = {"unshared_words": len(words) - len(kept), "coverage": coverage}
+    return Aligned([words[index] for index in kept], list(rows), metadata)
 
 
 def _keeps_case(source: Embedding) -> bool:

@@ -15,15 +15,15 @@ from torch.nn.functional import mse_loss
 
 from embedlab.combine.base import Combination, check_reduces
 from embedlab.matrices import Matrix, z_scores
-from embedlab.models.descent import Batch, Descent
-from embedlab.models.module import Batches, seeded
-from embedlab.models.training import fit
 from embedlab.runtime import Runtime
+from embedlab.training.descent import Batch, Descent
+from embedlab.training.loop import fit
+from embedlab.training.module import Batches, seeded
 
 
 @dataclass(frozen=True)
 class Autoencoder(Combination):
-    unsaid: ClassVar[Mapping[str, Any]] = {"noise": 0}
+    key_defaults: ClassVar[Mapping[str, Any]] = {"noise": 0}
 
     dim: int
     epochs: int

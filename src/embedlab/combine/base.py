@@ -20,7 +20,9 @@ class Combination(ABC):
     """Takes the settings of its file under conf/combination."""
 
     version: ClassVar[int] = 1  # raise it with any change to what the same settings give
-    unsaid: ClassVar[Mapping[str, Any]] = {}  # settings that leave the store's key alone at these values
+    key_defaults: ClassVar[
+        Mapping[str, Any]
+    ] = {}  # settings that leave the store's key alone at these values
     keeps_one_source: ClassVar[bool] = False  # whether, of a single source, it gives just that source
     scaled_by: ClassVar[tuple[str, ...]] = ()  # the settings to name if its values are out of range
     fills_with_mean: ClassVar[bool] = True  # what stands for a word that a source lacks: its mean, or zeros
@@ -50,7 +52,7 @@ class Combination(ABC):
             for matrix, weight in pairs:
                 matrix *= weight
         return Embedding(
-            aligned.words, self.merge(matrices, runtime), {"vocabulary": vocabulary, **aligned.facts}
+            aligned.words, self.merge(matrices, runtime), {"vocabulary": vocabulary, **aligned.metadata}
         )
 
     def prepared(self, source: Embedding, rows: NDArray[np.int64], preparation: Preparation) -> Matrix:

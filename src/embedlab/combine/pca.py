@@ -13,7 +13,7 @@ from embedlab.runtime import Runtime
 
 @dataclass(frozen=True)
 class PCA(Combination):
-    unsaid: ClassVar[Mapping[str, Any]] = {"standardise": True}
+    key_defaults: ClassVar[Mapping[str, Any]] = {"standardise": True}
 
     dim: int
     standardise: bool = True  # false takes the covariance matrix

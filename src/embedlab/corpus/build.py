@@ -37,10 +37,10 @@ def build(
         counter.settle(Column(folder / "tokens.npy"), words)
 
     np.save(folder / "counts.npy", counts)
-    facts = {"size": counter.size, "sentences": counter.sentences, "parsed": labels is not None}
-    write_json(folder / "corpus.json", {**facts, "words": words, "labels": labels or []})
+    metadata = {"size": counter.size, "sentences": counter.sentences, "parsed": labels is not None}
+    write_json(folder / "corpus.json", {**metadata, "words": words, "labels": labels or []})
     untokenised = labels is None and 100 * counter.glued > counter.size
-    return {**facts, "words": len(words), "looks_untokenised": untokenised}
+    return {**metadata, "words": len(words), "looks_untokenised": untokenised}
 
 
 def _write_columns(passages: Iterable[Passage], folder: Path, counter: WordCounter) -> list[str] | None:

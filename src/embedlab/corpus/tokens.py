@@ -42,11 +42,11 @@ class Corpus:
 
     @classmethod
     def open(cls, folder: Path) -> "Corpus":
-        facts, arcs = read_json(folder / "corpus.json"), None
-        if facts["parsed"]:
-            arcs = Arcs(Column(folder / "heads.npy"), Column(folder / "labels.npy"), facts["labels"])
+        metadata, arcs = read_json(folder / "corpus.json"), None
+        if metadata["parsed"]:
+            arcs = Arcs(Column(folder / "heads.npy"), Column(folder / "labels.npy"), metadata["labels"])
         counts, tokens = np.load(folder / "counts.npy"), Column(folder / "tokens.npy")
-        return cls(facts["words"], counts, tokens, facts["size"], arcs)
+        return cls(metadata["words"], counts, tokens, metadata["size"], arcs)
 
     def spans(self, length: int) -> Spans:
         """Spans that tile the corpus, each of about `length` positions.

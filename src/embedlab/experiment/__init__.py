@@ -1,1 +1,1 @@
-"""Running a study: the store, building what is missing, tuning and tracking."""
+"""Building what is missing, from sources to scores, and tracking it."""

@@ -10,13 +10,13 @@ from numpy.linalg import LinAlgError
 from embedlab.combine.preparation import Preparation
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError, OutOfRangeError
-from embedlab.experiment.judges import Judge, dev_items
 from embedlab.experiment.recipes import EmbeddingRecipe, canonical
-from embedlab.experiment.store import Entry, fingerprint
-from embedlab.experiment.stored_vectors import open_embedding, save_embedding
-from embedlab.experiment.tuning import best_settings
 from embedlab.formats.vectors.values import check_range, largest
 from embedlab.runtime import Runtime
+from embedlab.search.evaluators import DevEvaluator, dev_items
+from embedlab.search.tuning import best_settings
+from embedlab.store.entries import Entry, fingerprint
+from embedlab.store.vectors import open_embedding, save_embedding
 
 
 class Combining:
@@ -30,18 +30,18 @@ class Combining:
                 )
             tasks = [recipe.tuning_task]
         self._judges = [
-            Judge(replace(task, part=task.part.untuned()), dev_items(task, data_dir)) for task in tasks
+            DevEvaluator(replace(task, part=task.part.untuned()), dev_items(task, data_dir)) for task in tasks
         ]
 
     def identity(self) -> dict[str, Any]:
-        """A default goes unsaid, which keeps stored entries valid."""
+        """A default goes key_defaults, which keeps stored entries valid."""
         recipe, dev = self.recipe, [judge.identity() for judge in self._judges]
         optional = {
             "vocabulary": recipe.vocabulary != "intersection" and recipe.vocabulary,
             "preparation": canonical(recipe.preparation),
             "judge": dev[0] if self.part.grid else dev,
         }
-        digests = [source.facts["digest"] for source in self.sources]
+        digests = [source.metadata["digest"] for source in self.sources]
         return {"sources": digests, **self.part.identity(), **{k: own for k, own in optional.items() if own}}
 
     @property
@@ -54,14 +54,14 @@ class Combining:
     def make(self, folder: Path, runtime: Runtime) -> dict[str, Any]:
         embeddings = list(map(open_embedding, self.sources))
         build = self._searched if self.recipe.search_tasks else self._tuned
-        embedding, facts = build(embeddings, runtime)
-        corpus = next(filter(None, (source.facts.get("corpus") for source in self.sources)), None)
-        facts |= {"corpus": corpus, "sources": [source.facts for source in self.sources]}
+        embedding, metadata = build(embeddings, runtime)
+        corpus = next(filter(None, (source.metadata.get("corpus") for source in self.sources)), None)
+        metadata |= {"corpus": corpus, "sources": [source.metadata for source in self.sources]}
         if self._judges:
-            facts["judged_on"] = fingerprint([judge.identity()["data"] for judge in self._judges])
+            metadata["judged_on"] = fingerprint([judge.identity()["data"] for judge in self._judges])
         return {
             "name": self.part.name,
-            **facts,
+            **metadata,
             **save_embedding(embedding, folder, self.part.name, self.scaled_by),
         }
 

@@ -29,13 +29,13 @@ from embedlab.experiment.recipes import (
     TaskRecipe,
     shaping_settings,
 )
-from embedlab.experiment.results import Result
-from embedlab.experiment.runs import CURVES, Run
 from embedlab.experiment.scoring import REVISION, Scoring
-from embedlab.experiment.store import Entry, Store, fingerprint
-from embedlab.experiment.stored_vectors import check_stored, checked, save_embedding, save_vector_file
 from embedlab.files import read_json, write_json
+from embedlab.results.result import Result
+from embedlab.results.runs import CURVES, Run
 from embedlab.runtime import Point, Runtime
+from embedlab.store.entries import Entry, Store, fingerprint
+from embedlab.store.vectors import check_stored, checked, save_embedding, save_vector_file
 
 
 @dataclass(frozen=True)
@@ -62,15 +62,15 @@ class Lab:
 
         def make(folder: Path) -> dict[str, Any]:
             settings: dict[str, Any] = {"min_count": recipe.min_count, "lowercase": recipe.lowercase}
-            facts = build.build(
+            metadata = build.build(
                 text.passages(), folder, name=text.name, budget=self.runtime.budget, **settings
             )
             _check_unchanged(text.name, identity, text.identity(self.store.digests))
-            return {"name": text.name, "reading": text.read_as, **settings, **facts}
+            return {"name": text.name, "reading": text.read_as, **settings, **metadata}
 
         entry = self.store.get("corpus", identity, make)
         if entry.built:
-            progress.note(describe_corpus(entry.facts))
+            progress.note(describe_corpus(entry.metadata))
         return entry
 
     def file(self, recipe: FileRecipe) -> Entry:
@@ -79,20 +79,20 @@ class Lab:
         identity = file.identity(self.store.digests)
 
         def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
-            facts = save_vector_file(file.source, folder, allow_pickle=recipe.allow_pickle)
+            metadata = save_vector_file(file.source, folder, allow_pickle=recipe.allow_pickle)
             _check_unchanged(recipe.path, identity, file.identity(self.store.digests))
             return {
                 "name": recipe.path,
-                **facts,
+                **metadata,
                 "sha256": identity["sha256"],
                 "digest": fingerprint(identity),
             }
 
         entry = self._get("embedding", identity, make)
-        entry = replace(entry, facts={**entry.facts, "name": recipe.path})  # a copy may have come first
+        entry = replace(entry, metadata={**entry.metadata, "name": recipe.path})  # a copy may have come first
         if entry.built:
-            progress.note(describe_embedding(entry.facts))
-        for warning in entry.facts["warnings"]:
+            progress.note(describe_embedding(entry.metadata))
+        for warning in entry.metadata["warnings"]:
             progress.warn(f"{file.source}, {warning}")
         return entry
 
@@ -125,7 +125,7 @@ class Lab:
     def evaluate(self, recipe: EmbeddingRecipe, task: TaskRecipe) -> Run:
         data = load_task_data(task, self.data_dir)  # first, so that a fault in it costs no training
         vectors = self.embedding(recipe)
-        if not task.is_tagging and (task.hold_out or has_searched_words(vectors.facts)):
+        if not task.is_tagging and (task.hold_out or has_searched_words(vectors.metadata)):
             task, data = replace(task, hold_out=True), data.without_held_out(task.title)
 
         scoring = Scoring(task.part, data, vectors)
@@ -152,7 +152,7 @@ class Lab:
         )
         if vectors is None:
             return Run(result)
-        provenance, inputs = dict(vectors.facts), {}
+        provenance, inputs = dict(vectors.metadata), {}
         if recipe.models and provenance.get("corpus"):  # the same text may be stored under another name
             provenance["corpus"] = {**provenance["corpus"], "name": recipe.corpus.title}
             inputs["corpus"] = self.corpus(recipe.corpus).key
@@ -180,21 +180,23 @@ class Lab:
                 self.diverged[checkpoint.stem] = str(error)
                 checkpoint.unlink(missing_ok=True)
                 raise
-            return {"name": model.name, "settings": model.settings, "corpus": corpus.facts, **saved}
+            return {"name": model.name, "settings": model.settings, "corpus": corpus.metadata, **saved}
 
         entry = self._get("embedding", identity, make)
         check_stored(entry, scaled_by)
         if entry.built:
-            progress.note(describe_embedding(entry.facts))
+            progress.note(describe_embedding(entry.metadata))
         return entry
 
     def _combination(self, recipe: EmbeddingRecipe, sources: list[Entry]) -> Entry:
         combining = Combining(recipe, sources, self.data_dir)
         entry = self._get("embedding", combining.identity(), combining.make)
         check_stored(entry, combining.scaled_by)
-        entry = replace(entry, facts={**entry.facts, "sources": [source.facts for source in sources]})
+        entry = replace(
+            entry, metadata={**entry.metadata, "sources": [source.metadata for source in sources]}
+        )
         if entry.built:
-            progress.note(describe_embedding(entry.facts))
+            progress.note(describe_embedding(entry.metadata))
         return entry
 
     def _get(
@@ -211,12 +213,12 @@ class Lab:
 
             began = time.perf_counter()
             with threadpool_limits(self.runtime.dense_threads(), "blas"):
-                facts = make(folder, replace(self.runtime, scratch=folder, on_point=on_point))
+                metadata = make(folder, replace(self.runtime, scratch=folder, on_point=on_point))
             interrupts.check()  # a library that caught one may have left its work half done
             write_json(folder / CURVES, curves)
             keys = "threads", "accelerator", "devices", "fused", "memory_mb"
-            seconds = time.perf_counter() - began + facts.get("earlier_seconds", 0)
-            return {**facts, "seconds": seconds, **{key: getattr(self.runtime, key) for key in keys}}
+            seconds = time.perf_counter() - began + metadata.get("earlier_seconds", 0)
+            return {**metadata, "seconds": seconds, **{key: getattr(self.runtime, key) for key in keys}}
 
         interrupts.check()
         entry = self.store.get(kind, identity, make_and_record)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from embedlab.corpus.passages import read_passages
 from embedlab.embedding import Embedding
-from embedlab.experiment.runs import Run
 from embedlab.formats.corpora import Reading
 from embedlab.formats.tagged.sentences import TaggedSentence
 from embedlab.formats.text import SENTENCE_END
+from embedlab.results.runs import Run
 from embedlab.tasks.tagging.network import Network
 from embedlab.tasks.tagging.task import WEIGHTS
 from embedlab.tasks.tagging.windows import Lookup

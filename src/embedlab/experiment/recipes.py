@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from embedlab.errors import EmbedlabError
-from embedlab.experiment.store import Entry
+from embedlab.store.entries import Entry
 
 
 @dataclass(frozen=True)
@@ -40,18 +40,23 @@ class Part:
         return replace(self, grid={})
 
     def said(self) -> dict[str, Any]:
-        """The settings that shape it. One that the class calls `unsaid` does not, while it has that value."""
-        unsaid = getattr(self.load(), "unsaid", {})
+        """The settings that shape it. One that the class calls `key_defaults` does not, while it has that value."""
+        key_defaults = getattr(self.load(), "key_defaults", {})
         return {
             name: value
             for name, value in self.settings.items()
-            if name not in self.grid and not (name in unsaid and value == unsaid[name])
+            if name not in self.grid and not (name in key_defaults and value == key_defaults[name])
         }
 
     def identity(self) -> dict[str, Any]:
         """What the store hashes."""
         settings = canonical(self.said())
-        return {"class": self.target, "version": self.load().version, "settings": settings, "grid": self.grid}
+        return {
+            "class": vars(self.load()).get("store_id", self.target),
+            "version": self.load().version,
+            "settings": settings,
+            "grid": self.grid,
+        }
 
 
 def canonical(value: Any) -> Any:

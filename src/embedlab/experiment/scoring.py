@@ -10,12 +10,12 @@ from typing import Any
 from embedlab.datasets.splits import Splits
 from embedlab.experiment.inputs import TaskData
 from embedlab.experiment.recipes import Part
-from embedlab.experiment.runs import CURVES, Run
-from embedlab.experiment.store import Entry, fingerprint
-from embedlab.experiment.stored_vectors import open_embedding
-from embedlab.experiment.tuning import best_settings
 from embedlab.files import read_json, write_text
+from embedlab.results.runs import CURVES, Run
 from embedlab.runtime import Runtime
+from embedlab.search.tuning import best_settings
+from embedlab.store.entries import Entry, fingerprint
+from embedlab.store.vectors import open_embedding
 from embedlab.tasks.base import Score
 from embedlab.tasks.outcomes import Outcomes
 from embedlab.tasks.tagging.overlap import shared_sentences
@@ -33,7 +33,7 @@ class Scoring:
     @cached_property
     def identity(self) -> dict[str, Any]:
         return {
-            "vectors": self.vectors.facts["digest"],
+            "vectors": self.vectors.metadata["digest"],
             "data": fingerprint(self.data.items),
             **self.task.identity(),
         }
@@ -55,7 +55,7 @@ class Scoring:
             write_text(folder / name, text)
         return {
             "name": self.task.name,
-            "embedding": self.vectors.facts["name"],
+            "embedding": self.vectors.metadata["name"],
             "score": score,
             "outputs": list(files),
             "revision": REVISION,
@@ -66,7 +66,7 @@ class Scoring:
 
         Nearly all of them are right, so they keep their keys, and only those that it changes are built again.
         """
-        if "revision" in entry.facts:
+        if "revision" in entry.metadata:
             return False
         items = self.data.items
         rows = (s.words for part in items for s in part) if isinstance(items, Splits) else items
@@ -76,11 +76,11 @@ class Scoring:
         changed = [before.get(word.casefold(), -1) for word in words] != embedding.rows(
             words, fold=True
         ).tolist()
-        return changed or entry.facts["score"]["score"] is None
+        return changed or entry.metadata["score"]["score"] is None
 
     def filled_in(self, run: Run, entry: Entry) -> Run:
         """The run, which knows only its vectors so far, with the entry's score."""
-        data, score, path = self.data, entry.facts["score"], entry.folder / _OUTCOMES
+        data, score, path = self.data, entry.metadata["score"], entry.folder / _OUTCOMES
         outcomes = Outcomes.from_plain(read_json(path)) if path.exists() else None
         details = score["details"] | data.details
         if isinstance(data.items, Splits):  # outside the entry, so that one of any release gets it
@@ -101,7 +101,7 @@ class Scoring:
             result=result,
             outcomes=outcomes,
             curves=run.curves | read_json(entry.folder / CURVES),
-            files=tuple(entry.folder / name for name in entry.facts["outputs"]),
+            files=tuple(entry.folder / name for name in entry.metadata["outputs"]),
             score=entry.folder,
         )
 

@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from embedlab import progress
-from embedlab.experiment import job_files
-from embedlab.experiment.store import Entry
-from embedlab.experiment.stored_vectors import open_embedding
 from embedlab.experiment.wandb_mode import Outage, mode_of, project_of
 from embedlab.formats.vectors.write import write_vectors
+from embedlab.results import job_files
 from embedlab.runtime import Point
+from embedlab.store.entries import Entry
+from embedlab.store.vectors import open_embedding
 
 _INIT_SECONDS = 15.0  # W&B's default is 90
 _FINISH_SECONDS = 60.0  # by default it waits for ever
@@ -151,8 +151,8 @@ class WandbTracker(Tracker):
                 path = self.job.folder / "wandb" / "vectors.safetensors"
                 write_vectors(open_embedding(entry), path)
                 name = re.sub(r"[^A-Za-z0-9_.-]+", "_", str(self.job.config["name"]))[-100:]
-                facts = {key: entry.facts[key] for key in ("words", "dim", "digest")}
-                artifact = wandb.Artifact(name, "embedding", metadata=facts)
+                metadata = {key: entry.metadata[key] for key in ("words", "dim", "digest")}
+                artifact = wandb.Artifact(name, "embedding", metadata=metadata)
                 artifact.add_file(str(path.absolute()), skip_cache=True, policy="immutable")
                 self._run.log_artifact(artifact)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from embedlab import progress
 from embedlab.errors import EmbedlabError
-from embedlab.experiment.job_files import SWEEP
+from embedlab.results.job_files import SWEEP
 
 _SYNONYMS = {"": "offline", "dryrun": "offline", "run": "online", "shared": "online"}
 

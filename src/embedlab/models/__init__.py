@@ -1,1 +1,1 @@
-"""The five embedding trainers, and the loop that trains any LightningModule of ours."""
+"""One embedding model a file, with its kernels beside it, and the baselines."""

@@ -17,10 +17,10 @@ from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.formats.arrays import Spans
 from embedlab.models.kernels.tables import new_table
-from embedlab.models.module import Batches, Module
-from embedlab.models.pieces import Piece, Rounds
-from embedlab.models.training import fit
+from embedlab.models.shards import BlockSchedule, Shard
 from embedlab.runtime import Runtime
+from embedlab.training.loop import fit
+from embedlab.training.module import Batches, Module
 
 
 class EmbeddingModel(Module):
@@ -52,7 +52,7 @@ class EmbeddingModel(Module):
         start = self.vectors().detach()[:, :8].clone()
         began = time.perf_counter()
         curve = fit(self, title, runtime)
-        seconds = time.perf_counter() - began + self.facts.get("earlier_seconds", 0)
+        seconds = time.perf_counter() - began + self.metadata.get("earlier_seconds", 0)
         vectors = self.vectors().detach().cpu()
         trained = (vectors[:, :8] != start).any(dim=1).numpy()
         if not trained.any():
@@ -60,26 +60,26 @@ class EmbeddingModel(Module):
                 f"The corpus is too small for {title}, which trained no word: give more text."
             )
         losses = [point["loss"] for point in curve if "loss" in point]
-        facts = {"loss": losses[-1], "training_seconds": seconds, "untrained_words": int((~trained).sum())}
+        metadata = {"loss": losses[-1], "training_seconds": seconds, "untrained_words": int((~trained).sum())}
         words = [word for word, kept in zip(self.corpus.words, trained, strict=True) if kept]
-        return Embedding(words, vectors.numpy()[trained], {**facts, **self.facts})
+        return Embedding(words, vectors.numpy()[trained], {**metadata, **self.metadata})
 
 
 class FusedModel(EmbeddingModel):
-    """A model whose step hands pieces of its data to a kernel, on threads.
+    """A model whose step hands shards of its data to a kernel, on threads.
 
     They share the tables unlocked, or else, to be repeatable, take turns at blocks of their rows. Away from a
-    CPU, larger pieces go to the device, for a Triton kernel or else for PyTorch, in batches.
+    CPU, larger shards go to the device, for a Triton kernel or else for PyTorch, in batches.
     """
 
     # Pieces in a step, for each thread: enough to hide Lightning's own cost and the wait for the last thread.
-    _PIECES_A_THREAD = 32
+    _SHARDS_A_THREAD = 32
     most_in_a_batch = 8192  # examples
     blocks_are_cheap: ClassVar[bool] = False  # whether they are the default
     _pool: ThreadPoolExecutor
-    _rounds: Rounds | None = None
+    _rounds: BlockSchedule | None = None
 
-    def rounds(self, threads: int) -> Rounds | None:
+    def rounds(self, threads: int) -> BlockSchedule | None:
         """How threads share the work without races, if they can."""
         return None
 
@@ -88,15 +88,15 @@ class FusedModel(EmbeddingModel):
         """The data in short stretches, to be shuffled afresh for each epoch."""
 
     @abstractmethod
-    def train_fused(self, piece: Piece) -> tuple[float, int, int]:
+    def train_fused(self, shard: Shard) -> tuple[float, int, int]:
         """Update the tables, and return the summed loss, the number of predictions and the units of work."""
 
     @abstractmethod
-    def train_on_device(self, piece: Piece) -> tuple[torch.Tensor, int, int]:
-        """The same there. The loss is left unread, so that the host can fetch the next piece meanwhile."""
+    def train_on_device(self, shard: Shard) -> tuple[torch.Tensor, int, int]:
+        """The same there. The loss is left unread, so that the host can fetch the next shard meanwhile."""
 
     def batches_in(self, examples: int) -> int:
-        """For one piece. A small corpus gets small batches, or it would have too few steps."""
+        """For one shard. A small corpus gets small batches, or it would have too few steps."""
         return max(8, -(-examples // self.most_in_a_batch))
 
     def new_table(self, rows: int, width: int, bound: float, stream: int = 0) -> torch.nn.Parameter:
@@ -107,36 +107,36 @@ class FusedModel(EmbeddingModel):
             table[:, : self.dim] = (2 * random.random((rows, self.dim), np.float32) - 1) * bound
         return torch.nn.Parameter(torch.from_numpy(table), requires_grad=False)
 
-    def train_dataloader(self) -> Batches[list[Piece]]:
+    def train_dataloader(self) -> Batches[list[Shard]]:
         spans, threads = self._spans, self.runtime.threads
-        # A piece has one learning rate, so a small corpus needs small pieces.
+        # A shard has one learning rate, so a small corpus needs small shards.
         count = min(len(spans), max(32, int(spans[-1, 1]) >> (15 if self.runtime.fused else 19)))
         if not self.runtime.fused:
             size = 1
         elif self._rounds or threads == 1:  # small steps: in rounds each has one rate, and a place is a step
-            size = threads * min(self._PIECES_A_THREAD, max(1, count // (16 * threads)))
+            size = threads * min(self._SHARDS_A_THREAD, max(1, count // (16 * threads)))
         else:
-            size = threads * self._PIECES_A_THREAD
+            size = threads * self._SHARDS_A_THREAD
 
-        def epoch(first: int) -> Iterator[list[Piece]]:
+        def epoch(first: int) -> Iterator[list[Shard]]:
             random = np.random.default_rng([self.seed, 2, self.epoch])
             parts = np.array_split(random.permutation(spans), count)
-            pieces = [
-                Piece(part, int(random.integers(2**62)), (self.epoch + index / count) / self.epochs)
+            shards = [
+                Shard(part, int(random.integers(2**62)), (self.epoch + index / count) / self.epochs)
                 for index, part in enumerate(parts)
             ]
-            return (pieces[start : start + size] for start in range(first * size, count, size))
+            return (shards[start : start + size] for start in range(first * size, count, size))
 
         return self.rest_of_epoch(-(-count // size), epoch)
 
-    def training_step(self, pieces: list[Piece], index: int) -> dict[str, Any]:
+    def training_step(self, shards: list[Shard], index: int) -> dict[str, Any]:
         if not self.runtime.fused:
-            return self.outcome(*self.train_on_device(*pieces))
+            return self.outcome(*self.train_on_device(*shards))
         # Where other programs leave one core, this thread does it all. Blocks give the same bytes either way.
         each: Any = self._pool.map if self.runtime.threads > 1 and self.runtime.dense_threads() > 1 else map
         if self._rounds:
-            return self.outcome(*self._rounds.train(pieces, each))
-        losses, predictions, units = zip(*each(self.train_fused, pieces), strict=True)
+            return self.outcome(*self._rounds.train(shards, each))
+        losses, predictions, units = zip(*each(self.train_fused, shards), strict=True)
         return self.outcome(sum(losses), sum(predictions), sum(units))
 
     def learn(self, title: str, runtime: Runtime) -> Embedding:
@@ -151,7 +151,9 @@ class FusedModel(EmbeddingModel):
             if not self._rounds:
                 progress.once(f"To be repeatable, {type(self).__name__} trains on one thread.")
                 self.runtime = replace(runtime, threads=1)
-        self.facts.setdefault("repeatable", runtime.fused and bool(self._rounds or self.runtime.threads == 1))
+        self.metadata.setdefault(
+            "repeatable", runtime.fused and bool(self._rounds or self.runtime.threads == 1)
+        )
 
     @cached_property
     def _spans(self) -> Spans:

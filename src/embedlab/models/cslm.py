@@ -20,9 +20,9 @@ from embedlab.corpus.tokens import END, UNKNOWN, Corpus
 from embedlab.errors import DivergedError, EmbedlabError
 from embedlab.models.base import EmbeddingModel
 from embedlab.models.batched.adam import DeviceRowAdam
-from embedlab.models.descent import Batch, Descent
 from embedlab.models.kernels.adam import RowAdam
-from embedlab.models.module import Batches, seeded
+from embedlab.training.descent import Batch, Descent
+from embedlab.training.module import Batches, seeded
 
 HISTORY = 4
 _BATCHES_A_SHUFFLE = 256
@@ -178,7 +178,7 @@ class CSLM(EmbeddingModel, Descent):
         perplexity = float(np.exp(self._held_out_loss / len(self.held_out[1])))
         if not math.isfinite(perplexity):
             raise DivergedError("cslm", self.lr_key)
-        self.facts["perplexity"], self._held_out_loss = perplexity, 0.0
+        self.metadata["perplexity"], self._held_out_loss = perplexity, 0.0
         self.record(perplexity=perplexity)
 
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:

@@ -11,7 +11,7 @@ from embedlab.corpus.tokens import Corpus, Ids
 from embedlab.errors import EmbedlabError
 from embedlab.models.batched.sampling import pairs
 from embedlab.models.negative_sampling import NegativeSampling
-from embedlab.models.pieces import Piece
+from embedlab.models.shards import Shard
 from embedlab.runtime import Runtime
 
 
@@ -42,21 +42,21 @@ class Deps(NegativeSampling):
             )
         self.set_targets(self.contexts.counts)
         self.register_buffer("keys", torch.from_numpy(self.contexts.keys), persistent=False)
-        self.facts |= {"pairs": int(self.contexts.counts.sum()), "contexts": len(self.contexts.keys)}
+        self.metadata |= {"pairs": int(self.contexts.counts.sum()), "contexts": len(self.contexts.keys)}
 
     def row_counts(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """A word is an input about as often as it is in a context."""
         counts = self.contexts.counts
         return np.bincount(self.contexts.keys >> 32, counts, len(self.corpus.words)).astype(np.int64), counts
 
-    def examples(self, piece: Piece) -> tuple[Ids, Ids]:
-        words, contexts = self.contexts.pairs(piece.spans)
+    def examples(self, shard: Shard) -> tuple[Ids, Ids]:
+        words, contexts = self.contexts.pairs(shard.spans)
         return words.reshape(-1, 1), contexts
 
-    def examples_on_device(self, piece: Piece, random: torch.Generator) -> tuple[torch.Tensor, torch.Tensor]:
-        tokens, heads, labels = map(self.on_device, read_arcs(self.corpus, self.arcs, piece.spans))
+    def examples_on_device(self, shard: Shard, random: torch.Generator) -> tuple[torch.Tensor, torch.Tensor]:
+        tokens, heads, labels = map(self.on_device, read_arcs(self.corpus, self.arcs, shard.spans))
         words, contexts = pairs(tokens, heads, labels, self.keys)
         return words[:, None], contexts
 
-    def units(self, piece: Piece, examples: int) -> int:
+    def units(self, shard: Shard, examples: int) -> int:
         return examples

@@ -21,14 +21,14 @@ from embedlab.errors import EmbedlabError
 from embedlab.formats.arrays import Spans
 from embedlab.models.base import FusedModel
 from embedlab.models.batched.crowding import damping
-from embedlab.models.cuda.support import in_flight
 from embedlab.models.kernels import glove
 from embedlab.models.kernels.blocks import balanced
 from embedlab.models.kernels.glove import BIAS, BIAS_SQUARES, CELL, VECTOR_SQUARES
 from embedlab.models.kernels.simd import LANES
 from embedlab.models.kernels.tables import padded
-from embedlab.models.pieces import Piece, Rounds
+from embedlab.models.shards import BlockSchedule, Shard
 from embedlab.runtime import Runtime
+from embedlab.training.cuda import in_flight
 
 
 class GloVe(FusedModel):
@@ -58,8 +58,8 @@ class GloVe(FusedModel):
             self._file.write(cells.data)
             np.add.at(self._cells_of, cells["word"], 1)
             self._loss_at_zero += 0.5 * float((cells["weight"] * cells["log_count"] ** 2).sum())
-        self.facts["cells"] = self._file.tell() // CELL.itemsize
-        if not self.facts["cells"]:
+        self.metadata["cells"] = self._file.tell() // CELL.itemsize
+        if not self.metadata["cells"]:
             raise EmbedlabError("No two known words share a sentence, so glove has nothing to count.")
 
     def count(self, runtime: Runtime) -> Iterator[NDArray[np.void]]:
@@ -73,11 +73,11 @@ class GloVe(FusedModel):
         return self.words[:, : self.dim] + self.contexts[:, : self.dim]
 
     def chance_loss(self) -> float:
-        return float(self._loss_at_zero / self.facts["cells"])
+        return float(self._loss_at_zero / self.metadata["cells"])
 
     def spans(self) -> Spans:
-        starts = np.arange(0, self.facts["cells"], 1 << 15)
-        return np.column_stack([starts, np.append(starts[1:], self.facts["cells"])])
+        starts = np.arange(0, self.metadata["cells"], 1 << 15)
+        return np.column_stack([starts, np.append(starts[1:], self.metadata["cells"])])
 
     def read(self, spans: Spans) -> NDArray[np.void]:
         sizes = spans[:, 1] - spans[:, 0]
@@ -88,34 +88,34 @@ class GloVe(FusedModel):
                 self._file.readinto(part.view(np.uint8).data)
         return cells
 
-    def train_fused(self, piece: Piece) -> tuple[float, int, int]:
+    def train_fused(self, shard: Shard) -> tuple[float, int, int]:
         tables = self.words.numpy(), self.contexts.numpy()
-        loss = glove.update(*tables, self.read(piece.spans), float(self.lr), self.dim)
-        return loss, piece.size, piece.size
+        loss = glove.update(*tables, self.read(shard.spans), float(self.lr), self.dim)
+        return loss, shard.size, shard.size
 
-    def rounds(self, threads: int) -> Rounds:
-        def rows(piece: Piece) -> tuple[Ids, int]:
-            return self.read(piece.spans).view(np.int32).reshape(-1, 4), piece.size
+    def rounds(self, threads: int) -> BlockSchedule:
+        def rows(shard: Shard) -> tuple[Ids, int]:
+            return self.read(shard.spans).view(np.int32).reshape(-1, 4), shard.size
 
         def update(cells: Ids, block: int, seed: int, done: float) -> tuple[float, int]:
             tables = self.words.numpy(), self.contexts.numpy()
             return glove.update(*tables, cells.ravel().view(CELL), float(self.lr), self.dim), len(cells)
 
         blocks = balanced(self._cells_of, threads)  # the matrix is symmetric
-        return Rounds(threads, (blocks, blocks), rows, update)
+        return BlockSchedule(threads, (blocks, blocks), rows, update)
 
-    def train_on_device(self, piece: Piece) -> tuple[Tensor, int, int]:
-        cells = self.on_device(self.read(piece.spans).view(np.int32)).view(-1, 4)
+    def train_on_device(self, shard: Shard) -> tuple[Tensor, int, int]:
+        cells = self.on_device(self.read(shard.spans).view(np.int32)).view(-1, 4)
         if self.with_triton:
             from embedlab.models.cuda import glove as cuda
 
             if self.dim <= cuda.MOST_DIM:
                 programs = in_flight(self.crowd, self.most_programs, cells[:, 0], cells[:, 1])
                 loss = cuda.update(self.words, self.contexts, cells, float(self.lr), self.dim, programs)
-                return loss, piece.size, piece.size
+                return loss, shard.size, shard.size
         columns = *cells[:, :2].long().T, *cells.view(torch.float32)[:, 2:].T
         batches = (column.tensor_split(self.batches_in(len(cells))) for column in columns)
-        return torch.stack(list(map(self.plain_step, *batches))).sum(), piece.size, piece.size
+        return torch.stack(list(map(self.plain_step, *batches))).sum(), shard.size, shard.size
 
     def plain_step(self, words: Tensor, contexts: Tensor, log_counts: Tensor, weights: Tensor) -> Tensor:
         """The kernel's update for a batch of cells at once. Returns their summed loss."""

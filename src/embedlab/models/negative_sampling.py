@@ -19,10 +19,10 @@ from embedlab.formats.arrays import Spans, laid_out
 from embedlab.models.base import FusedModel
 from embedlab.models.batched import sampling as batched
 from embedlab.models.batched.crowding import damping
-from embedlab.models.cuda.support import in_flight
 from embedlab.models.kernels import blocks, negative_sampling, sampling
 from embedlab.models.kernels.tables import padded
-from embedlab.models.pieces import Piece, Rounds
+from embedlab.models.shards import BlockSchedule, Shard
+from embedlab.training.cuda import in_flight
 
 # How far the updates of one row in a batch count as pulling the same way. At 0.1, text that is not subsampled
 # trains clearly worse.
@@ -49,11 +49,11 @@ class NegativeSampling(FusedModel):
         self.outputs = self.new_table(len(counts), padded(self.dim), 0)
 
     @abstractmethod
-    def examples(self, piece: Piece) -> tuple[Ids, Ids]:
+    def examples(self, shard: Shard) -> tuple[Ids, Ids]:
         """Rows of input ids, filled up with -1, and the positive of each row."""
 
     @abstractmethod
-    def examples_on_device(self, piece: Piece, random: torch.Generator) -> tuple[Tensor, Tensor]:
+    def examples_on_device(self, shard: Shard, random: torch.Generator) -> tuple[Tensor, Tensor]:
         """The same, but a row's -1s may be anywhere in it."""
 
     def vectors(self) -> Tensor:
@@ -65,15 +65,15 @@ class NegativeSampling(FusedModel):
     def spans(self) -> Spans:
         return self.corpus.spans(max(256, len(self.corpus.tokens) >> 16))
 
-    def train_fused(self, piece: Piece) -> tuple[float, int, int]:
-        sources, positives = self.examples(piece)
-        seed = np.uint64(piece.seed + 2**62)  # apart from those of the examples
+    def train_fused(self, shard: Shard) -> tuple[float, int, int]:
+        sources, positives = self.examples(shard)
+        seed = np.uint64(shard.seed + 2**62)  # apart from those of the examples
         targets = sampling.with_negatives(positives, self.negatives, self.uses, self.noise, seed)
-        tables, rate = (self.inputs.numpy(), self.outputs.numpy()), self.lr * (1 - piece.done)
+        tables, rate = (self.inputs.numpy(), self.outputs.numpy()), self.lr * (1 - shard.done)
         loss, predictions = negative_sampling.update(*tables, sources, targets, rate, self.average)
-        return loss, predictions, self.units(piece, len(sources))
+        return loss, predictions, self.units(shard, len(sources))
 
-    def rounds(self, threads: int) -> Rounds | None:
+    def rounds(self, threads: int) -> BlockSchedule | None:
         """An example's negatives come from its positive's block, and its inputs are parted by block."""
         if self.average:  # a mean needs all of its inputs at once
             return None
@@ -81,9 +81,9 @@ class NegativeSampling(FusedModel):
         members = [np.flatnonzero(of_targets == block).astype(np.int32) for block in range(threads)]
         noises = [sampling.alias_table(self.target_counts[own] ** 0.75) for own in members]
 
-        def rows(piece: Piece) -> tuple[Ids, int]:
-            sources, positives = self.examples(piece)
-            return blocks.parted(positives, sources, of_inputs, threads), self.units(piece, len(sources))
+        def rows(shard: Shard) -> tuple[Ids, int]:
+            sources, positives = self.examples(shard)
+            return blocks.parted(positives, sources, of_inputs, threads), self.units(shard, len(sources))
 
         def update(rows: Ids, block: int, seed: int, done: float) -> tuple[float, int]:
             positives, sources = rows[:, 0].copy(), rows[:, 1:].copy()
@@ -93,18 +93,18 @@ class NegativeSampling(FusedModel):
                 self.inputs.numpy(), self.outputs.numpy(), sources, targets, rate, False
             )
 
-        return Rounds(threads, (of_targets, of_inputs), rows, update)
+        return BlockSchedule(threads, (of_targets, of_inputs), rows, update)
 
     @abstractmethod
     def row_counts(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """How often each word is an input, and each target a positive, in proportion."""
 
-    def train_on_device(self, piece: Piece) -> tuple[Tensor, int, int]:
-        random = torch.Generator(self.device).manual_seed(piece.seed)
-        sources, positives = self.examples_on_device(piece, random)
+    def train_on_device(self, shard: Shard) -> tuple[Tensor, int, int]:
+        random = torch.Generator(self.device).manual_seed(shard.seed)
+        sources, positives = self.examples_on_device(shard, random)
         targets = batched.with_negatives(positives.long(), self.negatives, self.noise_on_device, random)
         predictions = len(sources) if self.average else int((sources >= 0).sum())
-        rate, units = self.lr * (1 - piece.done), self.units(piece, len(sources))
+        rate, units = self.lr * (1 - shard.done), self.units(shard, len(sources))
         if self.with_triton and len(sources):
             from embedlab.models.cuda import negative_sampling as cuda
 
@@ -118,9 +118,9 @@ class NegativeSampling(FusedModel):
         losses = [self.plain_step(x, y, rate) for x, y in zip(*batches, strict=True)]
         return torch.stack(losses).sum(), predictions, units
 
-    def units(self, piece: Piece, examples: int) -> int:
+    def units(self, shard: Shard, examples: int) -> int:
         """Words of the text, subsampled or not, as word2vec counts them."""
-        return piece.size * self.corpus.size // len(self.corpus.tokens)
+        return shard.size * self.corpus.size // len(self.corpus.tokens)
 
     def plain_step(self, sources: Tensor, targets: Tensor, rate: float) -> Tensor:
         """The kernel's update for a batch of examples at once. Returns their summed loss."""
@@ -160,10 +160,10 @@ class WindowModel(NegativeSampling):
         kept = np.ceil(self.corpus.counts * (self.keep / 2**32)).astype(np.int64)
         return kept, kept
 
-    def examples(self, piece: Piece) -> tuple[Ids, Ids]:
-        tokens = self.corpus.tokens.gather(piece.spans, END)
-        return sampling.windows(tokens, laid_out(piece.spans), self.keep, self.window, np.uint64(piece.seed))
+    def examples(self, shard: Shard) -> tuple[Ids, Ids]:
+        tokens = self.corpus.tokens.gather(shard.spans, END)
+        return sampling.windows(tokens, laid_out(shard.spans), self.keep, self.window, np.uint64(shard.seed))
 
-    def examples_on_device(self, piece: Piece, random: torch.Generator) -> tuple[Tensor, Tensor]:
-        tokens = self.on_device(self.corpus.tokens.gather(piece.spans, END))
+    def examples_on_device(self, shard: Shard, random: torch.Generator) -> tuple[Tensor, Tensor]:
+        tokens = self.on_device(self.corpus.tokens.gather(shard.spans, END))
         return batched.windows(tokens, self.keep_on_device, self.window, random)

@@ -5,9 +5,9 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from embedlab.report import wording
-from embedlab.report.grid import Column, Row
 from embedlab.report.plots import standing
-from embedlab.report.standings import Standings
+from embedlab.results.grid import Column, Row
+from embedlab.results.standings import Standings
 
 SHADES = 6
 _MOST_LABELS = 60

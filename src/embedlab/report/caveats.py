@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from embedlab.experiment.results import Result
-from embedlab.experiment.spelling import spelt
 from embedlab.report import leakage
-from embedlab.report.grid import Grid, leaves
-from embedlab.report.standings import Standings
 from embedlab.report.wording import listed
+from embedlab.results.grid import Grid, leaves
+from embedlab.results.result import Result
+from embedlab.results.spelling import spelt
+from embedlab.results.standings import Standings
 
 _TINY = 5_000_000  # tokens
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from embedlab.experiment.results import Result
 from embedlab.report import wording
+from embedlab.results.result import Result
 
 _OF_TEST = 0.05  # of the scored tags or spans
 _OF_MARGIN = 0.5  # a smaller change of the score is lost in its interval

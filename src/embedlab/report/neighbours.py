@@ -8,9 +8,9 @@ import numpy as np
 
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
-from embedlab.experiment.store import Store
-from embedlab.experiment.stored_vectors import open_embedding
-from embedlab.report.grid import Grid, Row
+from embedlab.results.grid import Grid, Row
+from embedlab.store.entries import Store
+from embedlab.store.vectors import open_embedding
 
 _CANDIDATES = 50_000  # the most frequent words
 _WORDS, _NEIGHBOURS = 4, 5
@@ -41,7 +41,7 @@ def stored_vectors(row: Row) -> Embedding | None:
             entry = run.vectors and Store(run.vectors.parents[1]).open(run.vectors)
         except (EmbedlabError, OSError):
             continue
-        if entry and entry.facts["digest"] == run.result.provenance["digest"]:
+        if entry and entry.metadata["digest"] == run.result.provenance["digest"]:
             return open_embedding(entry)
     return None
 

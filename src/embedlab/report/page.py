@@ -10,12 +10,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from embedlab.datasets.catalogue import CORPUS_CREDITS
 from embedlab.escapes import visible
-from embedlab.experiment.spelling import found_settings
-from embedlab.experiment.sweeps import Sweep
 from embedlab.report import breakdowns, caveats, plots, tables, verdict, wording
-from embedlab.report.grid import Grid
 from embedlab.report.neighbours import neighbours
-from embedlab.report.standings import Standings
+from embedlab.results.grid import Grid
+from embedlab.results.spelling import found_settings
+from embedlab.results.standings import Standings
+from embedlab.results.sweeps import Sweep
 
 
 def page(sweep: Sweep, standings: Standings, words: Sequence[str] = ()) -> str:

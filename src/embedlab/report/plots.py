@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from embedlab.report import wording
-from embedlab.report.grid import Column, Grid, Row
-from embedlab.report.standings import Ranking, Standings
+from embedlab.results.grid import Column, Grid, Row
+from embedlab.results.standings import Ranking, Standings
 from embedlab.runtime import Point
 
 _MOST_POINTS = 120  # of a curve

@@ -5,8 +5,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from embedlab.report import wording
-from embedlab.report.grid import Column, Row
-from embedlab.report.standings import Standings
+from embedlab.results.grid import Column, Row
+from embedlab.results.standings import Standings
 
 MARKS = (
     "A combination is in bold where it scores above every embedding inside it, and underlined where all "

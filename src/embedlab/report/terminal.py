@@ -11,11 +11,11 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from embedlab.escapes import visible
-from embedlab.experiment.results import Result
-from embedlab.experiment.spelling import name_of
 from embedlab.report import caveats, leakage, verdict
-from embedlab.report.standings import Standings
 from embedlab.report.tables import KEY, Entry, Table, table
+from embedlab.results.result import Result
+from embedlab.results.spelling import name_of
+from embedlab.results.standings import Standings
 
 _COLUMNS_A_TABLE = 5
 _MARKS = "+: a combination above every embedding inside it. ++: significantly so."

@@ -5,10 +5,10 @@ from typing import NamedTuple
 from rich.filesize import decimal
 
 from embedlab.report import wording
-from embedlab.report.grid import Column, Row
-from embedlab.report.standings import Ranking, Standings
-from embedlab.report.statistics import Difference
 from embedlab.report.wording import listed
+from embedlab.results.grid import Column, Row
+from embedlab.results.standings import Ranking, Standings
+from embedlab.results.statistics import Difference
 
 
 class Finding(NamedTuple):

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from embedlab.experiment.job_files import PAGE, TABLES, report_targets
-from embedlab.experiment.sweeps import Sweep
 from embedlab.guard import record, rule
 from embedlab.report import caveats, documents, tables, verdict
 from embedlab.report.page import page
-from embedlab.report.standings import Standings
+from embedlab.results.job_files import PAGE, TABLES, report_targets
+from embedlab.results.standings import Standings
+from embedlab.results.sweeps import Sweep
 
 
 def write_report(

@@ -24,7 +24,7 @@ Rows = NDArray[np.int64]
 @dataclass(frozen=True)
 class Analogy(Task):
     version = 2
-    unsaid: ClassVar[Mapping[str, Any]] = {"method": "add"}
+    key_defaults: ClassVar[Mapping[str, Any]] = {"method": "add"}
     section = "analogy"
 
     questions: Sequence[Question]

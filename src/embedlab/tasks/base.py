@@ -32,7 +32,9 @@ class Task(ABC):
     """Takes its data, and the `settings` of its file under conf/task."""
 
     version: ClassVar[int] = 1  # raise it with any change to what the same settings give
-    unsaid: ClassVar[Mapping[str, Any]] = {}  # settings that leave the store's key alone at these values
+    key_defaults: ClassVar[
+        Mapping[str, Any]
+    ] = {}  # settings that leave the store's key alone at these values
     section: ClassVar[str] = "task"  # of the config, where its settings stand
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""Sorting examples by the blocks of their two rows, for `pieces.Rounds`."""
+"""Sorting examples by the blocks of their two rows, for `shards.BlockSchedule`."""
 
 import numpy as np
 from numpy.typing import NDArray

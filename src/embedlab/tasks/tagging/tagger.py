@@ -8,12 +8,12 @@ from torch.nn.functional import cross_entropy
 
 from embedlab.formats.tagged.sentences import TaggedSentence
 from embedlab.models.batched.adam import DeviceRowAdam
-from embedlab.models.descent import Batch, Descent
-from embedlab.models.module import Batches, seeded
 from embedlab.tasks.tagging.features import TUNING, vocabularies
 from embedlab.tasks.tagging.metrics import SpanF1, TagMetric
 from embedlab.tasks.tagging.network import Layout, Network
 from embedlab.tasks.tagging.windows import Lookup
+from embedlab.training.descent import Batch, Descent
+from embedlab.training.module import Batches, seeded
 
 Sentences = Sequence[TaggedSentence]
 

@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 
 from embedlab.datasets.splits import Splits
 from embedlab.embedding import Embedding
-from embedlab.models.training import fit
 from embedlab.runtime import Runtime
 from embedlab.tasks import outcomes
 from embedlab.tasks.base import Score, Task, side_by_side
@@ -15,6 +14,7 @@ from embedlab.tasks.tagging.metrics import SpanF1, TagMetric, WordAccuracy
 from embedlab.tasks.tagging.spans import to_iob2
 from embedlab.tasks.tagging.tagger import Sentences, Tagger
 from embedlab.tasks.tagging.windows import RADIUS, Lookup
+from embedlab.training.loop import fit
 
 WEIGHTS = "tagger.safetensors"
 _SPACE = re.compile(r"\s")
@@ -24,7 +24,9 @@ class WordTagging(Task):
     """A tag for each word, scored by accuracy. A tag that training never showed is simply an error."""
 
     version = 3
-    unsaid: ClassVar[Mapping[str, Any]] = dict.fromkeys(["fine_tune", "case", "suffix", "viterbi"], False)
+    key_defaults: ClassVar[Mapping[str, Any]] = dict.fromkeys(
+        ["fine_tune", "case", "suffix", "viterbi"], False
+    )
     section = "tagger"
     metric: ClassVar[type[TagMetric]] = WordAccuracy
 

@@ -1,0 +1,1 @@
+"""From Hydra's composed settings to typed objects."""

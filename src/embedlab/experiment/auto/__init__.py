@@ -1,1 +1,0 @@
-"""`combination=auto`: a search for the `blend` that does best on several tasks at once."""

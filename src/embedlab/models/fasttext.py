@@ -1,0 +1,76 @@
+"""fastText's skip-gram (Bojanowski, Grave, Joulin and Mikolov, 2017), trained by gensim on our token ids."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from gensim.models import FastText as GensimFastText
+
+from embedlab import progress
+from embedlab.corpus.tokens import END, UNKNOWN, Corpus
+from embedlab.embedding import Embedding
+from embedlab.errors import EmbedlabError
+from embedlab.runtime import Runtime
+from embedlab.subwords import Subwords
+
+_LONGEST_SENTENCE = 10_000  # gensim would drop the rest
+
+
+@dataclass(frozen=True)
+class FastText:
+    store_id: ClassVar[str] = "embedlab.baselines.fasttext.FastText"
+    version: ClassVar[int] = 1
+    shared: ClassVar[tuple[str, ...]] = ("dim", "window", "seed")
+
+    corpus: Corpus
+    dim: int
+    window: int
+    seed: int
+    epochs: int
+    lr: float
+    negatives: int
+    subsample: float
+    min_n: int
+    max_n: int
+    buckets: int
+
+    def learn(self, title: str, runtime: Runtime) -> Embedding:
+        if self.min_n > self.max_n:
+            raise EmbedlabError(f"{title}'s min_n={self.min_n} is above its max_n={self.max_n}.")
+        words = self.corpus.words
+        model = GensimFastText(
+            **{"sg": 1, "vector_size": self.dim, "window": self.window, "min_count": 1, "seed": self.seed},
+            **{"alpha": self.lr, "negative": self.negatives, "sample": self.subsample},
+            **{"min_n": self.min_n, "max_n": self.max_n, "bucket": self.buckets},
+            workers=1 if runtime.repeatable else runtime.threads,
+        )
+        model.build_vocab_from_freq(dict(zip(words, self.corpus.counts.tolist(), strict=True)))
+        with progress.bar(title) as update:
+            text = _Sentences(self.corpus, self.epochs, update)
+            model.train(text, total_words=int(self.corpus.counts.sum()), epochs=self.epochs)
+        lowercase = all(word == word.lower() for word in words)
+        return Embedding(
+            words, model.wv[words], {}, Subwords(model.wv.vectors_ngrams, self.min_n, self.max_n, lowercase)
+        )
+
+
+@dataclass
+class _Sentences:
+    """gensim reads it once for each epoch."""
+
+    corpus: Corpus
+    epochs: int
+    update: progress.Update
+    read: int = 0
+
+    def __iter__(self) -> Iterator[list[str]]:
+        words, tokens = np.array(self.corpus.words, object), self.corpus.tokens
+        for span in self.corpus.spans(1 << 16):
+            ids = tokens.gather(span[None], END)
+            ids = ids[ids != UNKNOWN]
+            for sentence in np.split(ids, np.flatnonzero(ids == END) + 1):
+                own = words[sentence[sentence != END]].tolist()
+                yield from (own[at : at + _LONGEST_SENTENCE] for at in range(0, len(own), _LONGEST_SENTENCE))
+            self.read += span[1] - span[0]
+            self.update(self.read / len(tokens) / self.epochs, "")

@@ -1,0 +1,68 @@
+"""The work of a step, and a way for threads to share it that gives the same result every time."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from embedlab.corpus.tokens import Ids
+from embedlab.formats.arrays import Spans
+from embedlab.models.kernels import blocks
+
+
+class Shard(NamedTuple):
+    """What one thread trains on at a time."""
+
+    spans: Spans
+    seed: int
+    done: float  # the share of all training that lies before it
+
+    @property
+    def size(self) -> int:
+        return int((self.spans[:, 1] - self.spans[:, 0]).sum())
+
+
+@dataclass(frozen=True)
+class BlockSchedule:
+    """Each of a model's two tables is divided into as many blocks of rows as there are threads.
+
+    An example is an even number of ints, and starts with its row in either table. In round r, thread t takes
+    the examples of block t of the first table and block t + r of the second, so no two threads touch one row.
+    """
+
+    threads: int
+    block_of: tuple[Ids, Ids]
+    examples: Callable[[Shard], tuple[Ids, int]]  # with the units of work that they stand for
+    update: Callable[[Ids, int, int, float], tuple[float, int]]  # takes t, a seed and `done` too
+
+    def train(self, shards: Sequence[Shard], each: Callable[..., Iterable[Any]]) -> tuple[float, int, int]:
+        """Returns the summed loss, the number of predictions and the units of work. `each` is a `map`."""
+        parts, units, places, counts = zip(*each(self._classified, shards), strict=True)
+        sizes = np.array(counts).T  # (pairs of blocks, shards)
+        starts = (sizes.cumsum() - sizes.ravel()).reshape(sizes.shape)
+        rows = np.empty((sizes.sum(), parts[0].shape[1]), np.int32)
+        halves = [part.view(np.int64) for part in parts]  # half as many values to move
+        list(each(partial(blocks.distribute, rows.view(np.int64)), halves, places, starts.T.copy()))
+        buckets = np.split(rows, starts[1:, 0])
+        seeds = np.random.default_rng(shards[0].seed).integers(2**62, size=len(buckets)).tolist()
+        done = fmean(shard.done for shard in shards)
+
+        def work(turn: int, thread: int) -> tuple[float, int]:
+            bucket = thread * self.threads + (thread + turn) % self.threads
+            return (
+                self.update(buckets[bucket], thread, seeds[bucket], done) if len(buckets[bucket]) else (0, 0)
+            )
+
+        threads = range(self.threads)
+        outcomes = [outcome for turn in threads for outcome in each(partial(work, turn), threads)]
+        return sum(loss for loss, _ in outcomes), sum(count for _, count in outcomes), sum(units)
+
+    def _classified(self, shard: Shard) -> tuple[Ids, int, Ids, Ids]:
+        rows, units = self.examples(shard)
+        return rows, units, *blocks.classify(rows, *self.block_of, self.threads)
+
+
+Piece, Rounds = Shard, BlockSchedule  # their names in the first release

@@ -1,0 +1,1 @@
+"""Choosing settings, and combinations, on dev data."""

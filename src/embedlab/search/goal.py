@@ -1,0 +1,59 @@
+"""What the search raises.
+
+A score counts by its lead over the best source, z, in margins of error. A recipe's worth is the mean of
+-exp(-z), under which a loss on one task outweighs an equal gain on another.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from embedlab import progress
+from embedlab.embedding import Embedding
+from embedlab.errors import EmbedlabError
+from embedlab.runtime import Runtime
+from embedlab.search.evaluators import DevEvaluator
+
+Scores = Mapping[str, float | None]
+
+_HOPE = 0.25  # a trial ends once it would lose even if the tasks still to do gained this many margins
+_FAILED = -30.0  # the lead of no score
+
+
+class Goal:
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self.judges: dict[str, DevEvaluator] = {}
+        self.best: dict[str, float] = {}
+        self.margins: dict[str, float] = {}
+        self.of_sources: dict[str, list[float | None]] = {}
+
+    def add(self, judge: DevEvaluator, sources: Sequence[Embedding]) -> None:
+        """Trials meet the judges in this order. One of the same name is replaced."""
+        scores, margins = zip(*(judge.measure(source, self.runtime) for source in sources), strict=True)
+        if not (known := [score for score in scores if score is not None]):
+            progress.warn(f"auto leaves out {judge.name}, on whose dev items no source has a score.")
+            return
+        name = judge.name
+        self.judges[name], self.best[name], self.of_sources[name] = judge, max(known), list(scores)
+        self.margins[name] = max(margins[scores.index(max(known))] or 1, 0.1)
+
+    def check(self) -> None:
+        if not self.judges:
+            raise EmbedlabError("auto has no task to go by: the sources know too few of their dev items.")
+
+    def lead(self, task: str, score: float | None) -> float:
+        return _FAILED if score is None else max((score - self.best[task]) / self.margins[task], _FAILED)
+
+    def worth(self, scores: Scores) -> float:
+        """A task that a trial did not reach counts as failed."""
+        return fmean(-math.exp(-self.lead(task, scores.get(task))) for task in self.judges)
+
+    def scores(self, embedding: Embedding, rival: Scores | None) -> Scores:
+        found: dict[str, float | None] = {}
+        hoped = {task: own and own + _HOPE * self.margins[task] for task, own in (rival or {}).items()}
+        for task, judge in self.judges.items():
+            if rival and self.worth(hoped | found) < self.worth(rival):
+                break
+            found[task] = judge.score(embedding, self.runtime)
+        return found

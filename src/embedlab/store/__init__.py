@@ -1,0 +1,1 @@
+"""Corpora, vectors and scores on disk, each under a hash of everything that shapes it."""

@@ -1,0 +1,159 @@
+"""Corpora, vectors and scores on disk, each under a hash of everything that shapes it."""
+
+import errno
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from embedlab import partials, progress
+from embedlab.digests import digest, remember
+from embedlab.errors import EmbedlabError, NewerFormatError
+from embedlab.files import locked, read_json, write_json
+from embedlab.guard import rule
+from embedlab.store import ownership as store_files
+from embedlab.store.ownership import BUILDING, MANIFEST
+
+FORMAT = 1
+_CHECKSUM = "xxh128"  # against damage alone, and so fast that a large file is worth checking
+_LIBRARIES = ("embedlab", "numba", "numpy", "pytorch-lightning", "scipy", "torch")
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def fingerprint(value: Any) -> str:
+    """A hash of plain data, whatever the order of its keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, allow_nan=False).encode()).hexdigest()[:24]
+
+
+@dataclass(frozen=True)
+class Entry:
+    folder: Path
+    metadata: dict[str, Any]
+    built: bool = False  # just now, rather than found
+
+    @property
+    def key(self) -> str:
+        return self.folder.name
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+
+    @property
+    def digests(self) -> Path:
+        """The folder in which the hashes of large files are remembered."""
+        return self.root / "digests"
+
+    @property
+    def parses(self) -> Path:
+        """The folder for the chunks of a parse that is not finished."""
+        return self.root / "parses"
+
+    def checkpoint(self, kind: str, recipe: Mapping[str, Any]) -> Path:
+        """Where the building of an entry may keep its place. The file goes when the entry is stored."""
+        return self.root / kind / f"{fingerprint(recipe)}.checkpoint"
+
+    def get(self, kind: str, recipe: Mapping[str, Any], build: Callable[[Path], Mapping[str, Any]]) -> Entry:
+        """The entry for this recipe. If there is none, `build` fills a folder and returns metadata to record.
+
+        An entry appears whole or not at all, and of several processes that want it only one builds it.
+        """
+        folder, checkpoint = self.root / kind / fingerprint(recipe), self.checkpoint(kind, recipe)
+        if (entry := self.open(folder)) and not checkpoint.exists():
+            return entry
+        try:
+            with locked(folder.with_suffix(".lock"), f"building the same {kind}"):
+                entry = self.open(folder) or self._write(folder, recipe, build)
+                for path in checkpoint, checkpoint.with_suffix(".saving"):
+                    path.unlink(missing_ok=True)
+                return entry
+        except OSError as error:
+            if error.errno not in _FULL and "requested and" not in str(error):  # NumPy's short write
+                raise
+            raise EmbedlabError(
+                f"The store {self.root} has no room for another {kind} ({error.strerror or error}): free "
+                "some, as with `embedlab store`, and run again."
+            ) from error
+
+    def open(self, folder: Path) -> Entry | None:
+        """None if the entry is missing or damaged. One without checksums is held to its sizes alone."""
+        try:
+            manifest = read_json(folder / MANIFEST)
+            if manifest["format"] > FORMAT:
+                raise NewerFormatError(folder, in_store=True)
+            if (
+                all((folder / name).stat().st_size == size for name, size in manifest["files"].items())
+                and manifest.pop("checksum", None)
+                == (fingerprint(manifest) if _CHECKSUM in manifest else None)
+                and all(
+                    digest(folder / name, self.digests, _CHECKSUM) == value
+                    for name, value in manifest.get(_CHECKSUM, {}).items()
+                )
+            ):
+                return Entry(folder, manifest["facts"])
+        except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+            pass
+        return None
+
+    def _write(
+        self, folder: Path, recipe: Mapping[str, Any], build: Callable[[Path], Mapping[str, Any]]
+    ) -> Entry:
+        partial = folder.with_suffix(".partial")
+        others = store_files.strangers(partial) if os.path.lexists(partial) else []
+        if os.path.lexists(folder) and (folder.is_symlink() or not folder.is_dir()):
+            others.append(folder)
+        elif store_files.has_foreign_manifest(folder):
+            others.append(folder / MANIFEST)
+        rule.check(rule.Target(path, "store", ours=False) for path in others)
+        if folder.exists():
+            progress.note(f"{folder} is damaged, and is built again.")
+        shutil.rmtree(partial, ignore_errors=True)  # left by a process that was killed
+        partial.mkdir()
+        try:
+            (partial / BUILDING).touch()
+            metadata = {**build(partial), "libraries": _libraries()}
+            files = sorted(path for path in partial.iterdir() if path.name != BUILDING)
+            manifest = {
+                "format": FORMAT,
+                "created": datetime.now(UTC).isoformat(timespec="seconds"),
+                "recipe": recipe,
+                "facts": metadata,
+                "files": {path.name: path.stat().st_size for path in files},
+                _CHECKSUM: {path.name: digest(path, None, _CHECKSUM) for path in files},
+            }
+            manifest = json.loads(json.dumps(manifest))
+            write_json(partial / MANIFEST, {**manifest, "checksum": fingerprint(manifest)})
+            (partial / BUILDING).unlink()
+            _publish(partial, folder, [*(path.name for path in files), MANIFEST])
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+        for path in files:
+            remember(folder / path.name, self.digests, _CHECKSUM, manifest[_CHECKSUM][path.name])
+        return Entry(folder, manifest["facts"], built=True)
+
+
+def _publish(partial: Path, folder: Path, names: list[str]) -> None:
+    for path in (*(partial / name for name in names), partial):
+        partials.sync(path)
+    if folder.exists():  # damaged: only the entry's files are replaced, and whatever else is there stays
+        (folder / MANIFEST).unlink(missing_ok=True)
+        for name in names:
+            (partial / name).replace(folder / name)
+        partials.sync(folder)
+    else:
+        partial.rename(folder)
+    for parent in folder.parents[:2]:  # the kind's folder may be new too
+        partials.sync(parent)
+
+
+@cache
+def _libraries() -> dict[str, str]:
+    return {name: version(name) for name in _LIBRARIES}

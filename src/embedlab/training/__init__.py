@@ -1,0 +1,1 @@
+"""The loop that trains any LightningModule of ours, with checkpoints, DDP and monitoring."""

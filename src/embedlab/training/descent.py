@@ -1,0 +1,131 @@
+"""Training by autograd and Adam, with a rate that falls linearly to zero: CSLM, autoencoder and tagger."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import pytorch_lightning as pl
+import torch
+from pytorch_lightning.callbacks import LambdaCallback
+from torch import Tensor
+
+from embedlab.training.ddp import mean_of_sparse
+from embedlab.training.graphs import Replay
+from embedlab.training.module import Batches, Module
+
+Batch = tuple[Tensor, ...]
+
+_BATCHES_A_STEP = 32  # on CUDA, where Lightning's own cost for a step is several times that of a batch
+
+
+class Descent(Module):
+    """Lightning's wrappers of the optimiser, which slow a small step, are passed over."""
+
+    lr: float
+    _descend: Callable[..., Tensor]
+
+    @abstractmethod
+    def loss(self, *batch: Any, **unused: Any) -> Tensor:
+        """The mean over the batch. On CUDA it is part of a graph, and so must not read a tensor's values."""
+
+    def in_steps(self, count: int, batches: Callable[[int], Iterator[Batch]]) -> Batches[list[Batch]]:
+        """An epoch of `count` batches, as Lightning's steps. `batches` takes the number of the first."""
+        size = min(_BATCHES_A_STEP, math.ceil(count / 10)) if self._replays else 1
+
+        def epoch(step: int) -> Iterator[list[Batch]]:
+            source = batches(step * size)
+            return iter(lambda: list(islice(source, size)), [])
+
+        return self.rest_of_epoch(math.ceil(count / size), epoch)
+
+    def shuffled_rows(self, rows: int, batch_size: int, random: torch.Generator) -> Batches[list[Batch]]:
+        """Batches of row numbers on the device, in a new order each epoch."""
+        count = math.ceil(rows / batch_size)
+
+        def batches(first: int) -> Iterator[Batch]:
+            return zip(torch.randperm(rows, generator=random).to(self.device).tensor_split(count)[first:])
+
+        return self.in_steps(count, batches)
+
+    @property
+    def share(self) -> tuple[int, int]:
+        """This process's rank, and how many there are."""
+        return (self.global_rank, self.runtime.devices) if self.uses_ddp else (0, 1)
+
+    @property
+    def _replays(self) -> bool:
+        return self.on_cuda and self.share[1] == 1
+
+    def adam(self, weights: Iterable[Tensor]) -> torch.optim.Optimizer:
+        return torch.optim.Adam(weights, fused=True, capturable=self.on_cuda)
+
+    def configure_optimizers(self) -> Any:
+        return self.adam(self.parameters())
+
+    def on_train_start(self) -> None:
+        self._descend = (
+            Replay(self._plain_descent, self.generators()) if self._replays else self._plain_descent
+        )
+        if self.on_cuda:  # a graph can read a changing rate only from a tensor
+            self._rate = torch.zeros((), device=self.device)
+            self._give_rate(self._rate)
+
+    def on_train_end(self) -> None:
+        self.free_graphs()
+
+    def configure_callbacks(self) -> pl.Callback:
+        """After an error or an interruption, Lightning calls none of a module's own hooks."""
+        return LambdaCallback(on_exception=lambda *_: self.free_graphs())
+
+    def free_graphs(self) -> None:
+        if isinstance(descend := vars(self).pop("_descend", None), Replay):
+            self.zero_grad()  # a step that broke off leaves its gradients in the graphs' pool
+            descend.close()
+
+    def training_step(self, batches: list[Batch], index: int) -> dict[str, Any]:
+        losses, sizes = [], [len(batch[0]) for batch in batches]
+        for place, batch in enumerate(batches):
+            rate = self.lr * (1 - self.done(index, place / len(batches)))
+            if self.on_cuda:
+                self._rate.fill_(rate)
+            else:
+                self._give_rate(rate)
+            if self.share[1] > 1:
+                loss, sizes[place] = self._shared_descent(*batch)
+                losses.append(loss)
+            elif sizes[place]:
+                losses.append(self._descend(*batch) * sizes[place])
+        return self.outcome(torch.stack(losses).sum() if losses else 0.0, sum(sizes), sum(sizes))
+
+    def _give_rate(self, rate: float | Tensor) -> None:
+        for optimizer in self.trainer.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = rate
+
+    def _plain_descent(self, *batch: Tensor) -> Tensor:
+        loss = self.loss(*batch)
+        loss.backward()
+        self._step()
+        return loss.detach()
+
+    def _shared_descent(self, *batch: Tensor) -> tuple[Tensor, int]:
+        """One step on the batches of all processes as on one. Returns their summed loss, and their size."""
+        size = len(batch[0])
+        if not size:  # it must still take part, with a row that counts for nothing
+            batch = tuple(part.new_zeros(1, *part.shape[1:]) for part in batch)
+        loss = self.loss(*batch)
+        sums = torch.stack([loss.detach().float() * size, loss.new_tensor(size, dtype=torch.float32)])
+        torch.distributed.all_reduce(sums)
+        if total := int(sums[1]):
+            self.manual_backward(loss * (size * self.share[1] / total))  # DDP takes the mean over processes
+            for table in self.sparse_tables():
+                table.grad = mean_of_sparse(table.grad)
+            self._step()
+        return sums[0], total
+
+    def _step(self) -> None:
+        for optimizer in self.trainer.optimizers:
+            optimizer.step()
+            optimizer.zero_grad()

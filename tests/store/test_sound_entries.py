@@ -1,0 +1,135 @@
+"""The store serves nothing that was made with other settings, and nothing that cannot be scored."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from embedlab import Embedding, EmbedlabError, Workbench
+from embedlab.cli import translate
+from embedlab.experiment.combining import Combining
+from embedlab.experiment.lab import Lab
+from embedlab.experiment.recipes import CONCAT, CorpusRecipe, EmbeddingRecipe, Part, TaskRecipe
+from embedlab.runtime import Runtime
+from embedlab.search.tuning import best_settings
+from embedlab.store import vectors as stored_vectors
+from embedlab.store.entries import Store
+from embedlab.subwords import Subwords
+from embedlab.tasks.base import Score
+from embedlab.tasks.similarity import Similarity
+
+SVD = {"name": "svd", "_target_": "embedlab.models.svd.SVD", "smoothing": 0.75, "power": 0.5}
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return Lab(Store(tmp_path), Path(), Runtime(threads=1))
+
+
+@pytest.fixture
+def recipe(topics_file):
+    corpus = CorpusRecipe("own", str(topics_file), min_count=1)
+    return lambda node: EmbeddingRecipe(
+        "it", corpus, {"dim": 4, "window": 2, "seed": 1}, (translate.part(node),), CONCAT
+    )
+
+
+@pytest.fixture
+def bench(tmp_path, topics_file):
+    return Workbench(topics_file, store=tmp_path, dim=4, threads=1)
+
+
+def test_a_setting_with_a_grid_stays_in_a_models_key(lab, recipe, capsys):
+    tuned = SVD | {"tune": True, "power_grid": [0, 1]}
+    plain, same, other = (lab.embedding(recipe(node)) for node in (SVD, tuned, tuned | {"power": 1}))
+    assert plain.key == same.key != other.key and "tune does nothing for svd" in capsys.readouterr().err
+    assert lab.unscored(recipe(tuned), None).result.settings["models.svd.power"] == 0.5
+
+
+def test_and_in_the_key_of_a_task_that_judges_a_search(recipe, topic_tags):
+    def identity(lr):
+        part = Part("ner", "embedlab.tasks.tagging.task.SpanTagging", {"lr": lr}, {"lr": [1, 2]})
+        searched = replace(recipe(SVD), search_tasks=(TaskRecipe(part, None, topic_tags),))
+        return Combining(searched, [], Path()).identity()
+
+    assert identity(1) != identity(2)
+
+
+@dataclass
+class Named:
+    tune: bool
+    cell_grid: list
+
+
+class Open:
+    def __init__(self, **settings): ...
+
+
+@pytest.mark.parametrize("kind", ["Named", "Open"])
+def test_a_class_gets_its_own_settings_of_those_names(kind):
+    own = {"tune": True, "cell_grid": [3, 3] if kind == "Named" else 3}
+    part = translate.part({"name": "mine", "_target_": f"{__name__}.{kind}", **own})
+    assert (part.settings, part.grid) == (own, {})
+
+
+def test_a_class_that_does_not_take_them_is_spared_them():
+    node = {"name": "cbow", "_target_": "embedlab.models.cbow.CBOW", "tune": True}
+    assert translate.part(node).settings == {}
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("settings", [{"power": 100}, {"power": 20}, {"smoothing": 1000}])
+def test_a_model_out_of_range_is_not_stored(bench, tmp_path, settings):
+    with pytest.raises(EmbedlabError, match=f"lower the model's {min(settings)}"):
+        bench.train("svd", **settings)
+    assert not list(tmp_path.glob("embedding/*/*"))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("combination", "settings"),
+    [
+        *((name, {"weights": [1e300, 1]}) for name in ("concat", "pca", "average", "autoencoder")),
+        *(("concat", {"weights": [value] * 2}) for value in (1e25, 1e-30)),
+        *(("blend", own) for own in ({"geometry": [1e300, 1]}, {"power": 1e4}, {"taper": 1000})),
+    ],
+)
+def test_nor_is_a_combination(bench, tmp_path, combination, settings):
+    vectors = Embedding(list("abcdefgh"), np.random.default_rng(0).normal(size=(8, 4)))
+    with pytest.raises(EmbedlabError, match=f"(lower|bring) .*combination.{min(settings)}"):
+        bench.combine([vectors, vectors], combination, **settings)
+    assert len(list(tmp_path.glob("embedding/*/vectors.npy"))) == 1
+
+
+def test_nor_are_vectors_from_python_whose_lengths_overflow(bench):
+    with pytest.raises(EmbedlabError, match="out of range"):
+        bench.evaluate(Embedding(["a"], [[1e25]]))
+
+
+def test_nor_are_ngrams_that_hold_nan(tmp_path):
+    ngrams = Subwords(np.array([[1], [np.nan]], np.float32), 3, 6, True)
+    with pytest.raises(EmbedlabError, match="out of range"):
+        stored_vectors.save_embedding(Embedding(["a"], [[1]], {}, ngrams), tmp_path)
+
+
+def test_what_an_earlier_release_stored_is_refused_too(lab, recipe, monkeypatch):
+    def unchecked(embedding, folder, *_):
+        monkeypatch.setattr(stored_vectors, "check_range", lambda *_: None)
+        metadata = stored_vectors.save_embedding(embedding, folder)
+        monkeypatch.undo()
+        return {key: value for key, value in metadata.items() if key != "largest_value"}
+
+    monkeypatch.setattr("embedlab.experiment.lab.save_embedding", unchecked)
+    for _ in range(2):
+        with pytest.raises(EmbedlabError, match="lower the model's power"):
+            lab.embedding(recipe(SVD | {"power": 20}))
+        assert len(list(lab.store.root.glob("embedding/*/vectors.npy"))) == 1
+
+
+def test_nan_is_no_score_and_wins_no_tuning(bench, monkeypatch):
+    monkeypatch.setattr(Similarity, "evaluate", lambda *_: Score("spearman", np.nan, (np.nan, np.nan), 1, {}))
+    result = bench.evaluate(Embedding(["a"], [[1]]))
+    assert (result.score, result.ci95) == (None, None) and "nan" in result.details["reason"]
+    best, _ = best_settings(Part("it", "", {}, {"lr": [np.nan, 1]}), lambda settings: settings["lr"])
+    assert best == {"lr": 1}

@@ -1,0 +1,173 @@
+"""An interrupted model carries on, and ends with the bytes of one that was not."""
+
+import errno
+import os
+import signal
+from dataclasses import replace
+from unittest import mock
+
+import pytest
+import torch
+
+from embedlab import EmbedlabError, Workbench
+from embedlab.models.cbow import CBOW
+from embedlab.models.cslm import CSLM
+from embedlab.models.deps import Deps
+from embedlab.models.glove import GloVe
+from embedlab.models.skipgram import SkipGram
+from embedlab.runtime import Runtime
+from tests.conftest import run, started, wait_until
+from tests.models.test_models import make
+
+CSLM_SETTINGS = {"epochs": 3, "hidden": 8, "samples": 9, "batch_size": 200}
+
+
+def place(folder):
+    files = list(folder.glob("outputs/store/embedding/*.checkpoint"))
+    return torch.load(files[0], weights_only=True)["place"] if files else (0, 0)
+
+
+@pytest.fixture(scope="module")
+def wide_file(topics_file):
+    """With enough words for GloVe to have several steps an epoch."""
+    lines = [line.split("\t") for line in topics_file.read_text().split("\n")]
+    path = topics_file.with_name("wide.conllu")
+    path.write_text(
+        "\n".join("\t".join([f[0], f"{f[1]}_{n % 23}", *f[2:]]) if f[0] else "" for n, f in enumerate(lines))
+    )
+    return path
+
+
+@pytest.mark.parametrize("model", ["skipgram", "cbow", "glove", "deps", "cslm"])
+def test_a_process_that_is_killed_mid_epoch_ends_with_the_same_bytes(tmp_path, wide_file, model):
+    own = CSLM_SETTINGS if model == "cslm" else {"epochs": 30 if model == "glove" else 10}
+    shared = {"dim": 8, "min_count": 2, "threads": 1}
+    command = ["train", f"model={model}", f"corpus.path={wide_file}", "logger=none", "export=a.bin"]
+    command += [f"{key}={value}" for key, value in shared.items()] + [
+        f"model.{k}={v}" for k, v in own.items()
+    ]
+
+    with started(tmp_path, *command, "checkpoint_seconds=0") as process:
+
+        def is_held_mid_epoch():
+            process.send_signal(signal.SIGSTOP)
+            os.waitpid(process.pid, os.WUNTRACED)
+            return all(place(tmp_path)) or process.send_signal(signal.SIGCONT)
+
+        wait_until(is_held_mid_epoch, process)
+        process.kill()
+        assert process.wait() == -signal.SIGKILL
+    assert (
+        f"{model}: carrying on from {sum(place(tmp_path)) / own['epochs']:.0%}"
+        in run(tmp_path, *command).stderr
+    )
+
+    unbroken = Workbench(wide_file, store=tmp_path / "other", **shared).train(model, **own)
+    unbroken.save(tmp_path / "b.bin")
+    assert (tmp_path / "a.bin").read_bytes() == (tmp_path / "b.bin").read_bytes()
+    assert {path.suffix for path in tmp_path.glob("outputs/store/embedding/*")} <= {"", ".lock"}
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_the_place_and_leaves_no_entry(tmp_path, small, number):
+    endless = ["model.epochs=1000000", "checkpoint_seconds=2", "logger=none"]
+    with started(tmp_path, "train", *small, *endless) as process:
+        wait_until(lambda: list(tmp_path.rglob("*.checkpoint")), process)[0].unlink()
+        process.send_signal(number)
+        assert process.wait(60) == 130
+    assert sum(place(tmp_path)) > 0 and "Interrupted" in (tmp_path / "log").read_text()
+    assert not list(tmp_path.glob("outputs/store/embedding/*/*"))
+
+
+def interrupted(model, runtime, at, number=signal.SIGINT):
+    """Training that gets a signal at that point of its curve."""
+    points = []
+
+    def on_point(title, point):
+        points.append(point)
+        if len(points) == at:
+            signal.raise_signal(number)
+
+    return model.learn("it", replace(runtime, on_point=on_point)), points
+
+
+def without_speeds(points):
+    return [{key: value for key, value in point.items() if "second" not in key} for point in points]
+
+
+@pytest.fixture
+def runtime(tmp_path):
+    return Runtime(threads=1, checkpoint=tmp_path / "a.checkpoint")
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "at"),
+    [
+        *((CSLM, {}, at) for at in (3, 10, 11, 21)),  # within an epoch, at its last step, and after that
+        (CSLM, {"kernels": False}, 3),
+        (SkipGram, {"kernels": False}, 13),
+        (SkipGram, {}, 20),
+        (Deps, {"threads": 2}, 13),
+        (GloVe, {"threads": 2}, 13),
+    ],
+)
+def test_the_curve_and_the_facts_are_those_of_an_unbroken_run_too(topics, runtime, kind, options, at):
+    runtime, settings = (
+        replace(runtime, **options),
+        {"softmax": "sampled", "batch_size": 64} if kind is CSLM else {},
+    )
+    expected, curve = interrupted(make(kind, topics, **settings), replace(runtime, checkpoint=None), None)
+    with pytest.raises(KeyboardInterrupt):
+        interrupted(make(kind, topics, **settings), runtime, at)
+    result, points = interrupted(make(kind, topics, **settings), runtime, None)
+    assert result.vectors.tobytes() == expected.vectors.tobytes()
+    assert without_speeds(points) == without_speeds(curve)
+    assert without_speeds([result.provenance]) == without_speeds([expected.provenance])
+    assert result.provenance["training_seconds"] > result.provenance["earlier_seconds"] > 0
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+@pytest.mark.parametrize("saves", [True, False])
+def test_a_handler_that_returns_is_called_after_any_save_and_training_goes_on(topics, runtime, saves):
+    seen, before = [], signal.signal(signal.SIGTERM, lambda *_: seen.append(runtime.checkpoint.exists()))
+    try:
+        _, points = interrupted(make(CBOW, topics), runtime if saves else Runtime(1), 3, signal.SIGTERM)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    assert seen == [saves] and points[-1]["epoch"] == 2
+
+
+@pytest.fixture
+def checkpoint(topics, runtime):
+    with pytest.raises(KeyboardInterrupt):
+        interrupted(make(CBOW, topics), runtime, 13)
+    return runtime.checkpoint
+
+
+def test_another_number_of_threads_carries_on_too(topics, runtime, checkpoint):
+    result, points = interrupted(make(CBOW, topics), replace(runtime, threads=2), None)
+    assert result.provenance["repeatable"] is False
+    assert len(points) == 14 and points[-1]["epoch"] == 2
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-99], lambda data: data[:3000] + bytes(99) + data[3099:]]
+)
+def test_a_damaged_checkpoint_is_not_trained_from(topics, runtime, checkpoint, damage, capsys):
+    checkpoint.write_bytes(damage(checkpoint.read_bytes()))
+    result, expected = (make(CBOW, topics).learn("it", own) for own in (runtime, Runtime(threads=1)))
+    assert (result.vectors == expected.vectors).all() and "is damaged" in capsys.readouterr().err
+
+
+def test_a_newer_checkpoint_is_refused(topics, runtime):
+    torch.save({"format": 2}, runtime.checkpoint)
+    with pytest.raises(EmbedlabError, match="newer embedlab"):
+        make(CBOW, topics).learn("it", runtime)
+
+
+def test_a_full_disk_keeps_the_last_checkpoint_and_the_training(topics, runtime, checkpoint, capsys):
+    before = checkpoint.read_bytes()
+    with mock.patch("os.fsync", side_effect=OSError(errno.ENOSPC, "full")):
+        assert len(make(CBOW, topics).learn("it", replace(runtime, checkpoint_seconds=0))) == 40
+    assert checkpoint.read_bytes() == before and list(checkpoint.parent.iterdir()) == [checkpoint]
+    assert "is the disk full?" in capsys.readouterr().err
