@@ -6,15 +6,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TextIO
 
+from embedlab.experiment.inputs import CorpusText
+from embedlab.experiment.recipes import CorpusRecipe
+
 from embedlab.cli import hydra_app, translate
 from embedlab.corpus.dependencies import Contexts
 from embedlab.corpus.tokens import Corpus
 from embedlab.datasets import catalogue
 from embedlab.digests import digest
 from embedlab.errors import EmbedlabError
-from embedlab.experiment.inputs import CorpusText
 from embedlab.experiment.lab import Lab
-from embedlab.experiment.recipes import CorpusRecipe
 from embedlab.formats.paths import find_files
 from embedlab.runtime import Runtime
 from embedlab.store.entries import Entry, Store

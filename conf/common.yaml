@@ -1,9 +1,10 @@
 # What every command shares. One dim, min_count and window for all models is what makes a comparison fair.
-# `sized` picks the value for the data preset; your own corpus gets that of `open`, unless data=paper.
+# `by_preset` picks the value for the data preset; your own corpus gets that of `open`, unless data=paper.
 defaults:
-  - data: sample
+  - data: default
   - trainer: cpu
   - logger: wandb
+  - optional sweeper_defaults: ${hydra/sweeper}
   - _self_
 
 corpus:

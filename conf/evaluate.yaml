@@ -3,7 +3,7 @@ defaults:
   - all_models  # each file of model/ and baseline/, under `models`
   - embedding: skipgram
   - combination: concat
-  - task: ws353
+  - task: default
   - _self_
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
@@ -41,10 +41,10 @@ auto:  # the search of combination=auto
   tasks: null  # as in 'auto.tasks=[pos,men]'; null: those of task=, or without it all that the data has
   seconds: "${by_preset:{sample: 60, open: 600, paper: 3600}}"
   trials: 200  # it ends at whichever limit comes first
-  stand_in: true  # judge tagging by a small, quick tagger
+  stand_in: true  # score tagging by a proxy: a small, quick tagger
   seed: ${seed}
 
-hold_out: false  # score word benchmarks without the third that auto searches on; combination=auto sets it
+hold_out: null  # true: score word benchmarks without the third that searches use; null: if the command searches
 
 floor: true  # in a sweep, also score random vectors, for the table
 with_sources: true  # and the embeddings inside a combination, to compare it with

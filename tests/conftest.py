@@ -17,7 +17,7 @@ from embedlab import progress
 from embedlab.corpus import build
 from embedlab.corpus.passages import read_passages
 from embedlab.corpus.tokens import Corpus
-from embedlab.datasets.own import own_splits
+from embedlab.datasets.user_tags import user_splits
 from embedlab.formats.corpora import Reading
 from embedlab.formats.source import Source
 from embedlab.formats.tagged.sentences import Wanted
@@ -126,7 +126,7 @@ def topic_tags(tmp_path_factory):
 
 @pytest.fixture
 def topic_splits(topic_tags):
-    return own_splits(Wanted("ner"), topic_tags)[0]
+    return user_splits(Wanted("ner"), topic_tags)[0]
 
 
 @contextmanager

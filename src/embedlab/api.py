@@ -1,37 +1,32 @@
 """The Python API: the commands' settings and store, with embeddings as values."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from embedlab.cli import conf, faults, hydra_app, plan, translate
-from embedlab.cli.arguments import quoted
-from embedlab.cli.jobs import make_lab
-from embedlab.cli.translate import Config
+from omegaconf import DictConfig, OmegaConf
+
+from embedlab.config import inputs
+from embedlab.config.compose import Composer
+from embedlab.config.job import Job
+from embedlab.config.options import Options
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError, suggest
-from embedlab.experiment.recipes import RANDOM, EmbeddingRecipe, StoredRecipe
+from embedlab.experiment.corpora import Tokens
+from embedlab.experiment.evaluation import Recipe
+from embedlab.experiment.outside import InMemory
 from embedlab.guard.rule import in_use
+from embedlab.results.grid import leaves
 from embedlab.results.result import Result
 from embedlab.store.entries import Entry
 from embedlab.store.inventory import clear_unfinished
 from embedlab.store.vectors import open_embedding
 
-_SHARED = {
-    "analogy",
-    "data",
-    "dim",
-    "hold_out",
-    "lowercase",
-    "min_count",
-    "seed",
-    "tagger",
-    "threads",
-    "window",
-}
+_SHARED = set("analogy data dim hold_out lowercase min_count seed tagger threads window".split())
 _OF_THE_COMMANDS = {"embedding", "export", "floor", "logger", "task", "underscores", "with_sources"}
+_GROUPS = ("data", "trainer", "embedding", "combination", "task")
+_CHECKED_LATER = ("trainer.", "data.datasets.", "models.", "tagger.")  # where a key may be added
 
 PathLike = str | os.PathLike[str]
 
@@ -42,25 +37,35 @@ class Workbench:
     Any key of the command line is a setting, with a dict for a dotted one: `tagger={"epochs": 5}`.
     """
 
-    def __init__(self, corpus: PathLike | Mapping[str, Any] | None = None, **settings: Any) -> None:
+    def __init__(
+        self,
+        corpus: PathLike | Mapping[str, Any] | Iterable[Sequence[str]] | None = None,
+        *,
+        config_dir: PathLike | None = None,
+        **settings: Any,
+    ) -> None:
         if unused := sorted(settings.keys() & _OF_THE_COMMANDS):
             raise EmbedlabError(f"{unused[0]} is a setting of the commands alone.")
+        self._tokens = None
+        if isinstance(corpus, Iterable) and not isinstance(corpus, str | Mapping):
+            self._tokens, corpus = Tokens(corpus), "(lists of tokens)"
         self._settings = {"corpus": corpus if isinstance(corpus, Mapping) else {"path": corpus}, **settings}
+        self._composer = Composer("evaluate", Options.of(config_dir and os.fspath(config_dir)))
         self._entries: WeakKeyDictionary[Embedding, Entry] = WeakKeyDictionary()
-        config = self._config({})
-        self._lab, self._corpus = make_lab(config), translate.corpus(config).title
+        job = self._job({})
+        self._lab, self._corpus = job.lab, job.text().title
         clear_unfinished(self._lab.store)
 
     def train(self, model: str = "skipgram", **settings: Any) -> Embedding:
-        """A model, a baseline or `random`, with its own settings: `train("glove", epochs=30)`."""
-        if model not in (models := ["random", *conf.learners()]):
+        """A model or a baseline, with its own settings: `train("glove", epochs=30)`."""
+        if model not in (models := ["random", *self._composer.options.models]):
             raise EmbedlabError(f"There is no model {model!r}: {suggest(str(model), models)}")
-        return self._made(self._recipe(self._config({"embedding": model}, f"models.{model}", settings)))
+        return self._made(self._job({"embedding": model}, f"models.{model}", settings))
 
     def load(self, path: PathLike, *, encoding: str = "utf-8", allow_pickle: bool = False) -> Embedding:
         """A vector file, or a pretrained set by its name."""
         settings = {"path": path, "encoding": encoding, "allow_pickle": allow_pickle}
-        return self._made(self._recipe(self._config({"embedding": "file"}, "embedding", settings)))
+        return self._made(self._job({"embedding": "file"}, "embedding", settings))
 
     def combine(
         self, embeddings: Sequence[Embedding], combination: str = "concat", **settings: Any
@@ -68,82 +73,95 @@ class Workbench:
         """With the combination's own settings: `combine([a, b], "pca", dim=100, vocabulary="union")`."""
         if isinstance(embeddings, Embedding) or not embeddings:
             raise EmbedlabError("combine takes a list of embeddings.")
-        sources = tuple(map(self._stored, embeddings))
+        sources = list(map(self._source, embeddings))
         choices = {**self._like(sources), "combination": combination}
-        if combination == "auto":
+        if self._composer.options.node("combination", combination).get("settings") == "${auto}":
             choices["auto"] = {
                 key: settings.pop(key) for key in list(settings) if key not in ("dim", "vocabulary")
             }
-        config = self._config(choices, "combination", settings)
-        return self._made(replace(self._recipe(config), sources=sources))
+        return self._made(self._job(choices, "combination", settings), sources)
 
     def evaluate(self, embedding: Embedding, task: str = "ws353", **settings: Any) -> Result:
         """With the task's own settings: `evaluate(a, "ner", train="my-tags.txt")`."""
-        source = self._stored(embedding)
-        config = self._config({**self._like([source]), "task": task}, "task", settings)
-        recipe = replace(translate.single(config, RANDOM), name=source.name, sources=(source,))
-        return self._lab.evaluate(recipe, translate.task(config, data_chosen="data" in self._settings)).result
+        source = self._source(embedding)
+        job = self._job({**self._like([source]), "task": task}, "task", settings)
+        recipe = job.task()
+        job.check()
+        return Recipe(source.name, source, job["seed"]).evaluate(self._lab, recipe).result
 
-    def _like(self, sources: Sequence[StoredRecipe]) -> dict[str, Any]:
+    def _like(self, sources: Sequence[InMemory]) -> dict[str, Any]:
         """Settings under which a command would have such sources: defaults depend on whose they are."""
-
-        def kinds(metadata: Mapping[str, Any]) -> list[str]:
-            if "sources" in metadata:
-                return [kind for source in metadata["sources"] for kind in kinds(source)]
-            return [RANDOM.name if (metadata.get("corpus") or {}).get("name") == self._corpus else "own.vec"]
-
+        made_of = (
+            leaf for source in sources for leaf in leaves(source.stored.metadata if source.stored else {})
+        )
+        trained = ((leaf.get("corpus") or {}).get("name") == self._corpus for leaf in made_of)
         return {
             "embedding": "custom",
-            "embedding.sources": kinds({"sources": [s.entry.metadata for s in sources]}),
+            "embedding.sources": ["random" if here else "(outside)" for here in trained],
         }
 
-    def _config(
-        self, choices: Mapping[str, Any], group: str = "", own: Mapping[str, Any] | None = None
-    ) -> Config:
-        own = own or {}
-        if shared := sorted(own.keys() & _SHARED - ({"dim", "seed"} if group == "combination" else set())):
+    def _job(self, choices: Mapping[str, Any], group: str = "", settings: Mapping[str, Any] = {}) -> Job:
+        if shared := sorted(
+            settings.keys() & _SHARED - ({"dim", "seed"} if group == "combination" else set())
+        ):
             raise EmbedlabError(f"{shared[0]} is shared by all that is compared: give it to Workbench.")
-        overrides = [*_overrides(self._settings), *_overrides(choices), *_overrides(own, f"{group}.")]
-        try:
-            config = hydra_app.compose("evaluate", overrides)
-        except Exception as error:
-            if isinstance(error, EmbedlabError) or not (sentence := faults.explain(error)):
-                raise
-            raise EmbedlabError(sentence) from None
-        in_use.update(dict.fromkeys(plan.inputs(config)))
-        return config
+        values = dict([*_flat(self._settings), *_flat(choices), *_flat(settings, f"{group}.")])
+        chosen = {key: values.pop(key) for key in _GROUPS if key in values}
+        for key, name in chosen.items():
+            self._composer.options.node(key, str(name))  # which refuses one that does not exist
+        config = self._composer.compose([f"{key}={name}" for key, name in chosen.items()])
+        config._set_flag("allow_objects", True)
+        with self._composer.active():
+            for key, value in values.items():
+                if not (
+                    _has(config, key)
+                    or (
+                        key.startswith(_CHECKED_LATER)
+                        and _has(config, ".".join(key.split(".")[: 1 + key.startswith("models.")]))
+                    )
+                ):
+                    raise self._composer.unknown(key)
+                OmegaConf.update(config, key, value, merge=False, force_add=True)
+            job = Job(config, self._composer.options, tokens=self._tokens)
+        in_use.update(dict.fromkeys(inputs.inputs(job.values)))
+        return job
 
-    def _recipe(self, config: Config) -> EmbeddingRecipe:
-        return translate.embedding(config, data_chosen="data" in self._settings)
-
-    def _made(self, recipe: EmbeddingRecipe) -> Embedding:
-        embedding = open_embedding(entry := self._lab.embedding(recipe))
+    def _made(self, job: Job, sources: Sequence[InMemory] = ()) -> Embedding:
+        source = job.embedding(sources).source
+        job.check(source.corpora)
+        embedding = open_embedding(entry := source.entry(self._lab))
         self._entries[embedding] = entry
         return embedding
 
-    def _stored(self, embedding: Embedding) -> StoredRecipe:
+    def _source(self, embedding: Embedding) -> InMemory:
         if not isinstance(embedding, Embedding):
             raise EmbedlabError(
                 f"An Embedding is needed, not a {type(embedding).__name__}: train, load and "
                 "Embedding.from_gensim make one."
             )
-        name = str(embedding.provenance.get("name", "vectors"))
-        return StoredRecipe(name, self._entries.get(embedding) or self._lab.adopt(embedding, name))
+        return InMemory(
+            str(embedding.provenance.get("name", "vectors")), embedding, self._entries.get(embedding)
+        )
 
 
-def _overrides(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in settings.items():
         if isinstance(value, Mapping):
-            yield from _overrides(value, f"{prefix}{name}.")
-        elif isinstance(value, list | tuple) and name in ("path", "train", "dev", "test"):
-            raise EmbedlabError(f"{prefix}{name} takes one file, folder or glob, and no list.")
+            yield from _flat(value, f"{prefix}{name}.")
         else:
-            yield f"{prefix}{name}={_spelt(value)}"
+            yield prefix + name, _plain(value)
 
 
-def _spelt(value: Any) -> str:
+def _plain(value: Any) -> Any:
+    """Text stays as it is, even where it looks like an interpolation. NumPy's numbers become Python's."""
     if isinstance(value, str | os.PathLike):
-        return quoted(os.fspath(value).replace("${", "\\${"))
+        return os.fspath(value).replace("${", "\\${")
     if isinstance(value, list | tuple):
-        return f"[{','.join(map(_spelt, value))}]"
-    return "null" if value is None else str(value)
+        return list(map(_plain, value))
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _has(config: DictConfig, key: str) -> bool:
+    section, _, name = key.rpartition(".")
+    node = inputs.value(config, section) if section else config
+    return isinstance(node, DictConfig) and name in list(node)

@@ -9,8 +9,8 @@ import pytest
 
 from embedlab import EmbedlabError
 from embedlab.datasets import catalogue, sample
-from embedlab.datasets.own import own_splits, tagged_files
 from embedlab.datasets.splits import read_all
+from embedlab.datasets.user_tags import tagged_files, user_splits
 from embedlab.formats.benchmarks import read_pairs, read_questions
 from embedlab.formats.paths import find_sources
 from embedlab.formats.source import Source
@@ -122,7 +122,7 @@ def test_published_sizes_of_sets_given_as_own_files(data_dir, path, task, expect
 def test_ontogums_documents_as_a_folder(data_dir, tmp_path):
     with tarfile.open(data_dir / "ontogum/ontogum-documents.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
-    splits, _ = own_splits(Wanted("mention"), [str(tmp_path), None, None])
+    splits, _ = user_splits(Wanted("mention"), [str(tmp_path), None, None])
     assert sizes([s for split in splits for s in split]) == (13_263, 233_926)
     assert [len({s.document for s in split}) for split in splits] == [189, 24, 24]
 

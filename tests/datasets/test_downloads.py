@@ -18,6 +18,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
+from embedlab.experiment.inputs import require_licensed
+from embedlab.experiment.recipes import CorpusRecipe
 
 from embedlab import EmbedlabError, Workbench
 from embedlab.cli import study
@@ -27,9 +29,7 @@ from embedlab.datasets.archives import Archive
 from embedlab.datasets.downloads import Download, Parts
 from embedlab.datasets.parsing import Parser
 from embedlab.datasets.pipeline import load
-from embedlab.experiment.inputs import require_licensed
 from embedlab.experiment.lab import Lab
-from embedlab.experiment.recipes import CorpusRecipe
 from embedlab.store.entries import Store
 from tests.conftest import CASES
 

@@ -10,13 +10,13 @@ from itertools import accumulate, pairwise
 from unittest import mock
 
 import pytest
+from embedlab.experiment.recipes import CorpusRecipe
 from hypothesis import given
 from hypothesis import strategies as st
 
 from embedlab import EmbedlabError
 from embedlab.corpus.passages import read_passages
 from embedlab.experiment.lab import Lab
-from embedlab.experiment.recipes import CorpusRecipe
 from embedlab.formats import conllu, prose, tokeniser
 from embedlab.formats import source as source_module
 from embedlab.formats.corpora import Reading

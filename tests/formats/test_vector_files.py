@@ -13,6 +13,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from embedlab.experiment.recipes import FileRecipe
 from gensim.models import KeyedVectors
 from hypothesis import assume, given
 from hypothesis import strategies as st
@@ -20,7 +21,6 @@ from hypothesis.extra.numpy import arrays
 
 from embedlab import Embedding, EmbedlabError, Workbench, digests
 from embedlab.experiment.lab import Lab
-from embedlab.experiment.recipes import FileRecipe
 from embedlab.formats import source as source_module
 from embedlab.formats.source import Source
 from embedlab.formats.vectors.read import VectorFile

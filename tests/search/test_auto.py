@@ -7,13 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
-from embedlab import Embedding, Workbench
-from embedlab.cli import hydra_app, translate
-from embedlab.datasets import benchmark_parts, catalogue
-from embedlab.experiment.lab import Lab
 from embedlab.experiment.recipes import (
     CorpusRecipe,
     EmbeddingRecipe,
@@ -22,6 +15,13 @@ from embedlab.experiment.recipes import (
     TaskRecipe,
     shaping_settings,
 )
+from hypothesis import given
+from hypothesis import strategies as st
+
+from embedlab import Embedding, Workbench
+from embedlab.cli import hydra_app, translate
+from embedlab.datasets import benchmark_parts, catalogue
+from embedlab.experiment.lab import Lab
 from embedlab.formats.benchmarks import Pair
 from embedlab.matrices import unit_rows
 from embedlab.runtime import Runtime

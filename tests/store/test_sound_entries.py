@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from embedlab.experiment.combining import Combining
+from embedlab.experiment.recipes import CONCAT, CorpusRecipe, EmbeddingRecipe, Part, TaskRecipe
 
 from embedlab import Embedding, EmbedlabError, Workbench
 from embedlab.cli import translate
-from embedlab.experiment.combining import Combining
 from embedlab.experiment.lab import Lab
-from embedlab.experiment.recipes import CONCAT, CorpusRecipe, EmbeddingRecipe, Part, TaskRecipe
 from embedlab.runtime import Runtime
 from embedlab.search.tuning import best_settings
 from embedlab.store import vectors as stored_vectors

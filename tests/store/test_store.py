@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from embedlab.experiment.recipes import CONCAT, RANDOM, CorpusRecipe, EmbeddingRecipe, Part, TaskRecipe
 
 from embedlab import EmbedlabError
 from embedlab.errors import DivergedError
 from embedlab.experiment.lab import Lab
-from embedlab.experiment.recipes import CONCAT, RANDOM, CorpusRecipe, EmbeddingRecipe, Part, TaskRecipe
 from embedlab.models.skipgram import SkipGram
 from embedlab.runtime import Runtime
 from embedlab.search.tuning import best_settings

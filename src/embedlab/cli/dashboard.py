@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from embedlab.cli import conf
 from embedlab.cli.arguments import check_keys
+from embedlab.config.options import Options
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.wandb_mode import project_of
 from embedlab.files import expand, writing
@@ -19,9 +19,7 @@ def run(arguments: Sequence[str]) -> None:
     entity = given.get("logger.entity") or os.environ.get("WANDB_ENTITY", "")
     if not (entity or "export" in given):
         raise EmbedlabError("Say whose project it is, as in logger.entity=my-team.")
-    own = workspace(
-        entity, project_of(given.get("logger.project") or conf.option("logger", "wandb")["project"])
-    )
+    own = workspace(entity, project_of(given.get("logger.project")))
     if "export" in given:
         check_writable(path := expand(given["export"]), [])
         with writing(path) as file:
@@ -58,8 +56,10 @@ def workspace(entity: str, project: str) -> Any:
             panels.WeavePanelSummaryTable(table_name="leaderboard"),
             *(panels.MediaBrowser(title=name, media_keys=[name], num_columns=1) for name in figures),
         ],
-        "Scores": [panels.BarPlot(title=task, metrics=[f"scores/{task}"]) for task in conf.options("task")],
-        "Training": list(map(curve, [*conf.options("model"), "autoencoder"])),
+        "Scores": [
+            panels.BarPlot(title=task, metrics=[f"scores/{task}"]) for task in Options().names("task")
+        ],
+        "Training": list(map(curve, [*Options().names("model"), "autoencoder"])),
         "Tagger": [curve("tagger"), curve("tagger", "dev_score")],
     }
     return spaces.Workspace(

@@ -1,17 +1,15 @@
 """One sentence for each fault that is the user's or the machine's, whichever library raised it."""
 
 import os
-import re
 import sys
 from typing import NoReturn
 
-from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.errors import HydraException
 from omegaconf.errors import OmegaConfBaseException
 
 from embedlab import interrupts
-from embedlab.cli import conf
-from embedlab.cli.launchers import EXTRAS
-from embedlab.errors import EmbedlabError, suggest
+from embedlab.config.compose import unresolved
+from embedlab.errors import EmbedlabError
 from embedlab.escapes import visible
 
 
@@ -37,22 +35,8 @@ def explain(error: BaseException) -> str | None:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
     if isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and _is_out_of_memory(first_line)):
         return "There is not enough memory: lower dim or a batch size, or raise min_count."
-    if isinstance(error, MissingConfigException) and (error.missing_cfg_file or "").startswith(
-        "hydra/launcher/"
-    ):
-        if extra := EXTRAS.get(name := str(error.missing_cfg_file).rpartition("/")[2]):
-            return f"That launcher is not installed: install embedlab with its extra `{extra}`."
-        return f"There is no hydra/launcher={name}: {suggest(name, ['basic', *EXTRAS])}"
-    if isinstance(error, MissingConfigException) and "/" in (error.missing_cfg_file or ""):
-        group, _, name = str(error.missing_cfg_file).partition("/")
-        if conf.options(group):
-            return str(conf.unknown_option(group, name))
-    if isinstance(error, OverrideParseException):
-        return f"{error.override!r} is not understood: write key=value, and put an odd value in quotes."
-    if ambiguous := re.match(r"Ambiguous value for argument '(.*)'", first_line):
-        return f"{ambiguous[1]} has several values: add -m to run a job for each."
     if isinstance(error, HydraException | OmegaConfBaseException):
-        return f"The settings cannot be put together: {first_line.rstrip('.')}."
+        return unresolved(error)
     return None
 
 

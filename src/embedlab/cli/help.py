@@ -4,8 +4,6 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from embedlab.cli import conf
-
 USAGE = """\
 usage: embedlab COMMAND [key=value ...]
 
@@ -108,24 +106,28 @@ COMMANDS = list(_HEADERS)
 
 _DEFAULT = re.compile(r"^  - (\w+): (\w+)$", re.MULTILINE)
 _PLUMBING = re.compile(r"^(#|defaults:|hydra:|name:|_target_:|settings:).*\n(  .*\n)*", re.MULTILINE)
-_SIZED = re.compile(r'"\$\{by_preset:\{(.*?)\}\}"')
+_BY_PRESET = re.compile(r'"\$\{by_preset:\{(.*?)\}\}"')
 
 
 def describe(command: str, arguments: Sequence[str]) -> str:
     """The choices, the general settings, and the own settings of whatever `arguments` choose."""
     if command not in ("train", "evaluate"):
         return _HEADERS[command]
-    files = "".join((conf.FOLDER / f"{name}.yaml").read_text("utf-8") + "\n" for name in ("common", command))
+    from embedlab.config.options import FOLDER, Options
+
+    options = Options()
+    files = "".join((FOLDER / f"{name}.yaml").read_text("utf-8") + "\n" for name in ("common", command))
     given = {key: value for key, _, value in (argument.partition("=") for argument in arguments)}
     choices, own = [], []
     for group, default in _DEFAULT.findall(files):
-        line = f"  {group}: {', '.join(conf.options(group))} (default: {default})"
+        default = options.node(group, default).get("name", default)
+        line = f"  {group}: {', '.join(options.names(group))} (default: {default})"
         choices.append(textwrap.fill(line, 110, subsequent_indent="    ", break_on_hyphens=False))
-        name = given[group] if given.get(group) in conf.options(group) else default
+        name = given[group] if given.get(group) in options.names(group) else default
         folder, key = group, group
-        if group == "embedding" and name in conf.learners():
-            folder, key = conf.learners()[name], f"models.{name}"
-        file = conf.FOLDER / folder / f"{name}.yaml"
+        if group == "embedding" and name in options.models:
+            folder, key = "model" if name in options.names("model") else "baseline", f"models.{name}"
+        file = FOLDER / folder / f"{name}.yaml"
         if (
             group not in ("data", "trainer")
             and file.exists()
@@ -145,4 +147,4 @@ def describe(command: str, arguments: Sequence[str]) -> str:
 
 
 def _settings(yaml: str) -> str:
-    return re.sub(r"\n{3,}", "\n\n", _SIZED.sub(r"(\1)", _PLUMBING.sub("", yaml))).strip()
+    return re.sub(r"\n{3,}", "\n\n", _BY_PRESET.sub(r"(\1)", _PLUMBING.sub("", yaml))).strip()

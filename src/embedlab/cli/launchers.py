@@ -11,9 +11,13 @@ from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
+from omegaconf import DictConfig
+
 from embedlab import progress
-from embedlab.cli.arguments import key_of, values_of
-from embedlab.cli.context import LAUNCH, Context
+from embedlab.cli.context import Context
+from embedlab.config.compose import LAUNCH
+from embedlab.config.overrides import key_of
+from embedlab.config.sweeps import Sweep
 from embedlab.cores import usable_cores
 from embedlab.errors import EmbedlabError
 from embedlab.escapes import VisibleOutput
@@ -21,43 +25,37 @@ from embedlab.files import is_locked, locked
 from embedlab.processes import end_with_parent
 from embedlab.results.job_files import RUNNING
 
-EXTRAS = {"joblib": "joblib", "slurm": "slurm", "submitit_local": "slurm", "submitit_slurm": "slurm"}
+_KINDS = {"JoblibLauncher": "joblib", "LocalLauncher": "submitit_local", "SlurmLauncher": "slurm"}
 _PATIENCE = 120  # seconds, for jobs that are saving their place
 
 _busy = False
 
 
-def launcher_of(overrides: Sequence[str]) -> str:
-    return next((o.partition("=")[2] for o in reversed(overrides) if key_of(o) == "hydra/launcher"), "basic")
+def kind(config: DictConfig) -> str:
+    """`basic` stands for any that embedlab does not know."""
+    return _KINDS.get(str(config.hydra.launcher._target_).rpartition(".")[2], "basic")
 
 
-def arrange(overrides: Sequence[str]) -> list[str]:
+def arrange(sweep: Sweep, overrides: Sequence[str]) -> list[str]:
     """The overrides of a sweep whose jobs run side by side.
 
     The task is made to change last, or the first jobs would all wait for one embedding.
     """
-    launcher, given = launcher_of(overrides), {key_of(override): override for override in overrides}
-    if launcher not in EXTRAS:
-        return list(overrides)
-    overrides = sorted(overrides, key=lambda override: key_of(override) != "task")
+    launcher, hydra = kind(sweep.config), sweep.config.hydra
+    overrides = sorted(overrides, key=lambda override: launcher == "basic" or key_of(override) != "task")
     if launcher not in ("joblib", "submitit_local"):
         return overrides
-    cores = usable_cores()
-    at_once = math.prod(
-        len(values_of(o)) for key, o in given.items() if "=" in o and not key.startswith("hydra")
-    )
+    cores, grid = usable_cores(), math.prod(map(len, sweep.values.values()))
+    at_once = hydra.sweeper.get("n_jobs", 1) if sweep.has_sweeper else grid
     if launcher == "joblib":
-        threads = values_of(given["threads"]) if "threads" in given else []
-        wanted = max(1, cores // max([1, *(int(count) for count in threads if count.isdecimal())]))
-        if jobs := given.get("hydra.launcher.n_jobs"):
-            if not (count := jobs.partition("=")[2]).lstrip("-").isdecimal() or not int(count):
-                raise EmbedlabError(
-                    f"hydra.launcher.n_jobs must be a whole number other than 0, not {count}."
-                )
-            wanted = int(count) if int(count) > 0 else max(1, cores + 1 + int(count))
-        at_once = min(at_once, wanted)
+        threads = sweep.values.get("threads") or [str(sweep.config.threads)]
+        if not (count := hydra.launcher.n_jobs):
+            raise EmbedlabError("hydra.launcher.n_jobs must be a whole number other than 0, not 0.")
+        if count == -1:  # joblib's default
+            count = max(1, cores // max([1, *(int(number) for number in threads if number.isdecimal())]))
+        at_once = min(at_once, count if count > 0 else max(1, cores + 1 + count))
         overrides += [f"hydra.launcher.n_jobs={at_once}", "hydra.launcher.batch_size=1"]
-    return overrides + [f"jobs_at_once={at_once}"] * ("threads" not in given)
+    return overrides + [f"jobs_at_once={at_once}"] * ("threads" not in sweep.values)
 
 
 @contextmanager

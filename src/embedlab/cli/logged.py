@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from embedlab.cli.translate import Config
 from embedlab.results.result import Result
 from embedlab.results.spelling import name_of
 
 
-def keys(config: Config, result: Result) -> dict[str, Any]:
+def keys(config: Mapping[str, Any], result: Result) -> dict[str, Any]:
     """Keys to group and filter runs by. W&B would take a dot for nesting."""
     own = {"name": name_of(result), "embedding": result.embedding, "combination": result.combination}
     own |= {"sources": "+".join(result.sources), "data": config["data"]["name"], "seed": config["seed"]}

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -56,6 +57,8 @@ def _run(command: str, arguments: list[str]) -> None:
         from importlib.metadata import version
 
         print(f"embedlab {version('embedlab')}")
+    elif command in ("-sc", "--shell-completion"):
+        _complete(arguments)
     elif command not in help.COMMANDS:
         raise EmbedlabError(f"There is no command {command!r}: {suggest(command, help.COMMANDS)}")
     elif "-h" in arguments or "--help" in arguments:
@@ -63,6 +66,16 @@ def _run(command: str, arguments: list[str]) -> None:
     elif command in ("study", "report", "dashboard", "store"):
         import_module(f"embedlab.cli.{command}").run(arguments)
     else:
-        from embedlab.cli import hydra_app
+        import_module("embedlab.cli.launch").run(command, arguments)
 
-        hydra_app.run(command, arguments)
+
+def _complete(arguments: list[str]) -> None:
+    """A shell asks the program alone, and gives the line so far in COMP_LINE."""
+    typed = re.search(r"\bembedlab\s+([a-z]+)\s", os.environ.get("COMP_LINE", ""))
+    command = typed[1] if typed else ""
+    if command in ("train", "evaluate", "export", "tag", "parse", "study") or "query" not in "".join(
+        arguments
+    ):
+        _run(command or "evaluate", ["-sc", *arguments])
+    elif not typed:
+        print(" ".join(help.COMMANDS))

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from embedlab import partials
-from embedlab.cli import translate
 from embedlab.cli.arguments import check_keys
-from embedlab.cli.context import LAUNCH
+from embedlab.config.compose import LAUNCH
+from embedlab.config.parts import part_of
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.tracking import Job
 from embedlab.files import expand
@@ -56,9 +56,9 @@ def publish(sweep: Sweep, folder: Path, setting: str, words: Sequence[str] = ())
 
 def log(standings: Standings, path: Path, logger: Mapping[str, Any], config: Mapping[str, Any]) -> None:
     """The sweep's summary, as one more run of its group."""
-    part = translate.part(logger)
+    part = part_of(logger, "logger")
     if part.load().takes_leaderboard and standings.rankings:
-        tracker = part.load()(Job("summary", "summary", LAUNCH, path.parent, config), **part.settings)
+        tracker = part.build(Job("summary", "summary", LAUNCH, path.parent, config))
         pages = {"report": path.read_text("utf-8"), **page.figures(standings)}
         tracker.leaderboard(list(tables.leaderboard(standings)), pages)
         tracker.close(failed=False)

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from rich.filesize import decimal
 
-from embedlab.cli import hydra_app
-from embedlab.cli.arguments import check_keys, key_of
+from embedlab.cli.arguments import check_keys
+from embedlab.config.compose import Composer
+from embedlab.config.options import Options
+from embedlab.config.overrides import key_of, prepare
 from embedlab.errors import EmbedlabError
 from embedlab.files import expand
 from embedlab.store.entries import Store
@@ -14,7 +16,9 @@ from embedlab.store.inventory import choose, contents, is_store, remove
 
 def run(arguments: Sequence[str]) -> None:
     check_keys("store", arguments, store="FOLDER", remove="NAME,NAME")
-    root = expand(hydra_app.compose("train", [a for a in arguments if key_of(a) == "store"])["store"])
+    root = expand(
+        Composer("train", Options()).compose(prepare([a for a in arguments if key_of(a) == "store"])).store
+    )
     if not root.is_dir():
         raise EmbedlabError(f"There is no store at {root}: store=FOLDER names another.")
     items = contents(store := Store(root))

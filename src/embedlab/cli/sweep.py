@@ -4,17 +4,21 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
+from hydra.core.global_hydra import GlobalHydra
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
 from embedlab import progress
 from embedlab.cli import faults
-from embedlab.cli.context import LAUNCH, Context
+from embedlab.cli.context import Context
 from embedlab.cli.plan import Plan
+from embedlab.config.compose import LAUNCH
+from embedlab.config.sweeps import has_sweeper
 from embedlab.errors import EmbedlabError
 from embedlab.guard import record, rule
 from embedlab.results import job_files
@@ -26,6 +30,7 @@ folders: list[Path] = []
 """That of this launch's sweep, once Hydra has named it."""
 losses: list[str] = []
 """Why a launcher gave up, which may have kept jobs from starting."""
+_sweeper: list[bool] = []
 _logger: dict[str, Any] = {}
 _locks: dict[Path, BaseFileLock] = {}
 
@@ -38,10 +43,7 @@ class Refused(BaseException):
 
 
 class Claim(Callback):
-    """Checks the launch before Hydra writes anything, and holds a sweep's folder while the process lives.
-
-    Jobs read `launch` from the config.
-    """
+    """Checks the launch before Hydra writes anything, and holds a sweep's folder while the process lives."""
 
     def __init__(self, launch: str) -> None:
         self.launch = launch
@@ -50,7 +52,8 @@ class Claim(Callback):
         _check(Plan.add_run, config)
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
-        _check(Plan.add_sweep, config)
+        loader = GlobalHydra.instance().config_loader()
+        _check(partial(Plan.add_sweep, loader=loader), config)
         folders[:] = [folder := Path(config.hydra.sweep.dir)]
         try:
             _locks.setdefault(folder, FileLock(folder / job_files.LOCK)).acquire(blocking=False)
@@ -58,6 +61,7 @@ class Claim(Callback):
             saved = OmegaConf.to_yaml(config).replace("\n", os.linesep)  # as Hydra is about to
             record.note(folder / job_files.MULTIRUN, saved.encode())
             _logger.update(OmegaConf.to_container(config.logger, resolve=True))  # type: ignore[arg-type]
+            _sweeper[:] = [True] * has_sweeper(config.hydra)
         except Timeout:
             faults.stop(EmbedlabError(f"Another sweep is using {folder}: choose another hydra.sweep.dir."))
         except (OSError, EmbedlabError) as error:
@@ -66,7 +70,7 @@ class Claim(Callback):
 
 def _check(add: Callable[[Plan, DictConfig], None], config: DictConfig) -> None:
     try:
-        add(plan := Plan(), config)
+        add(plan := Plan(GlobalHydra.instance().hydra.task_name), config)  # type: ignore[union-attr]
         plan.check()
         plan.clear_partials()
     except Exception as error:
@@ -117,5 +121,8 @@ def summarise(folder: Path) -> bool:
                 progress.note("\n".join(f"  failed: {job}" for job in jobs))
         for loss in dict.fromkeys(losses):
             progress.note(f"Error: {loss}")
+    if (optimum := folder / job_files.OPTIMUM).exists() and _sweeper:
+        record.note(optimum)
+        print(f"The sweeper's best settings, with their dev score, are in {optimum}:\n{optimum.read_text()}")
     report.log(standings, page, _logger, {"command": " && ".join(sweep.commands)})
     return not (sweep.failures or losses)

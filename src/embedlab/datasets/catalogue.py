@@ -51,8 +51,11 @@ def _read_once(read: Callable[[Files], Any], state: tuple[tuple[tuple[Path, str]
     return read([[path for path, _ in part] for part in state])
 
 
-def find(name: str, task: str) -> Dataset:
-    choices = {dataset.name: dataset for dataset in DATASETS if task in dataset.tasks}
+def find(name: str, task: str, kinds: Sequence[str] = ()) -> Dataset:
+    """Among those listed for the task; for one that is listed nowhere, among those of its `kinds`, or all."""
+    listed = [dataset for dataset in DATASETS if task in dataset.tasks]
+    fitting = (dataset for kind in kinds for dataset in DATASETS if kind in dataset.tasks)
+    choices = {dataset.name: dataset for dataset in reversed(listed or list(fitting) or DATASETS)}
     if name not in choices:
         raise EmbedlabError(f"task={task} has no data set {name!r}: {suggest(name, choices)}")
     return choices[name]

@@ -10,13 +10,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from embedlab import progress
 from embedlab.experiment.wandb_mode import Outage, mode_of, project_of
 from embedlab.formats.vectors.write import write_vectors
 from embedlab.results import job_files
 from embedlab.runtime import Point
+from embedlab.settings import SWITCH, Rule, one_of, or_null
 from embedlab.store.entries import Entry
 from embedlab.store.vectors import open_embedding
 
@@ -76,6 +77,10 @@ class WandbTracker(Tracker):
     """One W&B run, offline if it cannot be online. If that fails too, the job says so once and goes on."""
 
     takes_leaderboard = True
+    rules: ClassVar[Mapping[str, Rule]] = {
+        "mode": or_null(one_of("offline", "online", "disabled")),
+        "artifacts": SWITCH,
+    }
 
     def __init__(
         self, job: Job, *, mode: str | None, project: str | None, entity: str | None, artifacts: bool

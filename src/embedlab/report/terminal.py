@@ -18,6 +18,7 @@ from embedlab.results.spelling import name_of
 from embedlab.results.standings import Standings
 
 _COLUMNS_A_TABLE = 5
+_SHARING = dict.fromkeys(["Analogy", "Similarity"], "Word tasks")
 _MARKS = "+: a combination above every embedding inside it. ++: significantly so."
 
 
@@ -44,8 +45,9 @@ def print_standings(standings: Standings) -> None:
     stream = getattr(sys.stdout, "unescaped", sys.stdout)  # for bold and underlining
     console = Console(file=stream, highlight=False, markup=False, emoji=False)
     notes = [KEY]
-    for title, tagging in ("Tagging", True), ("Word tasks", False):
-        columns = [column for column in standings.grid.columns if (column.family == "Tagging") == tagging]
+    titles = {column: _SHARING.get(column.family, column.family) for column in standings.grid.columns}
+    for title in dict.fromkeys(titles.values()):
+        columns = [column for column in titles if titles[column] == title]
         parts = -(-len(columns) // _COLUMNS_A_TABLE)
         for part in range(parts):
             own = table(

@@ -24,7 +24,7 @@ class Column(NamedTuple):
     dataset: str
     variant: str  # the settings that tell it from others of that task and data set
     metric: str
-    family: str  # Tagging, Analogy or Similarity
+    family: str  # the title of its table
 
     @property
     def about(self) -> str:
@@ -126,14 +126,14 @@ class Grid:
         metrics = {run.result.task: run.result.metric for run in scored if run.result.metric}
         places = _names(scored, lambda result: (result.task, result.dataset), _task_facets)
         columns = {
-            run: Column(place[0], place[1], variant, metrics.get(run.result.task, ""), _family(run.result))
+            run: Column(place[0], place[1], variant, metrics.get(run.result.task, ""), run.result.family)
             for run, (place, variant) in zip(scored, places, strict=True)
         }
         for row in rows.values():
             for column in dict.fromkeys(columns[run] for run in row.runs if run in columns):
                 row.cells[column] = Cell.of([run for run in row.runs if columns.get(run) == column])
         ordered = sorted(rows.values(), key=lambda row: (not row.is_random, row.is_combined))
-        families = ("Tagging", "Analogy", "Similarity")
+        families = ["Tagging", "Analogy", "Similarity", *(column.family for column in columns.values())]
         return cls(ordered, sorted(dict.fromkeys(columns.values()), key=lambda c: families.index(c.family)))
 
     def scored(self, column: Column) -> list[Row]:
@@ -165,12 +165,6 @@ def _has_seed(provenance: Mapping[str, Any]) -> bool:
 
 def _seconds(provenance: Mapping[str, Any]) -> float:
     return float(provenance.get("seconds", 0)) + sum(map(_seconds, provenance.get("sources", [])))
-
-
-def _family(result: Result) -> str:
-    return (
-        "Tagging" if "tagger" in result.details else "Analogy" if result.task == "analogy" else "Similarity"
-    )
 
 
 def _embedding_facets(result: Result) -> Facets:

@@ -19,6 +19,7 @@ ARTIFACT = "wandb/vectors.safetensors"
 SEARCH_EXPORT = "auto-{}.bin"  # with six digits of the vectors' digest
 RUNNING, LOCK = ".running", ".lock"  # held by a job in its folder, and by a sweep in its own
 MULTIRUN, OF_HYDRA = "multirun.yaml", ("config.yaml", "hydra.yaml", "overrides.yaml")
+OPTIMUM = "optimization_results.yaml"  # a sweeper's
 OF_A_SWEEP = (SWEEP, MULTIRUN, LOCK)
 PAGE, TABLES = "report.html", ("tables.md", "tables.tex", "tables.csv", "comparisons.csv")
 

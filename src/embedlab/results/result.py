@@ -31,6 +31,12 @@ class Result:
     sweep: str = ""
     overrides: list[str] = field(default_factory=list)
     inputs: dict[str, str] = field(default_factory=dict)  # hashes of the `corpus` and of the task's `data`
+    family: str = ""  # of the task: the title of its table
+
+    def __post_init__(self) -> None:
+        if self.task and not self.family:  # the first release did not record it
+            earlier = "Tagging" if "tagger" in self.details else "Analogy" if self.task == "analogy" else ""
+            object.__setattr__(self, "family", earlier or "Similarity")
 
     def __repr__(self) -> str:
         shown = ("embedding", "task", "dataset", "metric", "score", "ci95", "coverage")

@@ -1,13 +1,13 @@
 """The course of a search, in two rounds.
 
-The first climbs by small changes from recipes that the sources' scores suggest, and judges tagging by a
-stand-in. That ranks unlike embeddings as the tagger does, but not close ones, and is blind to the rows'
-lengths. So in the final round, if there is time, the tagger itself chooses among a few, and sets the taper.
+The first climbs by small changes from recipes that the sources' scores suggest, and scores tagging by a
+proxy. That ranks unlike embeddings as the tagger does, but not close ones, and is blind to the rows' lengths.
+So in the final round, if there is time, the tagger itself chooses among a few, and sets the taper.
 """
 
 import random
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any, ClassVar
@@ -15,22 +15,35 @@ from typing import Any, ClassVar
 from embedlab import progress
 from embedlab.combine.base import check_reduces
 from embedlab.combine.blend import Blend
+from embedlab.component import Component
 from embedlab.embedding import Embedding
+from embedlab.experiment.lab import Lab
+from embedlab.experiment.sources import Combined, Grid, noting
 from embedlab.runtime import Runtime
 from embedlab.search.candidates import Candidate, Mixer, changes, starts
 from embedlab.search.evaluators import DevEvaluator
 from embedlab.search.goal import Goal, Scores
+from embedlab.search.tuning import Searching
+from embedlab.settings import COUNT, POSITIVE, SEED, SWITCH, WIDTH, Rule
+from embedlab.store.entries import Entry
+from embedlab.store.vectors import open_embedding
 
-_LEAST_GAIN = 0.02  # in worth; with less, the search would follow the luck of its dev items
+_LEAST_GAIN = 0.02  # in worth; with less, the search would follow the noise of its dev items
 _TAPERS = (0.15, 0.3)
 _FINALISTS = 2 + len(_TAPERS)
 
 
 @dataclass(frozen=True)
-class Auto:
-    store_id: ClassVar[str] = "embedlab.experiment.auto.search.Auto"
-    version: ClassVar[int] = 1 + Blend.version  # since its vectors are a blend's
-    keeps_one_source: ClassVar[bool] = False
+class Auto(Component):
+    store_id = "embedlab.experiment.auto.search.Auto"
+    version = 1 + Blend.version  # since its vectors are a blend's
+    rules: ClassVar[Mapping[str, Rule]] = {
+        "dim": WIDTH,
+        "seconds": POSITIVE,
+        "trials": COUNT,
+        "stand_in": SWITCH,
+        "seed": SEED,
+    }
 
     dim: int
     seconds: float
@@ -39,22 +52,35 @@ class Auto:
     seed: int
 
     def search(
-        self, sources: Sequence[Embedding], vocabulary: str, judges: Sequence[DevEvaluator], runtime: Runtime
+        self,
+        sources: Sequence[Embedding],
+        vocabulary: str,
+        evaluators: Sequence[DevEvaluator],
+        runtime: Runtime,
     ) -> tuple[Candidate, dict[str, Any]]:
         """The best, and a record of the search. The sources and one recipe are scored whatever the time."""
         check_reduces(sum(source.dim for source in sources), self.dim)
         with progress.bar("auto") as update, progress.without_bars():
             clock, mixer = _Clock(self.seconds, update), Mixer(sources, vocabulary, self.dim)
             goal, aligned, tagger_seconds = Goal(runtime), list(mixer.sources()), 0.0
-            chosen = [judge.quickest() if self.stand_in else judge for judge in judges]
-            for judge in sorted(chosen, key=lambda judge: (judge.is_tagging, not judge.small)):  # cheap first
+            chosen = [evaluator.quickest() if self.stand_in else evaluator for evaluator in evaluators]
+            for evaluator in sorted(
+                chosen, key=lambda evaluator: (evaluator.trains, not evaluator.proxy)
+            ):  # cheap first
                 began = clock.spent
-                goal.add(judge, aligned)
+                goal.add(evaluator, aligned)
                 tagger_seconds += (
-                    judge.is_tagging * (clock.spent - began) / len(aligned) * judge.times_quicker
+                    evaluator.trains
+                    * (clock.spent - began)
+                    / len(aligned)
+                    * (evaluator.proxy.speedup if evaluator.proxy else 1)
                 )
             goal.check()
-            taggers = [judge for judge in judges if judge.is_tagging and judge.name in goal.judges]
+            taggers = [
+                evaluator
+                for evaluator in evaluators
+                if evaluator.trains and evaluator.name in goal.evaluators
+            ]
             has_final = bool(taggers) and 3 * tagger_seconds < 0.8 * self.seconds - clock.spent
             reserved = min((1 + _FINALISTS) * tagger_seconds, 0.8 * self.seconds - clock.spent) * has_final
 
@@ -67,17 +93,55 @@ class Auto:
             first.run(islice(climb, self.trials), self.seconds - reserved)
             record, last = {"trials": first.records()}, first
             if has_final:
-                # Against the source that the stand-in found best.
-                for judge in (judge for judge in taggers if goal.judges[judge.name].small):
-                    goal.add(judge, [aligned[goal.of_sources[judge.name].index(goal.best[judge.name])]])
+                # Against the source that the proxy found best.
+                for evaluator in (
+                    evaluator for evaluator in taggers if goal.evaluators[evaluator.name].proxy
+                ):
+                    goal.add(
+                        evaluator, [aligned[goal.of_sources[evaluator.name].index(goal.best[evaluator.name])]]
+                    )
                 last = _Round(goal, mixer, clock)
                 last.run(_finalists(first, last), self.seconds)
                 record["finals"] = last.records()
         return last.best, {
             **{"recipe": last.best.settings(self.dim), "dev_scores": last.tried[last.best]},
             **{"best_of_sources": goal.best, **record},
-            "word_tasks": [judge.name for judge in judges if not judge.is_tagging],
         }
+
+
+@dataclass(frozen=True)
+class Searched(Searching):
+    """A combination whose part is `Auto`."""
+
+    source: Combined
+
+    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = {}) -> dict[str, Any]:
+        return {
+            **self.source.identity(lab, inputs),
+            "judge": [task.identity(lab) for task in self.evaluators],
+        }
+
+    def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
+        """The vectors are made as the recipe alone makes them, to the byte."""
+        part, vocabulary, sources = (
+            self.source.part,
+            self.source.vocabulary,
+            list(map(open_embedding, inputs)),
+        )
+        best, record = part.build().search(sources, vocabulary, self.evaluators, runtime.untracked())
+        blend, preparation = best.parts(part.settings["dim"])
+        embedding = blend.combine(sources, runtime, vocabulary, preparation)
+        record["word_tasks"] = self.word_tasks
+        return noting(embedding, settings=part.settings, search=record, **self.as_asked(inputs))
+
+    def settings(self, lab: Lab, grid: Grid = {}) -> dict[str, Any]:
+        settings = self.source.settings(lab)
+        settings["auto.tasks"] = [f"{task.name}:{task.recipe.origin.title}" for task in self.evaluators]
+        for evaluator in self.evaluators:
+            settings |= evaluator.settings(lab)
+        for name in sorted(self.source.part.settings.keys() - {"dim", "seed"}):
+            settings[f"auto.{name}"] = settings.pop(f"combination.{name}")
+        return settings
 
 
 @dataclass

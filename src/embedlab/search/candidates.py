@@ -79,17 +79,20 @@ class Mixer:
 
 def starts(goal: Goal, mixer: Mixer) -> Iterator[Candidate]:
     """A source that is first on some task keeps its directions. One that is first on word tasks is heard."""
-    count, tasks = len(mixer.widths), list(goal.judges.values())
+    count, tasks = len(mixer.widths), list(goal.evaluators.values())
 
-    def leads(judges: Sequence[DevEvaluator]) -> list[list[float]]:
-        return [[goal.lead(j.name, goal.of_sources[j.name][own]) for j in judges] for own in range(count)]
+    def leads(evaluators: Sequence[DevEvaluator]) -> list[list[float]]:
+        return [
+            [goal.lead(task.name, goal.of_sources[task.name][own]) for task in evaluators]
+            for own in range(count)
+        ]
 
     def rungs(values: Sequence[float]) -> tuple[float, ...]:
         wanted = (0.25 + 0.75 * math.exp(value - max(values)) for value in values)
         return tuple(min(_LADDER, key=lambda rung: abs(rung - own)) for own in wanted)
 
     everywhere = leads(tasks)
-    heard = leads([judge for judge in tasks if not judge.is_tagging] or tasks)
+    heard = leads([evaluator for evaluator in tasks if not evaluator.trains] or tasks)
     suggested = rungs(list(map(max, everywhere))), rungs([fmean(own) / 2 for own in heard])
     yield Candidate(*suggested)
     yield Candidate(*suggested, unit_length=False)

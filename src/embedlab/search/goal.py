@@ -23,23 +23,23 @@ _FAILED = -30.0  # the lead of no score
 class Goal:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
-        self.judges: dict[str, DevEvaluator] = {}
+        self.evaluators: dict[str, DevEvaluator] = {}
         self.best: dict[str, float] = {}
         self.margins: dict[str, float] = {}
         self.of_sources: dict[str, list[float | None]] = {}
 
-    def add(self, judge: DevEvaluator, sources: Sequence[Embedding]) -> None:
-        """Trials meet the judges in this order. One of the same name is replaced."""
-        scores, margins = zip(*(judge.measure(source, self.runtime) for source in sources), strict=True)
+    def add(self, evaluator: DevEvaluator, sources: Sequence[Embedding]) -> None:
+        """Trials meet the evaluators in this order. One of the same name is replaced."""
+        scores, margins = zip(*(evaluator.measure(source, self.runtime) for source in sources), strict=True)
         if not (known := [score for score in scores if score is not None]):
-            progress.warn(f"auto leaves out {judge.name}, on whose dev items no source has a score.")
+            progress.warn(f"auto leaves out {evaluator.name}, on whose dev items no source has a score.")
             return
-        name = judge.name
-        self.judges[name], self.best[name], self.of_sources[name] = judge, max(known), list(scores)
+        name = evaluator.name
+        self.evaluators[name], self.best[name], self.of_sources[name] = evaluator, max(known), list(scores)
         self.margins[name] = max(margins[scores.index(max(known))] or 1, 0.1)
 
     def check(self) -> None:
-        if not self.judges:
+        if not self.evaluators:
             raise EmbedlabError("auto has no task to go by: the sources know too few of their dev items.")
 
     def lead(self, task: str, score: float | None) -> float:
@@ -47,13 +47,13 @@ class Goal:
 
     def worth(self, scores: Scores) -> float:
         """A task that a trial did not reach counts as failed."""
-        return fmean(-math.exp(-self.lead(task, scores.get(task))) for task in self.judges)
+        return fmean(-math.exp(-self.lead(task, scores.get(task))) for task in self.evaluators)
 
     def scores(self, embedding: Embedding, rival: Scores | None) -> Scores:
         found: dict[str, float | None] = {}
         hoped = {task: own and own + _HOPE * self.margins[task] for task, own in (rival or {}).items()}
-        for task, judge in self.judges.items():
+        for task, evaluator in self.evaluators.items():
             if rival and self.worth(hoped | found) < self.worth(rival):
                 break
-            found[task] = judge.score(embedding, self.runtime)
+            found[task] = evaluator.score(embedding, self.runtime)
         return found

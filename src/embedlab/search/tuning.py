@@ -1,38 +1,120 @@
-"""Choosing settings on dev data."""
+"""Choosing the settings of any source, or of a task, from a grid, on dev data."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
 from embedlab import progress
+from embedlab.embedding import Embedding
 from embedlab.errors import DivergedError, OutOfRangeError
-from embedlab.experiment.recipes import Part
+from embedlab.experiment.lab import Lab
+from embedlab.experiment.scoring import TaskRecipe
+from embedlab.experiment.sources import Grid, Source, noting
+from embedlab.runtime import Runtime
+from embedlab.search.evaluators import DevEvaluator
+from embedlab.store.entries import Entry, fingerprint
 
 
-def best_settings(
-    part: Part, dev_score: Callable[[Mapping[str, Any]], float | None]
+@dataclass(frozen=True)
+class Searching(Source):
+    """A source that chooses how to build another, on the dev data of some tasks."""
+
+    source: Source
+    evaluators: Sequence[DevEvaluator]
+
+    name = property(lambda self: self.source.name)
+    members = property(lambda self: self.source.members)
+    combination = property(lambda self: self.source.combination)
+    corpora = property(lambda self: self.source.corpora)
+    scaled_by = property(lambda self: self.source.scaled_by)
+
+    def inputs(self, lab: Lab) -> list[Entry]:
+        _ = [
+            evaluator.view for evaluator in self.evaluators
+        ]  # first, so that a fault there costs no training
+        return self.source.inputs(lab)
+
+    def as_asked(self, inputs: Sequence[Entry]) -> dict[str, Any]:
+        judged_on = fingerprint([fingerprint(evaluator.items) for evaluator in self.evaluators])
+        return {**self.source.as_asked(inputs), "judged_on": judged_on}
+
+    @property
+    def word_tasks(self) -> list[str]:
+        """Those whose test items it has seen a part of."""
+        return [evaluator.name for evaluator in self.evaluators if evaluator.recipe.kind.holds_out]
+
+
+@dataclass(frozen=True)
+class Tuned(Searching):
+    """By its one evaluator."""
+
+    grid: Grid
+
+    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = {}) -> dict[str, Any]:
+        return {**self.source.identity(lab, inputs, self.grid), "judge": self.evaluators[0].identity(lab)}
+
+    def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
+        def score(point: Mapping[str, Any]) -> float | None:
+            quiet = runtime.untracked()
+            return self.evaluators[0].score(self.source.updated(point).build(inputs, quiet), quiet)
+
+        best, trials = best_point(self.name, self.grid, score)
+        return noting(
+            self.source.updated(best).build(inputs, runtime),
+            tuning=trials,
+            word_tasks=self.word_tasks,
+            **self.as_asked(inputs),
+        )
+
+    def settings(self, lab: Lab, grid: Grid = {}) -> dict[str, Any]:
+        (evaluator,) = self.evaluators
+        dataset = {"combination.dataset": evaluator.recipe.origin.dataset}
+        return self.source.settings(lab, self.grid) | dataset | evaluator.settings(lab)
+
+
+@dataclass(frozen=True)
+class TunedTask(TaskRecipe):
+    """Its settings are chosen anew for each embedding."""
+
+    choices: Grid = field(default_factory=dict)
+
+    @property
+    def grid(self) -> Grid:
+        return self.choices
+
+    def chosen(self, embedding: Embedding, runtime: Runtime) -> tuple[Mapping[str, Any], dict[str, Any]]:
+        evaluator, quiet = DevEvaluator(self), runtime.untracked()
+        best, trials = best_point(
+            self.part.name, self.grid, lambda point: evaluator.score(embedding, quiet, point)
+        )
+        return best, {"tuning": trials}
+
+
+def best_point(
+    name: str, grid: Grid, dev_score: Callable[[Mapping[str, Any]], float | None]
 ) -> tuple[dict[str, Any], list[Any]]:
-    """The part's settings with the best point of its grid, and every trial. One that diverges only loses."""
+    """The best point of the grid, and every trial. One that diverges only loses."""
     trials: list[dict[str, Any]] = []
     out_of_range = []
-    for values in product(*part.grid.values()):
-        point = dict(zip(part.grid, values, strict=True))
+    for values in product(*grid.values()):
+        point = dict(zip(grid, values, strict=True))
         try:
-            score = dev_score({**part.settings, **point})
+            score = dev_score(point)
         except DivergedError as error:
             out_of_range += [error] * isinstance(error, OutOfRangeError)
             score = None
         if score is not None and not math.isfinite(score):
             score = None
         trials.append({"settings": point, "dev_score": score})
-        shown = " ".join(f"{name}={value}" for name, value in point.items())
+        shown = " ".join(f"{key}={value}" for key, value in point.items())
         progress.note(
-            f"tuning {part.name}: {shown} {'diverged' if score is None else f'gives {score:.2f} on dev'}"
+            f"tuning {name}: {shown} {'diverged' if score is None else f'gives {score:.2f} on dev'}"
         )
-    finished: list[Any] = [trial for trial in trials if trial["dev_score"] is not None]
+    finished = [trial for trial in trials if trial["dev_score"] is not None]
     if out_of_range and not finished:  # it names the setting, which need not be of the grid
         raise out_of_range[0]
     if not finished:
-        raise DivergedError(f"every trial for {part.name}", "the values of lr_grid", "no score")
-    return {**part.settings, **max(finished, key=lambda trial: trial["dev_score"])["settings"]}, trials
+        raise DivergedError(f"every trial for {name}", "the values of lr_grid", "no score")
+    return max(finished, key=lambda trial: trial["dev_score"])["settings"], trials

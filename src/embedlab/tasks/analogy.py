@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedlab.embedding import Embedding
-from embedlab.formats.benchmarks import Question
+from embedlab.formats.benchmarks import Question, read_questions
 from embedlab.matrices import unit_rows
 from embedlab.runtime import Runtime
-from embedlab.tasks.base import Score, Task, side_by_side
+from embedlab.settings import COUNT, Rule, one_of
+from embedlab.tasks.base import Origin, Score, side_by_side
+from embedlab.tasks.benchmark import WordBenchmark
 from embedlab.tasks.intervals import at_least_wilson, estimate
 from embedlab.tasks.outcomes import Mask, Questions
 
@@ -22,14 +24,21 @@ Rows = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
-class Analogy(Task):
+class Analogy(WordBenchmark):
+    store_id = "embedlab.tasks.analogy.Analogy"
     version = 2
     key_defaults: ClassVar[Mapping[str, Any]] = {"method": "add"}
-    section = "analogy"
+    rules: ClassVar[Mapping[str, Rule]] = {"candidates": COUNT, "method": one_of("add", "mul")}
+    section, family, kinds = "analogy", "Analogy", ("analogy",)
+    layout_rules: ClassVar[Mapping[str, Rule]] = {}
 
     questions: Sequence[Question]
     candidates: int = 300_000  # only this many of the most frequent words count as known
     method: str = "add"  # 3CosAdd, or mul for 3CosMul (Levy and Goldberg, 2014)
+
+    @classmethod
+    def read(cls, origin: Origin) -> list[Question]:
+        return read_questions(origin.source())
 
     def outcomes(self, embedding: Embedding) -> Questions:
         rows = embedding.rows((word for question in self.questions for word in question[:4]), fold=True)

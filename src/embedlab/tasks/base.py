@@ -1,17 +1,53 @@
-"""What a task is, and what it gives."""
+"""What a task is, where its data comes from, and what it gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from embedlab.component import Component
+from embedlab.datasets import catalogue
 from embedlab.embedding import Embedding
+from embedlab.errors import EmbedlabError
+from embedlab.formats.benchmarks import read_pairs
+from embedlab.formats.paths import find_one
+from embedlab.formats.source import Source
 from embedlab.matrices import Matrix
 from embedlab.runtime import Runtime
+from embedlab.settings import COLUMN, Rule, or_null
 from embedlab.tasks.outcomes import Outcomes
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The data of the task so named: the catalogue's `dataset`, or else the user's `files`, by their keys."""
+
+    task: str
+    dataset: str | None = None
+    files: Mapping[str, str | None] = field(default_factory=dict)
+    encoding: str = "utf-8"
+    layout: Mapping[str, Any] = field(default_factory=dict)  # how those are read, where not by default
+    data_dir: Path = Path("data")
+
+    @property
+    def title(self) -> str:
+        paths = list(self.files.values()) or [self.task]
+        return self.dataset or str(paths[-1] or paths[0])
+
+    def source(self, key: str = "path") -> Source:
+        return find_one(self.files[key] or "", self.encoding, "task.encoding")
+
+
+@dataclass(frozen=True)
+class TaskData:
+    items: Any  # plain values, whose content the store hashes
+    credit: str | None = None
+    model_labelled: bool = False
+    details: Mapping[str, Any] = field(default_factory=dict)  # for the result
 
 
 @dataclass(frozen=True)
@@ -28,30 +64,74 @@ class Score:
     kept: dict[str, bytes] = field(default_factory=dict)  # files that only the store gets
 
 
-class Task(ABC):
-    """Takes its data, and the `settings` of its file under conf/task."""
+class Proxy(NamedTuple):
+    """A cheaper form of a task, which ranks embeddings much as the task does."""
 
-    version: ClassVar[int] = 1  # raise it with any change to what the same settings give
-    key_defaults: ClassVar[
-        Mapping[str, Any]
-    ] = {}  # settings that leave the store's key alone at these values
+    settings: Mapping[str, Any]
+    speedup: float  # roughly
+    prepare: Callable[[Embedding], Embedding] = lambda embedding: embedding
+
+
+class Task(Component, ABC):
+    """Takes its items, if it has any, and the settings of its file under conf/task."""
+
     section: ClassVar[str] = "task"  # of the config, where its settings stand
+    family: ClassVar[str] = "Other tasks"  # the title of its table in a report
+    kinds: ClassVar[tuple[str, ...]] = ()  # of data set in the catalogue; with none, it may need no data
+    file_keys: ClassVar[tuple[str, ...]] = ("path",)  # that name the user's files; the first is needed
+    layout_rules: ClassVar[Mapping[str, Rule]] = {"rating_column": or_null(COLUMN)}
+    holds_out: ClassVar[bool] = False  # whether its dev view is taken out of its test items
 
     @abstractmethod
     def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score: ...
 
+    @classmethod
+    def dataset(cls, origin: Origin) -> catalogue.Dataset | None:
+        return catalogue.find(origin.dataset, origin.task, cls.kinds) if origin.dataset else None
+
+    @classmethod
+    def load(cls, origin: Origin) -> TaskData:
+        if dataset := cls.dataset(origin):
+            return TaskData(dataset.load(origin.data_dir), dataset.credit, dataset.model_labelled)
+        return TaskData(cls.read(origin))
+
+    @classmethod
+    def read(cls, origin: Origin) -> Any:
+        """The items in the user's files. By default, word pairs."""
+        return read_pairs(origin.source(), **origin.layout) if origin.files else None
+
+    @classmethod
+    def dev_view(cls, items: Any) -> Any:
+        """Items that a search may be scored on, with no test item among them. None if there are none."""
+        return None
+
+    @classmethod
+    def test_view(cls, data: TaskData, title: str) -> TaskData:
+        """For a task that `holds_out`: the data without its dev view."""
+        return data
+
     def dev_score(self, embedding: Embedding, runtime: Runtime) -> float | None:
-        """For a search. A task that has no dev items of its own is given those that it may use."""
-        return self.evaluate(embedding, runtime).score
+        """For a task without a dev view, or one that can give the score on it sooner than `evaluate`."""
+        raise EmbedlabError(f"{type(self).__name__} has no dev_score.")
+
+    @classmethod
+    def proxy(cls, origin: Origin, items: Any, settings: Mapping[str, Any]) -> Proxy | None:
+        return None
+
+    @classmethod
+    def remarks(cls, items: Any, outcomes: Outcomes | None) -> dict[str, Any]:
+        """Details that are not stored, so that a score of any release gets them."""
+        return {}
 
 
 def side_by_side(embedding: Embedding, words: Sequence[str]) -> str:
     """For a result without a score, whose cause is often a prefix, a suffix or another language."""
     missing = (word for word, row in zip(words, embedding.rows(words, fold=True), strict=True) if row < 0)
-    ours, theirs = (
-        ", ".join(repr(word[:40]) for word in own[:3]) for own in (embedding.words, [*dict.fromkeys(missing)])
+    known, unknown = (
+        ", ".join(repr(word[:40]) for word in some[:3])
+        for some in (embedding.words, [*dict.fromkeys(missing)])
     )
-    return f"; it has words like {ours}, and lacks {theirs}" if theirs else ""
+    return f"; it has words like {known}, and lacks {unknown}" if unknown else ""
 
 
 def vectors_of(

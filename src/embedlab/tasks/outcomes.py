@@ -60,6 +60,25 @@ class Outcomes(ABC):
 
 
 @dataclass(frozen=True, eq=False)
+class Items(Outcomes):
+    """For any task whose score is a mean over its items, such as texts or queries."""
+
+    items = "items"
+
+    scores: Floats  # 0 to 1, or NaN for one that is left out
+
+    @property
+    def covered(self) -> Mask:
+        return ~np.isnan(self.scores)
+
+    def scorer(self, chosen: Mask) -> Scorer:
+        return lambda times: 100 * (times @ self.scores[chosen]) / times.sum(axis=1)
+
+    def values(self) -> Floats:
+        return self.scores[:, None]
+
+
+@dataclass(frozen=True, eq=False)
 class Sentences(Outcomes):
     items = "sentences"
 

@@ -9,7 +9,8 @@ from embedlab.embedding import Embedding
 from embedlab.formats.benchmarks import Pair
 from embedlab.matrices import unit_rows
 from embedlab.runtime import Runtime
-from embedlab.tasks.base import Score, Task, side_by_side, vectors_of
+from embedlab.tasks.base import Score, side_by_side, vectors_of
+from embedlab.tasks.benchmark import WordBenchmark
 from embedlab.tasks.intervals import estimate
 from embedlab.tasks.outcomes import Pairs
 
@@ -17,8 +18,10 @@ _FEWEST_PAIRS = 3  # two can only give 100 or -100
 
 
 @dataclass(frozen=True)
-class Similarity(Task):
+class Similarity(WordBenchmark):
+    store_id = "embedlab.tasks.similarity.Similarity"
     version = 2
+    family, kinds = "Similarity", ("similarity",)
 
     pairs: Sequence[Pair]
 

@@ -12,7 +12,7 @@ from embedlab.formats.tagged.universal import read_conllu
 
 MAX_LINES, MAX_CHARACTERS = 10_000_000, 500_000_000  # of all the files of a task
 
-_READERS = {
+FORMATS = {
     "columns": read_columns,
     "conllu": read_conllu,
     "jsonl": records.read_jsonl,
@@ -30,7 +30,7 @@ def read_tagged(source: Source, wanted: Wanted) -> Tagged:
     format = format_of(source, wanted) if wanted.format == "auto" else wanted.format
     if format not in ("columns", "conllu", "jsonl") and (wanted.word_column or wanted.tag_column):
         raise EmbedlabError(f"task.format={format} takes no task.word_column or task.tag_column.")
-    return _READERS[format](source, wanted)
+    return FORMATS[format](source, wanted)
 
 
 def format_of(source: Source, wanted: Wanted) -> str:

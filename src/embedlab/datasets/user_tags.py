@@ -29,7 +29,7 @@ _NAMES = [
 _LANGUAGES = {"english", "chinese", "arabic"}  # the folders of CoNLL-2012
 
 
-def own_splits(wanted: Wanted, paths: Sequence[str | None], encoding: str = "utf-8") -> tuple[Splits, str]:
+def user_splits(wanted: Wanted, paths: Sequence[str | None], encoding: str = "utf-8") -> tuple[Splits, str]:
     """From the paths of train, and of dev and test or None. Also says how they were split."""
     groups = [tagged_files(find_sources(path, encoding, "task.encoding")) if path else [] for path in paths]
     how = ["as given"] if all(groups) else []

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from embedlab import Embedding, EmbedlabError, Workbench
-from embedlab.datasets.own import own_splits
 from embedlab.datasets.splits import hold_out
+from embedlab.datasets.user_tags import user_splits
 from embedlab.formats.tagged.sentences import TaggedSentence, Wanted
 from tests.conftest import TOPICS
 
@@ -22,7 +22,7 @@ def folder(tmp_path):
 
 
 def split(train, dev=None, test=None, task="pos"):
-    splits, how = own_splits(Wanted(task), [path and str(path) for path in (train, dev, test)])
+    splits, how = user_splits(Wanted(task), [path and str(path) for path in (train, dev, test)])
     return [[sentence.words[0] for sentence in part] for part in splits], how
 
 
@@ -92,10 +92,10 @@ def test_a_file_given_as_dev_is_not_trained_on(folder):
 def test_one_odd_file_is_read_as_the_others_are(folder):
     usual, odd = "a NN B-NP O\nb NN I-NP B-LOC\n\n" * 2, "Oh UH B-INTJ B-PER\n"
     root = folder({"train": usual, "dev": odd, "test": usual})
-    assert own_splits(Wanted("chunk"), [str(root), None, None])[0].dev[0].tags == ["B-INTJ"]
+    assert user_splits(Wanted("chunk"), [str(root), None, None])[0].dev[0].tags == ["B-INTJ"]
     usual, odd = (f"1\ta\t_\t_\t_\t_\t_\t_\t_\t{misc}\n" for misc in ("Entity=(1)", "_"))
     root = folder({"train": usual, "dev": odd, "test": usual})
-    assert own_splits(Wanted("mention"), [str(root), None, None])[0].dev[0].tags == ["O"]
+    assert user_splits(Wanted("mention"), [str(root), None, None])[0].dev[0].tags == ["O"]
 
 
 def test_the_treebank_is_split_by_section_and_read_once(folder):

@@ -1,24 +1,22 @@
 """Applying a stored tagger to text that has no tags."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from embedlab.corpus.passages import read_passages
 from embedlab.embedding import Embedding
 from embedlab.formats.corpora import Reading
 from embedlab.formats.tagged.sentences import TaggedSentence
 from embedlab.formats.text import SENTENCE_END
-from embedlab.results.runs import Run
 from embedlab.tasks.tagging.network import Network
-from embedlab.tasks.tagging.task import WEIGHTS
 from embedlab.tasks.tagging.windows import Lookup
 
 _BATCH = 200_000  # words
 
 
-def tag_text(reading: Reading, run: Run, embedding: Embedding) -> Iterator[str]:
+def tag_text(reading: Reading, weights: Path, embedding: Embedding) -> Iterator[str]:
     """A word and its tag on each line, and a blank line after each sentence."""
-    assert run.score
-    network = Network.read(run.score / WEIGHTS)
+    network = Network.read(weights)
     for sentences in _batches(reading):
         lookup = Lookup(embedding, sentences)
         for sentence, tags in zip(

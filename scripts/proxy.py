@@ -5,10 +5,10 @@ from functools import cache
 from pathlib import Path
 from statistics import fmean
 
+from embedlab.experiment.recipes import TaskRecipe
 from scipy.stats import spearmanr
 
 from embedlab.cli import conf, translate
-from embedlab.experiment.recipes import TaskRecipe
 from embedlab.report.neighbours import stored_vectors
 from embedlab.results.grid import Grid
 from embedlab.results.sweeps import read_sweep

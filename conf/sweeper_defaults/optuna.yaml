@@ -1,0 +1,2 @@
+# @package hydra.sweeper
+direction: maximize  # a job returns its dev score

@@ -1,0 +1,68 @@
+"""All that a job's settings name for reading, whether or not the job uses it."""
+
+import glob
+import importlib.util
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from omegaconf.errors import OmegaConfBaseException
+
+from embedlab.component import Part
+from embedlab.datasets.pretrained import PRETRAINED
+from embedlab.errors import EmbedlabError
+from embedlab.formats.paths import InputPattern
+from embedlab.store.ownership import KEY
+
+
+def inputs(config: Mapping[Any, Any], base: Path | None = None) -> list[InputPattern]:
+    """Paths are relative to `base`."""
+    keys = ["corpus.path", "text.path"]
+    with suppress(EmbedlabError, AttributeError):  # the job reports a faulty class
+        keys += [f"task.{key}" for key in Part("task", text(config, "task._target_")).load().file_keys]
+    named = [(key, text(config, key)) for key in keys]
+    models = ["random", *(value(config, "models") or ())]
+    vectors = [("embedding.path", text(config, "embedding.path"))]
+    vectors += [("embedding.sources", name) for name in sources(config) if name not in models]
+    for key, name in vectors:
+        if name and (name not in PRETRAINED or Path(name).is_file()):
+            arrays = Path(name).parent / f"{glob.escape(Path(name).name)}.*np[yz]"  # gensim's side files
+            named += [(key, name), (key, str(arrays))]
+    if store := text(config, "store"):
+        named.append(("store", f"{store}/*/{KEY}*"))
+    if pipeline := text(config, "pipeline"):
+        spec = importlib.util.find_spec(pipeline) if pipeline.isidentifier() else None
+        named += [
+            ("pipeline", folder) for folder in (pipeline, *((spec and spec.submodule_search_locations) or ()))
+        ]
+    shared = [
+        ("data_dir", text(config, "data_dir")),
+        ("GENSIM_DATA_DIR", os.environ.get("GENSIM_DATA_DIR", "~/gensim-data")),
+    ]
+    base = base or Path.cwd()
+    return [
+        InputPattern(key, name, base, shared=(key, name) in shared) for key, name in (*named, *shared) if name
+    ]
+
+
+def value(config: Any, key: str) -> Any:
+    """None for a setting that is missing or faulty. The job reports the fault."""
+    with suppress(OmegaConfBaseException, TypeError):
+        for name in key.split("."):
+            if name not in list(config):  # OmegaConf takes milliseconds to word a KeyError
+                return None
+            config = config[name]
+        return config
+    return None
+
+
+def text(config: Any, key: str) -> str:
+    return str(value(config, key) or "")
+
+
+def sources(config: Any) -> list[str]:
+    with suppress(OmegaConfBaseException, TypeError):
+        return list(map(str, value(config, "embedding.sources") or ()))
+    return []

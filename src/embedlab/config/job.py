@@ -1,0 +1,239 @@
+"""One job's settings as typed objects, which is the form in which the rest of embedlab gets them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
+
+from embedlab import progress, settings
+from embedlab.combine.preparation import Preparation
+from embedlab.component import Part
+from embedlab.config import rules
+from embedlab.config.compose import resolve
+from embedlab.config.options import UNCHOSEN, Options
+from embedlab.config.parts import is_search, part_of, with_grid
+from embedlab.cores import threads_for, usable_cores
+from embedlab.datasets import licensed
+from embedlab.datasets.pretrained import PRETRAINED
+from embedlab.errors import EmbedlabError, suggest
+from embedlab.experiment.corpora import CorpusRecipe, Tokens
+from embedlab.experiment.evaluation import Recipe
+from embedlab.experiment.lab import Lab
+from embedlab.experiment.outside import FromFile
+from embedlab.experiment.scoring import TaskRecipe
+from embedlab.experiment.sources import Combined, Source, Trained
+from embedlab.files import expand
+from embedlab.runtime import Runtime
+from embedlab.search.auto import Searched
+from embedlab.search.evaluators import DevEvaluator
+from embedlab.search.tuning import Tuned, TunedTask
+from embedlab.settings import ENCODING, NAME, PATH, one_of, or_null
+from embedlab.store.entries import Store
+from embedlab.tasks.base import Origin, Task
+from embedlab.training import flags
+
+_RANDOM = Part("random", "embedlab.models.random.Random")
+_OF_ANY_COMBINATION = {"vocabulary": one_of("intersection", "union"), "dataset": or_null(NAME)}
+
+
+class Job:
+    """Inputs and the store are relative to `base`, where Hydra has left that folder for the job's."""
+
+    def __init__(
+        self, config: DictConfig, options: Options, base: Path | None = None, tokens: Tokens | None = None
+    ) -> None:
+        self.values = resolve(config)
+        self._config, self._options, self._base, self._tokens = config, options, base, tokens
+        self._parts: list[tuple[Part, str]] = []  # in use, each with what stands before its settings
+        self._tasks: list[TaskRecipe] = []
+
+    def __getitem__(self, key: str) -> Any:
+        return self.values[key]
+
+    @cached_property
+    def lab(self) -> Lab:
+        trainer = self["trainer"]
+        runtime = Runtime(
+            threads_for(self["threads"] or max(1, usable_cores() // self["jobs_at_once"])),
+            yielding=not (self["threads"] or self["repeatable"]),
+            flags={key: value for key, value in trainer.items() if key not in rules.RUNTIME},
+            **{key: value for key, value in trainer.items() if key in rules.RUNTIME},
+            **{key: self[key] for key in ("memory_mb", "repeatable", "checkpoint_seconds")},
+        )
+        store, data_dir = (expand(self._path(self[key])) for key in ("store", "data_dir"))
+        return Lab(Store(store), data_dir, runtime, self._path(self["pipeline"], if_there=True))
+
+    @cached_property
+    def logger(self) -> Part:
+        part = part_of(self["logger"], "logger")
+        part.check("logger.")
+        return part
+
+    def text(self, section: str = "corpus") -> CorpusRecipe:
+        node = {**self[section], "path": self._path(self[section]["path"])}
+        shared = {key: self[key] for key in ("min_count", "lowercase")}
+        return CorpusRecipe(self["data"]["corpus"], **node, **shared, tokens=self._tokens)
+
+    def trained(self, node: Mapping[str, Any] | None = None, section: str = "model") -> Recipe:
+        """The model of that node, or without one the random baseline."""
+        part, grid = with_grid(part_of(node, section), f"{section}.") if node else (_RANDOM, {})
+        if grid:
+            progress.warn(f"tune does nothing for {part.name}: only combinations and tasks are tuned.")
+        self._parts.append((part, f"{section}."))
+        shared = {key: self[key] for key in ("dim", "window", "seed")}
+        return Recipe(part.name, Trained(part, self.text(), shared), self["seed"])
+
+    def embedding(self, sources: Sequence[Source] = ()) -> Recipe:
+        """Of the `sources`, or else of those that the settings name."""
+        node, sources = dict(self["combination"]), sources or self._sources()
+        preparation = {key: node.pop(key) for key in Preparation.rules}
+        settings.check(self["combination"], {**Preparation.rules, **_OF_ANY_COMBINATION}, "combination.")
+        if (weights := preparation["weights"]) and (len(weights) != len(sources) or not any(weights)):
+            names = ", ".join(source.name for source in sources)
+            raise EmbedlabError(f"combination.weights needs a number for each of {names}, not all 0.")
+        vocabulary, dataset, search = node.pop("vocabulary"), node.pop("dataset", None), is_search(node)
+        part, grid = with_grid(part_of(node, "combination"), "combination.")
+        preparation = {key: value for key, value in preparation.items() if value}
+        combined = Combined(part, sources, vocabulary, preparation)
+        source: Source = combined
+        if search:
+            source = self._searched(combined)
+        elif grid:
+            if not (dataset := dataset or self.datasets.get("ner")):
+                raise EmbedlabError(
+                    "combination.tune needs NER data: choose data=open, or set combination.dataset."
+                )
+            source = Tuned(combined, [self._evaluator({**self._task_node("ner"), "dataset": dataset})], grid)
+        elif len(sources) == 1 and not preparation and part.load().keeps_one_source:
+            source = sources[0]
+        self._parts += [(part, "combination.")] * (not search)
+        return Recipe(self._name(), source, self["seed"])
+
+    def task(self, node: Mapping[str, Any] | None = None, *, needs_data: bool = True) -> TaskRecipe:
+        node = {key: value for key, value in (node or self["task"]).items() if key != UNCHOSEN}
+        if not (isinstance(kind := part_of(node, "task").load(), type) and issubclass(kind, Task)):
+            raise EmbedlabError(
+                f"{node['_target_']} is no task: it must derive from embedlab.tasks.base.Task."
+            )
+        of_data = {"dataset": or_null(NAME), "encoding": ENCODING, **kind.layout_rules}
+        of_data |= dict.fromkeys(kind.file_keys, or_null(PATH))
+        settings.check(node, of_data, "task.")
+        prefix = f"{kind.section}."
+        part, grid = with_grid(part_of({k: v for k, v in node.items() if k not in of_data}, "task"), prefix)
+        origin = self._origin(node, kind) if needs_data else Origin(part.name, "none")
+        hold_out = bool(grid) or (
+            is_search(self["combination"]) if self["hold_out"] is None else self["hold_out"]
+        )
+        self._parts.append((part, prefix))
+        self._tasks.append(
+            TunedTask(part, origin, hold_out, grid) if grid else TaskRecipe(part, origin, hold_out)
+        )
+        return self._tasks[-1]
+
+    @cached_property
+    def datasets(self) -> dict[str, str]:
+        """Task -> data set. Unless `data` is chosen, a user's corpus or vectors get only word benchmarks."""
+        node, data = self["embedding"], self["data"]
+        outside = set(node.get("sources", [])) - {_RANDOM.name, *self["models"]}
+        is_users = self["corpus"]["path"] or node["path"] or outside
+        return dict(data["user_datasets"] if is_users and "user_datasets" in data else data["datasets"])
+
+    def check(self, corpora: Iterable[CorpusRecipe] = ()) -> None:
+        """All that was made of these settings, before any work: first the files, and then the classes."""
+        copies = [copy for needs in (*corpora, *self._tasks) for copy in needs.licensed]
+        licensed.require(copies, self.lab.data_dir)
+        for corpus in corpora:
+            corpus.check(self.lab)
+        written: Any = OmegaConf.to_container(self._config.models) if "models" in self.values else {}
+        for name in (name for name, node in written.items() if node != self._options.models.get(name)):
+            self.trained(self["models"][name], f"models.{name}")  # one that is not in use may be mistyped too
+        for part, prefix in self._parts:
+            part.check(prefix)
+        flags.check(self.lab.runtime.flags)
+
+    def _path(self, path: Any, *, if_there: bool = False) -> Any:
+        moved = self._base and path and (not if_there or (self._base / path).exists())
+        return str(self._base / expand(path)) if self._base and moved else path
+
+    def _name(self) -> str:
+        """`custom` where the sources are not those that the name stands for."""
+        name, sources = self["embedding"]["name"], self["embedding"].get("sources")
+        is_named = name in self._options.names("embedding")
+        return (
+            "custom" if is_named and sources != self._options.node("embedding", name).get("sources") else name
+        )
+
+    def _sources(self) -> list[Source]:
+        node = self["embedding"]
+
+        def source(name: str, *, is_file: bool = False) -> Source:
+            if not is_file and (name in self["models"] or name == _RANDOM.name):
+                return self.trained(self["models"].get(name), f"models.{name}").source
+            path = self._path(name, if_there=name in PRETRAINED)
+            if not (is_file or name in PRETRAINED or Path(name).suffix or "/" in name or Path(path).exists()):
+                raise EmbedlabError(
+                    f"embedding.sources has {name!r}, which is no model, pretrained set or file: "
+                    f"{suggest(name, [_RANDOM.name, *self['models'], *PRETRAINED])}"
+                )
+            return FromFile(path, node["encoding"], node["allow_pickle"])
+
+        if "sources" not in node and node["path"] is None:
+            raise EmbedlabError("embedding=file needs the file, as in embedding.path=my.vec.")
+        return (
+            list(map(source, node["sources"])) if "sources" in node else [source(node["path"], is_file=True)]
+        )
+
+    def _searched(self, combined: Combined) -> Searched:
+        """The job's task keeps its files and data set. One search serves every seed of the tagger."""
+        if combined.preparation:
+            key = min(combined.preparation)
+            raise EmbedlabError(f"auto chooses combination.{key} itself: combination=blend takes it.")
+        given, task = dict(combined.part.settings), self["task"]
+        names = given.pop("tasks") or (self.datasets if task.get(UNCHOSEN) else [task["name"]])
+        part = replace(combined.part, settings=given)
+        self._parts += [(replace(part, settings={"dim": given["dim"]}), "combination."), (part, "auto.")]
+        nodes = (task if name == task["name"] else self._task_node(name) for name in sorted(set(names)))
+        return Searched(
+            replace(combined, part=part), [self._evaluator(node, given["seed"]) for node in nodes]
+        )
+
+    def _task_node(self, name: str) -> dict[str, Any]:
+        if name not in (names := self._options.names("task")):
+            raise EmbedlabError(f"auto.tasks has {name!r}: {suggest(name, names)}")
+        node: Any = OmegaConf.create(self._options.node("task", name), parent=self._config)
+        return dict(OmegaConf.to_container(node, resolve=True))  # type: ignore[arg-type]
+
+    def _evaluator(self, node: Mapping[str, Any], seed: int | None = None) -> DevEvaluator:
+        task = self.task(node)
+        seeded = {"seed": seed} if seed is not None and "seed" in task.part.settings else {}
+        return DevEvaluator(TaskRecipe(task.part.updated(seeded), task.origin))
+
+    def _origin(self, node: Mapping[str, Any], kind: type[Task]) -> Origin:
+        name, first, data_dir = node["name"], next(iter(kind.file_keys), "path"), self.lab.data_dir
+        layout = {key: node[key] for key in kind.layout_rules if node.get(key) not in (None, "auto")}
+        files = {key: self._path(node.get(key)) for key in kind.file_keys}
+        if any(files.values()):
+            if not files[first]:
+                raise EmbedlabError(f"Your own task data needs task.{first} too.")
+            if node.get("dataset"):
+                raise EmbedlabError(f"Give either task.dataset or task.{first}, not both.")
+            return Origin(name, None, files, node.get("encoding", "utf-8"), layout, data_dir)
+        if layout:
+            raise EmbedlabError(f"task.{min(layout)} is for your own files: give task.{first}.")
+        dataset = node.get("dataset") or self.datasets.get(name)
+        if dataset or not (kind.kinds or {"dataset", first} & node.keys()):
+            return Origin(name, dataset, data_dir=data_dir)
+        if name in self["data"]["datasets"]:
+            raise EmbedlabError(
+                f"task={name} on your own corpus or vectors needs labels: choose data=open, give task.{first}, "
+                "or ask for the model-labelled data=sample."
+            )
+        options = self._options
+        presets = [
+            f"data={data}" for data in options.names("data") if name in options.node("data", data)["datasets"]
+        ]
+        advice = f"{' or '.join(presets)} has it" if presets else f"set task.dataset or task.{first}"
+        raise EmbedlabError(f"data={self['data']['name']} has no data for task={name}: {advice}.")

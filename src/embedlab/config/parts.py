@@ -1,0 +1,40 @@
+"""From the node of a model, combination, task or logger to its class and settings."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from embedlab import settings
+from embedlab.component import Part
+from embedlab.errors import EmbedlabError
+
+
+def part_of(node: Mapping[str, Any], section: str) -> Part:
+    """Its settings stand beside its name, or under `settings` where several nodes share them."""
+    for key in ("_target_", "name"):
+        if not isinstance(node.get(key), str):
+            raise EmbedlabError(f"{section} needs a `{key}` in its YAML file.")
+    values = {key: value for key, value in node.items() if key not in ("name", "_target_", "settings")}
+    return Part(node["name"], node["_target_"], {**values, **(node.get("settings") or {})})
+
+
+def is_search(combination: Mapping[str, Any]) -> bool:
+    """Whether it has tasks to search for."""
+    return combination.get("settings") == "${auto}" or "tasks" in (combination.get("settings") or {})
+
+
+def with_grid(part: Part, prefix: str) -> tuple[Part, dict[str, list[Any]]]:
+    """`tune` and the keys that end in `_grid` are taken out as a grid, unless the class itself takes them."""
+    keys = [key for key in part.settings if key == "tune" or key.endswith("_grid")]
+    if not keys:
+        return part, {}
+    names, takes_any = part.parameters()
+    if takes_any:
+        lists = [key for key in keys if isinstance(part.settings[key], list)]
+        keys = ["tune", *lists] if lists and "tune" in keys else []
+    keys = [key for key in keys if key not in names]
+    rules = {f"{name}_grid": settings.list_of(rule) for name, rule in part.rules().items()}
+    settings.check({key: part.settings[key] for key in keys}, {**rules, "tune": settings.SWITCH}, prefix)
+    grid = {key.removesuffix("_grid"): part.settings[key] for key in keys if key != "tune"}
+    plain = replace(part, settings={key: value for key, value in part.settings.items() if key not in keys})
+    return plain, grid if "tune" in keys and part.settings["tune"] else {}

@@ -1,0 +1,160 @@
+"""A corpus's entry in the store: from the user's files, from lists of tokens, or from a preset's text."""
+
+import hashlib
+import json
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from embedlab import progress
+from embedlab.corpus import build
+from embedlab.corpus.passages import Passage, join_sentences, read_passages
+from embedlab.datasets import catalogue, licensed, public, sample
+from embedlab.digests import digest
+from embedlab.errors import EmbedlabError, suggest
+from embedlab.experiment.describe import describe_corpus
+from embedlab.experiment.lab import Lab
+from embedlab.formats import tokeniser
+from embedlab.formats.conllu import ParsedSentence
+from embedlab.formats.corpora import Reading
+from embedlab.formats.paths import find_sources
+from embedlab.formats.source import Source
+from embedlab.store.entries import Entry
+
+_PARSED_WIKIPEDIA = "corpora/enwiki-2015-AA.conllu.xz"
+
+
+class Tokens:
+    """A copy of sentences that are in memory, each a list of words."""
+
+    def __init__(self, sentences: Iterable[Sequence[str]]) -> None:
+        self.sentences: list[list[str]] = []
+        state, normal = hashlib.sha256(), dict[str, str]()
+        for number, words in enumerate(sentences, 1):
+            if (
+                isinstance(words, str)
+                or not isinstance(words, Iterable)
+                or not all(isinstance(word, str) and word for word in words)
+            ):
+                raise EmbedlabError(f"Sentence {number} of the corpus is not a list of words: {words!r:.60}.")
+            if sentence := [
+                normal.get(w) or normal.setdefault(w, unicodedata.normalize("NFC", w)) for w in words
+            ]:
+                self.sentences.append(sentence)
+                state.update(json.dumps(sentence).encode())
+        self.digest = state.hexdigest()
+
+
+@dataclass(frozen=True)
+class CorpusRecipe:
+    """The user's `tokens` or `path`, or without them the corpus that the catalogue calls `name`."""
+
+    name: str
+    path: str | None = None
+    min_count: int = 10
+    lowercase: bool = True
+    format: str = "auto"
+    encoding: str = "utf-8"
+    field: str = "text"
+    tokens: Tokens | None = None
+
+    @property
+    def title(self) -> str:
+        return self.path or self.name
+
+    @property
+    def licensed(self) -> list[licensed.Copy]:
+        return [licensed.GIGAWORD] if (self.path, self.name) == (None, "gigaword") else []
+
+    def settings(self) -> dict[str, Any]:
+        reading = {f"corpus.{key}": getattr(self, key) for key in ("format", "encoding", "field")}
+        return {"corpus": self.title, "min_count": self.min_count, "lowercase": self.lowercase, **reading}
+
+    def check(self, lab: Lab) -> None:
+        """What it needs and no download can supply: the user's files, or the parser of Wikipedia."""
+        if self.path and not self.tokens:
+            find_sources(self.path)
+        elif self.title == "enwiki-aa" and not (path := lab.data_dir / _PARSED_WIKIPEDIA).is_file():
+            try:
+                title = lab.parser.check()
+            except EmbedlabError as error:
+                raise EmbedlabError(f"{path} is missing, and has to be parsed. {error}") from None
+            if not title.startswith("en_"):
+                raise EmbedlabError(
+                    f"The corpus of data=open is English, and pipeline={lab.pipeline} is not."
+                )
+
+    def reading(self, section: str = "corpus") -> Reading:
+        """Of the user's files."""
+        sources = find_sources(self.title, self.encoding, f"{section}.encoding")
+        return Reading.of(sources, self.format, self.field, section)
+
+    def entry(self, lab: Lab) -> Entry:
+        reading = None if self.tokens else self.reading() if self.path else self._preset(lab)
+        identity = self._identity(reading, lab)
+
+        def make(folder: Path) -> dict[str, Any]:
+            settings: dict[str, Any] = {"min_count": self.min_count, "lowercase": self.lowercase}
+            sizes = build.build(
+                self._passages(reading), folder, name=self.title, budget=lab.runtime.budget, **settings
+            )
+            check_unchanged(self.title, identity, lambda: self._identity(reading, lab))
+            read_as = reading.format if reading else "tokens" if self.tokens else "sample"
+            return {"name": self.title, "reading": read_as, **settings, **sizes}
+
+        entry = lab.store.get("corpus", identity, make)
+        if entry.built:
+            progress.note(describe_corpus(entry.metadata))
+        return entry
+
+    def _preset(self, lab: Lab) -> Reading | None:
+        """The sample has none."""
+        if self.name not in (names := catalogue.CORPUS_CREDITS):
+            raise EmbedlabError(f"There is no corpus called {self.name!r}: {suggest(self.name, names)}")
+        if self.name == "sample":
+            return None
+        files = (
+            self.licensed[0].files(lab.data_dir)[0] if self.licensed else [lab.data_dir / _PARSED_WIKIPEDIA]
+        )
+        if not files[0].is_file():
+            self.check(lab)
+            text = public.WIKIPEDIA.get(lab.data_dir, "Wikipedia contributors; CC BY-SA 3.0")
+            progress.note(
+                f"Parsing {text} with {lab.parser.check()}. This is done once, and carries on if it is "
+                "interrupted."
+            )
+            lab.parser.parse(Reading([Source(text)], "wiki"), files[0])
+        return Reading.of(
+            [Source(file, None, self.encoding, "corpus.encoding") for file in files], self.format
+        )
+
+    def _identity(self, reading: Reading | None, lab: Lab) -> dict[str, Any]:
+        """The content and the reading of it, but not where it lies."""
+        identity = {key: getattr(self, key) for key in ("min_count", "lowercase", "format", "encoding")}
+        files = [] if self.tokens else sample.files(*sample.LABELS)
+        if reading:
+            files = list(dict.fromkeys(source.path for source in reading.sources))
+            if members := [source.member for source in reading.sources if source.member]:
+                identity["members"] = members
+            if reading.format not in ("text", "conllu"):
+                identity["reading"] = {
+                    "format": reading.format,
+                    "field": reading.field,
+                    "tokeniser": tokeniser.VERSION,
+                }
+        content = self.tokens.digest if self.tokens else [digest(file, lab.store.digests) for file in files]
+        return {"version": build.VERSION, "sha256": content, **identity}
+
+    def _passages(self, reading: Reading | None) -> Iterator[Passage]:
+        if self.tokens:
+            return join_sentences(ParsedSentence(words, [], []) for words in self.tokens.sentences)
+        if reading and self.path:
+            reading.announce(self.path)
+        return read_passages(reading) if reading else join_sentences(sample.corpus_sentences())
+
+
+def check_unchanged(name: str, identity: object, again: Callable[[], object]) -> None:
+    if identity != again():
+        raise EmbedlabError(f"{name} changed while it was being read: run again once it is whole.")

@@ -1,0 +1,55 @@
+"""From a named source and a task to the record of a run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from embedlab.experiment.lab import Lab
+from embedlab.experiment.scoring import TaskRecipe
+from embedlab.experiment.sources import Source
+from embedlab.files import read_json
+from embedlab.results.result import Result
+from embedlab.results.runs import CURVES, Run
+from embedlab.store.entries import Entry
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """An embedding, as a row of a report."""
+
+    name: str
+    source: Source
+    seed: int = 1
+
+    def evaluate(self, lab: Lab, task: TaskRecipe) -> Run:
+        _ = task.data  # first, so that a fault in it costs no training
+        vectors = self.source.entry(lab)
+        return task.score(lab, vectors, self.unscored(lab, task, vectors))
+
+    def unscored(self, lab: Lab, task: TaskRecipe | None = None, vectors: Entry | None = None) -> Run:
+        """The record of what is asked for, and of its vectors if they are built."""
+        settings = {key: value for key, value in self.source.settings(lab).items() if key != "seed"}
+        if task:
+            settings |= task.settings(lab, hold_out=bool(vectors and has_seen_benchmarks(vectors.metadata)))
+        result = Result(
+            *(self.name, self.source.combination),
+            *((task.part.name, task.origin.title) if task else ("", "")),
+            **{"seed": self.seed, "metric": "", "score": None, "ci95": None, "coverage": 0, "details": {}},
+            sources=[member.name for member in self.source.members],
+            settings={**settings, "data_dir": str(lab.data_dir)},
+            family=task.kind.family if task else "",
+        )
+        if vectors is None:
+            return Run(result)
+        provenance, inputs = dict(vectors.metadata), {}
+        for corpus in self.source.corpora[:1]:  # the same text may be stored under another name
+            provenance["corpus"] = {**provenance["corpus"], "name": corpus.title}
+            inputs["corpus"] = corpus.entry(lab).key
+        result = replace(result, provenance=provenance, inputs=inputs, key=vectors.key)
+        return Run(result, None, read_json(vectors.folder / CURVES), vectors.folder)
+
+
+def has_seen_benchmarks(provenance: Mapping[str, Any]) -> bool:
+    """Whether a search saw part of a word benchmark, for these vectors or for a source of theirs."""
+    seen = provenance.get("search", provenance).get("word_tasks")
+    return bool(seen) or any(map(has_seen_benchmarks, provenance.get("sources", [])))

@@ -1,0 +1,105 @@
+"""Sources whose vectors were made elsewhere: in a file, in memory, or earlier in the store."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from embedlab import progress
+from embedlab.datasets import pretrained
+from embedlab.digests import digest
+from embedlab.embedding import Embedding
+from embedlab.experiment.corpora import check_unchanged
+from embedlab.experiment.describe import describe_embedding
+from embedlab.experiment.lab import Lab
+from embedlab.experiment.sources import Grid, Source
+from embedlab.files import expand
+from embedlab.formats.paths import find_one
+from embedlab.formats.source import Source as File
+from embedlab.formats.vectors import pickled, read
+from embedlab.runtime import Runtime
+from embedlab.store.entries import Entry, fingerprint
+from embedlab.store.vectors import checked, open_embedding, save_vector_file
+
+
+@dataclass(frozen=True)
+class FromFile(Source):
+    """A file, or else the pretrained set of that name. It is parsed once, straight into the store."""
+
+    name: str
+    encoding: str = "utf-8"
+    allow_pickle: bool = False
+
+    def inputs(self, lab: Lab) -> list[Entry]:
+        return [self.entry(lab)]
+
+    def identity(self, lab: Lab, inputs: Sequence[Entry] = (), grid: Grid = {}) -> dict[str, Any]:
+        file, memo = self._file(lab), lab.store.digests
+        identity: dict[str, Any] = {
+            "sha256": digest(file.path, memo),
+            "encoding": file.encoding,
+            "version": read.VERSION,
+        }
+        identity |= {"member": file.member} if file.member else {}
+        if guesses := read.guesses(file):
+            identity["guesses"] = guesses
+        if self.allow_pickle and pickled.is_pickle(next(file.ascii_blocks()[0], b"")):
+            identity["arrays"] = [digest(path, memo) for path in pickled.side_files(file.path)]
+        return identity
+
+    def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
+        return open_embedding(inputs[0])
+
+    def settings(self, lab: Lab, grid: Grid = {}) -> dict[str, Any]:
+        return {"embedding.path": self.name, "embedding.encoding": self.encoding}
+
+    def entry(self, lab: Lab) -> Entry:
+        file, identity = self._file(lab), self.identity(lab)
+
+        def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
+            metadata = save_vector_file(file, folder, allow_pickle=self.allow_pickle)
+            check_unchanged(self.name, identity, lambda: self.identity(lab))
+            return {
+                "name": self.name,
+                **metadata,
+                "sha256": identity["sha256"],
+                "digest": fingerprint(identity),
+            }
+
+        entry = lab.get("embedding", identity, make)
+        entry.metadata["name"] = self.name  # a copy may have come first
+        if entry.built:
+            progress.note(describe_embedding(entry.metadata))
+        for warning in entry.metadata["warnings"]:
+            progress.warn(f"{file}, {warning}")
+        return entry
+
+    def _file(self, lab: Lab) -> File:
+        if self.name in pretrained.PRETRAINED and not expand(self.name).is_file():
+            return File(pretrained.locate(self.name, lab.data_dir))
+        return find_one(self.name, self.encoding, "embedding.encoding")
+
+
+@dataclass(frozen=True)
+class InMemory(Source):
+    """Known by its content, unless it came from the store as the entry `stored`."""
+
+    name: str
+    embedding: Embedding
+    stored: Entry | None = None
+
+    def identity(self, lab: Lab, inputs: Sequence[Entry] = (), grid: Grid = {}) -> dict[str, Any]:
+        words, vectors = self._checked.words, self._checked.vectors
+        return {"words": fingerprint(list(words)), "values": hashlib.sha256(vectors.data).hexdigest()}
+
+    def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
+        return self._checked
+
+    def entry(self, lab: Lab) -> Entry:
+        return self.stored or super().entry(lab)
+
+    @cached_property
+    def _checked(self) -> Embedding:
+        return checked(self.embedding)

@@ -1,0 +1,225 @@
+"""Whatever gives an embedding: a model, a file, an entry of the store, or a combination of those.
+
+What is made from vectors is keyed by their content, not their recipe: threads make training vary, so vectors
+that were removed and trained again must not inherit the old ones' scores.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+from numpy.linalg import LinAlgError
+
+from embedlab import progress
+from embedlab.combine.preparation import Preparation
+from embedlab.component import Part, canonical
+from embedlab.corpus.tokens import Corpus
+from embedlab.embedding import Embedding
+from embedlab.errors import DivergedError, EmbedlabError, OutOfRangeError
+from embedlab.experiment.corpora import CorpusRecipe
+from embedlab.experiment.describe import describe_embedding
+from embedlab.experiment.lab import Lab
+from embedlab.formats.vectors.values import check_range, largest
+from embedlab.runtime import Runtime
+from embedlab.store.entries import Entry
+from embedlab.store.vectors import check_stored, open_embedding, save_embedding
+
+Grid = Mapping[str, list[Any]]
+"""For each of some settings, the values to choose from."""
+
+
+class Source(ABC):
+    """Has a key, and builds an `Embedding` from its inputs."""
+
+    resumes: ClassVar[bool] = False  # whether it keeps a checkpoint
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @property
+    def members(self) -> Sequence["Source"]:
+        """What it combines, or else itself."""
+        return [self]
+
+    @property
+    def combination(self) -> str:
+        return "concat"
+
+    @property
+    def corpora(self) -> list[CorpusRecipe]:
+        """Those that it is trained on."""
+        return []
+
+    @property
+    def scaled_by(self) -> str:
+        """The settings to change if its values are out of range."""
+        return "their scale"
+
+    def inputs(self, lab: Lab) -> list[Entry]:
+        """The entries that it is made from, which are built if need be."""
+        return []
+
+    @abstractmethod
+    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = {}) -> dict[str, Any]:
+        """What the store hashes, with the `grid` in the place of the settings that it chooses."""
+
+    @abstractmethod
+    def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding: ...
+
+    def settings(self, lab: Lab, grid: Grid = {}) -> dict[str, Any]:
+        """Those that shape it, under their keys in the config."""
+        return {}
+
+    def updated(self, settings: Mapping[str, Any]) -> "Source":
+        raise EmbedlabError(f"{self.name} has no settings to tune.")
+
+    def save(self, inputs: Sequence[Entry], folder: Path, runtime: Runtime) -> dict[str, Any]:
+        return save_embedding(self.build(inputs, runtime), folder, self.name, self.scaled_by)
+
+    def entry(self, lab: Lab) -> Entry:
+        """What the store has, after building it if need be."""
+        inputs = self.inputs(lab)
+        checkpoint = lab.store.checkpoint("embedding", identity := self.identity(lab, inputs))
+
+        def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
+            if message := lab.diverged.get(checkpoint.stem):
+                raise EmbedlabError(message)
+            try:
+                runtime = replace(runtime, checkpoint=checkpoint if self.resumes else None)
+                return {"name": self.name, **self.save(inputs, folder, runtime)}
+            except DivergedError as error:
+                lab.diverged[checkpoint.stem] = str(error)
+                checkpoint.unlink(missing_ok=True)
+                raise
+
+        entry = lab.get("embedding", identity, make)
+        entry = replace(entry, metadata=entry.metadata | self.as_asked(inputs))
+        check_stored(entry, self.scaled_by)
+        if entry.built:
+            progress.note(describe_embedding(entry.metadata))
+        return entry
+
+    def as_asked(self, inputs: Sequence[Entry]) -> dict[str, Any]:
+        """Metadata that follows the request, since the same content may have been stored under other names."""
+        return {}
+
+
+@dataclass(frozen=True)
+class Trained(Source):
+    model: Part
+    corpus: CorpusRecipe
+    shared: Mapping[str, int]  # dim, window and seed: the same for every model
+
+    resumes = True
+
+    @property
+    def name(self) -> str:
+        return self.model.name
+
+    @property
+    def corpora(self) -> list[CorpusRecipe]:
+        return [self.corpus]
+
+    @property
+    def scaled_by(self) -> str:
+        return f"the model's {' or '.join(self.model.declared('scaled_by') or ['lr'])}"
+
+    def inputs(self, lab: Lab) -> list[Entry]:
+        return [self.corpus.entry(lab)]
+
+    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = {}) -> dict[str, Any]:
+        return {
+            "corpus": inputs[0].key,
+            **self.model.updated(self._used).identity(grid),
+            **lab.flags(self.model),
+        }
+
+    def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
+        model = self.model.updated(self._used)
+        embedding = model.build(Corpus.open(inputs[0].folder)).learn(self.name, runtime)
+        return noting(embedding, settings=model.settings, corpus=inputs[0].metadata)
+
+    def settings(self, lab: Lab, grid: Grid = {}) -> dict[str, Any]:
+        return self.corpus.settings() | self._used | keyed(lab, f"models.{self.name}", self.model, grid)
+
+    def updated(self, settings: Mapping[str, Any]) -> "Trained":
+        return replace(self, model=self.model.updated(settings))
+
+    @property
+    def _used(self) -> dict[str, int]:
+        return {name: value for name, value in self.shared.items() if name in self.model.load().shared}
+
+
+@dataclass(frozen=True)
+class Combined(Source):
+    part: Part
+    sources: Sequence[Source]
+    vocabulary: str = "intersection"  # or union, of the sources' words
+    preparation: Mapping[str, Any] = field(default_factory=dict)  # those of its settings that are on
+
+    @property
+    def name(self) -> str:
+        return self.part.name
+
+    combination = name
+
+    @property
+    def members(self) -> Sequence[Source]:
+        return self.sources
+
+    @property
+    def corpora(self) -> list[CorpusRecipe]:
+        return [corpus for source in self.sources for corpus in source.corpora]
+
+    @property
+    def scaled_by(self) -> str:
+        names = ["weights"] * ("weights" in self.preparation)
+        names += [name for name in self.part.declared("scaled_by") if self.part.settings.get(name)]
+        return " or ".join(f"combination.{name}" for name in names) or "the scale of its sources"
+
+    def inputs(self, lab: Lab) -> list[Entry]:
+        return [source.entry(lab) for source in self.sources]
+
+    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = {}) -> dict[str, Any]:
+        identity = {"sources": [entry.metadata["digest"] for entry in inputs], **self.part.identity(grid)}
+        identity |= {"vocabulary": self.vocabulary} if self.vocabulary != "intersection" else {}
+        identity |= {"preparation": canonical(self.preparation)} if self.preparation else {}
+        return identity | lab.flags(self.part)
+
+    def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
+        sources, preparation = list(map(open_embedding, inputs)), Preparation(**self.preparation)
+        try:
+            embedding = self.part.build().combine(sources, runtime, self.vocabulary, preparation)
+        except LinAlgError as error:  # LAPACK's answer to infinity
+            raise OutOfRangeError(f"{self.name} overflowed ({error}): lower {self.scaled_by}.") from error
+        check_range(largest(embedding.vectors), self.name, self.scaled_by)  # a trial is scored unstored
+        return noting(embedding, settings={**self.part.settings, **self.preparation}, **self.as_asked(inputs))
+
+    def as_asked(self, inputs: Sequence[Entry]) -> dict[str, Any]:
+        corpus = next(filter(None, (entry.metadata.get("corpus") for entry in inputs)), None)
+        return {"corpus": corpus, "sources": [entry.metadata for entry in inputs]}
+
+    def settings(self, lab: Lab, grid: Grid = {}) -> dict[str, Any]:
+        settings = {key: value for source in self.sources for key, value in source.settings(lab).items()}
+        if self.sources[1:]:
+            settings.pop("embedding.path", None)
+            settings["combination.vocabulary"] = self.vocabulary
+        return settings | keyed(lab, "combination", self.part.updated(self.preparation), grid)
+
+    def updated(self, settings: Mapping[str, Any]) -> "Combined":
+        return replace(self, part=self.part.updated(settings))
+
+
+def noting(embedding: Embedding, **provenance: Any) -> Embedding:
+    return replace(embedding, provenance={**embedding.provenance, **provenance})
+
+
+def keyed(lab: Lab, section: str, part: Part, grid: Grid = {}) -> dict[str, Any]:
+    """What shapes a part, under its keys in the config, without the seed."""
+    settings = ({"tune": True} if grid else {}) | part.shaping(grid)
+    settings |= {f"{name}_grid": values for name, values in grid.items()}
+    settings |= {f"trainer.{flag}": value for flag, value in lab.flags(part).get("trainer", {}).items()}
+    return {f"{section}.{name}": value for name, value in settings.items() if name != "seed"}

@@ -1,0 +1,34 @@
+"""A word benchmark has no dev set, so a fixed third of it is held out for searches, and the rest scores."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+from embedlab.errors import EmbedlabError
+from embedlab.formats.benchmarks import Pair, Question
+from embedlab.tasks.base import Task, TaskData
+
+
+class WordBenchmark(Task):
+    holds_out = True
+
+    @classmethod
+    def dev_view(cls, items: Sequence[Pair | Question]) -> list[Pair | Question]:
+        return [item for item in items if all(_held_out(item))]
+
+    @classmethod
+    def test_view(cls, data: TaskData, title: str) -> TaskData:
+        """A question that has one word pair on either side is in neither view."""
+        if not (rest := [item for item in data.items if not any(_held_out(item))]):
+            raise EmbedlabError(f"{title} has too few items to hold some out for a search.")
+        split = (
+            f"{len(rest):,} of its {len(data.items):,} items, without those that are held out for searches"
+        )
+        return replace(data, items=rest, details={"split": split})
+
+
+def _held_out(item: Pair | Question) -> list[bool]:
+    """For each word pair, by a hash of its words in any order or case: never by a rating or a place."""
+    pairs = [item[:2]] if isinstance(item, Pair) else [item[:2], item[2:4]]
+    texts = ("\n".join(sorted(word.casefold() for word in pair)) for pair in pairs)
+    return [int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]) % 3 == 0 for text in texts]
