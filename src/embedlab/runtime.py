@@ -1,4 +1,4 @@
-"""Where and how work runs. None of it is part of what a result means, so the store does not hash it."""
+"""Where and how work runs. The store hashes none of it but the `flags` that can change a result."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -22,10 +22,10 @@ class Runtime:
     threads: int = field(default_factory=usable_cores)
     accelerator: str = "cpu"
     devices: int = 1  # more share a model's training, as processes under DDP
-    repeatable: bool | None = None  # whether threads must not race; None: where that costs little
+    repeatable: bool | None = None  # true: no Hogwild, but a block schedule; None: where that is cheap
     kernels: bool = True  # false runs the plain PyTorch steps on any device, to compare with
     memory_mb: int = 512  # for counting words, contexts and co-occurrences; what does not fit goes to disk
-    scratch: Path | None = None  # the folder for that, or else the system's own
+    scratch: Path | None = None  # the folder for that, or else the system's
     checkpoint: Path | None = None  # the file in which a model keeps its place
     checkpoint_seconds: float = 600
     yielding: bool = False  # whether to take fewer threads while other programs need the cores

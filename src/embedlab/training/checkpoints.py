@@ -28,7 +28,7 @@ _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGUSR2") i
 
 
 class Stopped(Exception):
-    """Carries what a signal's handler raised past Lightning, which would answer it in its own way."""
+    """Carries what a signal's handler raised past Lightning, which would answer it differently."""
 
     def __init__(self, reason: BaseException) -> None:
         self.reason = reason
@@ -79,7 +79,7 @@ class Checkpoints(pl.Callback, AbstractContextManager[None]):
             for generator, state in zip(self._module.generators(), found["generators"], strict=True):
                 generator.set_state(state)
             self._found = None
-        self._take_over()  # only now, since Lightning has just put in handlers of its own
+        self._take_over()  # only now, since Lightning has just put in its handlers
 
     def on_train_batch_start(self, trainer: pl.Trainer, module: Any, batch: Any, index: int) -> None:
         due = time.monotonic() - self._saved >= self._module.runtime.checkpoint_seconds
@@ -107,7 +107,7 @@ class Checkpoints(pl.Callback, AbstractContextManager[None]):
             "optimizers": [optimizer.state_dict().get("state") for optimizer in trainer.optimizers],
             "generators": [generator.get_state() for generator in module.generators()],
             "monitor": self._monitor.state_dict(),
-            "facts": {**module.metadata, "earlier_seconds": seconds},
+            "facts": {**module.metadata, "earlier_seconds": seconds},  # the released name of the field
         }
         try:
             with (

@@ -1,6 +1,6 @@
 """Lightning's DDP, over processes on one machine.
 
-This process is rank 0, and starts the others itself. Lightning's own launcher would run the whole command
+This process is rank 0, and starts the others itself. Lightning's launcher would run the whole command
 again in each of them, and so a whole sweep.
 """
 
@@ -139,17 +139,16 @@ def mean_of_sparse(gradient: Any) -> torch.Tensor:
     """Over all ranks, with a row once for each time that it occurs. Each rank gets the very same tensor."""
     ranks, rows, values = distributed.get_world_size(), gradient._indices()[0], gradient._values()
     sizes = _gathered(rows.new_tensor([len(rows)])).tolist()
-    kept = torch.cat([torch.arange(size) + rank * max(sizes) for rank, size in enumerate(sizes)]).to(
-        rows.device
-    )
+    places = [torch.arange(size) + rank * max(sizes) for rank, size in enumerate(sizes)]
+    kept = torch.cat(places).to(rows.device)
     rows, values = (
-        _gathered(torch.cat([own, own.new_zeros(max(sizes) - len(own), *own.shape[1:])]))[kept]
-        for own in (rows, values / ranks)
+        _gathered(torch.cat([local, local.new_zeros(max(sizes) - len(local), *local.shape[1:])]))[kept]
+        for local in (rows, values / ranks)
     )
     return torch.sparse_coo_tensor(rows[None], values, gradient.shape, check_invariants=False)
 
 
-def _gathered(own: torch.Tensor) -> torch.Tensor:
-    parts = [torch.empty_like(own) for _ in range(distributed.get_world_size())]
-    distributed.all_gather(parts, own)
+def _gathered(local: torch.Tensor) -> torch.Tensor:
+    parts = [torch.empty_like(local) for _ in range(distributed.get_world_size())]
+    distributed.all_gather(parts, local)
     return torch.cat(parts)

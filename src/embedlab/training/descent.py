@@ -8,16 +8,23 @@ from typing import Any
 
 import pytorch_lightning as pl
 import torch
-from pytorch_lightning.callbacks import LambdaCallback
 from torch import Tensor
 
 from embedlab.training.ddp import mean_of_sparse
+from embedlab.training.flags import counts_steps
 from embedlab.training.graphs import Replay
 from embedlab.training.module import Batches, Module
 
 Batch = tuple[Tensor, ...]
 
-_BATCHES_A_STEP = 32  # on CUDA, where Lightning's own cost for a step is several times that of a batch
+_BATCHES_A_STEP = 32  # on CUDA, where Lightning's overhead for a step is several times that of a batch
+
+
+class _FreeGraphs(pl.Callback):
+    """After an error, Lightning calls none of a module's hooks. A LambdaCallback would replace the user's."""
+
+    def on_exception(self, trainer: pl.Trainer, module: Any, exception: BaseException) -> None:
+        module.free_graphs()
 
 
 class Descent(Module):
@@ -32,7 +39,8 @@ class Descent(Module):
 
     def in_steps(self, count: int, batches: Callable[[int], Iterator[Batch]]) -> Batches[list[Batch]]:
         """An epoch of `count` batches, as Lightning's steps. `batches` takes the number of the first."""
-        size = min(_BATCHES_A_STEP, math.ceil(count / 10)) if self._replays else 1
+        grouped = self._replays and not counts_steps(self.runtime.flags)
+        size = min(_BATCHES_A_STEP, math.ceil(count / 10)) if grouped else 1
 
         def epoch(step: int) -> Iterator[list[Batch]]:
             source = batches(step * size)
@@ -76,8 +84,7 @@ class Descent(Module):
         self.free_graphs()
 
     def configure_callbacks(self) -> pl.Callback:
-        """After an error or an interruption, Lightning calls none of a module's own hooks."""
-        return LambdaCallback(on_exception=lambda *_: self.free_graphs())
+        return _FreeGraphs()
 
     def free_graphs(self) -> None:
         if isinstance(descend := vars(self).pop("_descend", None), Replay):
@@ -129,3 +136,4 @@ class Descent(Module):
         for optimizer in self.trainer.optimizers:
             optimizer.step()
             optimizer.zero_grad()
+        torch.clear_autocast_cache()  # mixed precision would give the step's next batch the old weights

@@ -20,7 +20,7 @@ class _Graph(NamedTuple):
 
 
 class Replay:
-    """Stands in for `step`, which must neither wait for the device nor depend on a Python value that changes.
+    """Replaces `step`, which must neither wait for the device nor depend on a Python value that changes.
 
     `generators` are those that it draws from.
     """

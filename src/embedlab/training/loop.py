@@ -7,16 +7,19 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from typing import Any
 
 import pytorch_lightning as pl
 import torch
+from pytorch_lightning.callbacks import Checkpoint, ProgressBar
 from pytorch_lightning.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
+from pytorch_lightning.utilities.exceptions import MisconfigurationException  # type: ignore[attr-defined]
 
 from embedlab import interrupts, progress
 from embedlab.errors import DivergedError, EmbedlabError
 from embedlab.runtime import Point, Runtime
-from embedlab.training import ddp
+from embedlab.training import ddp, flags
 from embedlab.training.checkpoints import Checkpoints, Stopped
 from embedlab.training.module import Module
 from embedlab.training.monitor import Curve, Monitor
@@ -26,6 +29,11 @@ def fit(module: Module, title: str, runtime: Runtime) -> list[Point]:
     """Train the module, and return its curve. Each point also goes to `runtime.on_point` as it is made."""
     if runtime.accelerator == "gpu" and not (torch.cuda.is_available() or torch.backends.mps.is_available()):
         raise EmbedlabError("trainer=gpu needs a GPU, and PyTorch finds none: use trainer=cpu.")
+    module.epochs = runtime.flags.get("max_epochs") or module.epochs
+    if runtime.checkpoint and (names := sorted(flags.shaping(runtime.flags).keys() - {"max_epochs"})):
+        # A checkpoint holds neither the steps and time that a limit has counted, nor a callback's state.
+        progress.once(f"With trainer.{names[0]}, training that is interrupted starts anew.")
+        runtime = replace(runtime, checkpoint=None)
     shared = module.uses_ddp and runtime.devices > 1
     with ddp.leading(fit_as, module, title, runtime) if shared else nullcontext() as rank:
         points = fit_as(rank, module, title, runtime)
@@ -42,28 +50,24 @@ def fit_as(rank: ddp.Rank | None, module: Module, title: str, runtime: Runtime) 
     """As one of several processes, or else alone."""
     torch.set_num_threads(max(1, runtime.threads // runtime.devices) if rank else runtime.dense_threads())
     module.runtime = runtime
-    curve = Curve(lambda point: runtime.on_point(title, point))
+    curve = Curve(title, runtime.on_point)
     with _quiet_lightning(), progress.bar(title) as update:
-        monitor = Monitor(title, curve, update)
+        monitor = Monitor(curve, update)
         checkpoints = Checkpoints(title, module, monitor) if runtime.checkpoint else None
         if module.began[0] == module.epochs:
             return curve.points
-        trainer = pl.Trainer(
-            accelerator=runtime.accelerator,
-            # Alone, it is one process even inside a Slurm job.
-            **(rank.trainer_options(module) if rank else {"devices": 1, "plugins": [LightningEnvironment()]}),
-            max_epochs=module.epochs - module.began[0],
-            reload_dataloaders_every_n_epochs=1,
-            logger=curve,
-            callbacks=[monitor, checkpoints or _OwnSigterm(), _EarlierInterrupt(), *[_Yield()] * (not rank)],
-            enable_checkpointing=False,
-            enable_progress_bar=False,
-            enable_model_summary=False,
-            num_sanity_val_steps=0,
-        )
+        callbacks = [monitor, *filter(None, [checkpoints]), _Process(not checkpoints, yields=not rank)]
+        trainer = _trainer(rank, module, curve, callbacks)
         try:
             with _keeping_sigint(), checkpoints or nullcontext():
                 trainer.fit(module)
+        except (MisconfigurationException, RuntimeError) as error:
+            # EarlyStopping raises the latter for a metric that this module does not have.
+            if runtime.flags and (
+                isinstance(error, MisconfigurationException) or "EarlyStopping" in str(error)
+            ):
+                raise _refused(title, error) from error
+            raise
         except SystemExit as stop:  # Lightning's answer to Ctrl-C and to SIGTERM, the latter with status 0
             raise KeyboardInterrupt from stop
         except Stopped as stop:
@@ -72,30 +76,60 @@ def fit_as(rank: ddp.Rank | None, module: Module, title: str, runtime: Runtime) 
     return curve.points
 
 
-class _OwnSigterm(pl.Callback):
-    """Lightning's handler would stop training even where the process's own, such as submitit's, goes on."""
+def _trainer(rank: ddp.Rank | None, module: Module, curve: Curve, callbacks: list[pl.Callback]) -> pl.Trainer:
+    chosen = flags.options(module.runtime.flags)
+    callbacks = callbacks + chosen.pop("callbacks")
+    if not module.autocasts and "mixed" in str(chosen.pop("precision", "")):
+        progress.once(f"trainer.precision does not apply to {curve.title}, whose kernels are in float32.")
+    defaults = {
+        "enable_checkpointing": any(isinstance(callback, Checkpoint) for callback in callbacks),
+        "enable_progress_bar": any(isinstance(callback, ProgressBar) for callback in callbacks),
+        "enable_model_summary": False,
+        "num_sanity_val_steps": 0,
+    }
+    try:
+        trainer = pl.Trainer(
+            accelerator=module.runtime.accelerator,
+            # Alone, it is one process even inside a Slurm job.
+            **(rank.trainer_options(module) if rank else {"devices": 1, "plugins": [LightningEnvironment()]}),
+            **{**defaults, **chosen, "max_epochs": module.epochs - module.began[0]},
+            reload_dataloaders_every_n_epochs=1,
+            logger=curve,
+            callbacks=callbacks,
+        )
+    except (MisconfigurationException, TypeError, ValueError) as error:
+        raise _refused(curve.title, error) from error
+    trainer.logger = curve  # fast_dev_run takes it away
+    return trainer
 
-    def __init__(self) -> None:
-        self._handler = signal.getsignal(signal.SIGTERM)
+
+def _refused(title: str, error: Exception) -> EmbedlabError:
+    return EmbedlabError(
+        f"Lightning refuses the settings under trainer for {title}: {str(error).rstrip('.')}."
+    )
+
+
+class _Process(pl.Callback):
+    """Looks after the process's signals, and follows the load of the machine from step to step."""
+
+    def __init__(self, restores_sigterm: bool, yields: bool) -> None:
+        self._handler = signal.getsignal(signal.SIGTERM) if restores_sigterm else None
+        self._yields = yields
 
     def on_train_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
-        if self._handler is not None and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, self._handler)
-
-
-class _Yield(pl.Callback):
-    """Follows the load of the machine from step to step."""
+        # Lightning's handler would stop training even where the process's, such as submitit's, goes on.
+        _restore(signal.SIGTERM, self._handler)
+        # One that was lost just before a checkpoint took over the signals would wait for all of training.
+        interrupts.check()
 
     def on_train_batch_start(self, trainer: pl.Trainer, module: Any, batch: Any, index: int) -> None:
-        if (threads := module.runtime.dense_threads()) != torch.get_num_threads():
+        if self._yields and (threads := module.runtime.dense_threads()) != torch.get_num_threads():
             torch.set_num_threads(threads)
 
 
-class _EarlierInterrupt(pl.Callback):
-    """One that was lost just before a checkpoint took over the signals would wait for all of training."""
-
-    def on_train_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
-        interrupts.check()
+def _restore(number: int, handler: Any) -> None:
+    if handler is not None and threading.current_thread() is threading.main_thread():
+        signal.signal(number, handler)
 
 
 @contextmanager
@@ -105,19 +139,21 @@ def _keeping_sigint() -> Iterator[None]:
     try:
         yield
     finally:
-        if handler is not None and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGINT, handler)
+        _restore(signal.SIGINT, handler)
 
 
 @contextmanager
 def _quiet_lightning() -> Iterator[None]:
     """Its notices are about choices that we made on purpose, such as a module without an optimiser."""
-    loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
+    wanted = dict.fromkeys(["pytorch_lightning", "lightning_fabric"], logging.ERROR)
+    # These two speak only when a flag asks for them.
+    wanted |= dict.fromkeys(["pytorch_lightning.callbacks", "pytorch_lightning.profilers"], logging.INFO)
+    loggers = list(map(logging.getLogger, wanted))
     levels = [logger.level for logger in loggers]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric|lightning_utilities")
         for logger in loggers:
-            logger.setLevel(logging.ERROR)
+            logger.setLevel(wanted[logger.name])
         try:
             yield
         finally:

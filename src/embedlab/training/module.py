@@ -1,4 +1,4 @@
-"""What every LightningModule of ours is: it makes its own batches and updates, and knows its place."""
+"""What every LightningModule of ours is: it makes batches and updates itself, and knows its place."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -9,6 +9,7 @@ import pytorch_lightning as pl
 import torch
 from numpy.typing import NDArray
 
+from embedlab.component import Component
 from embedlab.runtime import Runtime
 from embedlab.training.cuda import has_triton
 
@@ -28,12 +29,11 @@ class Batches(Generic[T]):
         yield from self._make()  # a generator, so that `make` waits until the epoch has begun
 
 
-class Module(pl.LightningModule, ABC):
-    """A module that makes its own batches and its own updates.
+class Module(pl.LightningModule, Component, ABC):
+    """`training_step` returns what `outcome` makes. The loop logs the mean loss and the throughput."""
 
-    `training_step` returns what `outcome` makes. The loop logs the mean loss and the throughput.
-    """
-
+    uses_trainer = True
+    autocasts: ClassVar[bool] = True  # whether mixed precision can apply to its step
     unit = "words"  # what throughput counts
     uses_ddp: ClassVar[bool] = False  # whether several processes can share its training
     lr_key = "lr"  # the setting to lower when training diverges
@@ -46,6 +46,10 @@ class Module(pl.LightningModule, ABC):
         self.metadata: dict[str, Any] = {}  # for the provenance of what it makes
         self.began = (0, 0.0)  # the epoch in which this run began, and the share of it that was done by then
         self.skipped, self.steps = 0, 1  # of the current epoch: those of an earlier run, and all
+        self.reached = 0  # the steps of the current epoch that are done
+
+    # The name of `metadata` in the first release.
+    facts = property(lambda self: self.metadata, lambda self, value: setattr(self, "metadata", value))
 
     @abstractmethod
     def chance_loss(self) -> float:
@@ -66,10 +70,8 @@ class Module(pl.LightningModule, ABC):
 
     def rest_of_epoch(self, steps: int, make: Callable[[int], Iterator[T]]) -> Batches[T]:
         """For `train_dataloader`. `make` takes the number of the first step that is still to do."""
-        self.steps, self.skipped = (
-            steps,
-            0 if self.current_epoch else min(round(self.began[1] * steps), steps - 1),
-        )
+        self.steps = steps
+        self.skipped = 0 if self.current_epoch else min(round(self.began[1] * steps), steps - 1)
         return Batches(steps - self.skipped, lambda: make(self.skipped))
 
     def done(self, batch: int, share: float = 0) -> float:
@@ -93,9 +95,10 @@ class Module(pl.LightningModule, ABC):
         return batch
 
     def record(self, **values: float) -> None:
-        """Add values to the curve, at the end of the current epoch."""
-        assert self.logger
-        self.logger.log_metrics({"epoch": self.epoch + 1, **values}, (self.epoch + 1) * self.steps)
+        """Add values to the curve, at the place that training has reached."""
+        if self.logger and not self.trainer.sanity_checking:
+            point = {"epoch": self.epoch + self.reached / self.steps, **values}
+            self.logger.log_metrics(point, self.epoch * self.steps + self.reached)
 
     @staticmethod
     def outcome(loss_sum: float | torch.Tensor, predictions: int, units: int) -> dict[str, Any]:

@@ -19,17 +19,24 @@ _STEPS_A_CHECK = 32  # reading a loss makes the host wait for the device
 
 
 class Curve(Logger):
-    name = "curve"
-    version = 0
+    """Lightning's callbacks can monitor its values, and put their files under its name and version."""
 
-    def __init__(self, forward: Callable[[Point], None]) -> None:
+    name = "lightning_logs"
+
+    def __init__(self, title: str, forward: Callable[[str, Point], None]) -> None:
         super().__init__()
         self.points: list[Point] = []
-        self._forward = forward
+        self.monitored: dict[str, torch.Tensor] = {}
+        self.title, self._forward = title, forward
+
+    @property
+    def version(self) -> str:
+        return self.title
 
     def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
         self.points.append({"step": step or 0, **metrics})
-        self._forward(self.points[-1])
+        self.monitored |= {name: torch.tensor(metrics[name]) for name in metrics.keys() - {"epoch", "step"}}
+        self._forward(self.title, self.points[-1])
 
     def log_hyperparams(self, params: Any, *args: Any, **kwargs: Any) -> None:
         """The job's config holds them already."""
@@ -38,8 +45,8 @@ class Curve(Logger):
 class Monitor(pl.Callback):
     """Sums the steps' outcomes. Logging costs as much as a small step, so it is done a few times an epoch."""
 
-    def __init__(self, title: str, curve: Curve, update: progress.Update) -> None:
-        self._title, self._curve, self._update = title, curve, update
+    def __init__(self, curve: Curve, update: progress.Update) -> None:
+        self._curve, self._update = curve, update
         self._state = ""
         self._unread: list[float | torch.Tensor] = []
         self._reset()
@@ -56,31 +63,56 @@ class Monitor(pl.Callback):
         for point in state["points"]:
             self._curve.log_metrics(point, point["step"])
 
+    def on_train_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
+        self._curve.monitored = trainer.callback_metrics
+
     def on_train_epoch_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
         self._units, self._since = 0, time.perf_counter()
+        self._epoch_loss, self._epoch_predictions = 0.0, 0
 
     def on_train_batch_end(
-        self, trainer: pl.Trainer, module: pl.LightningModule, outcome: Any, batch: Any, index: int
+        self, trainer: pl.Trainer, module: Any, outcome: Any, batch: Any, index: int
     ) -> None:
-        assert isinstance(module, Module)
+        # Lightning counts steps in its wrappers of the optimisers, which we pass over.
+        loop = trainer.fit_loop.epoch_loop
+        loop.manual_optimization.optim_step_progress.total.completed = loop.total_batch_idx + 1
+        trainer.should_stop |= trainer.global_step == trainer.max_steps  # so that it validates first
         self._unread.append(outcome["loss_sum"])
         self._predictions += outcome["predictions"]
         self._units += outcome["units"]
-        batches, done = module.steps, module.skipped + index + 1
-        due = done * _POINTS_AN_EPOCH // batches > (done - 1) * _POINTS_AN_EPOCH // batches
-        if due or len(self._unread) == _STEPS_A_CHECK:
-            self._loss_sum += float(sum(self._unread))
-            self._unread.clear()
-            if not math.isfinite(self._loss_sum):
-                raise DivergedError(self._title, module.lr_key)
-        if due and self._predictions:
-            loss, speed = (
-                self._loss_sum / self._predictions,
-                self._units / (time.perf_counter() - self._since),
-            )
-            point = {"epoch": module.epoch + done / batches, "loss": loss}
-            point[f"{module.unit}_per_second"] = speed
-            self._curve.log_metrics(point, module.epoch * batches + done)
-            self._state = f"loss {loss:.4g}, {speed:,.0f} {module.unit}/s"
-            self._reset()
+        module.reached = done = module.skipped + index + 1
+        if every := module.runtime.flags.get("log_every_n_steps"):
+            due = trainer.global_step % every == 0
+        else:
+            due = done * _POINTS_AN_EPOCH // module.steps > (done - 1) * _POINTS_AN_EPOCH // module.steps
+        if due:
+            self._add_point(module)
+        elif len(self._unread) == _STEPS_A_CHECK:
+            self._read_losses(module)
         self._update(module.done(index + 1), self._state)
+
+    def on_validation_start(self, trainer: pl.Trainer, module: Any) -> None:
+        self._add_point(module)
+
+    def on_train_epoch_end(self, trainer: pl.Trainer, module: Any) -> None:
+        """An epoch that was cut short gets a last point too. Callbacks see the whole epoch's mean loss."""
+        self._add_point(module)
+        if self._epoch_predictions:
+            trainer.callback_metrics["loss"] = torch.tensor(self._epoch_loss / self._epoch_predictions)
+
+    def _read_losses(self, module: Module) -> None:
+        self._loss_sum += float(sum(self._unread))
+        self._unread.clear()
+        if not math.isfinite(self._loss_sum):
+            raise DivergedError(self._curve.title, module.lr_key)
+
+    def _add_point(self, module: Module) -> None:
+        self._read_losses(module)
+        if self._predictions and module.reached:
+            loss = self._loss_sum / self._predictions
+            speed = self._units / (time.perf_counter() - self._since)
+            module.record(loss=loss, **{f"{module.unit}_per_second": speed})
+            self._state = f"loss {loss:.4g}, {speed:,.0f} {module.unit}/s"
+            self._epoch_loss += self._loss_sum
+            self._epoch_predictions += self._predictions
+            self._reset()
