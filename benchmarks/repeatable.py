@@ -1,4 +1,4 @@
-"""What it costs when threads take turns at blocks of rows, rather than race."""
+"""What the block schedule costs, against lock-free (Hogwild) threads."""
 
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ def compare(setup: Setup, model: str) -> None:
         for repeatable, runs in sides.items():
             runtime = replace(setup.runtime, repeatable=repeatable)
             runs.append(setup.model(model, corpus, seed).learn(model, runtime))
-    table.title(f"{model}, {setup.epochs_of(model)} epochs", "racing", "repeatable", "takes")
+    table.title(f"{model}, {setup.epochs_of(model)} epochs", "Hogwild", "repeatable", "takes")
     table.times(
         "training loop", *([run.provenance["training_seconds"] for run in runs] for runs in sides.values())
     )

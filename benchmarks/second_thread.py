@@ -21,10 +21,10 @@ from embedlab.models.kernels import negative_sampling, sampling
 from embedlab.models.kernels.tables import new_table
 from embedlab.models.shards import Shard
 
-_OWN_ROWS = {
+_PRIVATE_ROWS = {
     "all rows shared": 0,
-    "own copy of the top 1,024 outputs": 1024,
-    "own copy of all outputs": 2**31 - 1,
+    "private copy of the top 1,024 outputs": 1024,
+    "private copy of all outputs": 2**31 - 1,
 }
 _ROUNDS, _TOKENS, _EXCHANGES = 20, 100_000, 10_000
 _NEAR = 120  # ns: within one last-level cache it takes about half of that, and between two, twice
@@ -34,20 +34,20 @@ def compare(setup: Setup, name: str) -> None:
     corpus = Corpus.open(setup.text_entry.folder)
     model, words = setup.model(name, corpus, 1), len(corpus.words)
     spans, random = model.spans(), np.random.default_rng(0)
-    outputs = new_table(2 * words, model.outputs.shape[1])  # the second half is the second thread's own
+    outputs = new_table(2 * words, model.outputs.shape[1])  # the second half is private to the second thread
 
     rule: tuple[float, bool] = model.lr, model.average
 
-    def work(thread: int, own_rows: int) -> Any:
+    def work(thread: int, private_rows: int) -> Any:
         chosen = spans[random.permutation(len(spans))[: 1 + _TOKENS * len(spans) // len(corpus.tokens)]]
         sources, positives = model.examples(Shard(chosen, int(random.integers(2**62)), 0))
         seed = np.uint64(random.integers(2**62))
-        targets = sampling.with_negatives(positives, NEGATIVES, model.uses, model.noise, seed)
-        targets[(targets >= 0) & (targets < own_rows)] += thread * words
+        targets = sampling.with_negatives(positives, NEGATIVES, model.uses, model.streams[0].noise, seed)
+        targets[(targets >= 0) & (targets < private_rows)] += thread * words
         return sources, targets
 
-    def speed(run: Any, own_rows: int) -> float:
-        jobs, inputs = [work(thread, own_rows) for thread in (0, 1)], model.inputs.numpy()
+    def speed(run: Any, private_rows: int) -> float:
+        jobs, inputs = [work(thread, private_rows) for thread in (0, 1)], model.inputs.numpy()
         began = time.perf_counter()
         list(run(lambda job: negative_sampling.update(inputs, outputs, job[0], job[1], *rule), jobs))
         return sum(len(sources) for sources, _ in jobs) / (time.perf_counter() - began)
@@ -57,8 +57,8 @@ def compare(setup: Setup, name: str) -> None:
         speed(pool.map, 2**31 - 1), _latency(pool)  # compiles
         for _ in range(_ROUNDS * setup.repeats):
             alone = speed(map, 0)
-            for mode, own_rows in _OWN_ROWS.items():
-                gain, latency = speed(pool.map, own_rows) / alone, _latency(pool)
+            for mode, private_rows in _PRIVATE_ROWS.items():
+                gain, latency = speed(pool.map, private_rows) / alone, _latency(pool)
                 gains[mode, latency < _NEAR].append(gain)
                 gains["", latency < _NEAR].append(latency)
 
@@ -68,7 +68,7 @@ def compare(setup: Setup, name: str) -> None:
     table.title(f"{name}, two threads over one", "cores near", "cores far")
     table.row("timings", *(str(len(gains["", near])) for near in (True, False)))
     table.row("core to core, ns", *cells("", "{:.0f}"))
-    for mode in _OWN_ROWS:
+    for mode in _PRIVATE_ROWS:
         table.row(mode, *cells(mode, "{:.2f}x"))
 
 

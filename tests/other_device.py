@@ -1,4 +1,4 @@
-"""A stand-in for a GPU: tensors that compute on the CPU but neither mix with its tensors nor become NumPy."""
+"""A fake GPU: tensors that compute on the CPU but neither mix with its tensors nor become NumPy."""
 
 from collections import Counter
 from contextlib import contextmanager
@@ -73,7 +73,7 @@ def _tensor(data, device="cpu", make=torch.tensor, **options):
 
 @contextmanager
 def other_device():
-    """Within the block, Lightning trains on the stand-in, which has neither sparse nor fused operations."""
+    """Within the block, Lightning trains on the fake, which has neither sparse nor fused operations."""
     device, trainer, adam, embedding = Device(), pl.Trainer, torch.optim.Adam, torch.nn.functional.embedding
     with (
         mock.patch(

@@ -21,8 +21,8 @@ COMMON = {"seed": 1, "epochs": 1, "lr": 0.05}
 
 
 def randomised(kind, corpus, dim, negatives=5, spread=1.0):
-    own = {"context_min_count": 1} if kind is Deps else {"window": 3, "subsample": 0}
-    model = kind(corpus, dim=dim, negatives=negatives, **own, **COMMON)
+    extra = {"context_min_count": 1} if kind is Deps else {"window": 3, "subsample": 0}
+    model = kind(corpus, dim=dim, negatives=negatives, **extra, **COMMON)
     model.prepare(Runtime())
     random = torch.Generator().manual_seed(dim)
     for table in model.inputs, model.outputs:

@@ -1,4 +1,4 @@
-"""Threads that take turns at blocks of rows."""
+"""The block schedule, under which threads give the same bytes every time."""
 
 from concurrent.futures import ThreadPoolExecutor
 

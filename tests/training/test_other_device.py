@@ -1,4 +1,4 @@
-"""Each module, trained on a stand-in for a GPU, gives what it gives on the CPU."""
+"""Each module, trained on a fake GPU, gives what it gives on the CPU."""
 
 import numpy as np
 import pytest
@@ -25,7 +25,7 @@ def on_both(work):
     return result, expected
 
 
-def test_the_stand_in_refuses_what_a_gpu_would():
+def test_the_fake_refuses_what_a_gpu_would():
     with other_device():
         there = torch.ones(2).to(DEVICE)
         with pytest.raises(AssertionError, match="mixes devices"):

@@ -39,12 +39,12 @@ def wide_file(topics_file):
 
 
 @pytest.mark.parametrize("model", ["skipgram", "cbow", "glove", "deps", "cslm"])
-def test_a_process_that_is_killed_mid_epoch_ends_with_the_same_bytes(tmp_path, wide_file, model):
-    own = CSLM_SETTINGS if model == "cslm" else {"epochs": 30 if model == "glove" else 10}
+def test_a_process_that_is_killed_mid_epoch_ends_with_the_same_bytes(tmp_path, wide_file, model, capsys):
+    settings = CSLM_SETTINGS if model == "cslm" else {"epochs": 30 if model == "glove" else 10}
     shared = {"dim": 8, "min_count": 2, "threads": 1}
     command = ["train", f"model={model}", f"corpus.path={wide_file}", "logger=none", "export=a.bin"]
     command += [f"{key}={value}" for key, value in shared.items()] + [
-        f"model.{k}={v}" for k, v in own.items()
+        f"model.{k}={v}" for k, v in settings.items()
     ]
 
     with started(tmp_path, *command, "checkpoint_seconds=0") as process:
@@ -57,13 +57,15 @@ def test_a_process_that_is_killed_mid_epoch_ends_with_the_same_bytes(tmp_path, w
         wait_until(is_held_mid_epoch, process)
         process.kill()
         assert process.wait() == -signal.SIGKILL
-    assert (
-        f"{model}: carrying on from {sum(place(tmp_path)) / own['epochs']:.0%}"
-        in run(tmp_path, *command).stderr
-    )
+    notice = f"{model}: carrying on from {sum(place(tmp_path)) / settings['epochs']:.0%}"
 
-    unbroken = Workbench(wide_file, store=tmp_path / "other", **shared).train(model, **own)
-    unbroken.save(tmp_path / "b.bin")
+    def train(store, name):
+        Workbench(wide_file, store=tmp_path / store, **shared).train(model, **settings).save(tmp_path / name)
+        return capsys.readouterr().err
+
+    # A new process takes seconds to start, and the command carries on in the same way for every model.
+    assert notice in (run(tmp_path, *command).stderr if model == "cbow" else train("outputs/store", "a.bin"))
+    train("other", "b.bin")
     assert (tmp_path / "a.bin").read_bytes() == (tmp_path / "b.bin").read_bytes()
     assert {path.suffix for path in tmp_path.glob("outputs/store/embedding/*")} <= {"", ".lock"}
 
@@ -111,7 +113,7 @@ def runtime(tmp_path):
         (GloVe, {"threads": 2}, 13),
     ],
 )
-def test_the_curve_and_the_facts_are_those_of_an_unbroken_run_too(topics, runtime, kind, options, at):
+def test_the_curve_and_the_metadata_are_those_of_an_unbroken_run_too(topics, runtime, kind, options, at):
     runtime, settings = (
         replace(runtime, **options),
         {"softmax": "sampled", "batch_size": 64} if kind is CSLM else {},
@@ -155,7 +157,7 @@ def test_another_number_of_threads_carries_on_too(topics, runtime, checkpoint):
 )
 def test_a_damaged_checkpoint_is_not_trained_from(topics, runtime, checkpoint, damage, capsys):
     checkpoint.write_bytes(damage(checkpoint.read_bytes()))
-    result, expected = (make(CBOW, topics).learn("it", own) for own in (runtime, Runtime(threads=1)))
+    result, expected = (make(CBOW, topics).learn("it", how) for how in (runtime, Runtime(threads=1)))
     assert (result.vectors == expected.vectors).all() and "is damaged" in capsys.readouterr().err
 
 

@@ -19,6 +19,8 @@ from embedlab.formats.arrays import Spans
 from embedlab.models.kernels.tables import new_table
 from embedlab.models.shards import BlockSchedule, Shard
 from embedlab.runtime import Runtime
+from embedlab.settings import COUNT, POSITIVE
+from embedlab.training.flags import counts_steps
 from embedlab.training.loop import fit
 from embedlab.training.module import Batches, Module
 
@@ -26,7 +28,7 @@ from embedlab.training.module import Batches, Module
 class EmbeddingModel(Module):
     """Takes a corpus, the settings that it lists in `shared`, and those of its file under conf/model."""
 
-    version: ClassVar[int] = 1  # raise it with any change to what the same settings give
+    rules: ClassVar = {"epochs": COUNT, "lr": POSITIVE}
     shared: ClassVar[tuple[str, ...]] = ("dim", "window", "seed")
     lr_key = "the model's lr"
 
@@ -68,20 +70,25 @@ class EmbeddingModel(Module):
 class FusedModel(EmbeddingModel):
     """A model whose step hands shards of its data to a kernel, on threads.
 
-    They share the tables unlocked, or else, to be repeatable, take turns at blocks of their rows. Away from a
+    They share the tables lock-free (Hogwild), or else, to be repeatable, follow a block schedule. Away from a
     CPU, larger shards go to the device, for a Triton kernel or else for PyTorch, in batches.
     """
 
-    # Pieces in a step, for each thread: enough to hide Lightning's own cost and the wait for the last thread.
+    # Shards in a step, for each thread: enough to hide Lightning's overhead and the wait for the last thread.
     _SHARDS_A_THREAD = 32
     most_in_a_batch = 8192  # examples
-    blocks_are_cheap: ClassVar[bool] = False  # whether they are the default
+    blocks_are_cheap: ClassVar[bool] = False  # whether a block schedule is the default
+    autocasts = False
     _pool: ThreadPoolExecutor
-    _rounds: BlockSchedule | None = None
+    _schedule: BlockSchedule | None = None
+
+    def block_schedule(self, threads: int) -> BlockSchedule | None:
+        """How threads share the work so that no two touch one row, if they can."""
+        return None
 
     def rounds(self, threads: int) -> BlockSchedule | None:
-        """How threads share the work without races, if they can."""
-        return None
+        """The hook's name in the first release. It is the one called, since a subclass may override it."""
+        return self.block_schedule(threads)
 
     @abstractmethod
     def spans(self) -> Spans:
@@ -108,12 +115,12 @@ class FusedModel(EmbeddingModel):
         return torch.nn.Parameter(torch.from_numpy(table), requires_grad=False)
 
     def train_dataloader(self) -> Batches[list[Shard]]:
-        spans, threads = self._spans, self.runtime.threads
+        spans, threads = self._spans, 1 if counts_steps(self.runtime.flags) else self.runtime.threads
         # A shard has one learning rate, so a small corpus needs small shards.
         count = min(len(spans), max(32, int(spans[-1, 1]) >> (15 if self.runtime.fused else 19)))
         if not self.runtime.fused:
             size = 1
-        elif self._rounds or threads == 1:  # small steps: in rounds each has one rate, and a place is a step
+        elif self._schedule or threads == 1:  # small steps: each has one rate, and checkpoints fall between
             size = threads * min(self._SHARDS_A_THREAD, max(1, count // (16 * threads)))
         else:
             size = threads * self._SHARDS_A_THREAD
@@ -134,8 +141,8 @@ class FusedModel(EmbeddingModel):
             return self.outcome(*self.train_on_device(*shards))
         # Where other programs leave one core, this thread does it all. Blocks give the same bytes either way.
         each: Any = self._pool.map if self.runtime.threads > 1 and self.runtime.dense_threads() > 1 else map
-        if self._rounds:
-            return self.outcome(*self._rounds.train(shards, each))
+        if self._schedule:
+            return self.outcome(*self._schedule.train(shards, each))
         losses, predictions, units = zip(*each(self.train_fused, shards), strict=True)
         return self.outcome(sum(losses), sum(predictions), sum(units))
 
@@ -147,12 +154,12 @@ class FusedModel(EmbeddingModel):
         runtime = self.runtime
         wanted = self.blocks_are_cheap if runtime.repeatable is None else runtime.repeatable
         if wanted and runtime.fused and runtime.threads > 1:
-            self._rounds = self.rounds(runtime.threads)
-            if not self._rounds:
+            self._schedule = self.rounds(runtime.threads)
+            if not self._schedule:
                 progress.once(f"To be repeatable, {type(self).__name__} trains on one thread.")
                 self.runtime = replace(runtime, threads=1)
         self.metadata.setdefault(
-            "repeatable", runtime.fused and bool(self._rounds or self.runtime.threads == 1)
+            "repeatable", runtime.fused and bool(self._schedule or self.runtime.threads == 1)
         )
 
     @cached_property

@@ -6,4 +6,5 @@ from embedlab.models.negative_sampling import WindowModel
 class CBOW(WindowModel):
     """The mean of a word's neighbours predicts it. As in word2vec, each takes the undivided gradient."""
 
+    store_id = "embedlab.models.cbow.CBOW"
     average = True

@@ -8,7 +8,7 @@ word is skipped, in training and in the perplexity.
 import math
 from collections.abc import Iterator
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -21,6 +21,7 @@ from embedlab.errors import DivergedError, EmbedlabError
 from embedlab.models.base import EmbeddingModel
 from embedlab.models.batched.adam import DeviceRowAdam
 from embedlab.models.kernels.adam import RowAdam
+from embedlab.settings import COUNT, WIDTH, one_of
 from embedlab.training.descent import Batch, Descent
 from embedlab.training.module import Batches, seeded
 
@@ -31,6 +32,12 @@ NGrams = tuple[torch.Tensor, torch.Tensor]
 
 
 class CSLM(EmbeddingModel, Descent):
+    store_id = "embedlab.models.cslm.CSLM"
+    rules: ClassVar = {
+        **dict.fromkeys(["batch_size", "held_out", "samples", "shortlist"], COUNT),
+        "hidden": WIDTH,
+        "softmax": one_of("full", "sampled"),
+    }
     shared = ("dim", "seed")
     uses_ddp = True
     noise: torch.Tensor
@@ -69,7 +76,7 @@ class CSLM(EmbeddingModel, Descent):
             self.hidden = nn.Sequential(*layers)
             self.output = nn.Parameter(torch.randn(self.shortlist, hidden) / hidden)
         self.output_bias = nn.Parameter((counts / counts.sum()).log()[:, None])  # start as the unigram model
-        self._held_out_loss = 0.0
+        self._held_out_loss, self._held_out_size = 0.0, 0
 
     def vectors(self) -> torch.Tensor:
         return self.projection[: self.unknown]
@@ -127,10 +134,10 @@ class CSLM(EmbeddingModel, Descent):
         drawn, times = self.draw()
         correction = (times / (self.samples * self.noise[drawn])).log()
         words, sizes = torch.cat([targets, drawn]), [len(targets), len(drawn)]
-        own, others = embedding(words, self.output, sparse=True).split(sizes)
-        own_bias, others_bias = embedding(words, self.output_bias, sparse=True)[:, 0].split(sizes)
+        wanted, others = embedding(words, self.output, sparse=True).split(sizes)
+        wanted_bias, others_bias = embedding(words, self.output_bias, sparse=True)[:, 0].split(sizes)
         state = self(history)
-        right = (state * own).sum(dim=1) + own_bias
+        right = (state * wanted).sum(dim=1) + wanted_bias
         wrong = torch.addmm(others_bias + correction, state, others.T).float()
         with torch.no_grad():  # a drawn word that is the target is sunk, and so takes no gradient either
             places = torch.searchsorted(drawn, targets).clamp(max=len(drawn) - 1)
@@ -144,7 +151,7 @@ class CSLM(EmbeddingModel, Descent):
         count = math.ceil(len(self.spans) * self.span * share / self.batch_size)
 
         def epoch(begin: int) -> Iterator[NGrams]:
-            """Each process reads its own spans, and has its share of every batch."""
+            """Each process reads different spans, and has a share of every batch."""
             random, (rank, ranks) = np.random.default_rng([self.seed, 1, self.epoch]), self.share
             spans = random.permutation(self.spans)
             for first in range(begin - begin % _BATCHES_A_SHUFFLE, count, _BATCHES_A_SHUFFLE):
@@ -173,12 +180,13 @@ class CSLM(EmbeddingModel, Descent):
 
     def validation_step(self, batch: NGrams, index: int) -> None:
         self._held_out_loss += float(self.full_loss(*batch))
+        self._held_out_size += len(batch[1])  # a flag may limit the batches
 
     def on_validation_epoch_end(self) -> None:
-        perplexity = float(np.exp(self._held_out_loss / len(self.held_out[1])))
+        perplexity = float(np.exp(self._held_out_loss / self._held_out_size))
         if not math.isfinite(perplexity):
             raise DivergedError("cslm", self.lr_key)
-        self.metadata["perplexity"], self._held_out_loss = perplexity, 0.0
+        self.metadata["perplexity"], self._held_out_loss, self._held_out_size = perplexity, 0.0, 0
         self.record(perplexity=perplexity)
 
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:

@@ -1,28 +1,53 @@
 """Dependency-based embeddings (Levy and Goldberg, 2014), the paper's w2vf-deps."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from embedlab.corpus.dependencies import Contexts, read_arcs
-from embedlab.corpus.tokens import Corpus, Ids
+from embedlab.corpus.tokens import Arcs, Corpus, Ids
 from embedlab.errors import EmbedlabError
 from embedlab.models.batched.sampling import pairs
 from embedlab.models.negative_sampling import NegativeSampling
 from embedlab.models.shards import Shard
+from embedlab.models.streams import Counts, Stream
 from embedlab.runtime import Runtime
+from embedlab.settings import COUNT
+
+
+class Dependencies(Stream):
+    """A word predicts its governor and its dependents, each with the label of the arc."""
+
+    keys: torch.Tensor
+
+    def __init__(self, corpus: Corpus, arcs: Arcs, contexts: Contexts, negatives: int, uses: int = 4) -> None:
+        super().__init__(contexts.counts, negatives, uses=uses)
+        self.corpus, self.arcs, self.contexts = corpus, arcs, contexts
+        self.register_buffer("keys", torch.from_numpy(contexts.keys), persistent=False)
+
+    def row_counts(self) -> tuple[Counts, Counts]:
+        """A word is an input about as often as it is in a context."""
+        counts = self.contexts.counts
+        return np.bincount(self.contexts.keys >> 32, counts, len(self.corpus.words)).astype(np.int64), counts
+
+    def examples(self, shard: Shard) -> tuple[Ids, Ids]:
+        words, contexts = self.contexts.pairs(shard.spans)
+        return words.reshape(-1, 1), contexts
+
+    def examples_on_device(self, shard: Shard, random: torch.Generator) -> tuple[torch.Tensor, torch.Tensor]:
+        tokens, heads, labels = map(self.on_device, read_arcs(self.corpus, self.arcs, shard.spans))
+        words, contexts = pairs(tokens, heads, labels, self.keys)
+        return words[:, None], contexts
 
 
 class Deps(NegativeSampling):
-    """A word predicts its governor and its dependents, each with the label of the arc."""
-
+    store_id = "embedlab.models.deps.Deps"
+    rules: ClassVar = {"context_min_count": COUNT}
     shared = ("dim", "seed")
     unit = "pairs"
     uses = 4
     blocks_are_cheap = True
-    keys: torch.Tensor
 
     def __init__(self, corpus: Corpus, *, context_min_count: int, **settings: Any) -> None:
         if corpus.arcs is None:
@@ -40,23 +65,8 @@ class Deps(NegativeSampling):
                 f"No dependency context occurs context_min_count={self.context_min_count} times: "
                 "lower that or give more text."
             )
-        self.set_targets(self.contexts.counts)
-        self.register_buffer("keys", torch.from_numpy(self.contexts.keys), persistent=False)
+        self.set_streams(Dependencies(self.corpus, self.arcs, self.contexts, self.negatives, self.uses))
         self.metadata |= {"pairs": int(self.contexts.counts.sum()), "contexts": len(self.contexts.keys)}
-
-    def row_counts(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """A word is an input about as often as it is in a context."""
-        counts = self.contexts.counts
-        return np.bincount(self.contexts.keys >> 32, counts, len(self.corpus.words)).astype(np.int64), counts
-
-    def examples(self, shard: Shard) -> tuple[Ids, Ids]:
-        words, contexts = self.contexts.pairs(shard.spans)
-        return words.reshape(-1, 1), contexts
-
-    def examples_on_device(self, shard: Shard, random: torch.Generator) -> tuple[torch.Tensor, torch.Tensor]:
-        tokens, heads, labels = map(self.on_device, read_arcs(self.corpus, self.arcs, shard.spans))
-        words, contexts = pairs(tokens, heads, labels, self.keys)
-        return words[:, None], contexts
 
     def units(self, shard: Shard, examples: int) -> int:
         return examples

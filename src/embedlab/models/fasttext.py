@@ -8,19 +8,25 @@ import numpy as np
 from gensim.models import FastText as GensimFastText
 
 from embedlab import progress
+from embedlab.component import Component
 from embedlab.corpus.tokens import END, UNKNOWN, Corpus
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
+from embedlab.models.rules import NEGATIVES, SUBSAMPLE
 from embedlab.runtime import Runtime
+from embedlab.settings import COUNT, POSITIVE
 from embedlab.subwords import Subwords
 
 _LONGEST_SENTENCE = 10_000  # gensim would drop the rest
 
 
 @dataclass(frozen=True)
-class FastText:
-    store_id: ClassVar[str] = "embedlab.baselines.fasttext.FastText"
-    version: ClassVar[int] = 1
+class FastText(Component):
+    store_id = "embedlab.baselines.fasttext.FastText"
+    rules: ClassVar = {
+        **dict.fromkeys(["buckets", "epochs", "max_n", "min_n"], COUNT),
+        **{"lr": POSITIVE, "negatives": NEGATIVES, "subsample": SUBSAMPLE},
+    }
     shared: ClassVar[tuple[str, ...]] = ("dim", "window", "seed")
 
     corpus: Corpus
@@ -70,7 +76,8 @@ class _Sentences:
             ids = tokens.gather(span[None], END)
             ids = ids[ids != UNKNOWN]
             for sentence in np.split(ids, np.flatnonzero(ids == END) + 1):
-                own = words[sentence[sentence != END]].tolist()
-                yield from (own[at : at + _LONGEST_SENTENCE] for at in range(0, len(own), _LONGEST_SENTENCE))
+                text = words[sentence[sentence != END]].tolist()
+                for start in range(0, len(text), _LONGEST_SENTENCE):
+                    yield text[start : start + _LONGEST_SENTENCE]
             self.read += span[1] - span[0]
             self.update(self.read / len(tokens) / self.epochs, "")

@@ -6,7 +6,7 @@ Departures from Stanford's tool: float32, one AdaGrad accumulator for a whole ve
 import tempfile
 import threading
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -28,12 +28,15 @@ from embedlab.models.kernels.simd import LANES
 from embedlab.models.kernels.tables import padded
 from embedlab.models.shards import BlockSchedule, Shard
 from embedlab.runtime import Runtime
+from embedlab.settings import POSITIVE
 from embedlab.training.cuda import in_flight
 
 
 class GloVe(FusedModel):
     """The cells stay on disk, and are read back a span at a time."""
 
+    store_id = "embedlab.models.glove.GloVe"
+    rules: ClassVar = {"x_max": POSITIVE}
     unit = "cells"
     blocks_are_cheap = True
     crowd, most_programs = 2.0, 4096  # for `in_flight`; estimates, not yet tuned on a GPU
@@ -88,18 +91,18 @@ class GloVe(FusedModel):
                 self._file.readinto(part.view(np.uint8).data)
         return cells
 
-    def train_fused(self, shard: Shard) -> tuple[float, int, int]:
-        tables = self.words.numpy(), self.contexts.numpy()
-        loss = glove.update(*tables, self.read(shard.spans), float(self.lr), self.dim)
-        return loss, shard.size, shard.size
+    def _update(self, cells: NDArray[np.void]) -> float:
+        return glove.update(self.words.numpy(), self.contexts.numpy(), cells, float(self.lr), self.dim)
 
-    def rounds(self, threads: int) -> BlockSchedule:
+    def train_fused(self, shard: Shard) -> tuple[float, int, int]:
+        return self._update(self.read(shard.spans)), shard.size, shard.size
+
+    def block_schedule(self, threads: int) -> BlockSchedule:
         def rows(shard: Shard) -> tuple[Ids, int]:
             return self.read(shard.spans).view(np.int32).reshape(-1, 4), shard.size
 
         def update(cells: Ids, block: int, seed: int, done: float) -> tuple[float, int]:
-            tables = self.words.numpy(), self.contexts.numpy()
-            return glove.update(*tables, cells.ravel().view(CELL), float(self.lr), self.dim), len(cells)
+            return self._update(cells.ravel().view(CELL)), len(cells)
 
         blocks = balanced(self._cells_of, threads)  # the matrix is symmetric
         return BlockSchedule(threads, (blocks, blocks), rows, update)
@@ -122,9 +125,10 @@ class GloVe(FusedModel):
         w, c = embedding(words, self.words), embedding(contexts, self.contexts)
         miss = (w[:, : self.dim] * c[:, : self.dim]).sum(dim=1) + w[:, BIAS] + c[:, BIAS] - log_counts
         error = weights * miss
-        for table, rows, own, other in (self.words, words, w, c), (self.contexts, contexts, c, w):
+        for table, rows, moved, other in (self.words, words, w, c), (self.contexts, contexts, c, w):
             square = other[:, : self.dim].norm(dim=1).square()
-            vector_rate, bias_rate = self.lr * own[:, VECTOR_SQUARES].rsqrt(), own[:, BIAS_SQUARES].rsqrt()
+            vector_rate = self.lr * moved[:, VECTOR_SQUARES].rsqrt()
+            bias_rate = moved[:, BIAS_SQUARES].rsqrt()
             # A cell's word and its context both go for the same miss, so each share counts twice.
             vector_rate = vector_rate * damping(rows, 2 * weights * vector_rate * square, len(table))
             bias_rate = bias_rate * damping(rows, 2 * weights * bias_rate, len(table))

@@ -1,85 +1,108 @@
-"""The objective of skip-gram, CBOW and the dependency model, which differ only in their examples.
+"""The objective of skip-gram, CBOW and the dependency model, which differ only in their context streams.
 
 Departures from word2vec: the inputs of one example share its negatives and are updated together, a draw of
 negatives serves more than one example, and each epoch takes the text in a new order.
 """
 
 import math
-from abc import abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import embedding, softplus
 
-from embedlab.corpus.tokens import END, Corpus, Ids
-from embedlab.formats.arrays import Spans, laid_out
+from embedlab.corpus.tokens import Corpus, Ids
+from embedlab.formats.arrays import Spans
 from embedlab.models.base import FusedModel
 from embedlab.models.batched import sampling as batched
 from embedlab.models.batched.crowding import damping
 from embedlab.models.kernels import blocks, negative_sampling, sampling
 from embedlab.models.kernels.tables import padded
+from embedlab.models.rules import NEGATIVES, SUBSAMPLE
 from embedlab.models.shards import BlockSchedule, Shard
+from embedlab.models.streams import Counts, Stream, Windows
 from embedlab.training.cuda import in_flight
 
 # How far the updates of one row in a batch count as pulling the same way. At 0.1, text that is not subsampled
 # trains clearly worse.
 _OVERLAP = 0.25
+_SEED_STRIDE = 0x2545F4914F6CDD1D  # between the streams of one shard
 
 
 class NegativeSampling(FusedModel):
-    """Input vectors learn to tell an example's positive from negatives drawn by count^0.75."""
+    """Input vectors learn to tell an example's positive from negatives drawn by count^0.75.
 
-    average: ClassVar[bool] = False  # whether the mean of the inputs predicts, rather than each of them
-    uses: ClassVar[int] = 2  # examples that one draw of negatives serves; more cost CBOW a point on MSR
+    Each context stream has an output table, and all of them train the one input table, a shard at a time.
+    """
+
+    rules: ClassVar = {"negatives": NEGATIVES}
+    average: ClassVar[bool] = False  # these two are for the `Stream` of a model that has only one
+    uses: ClassVar[int] = 2
     crowd, most_programs = 64.0, 2048  # for `in_flight`; estimates, not yet tuned on a GPU
-    noise_on_device: Tensor
+    streams: list[Stream]
 
     def __init__(self, corpus: Corpus, *, negatives: int, **settings: Any) -> None:
         super().__init__(corpus, **settings)
         self.negatives = negatives
         self.inputs = self.new_table(len(corpus.words), padded(self.dim), 1 / self.dim)
 
-    def set_targets(self, counts: NDArray[np.int64]) -> None:
-        """Say how often each of the things to predict occurs."""
-        self.target_counts, self.noise = counts, sampling.alias_table(counts**0.75)
-        self.register_buffer("noise_on_device", torch.from_numpy(self.noise).long(), persistent=False)
-        self.outputs = self.new_table(len(counts), padded(self.dim), 0)
+    def set_streams(self, *streams: Stream) -> None:
+        """In `__init__` or `prepare`."""
+        self.streams, self._submodules = list(streams), torch.nn.ModuleList(streams)
+        for index, stream in enumerate(streams):
+            self.register_parameter(
+                _table_name(index), self.new_table(len(stream.counts), padded(self.dim), 0)
+            )
 
-    @abstractmethod
+    def output_table(self, stream: int) -> Tensor:
+        return self.get_parameter(_table_name(stream))
+
+    # The first stream is reached through these four, so a model with only one may override them instead.
+    def set_targets(self, counts: Counts) -> None:
+        self.set_streams(Stream(counts, self.negatives, self.average, self.uses))
+
     def examples(self, shard: Shard) -> tuple[Ids, Ids]:
-        """Rows of input ids, filled up with -1, and the positive of each row."""
+        return self.streams[0].examples(shard)
 
-    @abstractmethod
     def examples_on_device(self, shard: Shard, random: torch.Generator) -> tuple[Tensor, Tensor]:
-        """The same, but a row's -1s may be anywhere in it."""
+        return self.streams[0].examples_on_device(shard, random)
+
+    def row_counts(self) -> tuple[Counts, Counts] | None:
+        return self.streams[0].row_counts()
 
     def vectors(self) -> Tensor:
         return self.inputs[:, : self.dim]
 
     def chance_loss(self) -> float:
-        return (1 + self.negatives) * math.log(2)
+        return (1 + max(stream.negatives for stream in self.streams)) * math.log(2)
 
     def spans(self) -> Spans:
         return self.corpus.spans(max(256, len(self.corpus.tokens) >> 16))
 
     def train_fused(self, shard: Shard) -> tuple[float, int, int]:
-        sources, positives = self.examples(shard)
-        seed = np.uint64(shard.seed + 2**62)  # apart from those of the examples
-        targets = sampling.with_negatives(positives, self.negatives, self.uses, self.noise, seed)
-        tables, rate = (self.inputs.numpy(), self.outputs.numpy()), self.lr * (1 - shard.done)
-        loss, predictions = negative_sampling.update(*tables, sources, targets, rate, self.average)
-        return loss, predictions, self.units(shard, len(sources))
+        outcomes, rate = [], self.lr * (1 - shard.done)
+        for index, stream in enumerate(self.streams):
+            seed = (shard.seed + index * _SEED_STRIDE) % 2**62
+            sources, positives = (stream if index else self).examples(shard._replace(seed=seed))
+            apart = np.uint64(seed + 2**62)  # from the seeds of the examples
+            targets = sampling.with_negatives(positives, stream.negatives, stream.uses, stream.noise, apart)
+            tables = self.inputs.numpy(), self.output_table(index).numpy()
+            outcomes.append(
+                (*negative_sampling.update(*tables, sources, targets, rate, stream.average), len(sources))
+            )
+        losses, predictions, examples = zip(*outcomes, strict=True)
+        return sum(losses), sum(predictions), self.units(shard, sum(examples))
 
-    def rounds(self, threads: int) -> BlockSchedule | None:
+    def block_schedule(self, threads: int) -> BlockSchedule | None:
         """An example's negatives come from its positive's block, and its inputs are parted by block."""
-        if self.average:  # a mean needs all of its inputs at once
+        stream, *others = self.streams
+        # A schedule divides two tables, and a mean needs all of its inputs at once.
+        if others or stream.average or not (loads := self.row_counts()):
             return None
-        of_inputs, of_targets = (blocks.balanced(own, threads) for own in self.row_counts())
+        of_inputs, of_targets = (blocks.balanced(load, threads) for load in loads)
         members = [np.flatnonzero(of_targets == block).astype(np.int32) for block in range(threads)]
-        noises = [sampling.alias_table(self.target_counts[own] ** 0.75) for own in members]
+        noises = [sampling.alias_table(stream.counts[ids] ** 0.75) for ids in members]
 
         def rows(shard: Shard) -> tuple[Ids, int]:
             sources, positives = self.examples(shard)
@@ -87,56 +110,61 @@ class NegativeSampling(FusedModel):
 
         def update(rows: Ids, block: int, seed: int, done: float) -> tuple[float, int]:
             positives, sources = rows[:, 0].copy(), rows[:, 1:].copy()
-            drawing = self.negatives, self.uses, noises[block], np.uint64(seed), members[block]
+            drawing = stream.negatives, stream.uses, noises[block], np.uint64(seed), members[block]
             targets, rate = sampling.with_negatives(positives, *drawing), self.lr * (1 - done)
-            return negative_sampling.update(
-                self.inputs.numpy(), self.outputs.numpy(), sources, targets, rate, False
-            )
+            tables = self.inputs.numpy(), self.output_table(0).numpy()
+            return negative_sampling.update(*tables, sources, targets, rate, False)
 
         return BlockSchedule(threads, (of_targets, of_inputs), rows, update)
 
-    @abstractmethod
-    def row_counts(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """How often each word is an input, and each target a positive, in proportion."""
-
     def train_on_device(self, shard: Shard) -> tuple[Tensor, int, int]:
         random = torch.Generator(self.device).manual_seed(shard.seed)
-        sources, positives = self.examples_on_device(shard, random)
-        targets = batched.with_negatives(positives.long(), self.negatives, self.noise_on_device, random)
-        predictions = len(sources) if self.average else int((sources >= 0).sum())
-        rate, units = self.lr * (1 - shard.done), self.units(shard, len(sources))
+        losses, predictions, examples = [], 0, 0
+        for index, stream in enumerate(self.streams):
+            sources, positives = (stream if index else self).examples_on_device(shard, random)
+            targets = batched.with_negatives(
+                positives.long(), stream.negatives, stream.noise_on_device, random
+            )
+            predictions += len(sources) if stream.average else int((sources >= 0).sum())
+            examples += len(sources)
+            losses += self._device_steps(sources, targets, self.lr * (1 - shard.done), index, random)
+        return torch.stack(losses).sum(), predictions, self.units(shard, examples)
+
+    def _device_steps(
+        self, sources: Tensor, targets: Tensor, rate: float, stream: int, random: torch.Generator
+    ) -> list[Tensor]:
         if self.with_triton and len(sources):
             from embedlab.models.cuda import negative_sampling as cuda
 
             if max(sources.shape[1], targets.shape[1]) <= cuda.MOST_SLOTS:
                 programs = in_flight(self.crowd, self.most_programs, sources, targets)
-                loss = cuda.update(self.inputs, self.outputs, sources, targets, rate, self.average, programs)
-                return loss, predictions, units
+                tables = self.inputs, self.output_table(stream)
+                return [cuda.update(*tables, sources, targets, rate, self.streams[stream].average, programs)]
         # Neighbouring windows share most of their words, and would crowd one batch with them.
         order = torch.randperm(len(sources), generator=random, device=self.device)
         batches = (ids[order].long().tensor_split(self.batches_in(len(order))) for ids in (sources, targets))
-        losses = [self.plain_step(x, y, rate) for x, y in zip(*batches, strict=True)]
-        return torch.stack(losses).sum(), predictions, units
+        return [self.plain_step(x, y, rate, stream) for x, y in zip(*batches, strict=True)]
 
     def units(self, shard: Shard, examples: int) -> int:
         """Words of the text, subsampled or not, as word2vec counts them."""
         return shard.size * self.corpus.size // len(self.corpus.tokens)
 
-    def plain_step(self, sources: Tensor, targets: Tensor, rate: float) -> Tensor:
+    def plain_step(self, sources: Tensor, targets: Tensor, rate: float, stream: int = 0) -> Tensor:
         """The kernel's update for a batch of examples at once. Returns their summed loss."""
+        outputs = self.output_table(stream)
         present = (sources >= 0)[:, :, None].float()
         signs = (targets >= 0)[:, None, :].float()
         signs[:, :, 0] = -1
-        # An empty slot adds zero to a row of its own example: a single row for all would be fought over.
+        # An empty slot adds zero to a row of the same example: a single row for all would be fought over.
         sources, targets = (ids.where(ids >= 0, ids.amax(dim=1, keepdim=True)) for ids in (sources, targets))
-        x, y = embedding(sources, self.inputs), embedding(targets, self.outputs)
-        if self.average:
+        x, y = embedding(sources, self.inputs), embedding(targets, outputs)
+        if self.streams[stream].average:
             x = (present / present.sum(dim=1, keepdim=True)).mT @ x
         else:
             signs = signs * present
         errors = signs * (x @ y.mT)  # (examples, inputs, targets)
         steps = -rate * signs * errors.sigmoid()
-        moves = (self.inputs, sources, present * steps, y), (self.outputs, targets, steps.mT, x)
+        moves = (self.inputs, sources, present * steps, y), (outputs, targets, steps.mT, x)
         for table, rows, sizes, directions in moves:
             shares = (sizes.abs() * directions.norm(dim=2).square()[:, None]).sum(dim=2)
             sizes = sizes * damping(rows, _OVERLAP * shares, len(table))[:, :, None]
@@ -145,25 +173,16 @@ class NegativeSampling(FusedModel):
 
 
 class WindowModel(NegativeSampling):
-    """An example is a word and the words around it."""
+    """Its one stream is of words and the words around them."""
 
-    keep_on_device: Tensor
+    rules: ClassVar = {"subsample": SUBSAMPLE}
 
     def __init__(self, corpus: Corpus, *, window: int, subsample: float, **settings: Any) -> None:
         super().__init__(corpus, **settings)
-        self.set_targets(corpus.counts)
         self.window = window
-        self.keep = sampling.keep_thresholds(corpus.counts, subsample)
-        self.register_buffer("keep_on_device", torch.from_numpy(self.keep).long(), persistent=False)
+        self.set_streams(Windows(corpus, window, subsample, self.negatives, self.average, self.uses))
 
-    def row_counts(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        kept = np.ceil(self.corpus.counts * (self.keep / 2**32)).astype(np.int64)
-        return kept, kept
 
-    def examples(self, shard: Shard) -> tuple[Ids, Ids]:
-        tokens = self.corpus.tokens.gather(shard.spans, END)
-        return sampling.windows(tokens, laid_out(shard.spans), self.keep, self.window, np.uint64(shard.seed))
-
-    def examples_on_device(self, shard: Shard, random: torch.Generator) -> tuple[Tensor, Tensor]:
-        tokens = self.on_device(self.corpus.tokens.gather(shard.spans, END))
-        return batched.windows(tokens, self.keep_on_device, self.window, random)
+def _table_name(stream: int) -> str:
+    """In a checkpoint."""
+    return f"outputs_{stream}" if stream else "outputs"

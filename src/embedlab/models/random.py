@@ -1,23 +1,21 @@
-"""Random vectors: the floor, which any training has to beat.
-
-It is a baseline, but the name of this module is part of the keys in users' stores.
-"""
+"""The random baseline, which any training has to beat."""
 
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
+from embedlab.component import Component
 from embedlab.corpus.tokens import Corpus
 from embedlab.embedding import Embedding
 from embedlab.runtime import Runtime
 
 
 @dataclass(frozen=True)
-class Random:
-    """Stands in for a model, without importing torch."""
+class Random(Component):
+    """Has a model's interface, without importing torch."""
 
-    version: ClassVar[int] = 1
+    store_id = "embedlab.models.random.Random"
     shared: ClassVar[tuple[str, ...]] = ("dim", "seed")
 
     corpus: Corpus

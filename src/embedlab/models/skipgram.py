@@ -8,3 +8,5 @@ class SkipGram(WindowModel):
 
     As in word2vec, those pairs are grouped by the word that is predicted, so that they share its negatives.
     """
+
+    store_id = "embedlab.models.skipgram.SkipGram"

@@ -8,20 +8,22 @@ from scipy.sparse import csr_array
 from scipy.sparse.linalg import svds
 
 from embedlab import progress
+from embedlab.component import Component
 from embedlab.corpus.cooccurrence import count_cooccurrences
 from embedlab.corpus.tokens import Corpus
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError, OutOfRangeError
 from embedlab.matrices import fixed_signs
 from embedlab.runtime import Runtime
+from embedlab.settings import NOT_NEGATIVE
 
 
 @dataclass(frozen=True)
-class SVD:
-    store_id: ClassVar[str] = "embedlab.baselines.svd.SVD"
-    version: ClassVar[int] = 1
+class SVD(Component):
+    store_id = "embedlab.baselines.svd.SVD"
+    rules: ClassVar = {"power": NOT_NEGATIVE, "smoothing": NOT_NEGATIVE}
     shared: ClassVar[tuple[str, ...]] = ("dim", "window")
-    scaled_by: ClassVar[tuple[str, ...]] = ("power",)
+    scaled_by = ("power",)
 
     corpus: Corpus
     dim: int
@@ -39,15 +41,15 @@ class SVD:
         left, values, _ = svds(ppmi, self.dim, v0=start, tol=1e-3, return_singular_vectors="u")
         order = np.argsort(-values)
         vectors = fixed_signs(left[kept][:, order] * values[order] ** self.power)
-        words = [word for word, own in zip(self.corpus.words, kept, strict=True) if own]
+        words = [word for word, has_cells in zip(self.corpus.words, kept, strict=True) if has_cells]
         return Embedding(words, vectors, {"cells": int(ppmi.nnz), "untrained_words": int((~kept).sum())})
 
     def ppmi(self, runtime: Runtime) -> Any:
         """Unlike GloVe, it holds all the cells in memory."""
         size = len(self.corpus.words)
         parts = [
-            (*own[:2], own.counts.astype(np.float32))
-            for own in count_cooccurrences(self.corpus, self.window, runtime)
+            (*cells[:2], cells.counts.astype(np.float32))
+            for cells in count_cooccurrences(self.corpus, self.window, runtime)
         ]
         if not any(len(part[0]) for part in parts):
             raise EmbedlabError("No two known words share a sentence, so svd has nothing to count.")

@@ -80,7 +80,7 @@ def _update(
         columns = columns[:, None]
         xs, ys = inputs + rows * WIDTH + lanes, outputs + columns * WIDTH + lanes
 
-        # ".cg" passes over the multiprocessor's own cache, which does not see the others' updates.
+        # ".cg" passes over the multiprocessor's private cache, which does not see the others' updates.
         scores = tl.zeros((SOURCE_BLOCK, TARGET_BLOCK), tl.float32)
         for start in range(0, WIDTH, LANES):
             inside = start + lanes < WIDTH
