@@ -37,7 +37,9 @@ def test_the_fake_refuses_what_a_gpu_would():
 
 
 @pytest.mark.parametrize(
-    ("kind", "options"), [*((kind, {}) for kind in SETTINGS), (CSLM, {"softmax": "sampled"})]
+    ("kind", "options"),
+    [(kind, {}) for kind in SETTINGS if kind is not CSLM]
+    + [(CSLM, {"softmax": softmax, "batch_size": 512}) for softmax in ("full", "sampled")],
 )
 def test_models(topics, kind, options, monkeypatch):
     monkeypatch.setattr(kind, "batches_in", lambda self, examples: 2, raising=False)

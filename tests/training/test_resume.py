@@ -113,11 +113,12 @@ def runtime(tmp_path):
         (GloVe, {"threads": 2}, 13),
     ],
 )
-def test_the_curve_and_the_metadata_are_those_of_an_unbroken_run_too(topics, runtime, kind, options, at):
-    runtime, settings = (
-        replace(runtime, **options),
-        {"softmax": "sampled", "batch_size": 64} if kind is CSLM else {},
-    )
+def test_the_curve_and_the_metadata_are_those_of_an_unbroken_run_too(
+    topics, runtime, kind, options, at, monkeypatch
+):
+    monkeypatch.setattr("embedlab.models.cslm._BATCHES_A_SHUFFLE", 32)  # so that an epoch has two shuffles
+    runtime = replace(runtime, **options)
+    settings = {"softmax": "sampled", "batch_size": 448} if kind is CSLM else {}
     expected, curve = interrupted(make(kind, topics, **settings), replace(runtime, checkpoint=None), None)
     with pytest.raises(KeyboardInterrupt):
         interrupted(make(kind, topics, **settings), runtime, at)
