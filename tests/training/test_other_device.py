@@ -1,4 +1,4 @@
-"""Each module, trained on a stand-in for a GPU, gives what it gives on the CPU."""
+"""Each module, trained on a fake GPU, gives what it gives on the CPU."""
 
 import numpy as np
 import pytest
@@ -25,7 +25,7 @@ def on_both(work):
     return result, expected
 
 
-def test_the_stand_in_refuses_what_a_gpu_would():
+def test_the_fake_refuses_what_a_gpu_would():
     with other_device():
         there = torch.ones(2).to(DEVICE)
         with pytest.raises(AssertionError, match="mixes devices"):
@@ -37,7 +37,9 @@ def test_the_stand_in_refuses_what_a_gpu_would():
 
 
 @pytest.mark.parametrize(
-    ("kind", "options"), [*((kind, {}) for kind in SETTINGS), (CSLM, {"softmax": "sampled"})]
+    ("kind", "options"),
+    [(kind, {}) for kind in SETTINGS if kind is not CSLM]
+    + [(CSLM, {"softmax": softmax, "batch_size": 512}) for softmax in ("full", "sampled")],
 )
 def test_models(topics, kind, options, monkeypatch):
     monkeypatch.setattr(kind, "batches_in", lambda self, examples: 2, raising=False)
