@@ -11,8 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from embedlab.errors import EmbedlabError
+from embedlab.files import expand, real
 from embedlab.folding import FoldedIndex
+from embedlab.formats.vectors.write import write_vectors
+from embedlab.guard.rule import Input, in_use
+from embedlab.matrices import Matrix
 from embedlab.subwords import Subwords
+from embedlab.unseen import FittedMap, Unseen, to_tensors
 
 if TYPE_CHECKING:
     import torch
@@ -28,7 +33,8 @@ class Embedding:
     words: Sequence[str]
     vectors: NDArray[np.float32]
     provenance: Mapping[str, Any] = field(default_factory=dict)
-    subwords: Subwords | None = None  # fastText's
+    unseen: Unseen | None = None  # makes vectors for other words
+    map: FittedMap | None = None  # from its sources' vectors to these, if it is a combination
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "vectors", _floats(self.vectors, "The vectors must be a matrix of numbers"))
@@ -43,6 +49,10 @@ class Embedding:
     @property
     def dim(self) -> int:
         return int(self.vectors.shape[1])
+
+    @property
+    def subwords(self) -> Subwords | None:
+        return self.unseen if isinstance(self.unseen, Subwords) else None
 
     def __len__(self) -> int:
         return len(self.words)
@@ -67,33 +77,45 @@ class Embedding:
             return np.fromiter(map(self._folded.row, words), np.int64)
         return np.fromiter((self._row.get(word, -1) for word in words), np.int64)
 
+    def lookup(self, words: Sequence[str], rows: NDArray[np.int64]) -> tuple[Matrix, NDArray[np.bool_]]:
+        """The words' vectors, and which have one. One whose row is -1 has what `unseen` makes, or zeros."""
+        vectors, known = self.vectors[rows], rows >= 0
+        missing = np.flatnonzero(~known)
+        vectors[missing] = self.unseen.vectors([words[at] for at in missing.tolist()]) if self.unseen else 0
+        known[missing] = vectors[missing].any(axis=1)
+        return vectors, known
+
     def nearest(self, query: str | ArrayLike, count: int = 10) -> list[tuple[str, float]]:
         """The words closest to a word, itself aside, or to a vector, each with its cosine."""
-        own = -1
+        at = -1
         if isinstance(query, str):
-            own = self._row.get(query, -1)
-            if own < 0 and (own := int(self.rows([unicodedata.normalize("NFC", query)], fold=True)[0])) < 0:
+            at = self._row.get(query, -1)
+            if at < 0 and (at := int(self.rows([unicodedata.normalize("NFC", query)], fold=True)[0])) < 0:
                 raise EmbedlabError(f"{query!r} is not among the embedding's {len(self):,} words.")
-        vector = _floats(self.vectors[own] if own >= 0 else query, "A query is one word, or one vector")
+        vector = _floats(self.vectors[at] if at >= 0 else query, "A query is one word, or one vector")
         if vector.shape != (self.dim,):
             raise EmbedlabError(f"The query needs {self.dim} values, not the shape {vector.shape}.")
         lengths = np.sqrt(np.einsum("ij,ij->i", self.vectors, self.vectors))
         cosines = self.vectors @ vector / np.maximum(lengths * np.linalg.norm(vector), 1e-30)
-        rows = [row for row in np.argsort(-cosines, kind="stable")[: max(count, 0) + 1] if row != own]
+        rows = [row for row in np.argsort(-cosines, kind="stable")[: max(count, 0) + 1] if row != at]
         return [(self.words[row], float(cosines[row])) for row in rows[:count]]
 
     def save(self, path: str | Path, *, underscores: bool = False) -> None:
         """As the setting `export` does: the suffix picks the format, and no workbench's input is lost."""
-        from embedlab.files import expand, real
-        from embedlab.formats.vectors.write import write_vectors
-        from embedlab.guard.rule import in_use
 
         def stamp() -> tuple[Path, int]:
             return real(file), file.stat().st_mtime_ns if file.exists() else 0
 
         file = expand(path)
-        write_vectors(self, file, underscores=underscores, inputs=[] if stamp() in _saved else list(in_use))
+        self.export(file, underscores=underscores, inputs=[] if stamp() in _saved else list(in_use))
         _saved.add(stamp())
+
+    def export(self, path: Path, *, underscores: bool = False, inputs: Sequence[Input] = ()) -> int:
+        """Refuses to write over one of the `inputs`. Returns the number of words written."""
+        unseen = to_tensors(self.unseen) if self.unseen else {}
+        return write_vectors(
+            path, self.words, self.vectors, self.provenance, unseen, underscores=underscores, inputs=inputs
+        )
 
     @classmethod
     def from_gensim(cls, vectors: "KeyedVectors") -> "Embedding":

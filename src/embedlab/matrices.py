@@ -1,12 +1,14 @@
 """Linear algebra that the combinations and the word tasks share."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Matrix = NDArray[np.float32]
 Square = NDArray[np.float64]
+Steps = Sequence[tuple[str, Any]]  # the name of an operation, and its array or None
 
 _BLOCK = 1 << 14  # rows in float64 at a time
 
@@ -18,25 +20,71 @@ def unit_rows(vectors: Matrix) -> Matrix:
     return np.asarray(vectors / lengths, np.float32)
 
 
+def _elementwise(function: np.ufunc) -> Callable[[Matrix, Any], Matrix]:
+    """With a float64 array it computes in float64, and still gives the matrix's type."""
+    return lambda matrix, array: function(matrix, array, out=np.empty_like(matrix))
+
+
+_OPERATIONS: dict[str, Callable[[Matrix, Any], Matrix]] = {  # stores and exports hold these names
+    "add": _elementwise(np.add),
+    "multiply": _elementwise(np.multiply),
+    "divide": _elementwise(np.divide),
+    "project": np.matmul,
+    "project_out": lambda matrix, axes: matrix - matrix @ axes @ axes.T,
+    "unit_length": lambda matrix, _: unit_rows(matrix),
+    "tanh": lambda matrix, _: np.tanh(matrix),
+}
+
+
+def transformed(matrix: Matrix, steps: Steps) -> Matrix:
+    for operation, array in steps:
+        matrix = _OPERATIONS[operation](matrix, array)
+    return matrix
+
+
+class Mapped(NamedTuple):
+    """A matrix, and the steps that made it, which can be repeated on new rows."""
+
+    matrix: Matrix
+    steps: Steps = ()
+
+    def then(self, operation: str, array: Any = None) -> "Mapped":
+        return Mapped(transformed(self.matrix, [(operation, array)]), [*self.steps, (operation, array)])
+
+    def centred(self) -> "Mapped":
+        return self.then("add", -self.matrix.mean(axis=0, dtype=np.float64))
+
+    def z_scores(self) -> "Mapped":
+        """Each column with mean 0 and variance 1. A constant column becomes zeros."""
+        rows = self.centred()
+        spread = np.sqrt(np.einsum("ij,ij->j", rows.matrix, rows.matrix, dtype=np.float64) / len(rows.matrix))
+        return rows.then("divide", np.where(spread > 0, spread, 1))
+
+    def unit_variance(self) -> "Mapped":
+        """Centred, and divided by one number, which leaves its rows a mean squared length of 1."""
+        rows = self.centred()
+        spread = np.sqrt(np.einsum("ij,ij->", rows.matrix, rows.matrix, dtype=np.float64) / len(rows.matrix))
+        return rows.then("divide", np.asarray(spread or 1.0))
+
+    def regressed(self, result: Matrix) -> "Mapped":
+        """That result, with the affine steps that come nearest to it by least squares."""
+        inputs, width = self.z_scores(), self.matrix.shape[1]
+        products = gram(np.hstack([inputs.matrix, result]))[:width]
+        slopes = np.linalg.pinv(products[:, :width], 1e-10, hermitian=True) @ products[:, width:]
+        steps = [("project", slopes.astype(np.float32)), ("add", result.mean(axis=0, dtype=np.float64))]
+        return Mapped(result, [*inputs.steps, *steps])
+
+
 def centred(matrix: Matrix) -> Matrix:
-    result = np.array(matrix, np.float32)
-    result -= matrix.mean(axis=0, dtype=np.float64)
-    return result
+    return Mapped(matrix).centred().matrix
 
 
 def z_scores(matrix: Matrix) -> Matrix:
-    """Each column with mean 0 and variance 1. A constant column becomes zeros."""
-    scores = centred(matrix)
-    spread = np.sqrt(np.einsum("ij,ij->j", scores, scores, dtype=np.float64) / len(scores))
-    scores /= np.where(spread > 0, spread, 1)
-    return scores
+    return Mapped(matrix).z_scores().matrix
 
 
 def unit_variance(matrix: Matrix) -> Matrix:
-    """Centred, and divided by one number, which leaves its rows a mean squared length of 1."""
-    scores = centred(matrix)
-    scores /= np.sqrt(np.einsum("ij,ij->", scores, scores, dtype=np.float64) / len(scores)) or 1
-    return scores
+    return Mapped(matrix).unit_variance().matrix
 
 
 def gram(matrix: Matrix) -> Square:

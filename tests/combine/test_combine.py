@@ -118,7 +118,9 @@ def test_each_preparation_by_hand():
 def test_a_source_of_weight_zero_has_no_part(sources, combination):
     weighted = combination.combine(sources, RUNTIME, preparation=Preparation(weights=[0, 1, 0])).vectors
     alone = combination.combine(sources[1:2], RUNTIME).vectors
-    np.testing.assert_allclose(*(unit_rows(own) @ unit_rows(own).T for own in (weighted, alone)), atol=1e-3)
+    np.testing.assert_allclose(
+        *(unit_rows(rows) @ unit_rows(rows).T for rows in (weighted, alone)), atol=1e-3
+    )
 
 
 def test_the_average_of_turned_and_stretched_copies_is_the_original(sources):
@@ -140,25 +142,25 @@ def test_gcca_of_two_sources_is_their_cca():
         for _ in "ab"
     ]
     ours = GCCA(2, 0).combine([Embedding(words, view) for view in views], RUNTIME).vectors
-    theirs = sum(own / own.std(axis=0) for own in CCA(2, tol=1e-12).fit_transform(*views))
+    theirs = sum(view / view.std(axis=0) for view in CCA(2, tol=1e-12).fit_transform(*views))
     assert np.abs(np.corrcoef(ours.T, theirs.T).diagonal(2)) == pytest.approx([1, 1], abs=1e-3)
 
 
 def test_blend_keeps_what_a_source_holds_while_cosines_follow_the_geometry():
     random, words = np.random.default_rng(0), list(map(str, range(400)))
-    loud, quiet = (Embedding(words, random.normal(size=(400, 4))) for _ in "ab")
+    major, minor = (Embedding(words, random.normal(size=(400, 4))) for _ in "ab")
     ours = (
         Blend(8, geometry=[1, 0.1])
-        .combine([loud, quiet], RUNTIME, preparation=Preparation(weights=[1, 2]))
+        .combine([major, minor], RUNTIME, preparation=Preparation(weights=[1, 2]))
         .vectors
     )
-    expected = np.hstack([unit_variance(loud.vectors), 0.1 * unit_variance(quiet.vectors)])
+    expected = np.hstack([unit_variance(major.vectors), 0.1 * unit_variance(minor.vectors)])
     np.testing.assert_allclose(ours @ ours.T, expected @ expected.T, atol=1e-4)
-    few = Blend(4, [1, 0.1]).combine([loud, quiet], RUNTIME, preparation=Preparation(weights=[1, 2])).vectors
-    assert LinearRegression().fit(few, quiet.vectors).score(few, quiet.vectors) > 0.99
-    plain, tapered = (Blend(8, taper=own).combine([loud, quiet], RUNTIME).vectors for own in (0, 0.5))
+    few = Blend(4, [1, 0.1]).combine([major, minor], RUNTIME, preparation=Preparation(weights=[1, 2])).vectors
+    assert LinearRegression().fit(few, minor.vectors).score(few, minor.vectors) > 0.99
+    plain, tapered = (Blend(8, taper=taper).combine([major, minor], RUNTIME).vectors for taper in (0, 0.5))
     np.testing.assert_allclose(tapered[[0, 150]], plain[[0, 150]] * [[1], [0.5]], rtol=1e-6)
-    flat = Blend(8, power=0).combine([loud, quiet], RUNTIME).vectors
+    flat = Blend(8, power=0).combine([major, minor], RUNTIME).vectors
     np.testing.assert_allclose(np.cov(flat.T, ddof=0), np.eye(8), atol=1e-4)
 
 

@@ -9,7 +9,8 @@ import pytest
 import safetensors.numpy
 from gensim.models import KeyedVectors
 
-from embedlab import Embedding, EmbedlabError
+from embedlab import Embedding, EmbedlabError, Workbench
+from embedlab.subwords import Subwords
 
 EMBEDDING = Embedding(["café", "nan", "#"], np.random.default_rng(0).normal(size=(3, 5)))
 
@@ -45,3 +46,17 @@ def test_only_safetensors_holds_a_word_with_a_space(tmp_path):
     np.testing.assert_array_equal(tensors["vectors"], np.eye(3))
     embedding.save(tmp_path / "out.vec", underscores=True)
     assert (tmp_path / "out.vec").read_text() == "2 3\n10_000 1 0 0\né 0 1 0\n"
+
+
+def test_an_export_of_a_combination_scores_unseen_words_as_the_original_did(tmp_path):
+    ngrams = Subwords(np.random.default_rng(1).normal(size=(40, 5)).astype(np.float32), 3, 4, True)
+    pairs = tmp_path / "pairs.txt"
+    pairs.write_text("".join(f"left{at}\tright{at}\t{at}\n" for at in range(30)))
+    bench = Workbench(store=tmp_path / "store", dim=2)
+    original = bench.combine([Embedding(EMBEDDING.words, EMBEDDING.vectors, {}, ngrams), EMBEDDING], "pca")
+    original.save(tmp_path / "out.safetensors")
+    first, second = (
+        bench.evaluate(embedding, "similarity", path=pairs)
+        for embedding in (original, bench.load(tmp_path / "out.safetensors"))
+    )
+    assert first.coverage == second.coverage == 1 and first.score == second.score is not None

@@ -28,9 +28,9 @@ def align(sources: Sequence[Embedding], *, union: bool) -> Aligned:
         spellings |= dict.fromkeys(w for source in lowered for w in source.words if w.lower() not in served)
     words = list(spellings)
     rows = np.stack([source.rows(words) for source in sources])
-    for source, own in zip(sources, rows, strict=True):
+    for source, found in zip(sources, rows, strict=True):
         if source in lowered:
-            np.copyto(own, source.rows(map(str.lower, words)), where=own < 0)
+            np.copyto(found, source.rows(map(str.lower, words)), where=found < 0)
 
     shared = (rows >= 0).all(axis=0)
     if not (union or shared.any()):
@@ -41,8 +41,8 @@ def align(sources: Sequence[Embedding], *, union: bool) -> Aligned:
     kept = np.argsort(ranks, kind="stable") if union else np.flatnonzero(shared)
     rows = rows[:, kept]
     coverage = [
-        {"has": float((own >= 0).mean()), "used": len(np.unique(own[own >= 0])) / len(source)}
-        for source, own in zip(sources, rows, strict=True)
+        {"has": float((found >= 0).mean()), "used": len(np.unique(found[found >= 0])) / len(source)}
+        for source, found in zip(sources, rows, strict=True)
     ]
     metadata = {"unshared_words": len(words) - len(kept), "coverage": coverage}
     return Aligned([words[index] for index in kept], list(rows), metadata)

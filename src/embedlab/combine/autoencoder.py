@@ -4,18 +4,18 @@ Our choices: z-scored inputs, as for PCA; a tanh hidden layer and a linear outpu
 With `noise` it is a denoising one, which restores its inputs from a copy with some of them hidden.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
-import numpy as np
 import torch
 from torch import nn
 from torch.nn.functional import mse_loss
 
 from embedlab.combine.base import Combination, check_reduces
-from embedlab.matrices import Matrix, z_scores
+from embedlab.matrices import Mapped
 from embedlab.runtime import Runtime
+from embedlab.settings import COUNT, POSITIVE, SEED, SHARE, WIDTH
 from embedlab.training.descent import Batch, Descent
 from embedlab.training.loop import fit
 from embedlab.training.module import Batches, seeded
@@ -23,7 +23,17 @@ from embedlab.training.module import Batches, seeded
 
 @dataclass(frozen=True)
 class Autoencoder(Combination):
-    key_defaults: ClassVar[Mapping[str, Any]] = {"noise": 0}
+    store_id = "embedlab.combine.autoencoder.Autoencoder"
+    uses_trainer = True
+    rules: ClassVar = {
+        "dim": WIDTH,
+        "epochs": COUNT,
+        "lr": POSITIVE,
+        "batch_size": COUNT,
+        "seed": SEED,
+        "noise": SHARE,
+    }
+    key_defaults: ClassVar = {"noise": 0}
 
     dim: int
     epochs: int
@@ -32,17 +42,17 @@ class Autoencoder(Combination):
     seed: int
     noise: float = 0.0
 
-    def scaled(self, matrix: Matrix) -> Matrix:
-        return z_scores(matrix)
+    def fit_scaling(self, source: Mapped) -> Mapped:
+        return source.z_scores()
 
-    def merge(self, matrices: Sequence[Matrix], runtime: Runtime) -> Matrix:
-        scores = np.hstack(matrices)
-        check_reduces(scores.shape[1], self.dim)
-        network = AutoencoderNetwork(torch.from_numpy(scores), self)
+    def fit_merge(self, joined: Mapped, widths: Sequence[int], runtime: Runtime) -> Mapped:
+        check_reduces(sum(widths), self.dim)
+        network = AutoencoderNetwork(torch.from_numpy(joined.matrix), self)
         fit(network, "autoencoder", runtime)
-        with torch.no_grad():
-            hidden: Matrix = network.encoder(network.inputs).cpu().numpy()
-        return hidden
+        with torch.no_grad():  # not by the steps, since NumPy's rounding would change the stored vectors
+            hidden = network.encoder(network.inputs).cpu().numpy()
+        weight, bias = (array.detach().cpu().numpy() for array in network.encoder.parameters())
+        return Mapped(hidden, [*joined.steps, ("project", weight.T), ("add", bias), ("tanh", None)])
 
 
 class AutoencoderNetwork(Descent):

@@ -1,39 +1,47 @@
 """What every combination does: it lines up its sources by word, and merges their matrices."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from embedlab.combine.alignment import align
 from embedlab.combine.preparation import Preparation, check_weights
+from embedlab.component import Component
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.formats.vectors.values import check_range, largest
-from embedlab.matrices import Matrix
+from embedlab.matrices import Mapped, Matrix, transformed
 from embedlab.runtime import Runtime
+from embedlab.unseen import Combined, FittedMap
 
 
-class Combination(ABC):
-    """Takes the settings of its file under conf/combination."""
+class Combination(Component):
+    """Takes the settings of its file under conf/combination.
 
-    version: ClassVar[int] = 1  # raise it with any change to what the same settings give
-    key_defaults: ClassVar[
-        Mapping[str, Any]
-    ] = {}  # settings that leave the store's key alone at these values
+    A subclass defines `fit_merge` and perhaps `fit_scaling`, whose steps give a new word its vector exactly.
+    Or it overrides `merge` and perhaps `scaled`, on plain matrices, and gets steps by least squares.
+    """
+
     keeps_one_source: ClassVar[bool] = False  # whether, of a single source, it gives just that source
-    scaled_by: ClassVar[tuple[str, ...]] = ()  # the settings to name if its values are out of range
     fills_with_mean: ClassVar[bool] = True  # what stands for a word that a source lacks: its mean, or zeros
 
-    @abstractmethod
-    def merge(self, matrices: Sequence[Matrix], runtime: Runtime) -> Matrix:
-        """Row i of each matrix, and of the result, belongs to the same word."""
+    def fit_scaling(self, source: Mapped) -> Mapped:
+        """One source, on the scale that its weight then multiplies."""
+        return source
+
+    def fit_merge(self, joined: Mapped, widths: Sequence[int], runtime: Runtime) -> Mapped:
+        """From the weighted sources, side by side, to the result."""
+        raise EmbedlabError(f"{type(self).__name__} needs a method `merge` or `fit_merge`.")
 
     def scaled(self, matrix: Matrix) -> Matrix:
-        """One source, on the footing that its weight then multiplies."""
-        return matrix
+        return self.fit_scaling(Mapped(matrix)).matrix
+
+    def merge(self, matrices: Sequence[Matrix], runtime: Runtime) -> Matrix:
+        """Row i of each matrix, and of the result, belongs to the same word."""
+        widths = [matrix.shape[1] for matrix in matrices]
+        return self.fit_merge(Mapped(np.hstack(matrices)), widths, runtime).matrix
 
     def combine(
         self,
@@ -44,28 +52,57 @@ class Combination(ABC):
     ) -> Embedding:
         check_weights(preparation.weights, len(sources))
         aligned = align(sources, union=vocabulary == "union")
-        matrices = [self.prepared(*pair, preparation) for pair in zip(sources, aligned.rows, strict=True)]
-        if preparation.weights:
-            pairs = list(zip(matrices, preparation.weights, strict=True))
-            most = max(largest(matrix) * weight for matrix, weight in pairs)
+        parts = [self._fit_source(*pair, preparation) for pair in zip(sources, aligned.rows, strict=True)]
+        unseen = [source.unseen for source in sources]
+        if weights := preparation.weights:
+            most = max(
+                largest(part.matrix) * weight for (part, _), weight in zip(parts, weights, strict=True)
+            )
             check_range(most, "the weighted sources", "combination.weights")
-            for matrix, weight in pairs:
-                matrix *= weight
+            for at, weight in enumerate(weights):
+                part, fill = parts[at]
+                parts[at] = part.then("multiply", np.asarray(weight, part.matrix.dtype)), fill * weight
+                unseen[at] = unseen[at] if weight else None  # it would give every word the same vector
+
+        matrices = [part.matrix for part, _ in parts]
+        merged = Mapped(np.hstack(matrices))
+        if type(self).merge is Combination.merge:
+            merged = self.fit_merge(merged, [matrix.shape[1] for matrix in matrices], runtime)
+        else:  # as an Embedding, which checks the shape
+            merged = merged.regressed(Embedding(aligned.words, self.merge(matrices, runtime)).vectors)
+
+        fitted = FittedMap([part.steps for part, _ in parts], [fill for _, fill in parts], merged.steps)
+        provenance = {"vocabulary": vocabulary, **aligned.metadata}
         return Embedding(
-            aligned.words, self.merge(matrices, runtime), {"vocabulary": vocabulary, **aligned.metadata}
+            aligned.words,
+            merged.matrix,
+            provenance,
+            Combined(fitted, unseen) if any(unseen) else None,
+            fitted,
         )
 
     def prepared(self, source: Embedding, rows: NDArray[np.int64], preparation: Preparation) -> Matrix:
         """Those rows of the source, ready for their weight."""
+        return self._fit_source(source, rows, preparation)[0].matrix
+
+    def _fit_source(
+        self, source: Embedding, rows: NDArray[np.int64], preparation: Preparation
+    ) -> tuple[Mapped, Matrix]:
+        """The prepared rows, and the one that stands for a word that the source lacks."""
         known = rows >= 0
-        matrix = own = preparation.normalised(source.vectors[rows[known]])
+        matrix, steps = preparation.normalised(source.vectors[rows[known]])
+        fill = np.zeros((1, source.dim), np.float32)
+        if self.fills_with_mean:
+            fill[0] = matrix.mean(axis=0, dtype=np.float64)
         if not known.all():
-            matrix = np.zeros((len(rows), source.dim), np.float32)
-            matrix[known], matrix[~known] = (
-                own,
-                own.mean(axis=0, dtype=np.float64) if self.fills_with_mean else 0,
-            )
-        return self.scaled(matrix)
+            filled = fill.repeat(len(rows), axis=0)
+            filled[known] = matrix
+            matrix = filled
+        if type(self).scaled is Combination.scaled:
+            scaled = self.fit_scaling(Mapped(matrix))
+        else:  # of a copy, which it may change in place
+            scaled = Mapped(matrix).regressed(self.scaled(matrix.copy()))
+        return Mapped(scaled.matrix, [*steps, *scaled.steps]), transformed(fill, scaled.steps)
 
 
 def check_reduces(width: int, dim: int) -> None:

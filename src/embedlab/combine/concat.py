@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from embedlab.combine.base import Combination
-from embedlab.matrices import Matrix
+from embedlab.matrices import Mapped
 from embedlab.runtime import Runtime
 
 
 class Concat(Combination):
+    store_id = "embedlab.combine.concat.Concat"
     keeps_one_source = True
     fills_with_mean = False  # a mean would make all the words that a source lacks look alike
 
-    def merge(self, matrices: Sequence[Matrix], runtime: Runtime) -> Matrix:
-        return np.hstack(matrices)
+    def fit_merge(self, joined: Mapped, widths: Sequence[int], runtime: Runtime) -> Mapped:
+        return joined

@@ -1,27 +1,29 @@
 """The paper's PCA: the leading components of the correlation matrix of Concat."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from embedlab.combine.base import Combination, check_reduces
-from embedlab.matrices import Matrix, centred, principal_axes, z_scores
+from embedlab.matrices import Mapped, principal_axes
 from embedlab.runtime import Runtime
+from embedlab.settings import SWITCH, WIDTH
 
 
 @dataclass(frozen=True)
 class PCA(Combination):
-    key_defaults: ClassVar[Mapping[str, Any]] = {"standardise": True}
+    store_id = "embedlab.combine.pca.PCA"
+    rules: ClassVar = {"dim": WIDTH, "standardise": SWITCH}
+    key_defaults: ClassVar = {"standardise": True}
 
     dim: int
     standardise: bool = True  # false takes the covariance matrix
 
-    def scaled(self, matrix: Matrix) -> Matrix:
-        return z_scores(matrix) if self.standardise else centred(matrix)
+    def fit_scaling(self, source: Mapped) -> Mapped:
+        return source.z_scores() if self.standardise else source.centred()
 
-    def merge(self, matrices: Sequence[Matrix], runtime: Runtime) -> Matrix:
-        scores = np.hstack(matrices)
-        check_reduces(scores.shape[1], self.dim)
-        return scores @ principal_axes(scores)[1][:, : self.dim].astype(np.float32)
+    def fit_merge(self, joined: Mapped, widths: Sequence[int], runtime: Runtime) -> Mapped:
+        check_reduces(sum(widths), self.dim)
+        return joined.then("project", principal_axes(joined.matrix)[1][:, : self.dim].astype(np.float32))

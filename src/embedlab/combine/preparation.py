@@ -2,29 +2,37 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from embedlab.errors import EmbedlabError
-from embedlab.matrices import Matrix, centred, principal_axes, unit_rows
+from embedlab.matrices import Mapped, Matrix, principal_axes
+from embedlab.settings import SWITCH, WEIGHTS, whole
 
 
 @dataclass(frozen=True)
 class Preparation:
+    rules: ClassVar = {
+        "centre": SWITCH,
+        "drop_top": whole(0, 65_536),
+        "unit_length": SWITCH,
+        "weights": WEIGHTS,
+    }
+
     centre: bool = False
     drop_top: int = 0  # all-but-the-top (Mu and Viswanath, 2018): centre, and remove this many components
     unit_length: bool = False
-    weights: Sequence[float] | None = None  # they come last, after a combination's own scaling
+    weights: Sequence[float] | None = None  # they come last, after the combination's scaling
 
-    def normalised(self, matrix: Matrix) -> Matrix:
+    def normalised(self, matrix: Matrix) -> Mapped:
         if self.drop_top >= matrix.shape[1]:
             raise EmbedlabError(
                 f"combination.drop_top={self.drop_top} would leave nothing of {matrix.shape[1]} dimensions."
             )
-        if self.centre or self.drop_top:
-            matrix = centred(matrix)
+        rows = Mapped(matrix).centred() if self.centre or self.drop_top else Mapped(matrix)
         if self.drop_top:
-            top = principal_axes(matrix)[1][:, : self.drop_top].astype(matrix.dtype)
-            matrix = matrix - matrix @ top @ top.T
-        return unit_rows(matrix) if self.unit_length else matrix
+            top = principal_axes(rows.matrix)[1][:, : self.drop_top].astype(matrix.dtype)
+            rows = rows.then("project_out", top)
+        return rows.then("unit_length") if self.unit_length else rows
 
 
 def check_weights(weights: Sequence[float] | None, sources: int, key: str = "weights") -> None:

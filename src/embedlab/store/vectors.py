@@ -1,5 +1,10 @@
-"""An embedding's entry in the store: words.json, and vectors.npy, which opens without being read."""
+"""An embedding's entry in the store: words.json, and vectors.npy, which opens without being read.
 
+It may also have ngrams.npy, for subwords, or unseen.safetensors, for any other way of making a vector for an
+unseen word. A combination has map.safetensors.
+"""
+
+import hashlib
 import json
 import unicodedata
 from functools import cache
@@ -7,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import safetensors.numpy
 
 from embedlab import progress
 from embedlab.digests import digest
@@ -17,16 +23,19 @@ from embedlab.formats.arrays import appending
 from embedlab.formats.source import Source
 from embedlab.formats.vectors.read import VectorFile
 from embedlab.formats.vectors.rows import MAX_VALUE
+from embedlab.formats.vectors.tensors import map_tensors
 from embedlab.formats.vectors.values import check_range, largest
 from embedlab.store.entries import Entry, fingerprint
 from embedlab.subwords import Subwords
+from embedlab.unseen import FittedMap, Unseen, from_tensors, to_tensors
 
 
 def open_embedding(entry: Entry) -> Embedding:
     vectors = np.load(entry.folder / "vectors.npy", mmap_mode="r")
-    ngrams = entry.metadata.get("subwords")
-    subwords = Subwords(np.load(entry.folder / "ngrams.npy", mmap_mode="r"), **ngrams) if ngrams else None
-    return Embedding(read_json(entry.folder / "words.json"), vectors, entry.metadata, subwords)
+    unseen, fitted = _open(entry.folder, "unseen"), _open(entry.folder, "map")
+    if ngrams := entry.metadata.get("subwords"):
+        unseen = Subwords(np.load(entry.folder / "ngrams.npy", mmap_mode="r"), **ngrams)
+    return Embedding(read_json(entry.folder / "words.json"), vectors, entry.metadata, unseen, fitted)
 
 
 def checked(embedding: Embedding) -> Embedding:
@@ -36,7 +45,17 @@ def checked(embedding: Embedding) -> Embedding:
     rows: dict[str, int] = {}
     for row, word in enumerate(embedding.words):
         rows.setdefault(unicodedata.normalize("NFC", word), row)
-    return Embedding(list(rows), np.ascontiguousarray(embedding.vectors[list(rows.values())]))
+    if embedding.unseen:
+        _check_unseen(embedding.unseen, embedding.dim, "the embedding")
+    vectors = np.ascontiguousarray(embedding.vectors[list(rows.values())])
+    return Embedding(list(rows), vectors, {}, embedding.unseen)
+
+
+def content_identity(embedding: Embedding) -> dict[str, Any]:
+    """What the store hashes of `checked` vectors, which no recipe describes."""
+    arrays = {"values": embedding.vectors, **(to_tensors(embedding.unseen) if embedding.unseen else {})}
+    hashes = {name: hashlib.sha256(array.data).hexdigest() for name, array in arrays.items()}
+    return {"words": fingerprint(list(embedding.words)), **hashes}
 
 
 def check_stored(entry: Entry, scaled_by: str) -> None:
@@ -60,10 +79,12 @@ def save_embedding(
     write_json(folder / "words.json", list(embedding.words))
     content: list[Any] = [digest(folder / "vectors.npy"), digest(folder / "words.json")]
     metadata = {"words": len(embedding), "dim": embedding.dim, **embedding.provenance, "largest_value": value}
-    if embedding.subwords:
-        metadata["subwords"] = dict(vars(embedding.subwords))
-        np.save(folder / "ngrams.npy", metadata["subwords"].pop("table"))
-        content += [digest(folder / "ngrams.npy"), metadata["subwords"]]
+    if embedding.map:  # not in the digest, since no score depends on it
+        _save(embedding.map, folder, "map")
+    if embedding.unseen:
+        path, settings = _save_unseen(embedding.unseen, folder)
+        metadata |= settings
+        content += [digest(path), *settings.values()]
     return {**metadata, "digest": fingerprint(content)}
 
 
@@ -81,4 +102,47 @@ def save_vector_file(source: Source, folder: Path, *, allow_pickle: bool = False
     if 0 < most < 1 / MAX_VALUE:
         check_range(most, str(source), "the file's values")
     write_text(folder / "words.json", json.dumps(words))
-    return {"words": len(words), "dim": file.dim, "file_format": file.format, "warnings": file.warnings}
+    metadata = {"words": len(words), "dim": file.dim, "file_format": file.format, "warnings": file.warnings}
+    if file.format == "safetensors" and (unseen := _exported_unseen(source, file.dim)):
+        metadata |= _save_unseen(unseen, folder)[1]
+    return metadata
+
+
+def _exported_unseen(source: Source, dim: int) -> Unseen | None:
+    try:
+        if not (tensors := map_tensors(source.path, "unseen")):
+            return None
+        unseen: Unseen = from_tensors(tensors)
+        _check_unseen(unseen, dim, str(source))
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        raise EmbedlabError(
+            f"The `unseen` tensors of {source} are damaged, or from a newer embedlab ({error!r}): export it "
+            "again, or upgrade."
+        ) from error
+    return unseen
+
+
+def _check_unseen(unseen: Unseen, dim: int, title: str) -> None:
+    check_range(largest(*to_tensors(unseen).values()), f"{title}'s unseen words", "their scale")
+    if (width := unseen.vectors(["example"]).shape[1]) != dim:
+        raise EmbedlabError(f"The vectors of {title} have {dim} values, but those for unseen words {width}.")
+
+
+def _save_unseen(unseen: Unseen, folder: Path) -> tuple[Path, dict[str, Any]]:
+    """The file, and metadata for the entry. Subwords keep their released form, and so their digest."""
+    if not isinstance(unseen, Subwords):
+        return _save(unseen, folder, "unseen"), {}
+    settings = dict(vars(unseen))
+    np.save(path := folder / "ngrams.npy", settings.pop("table"))
+    return path, {"subwords": settings}
+
+
+def _save(value: Unseen | FittedMap, folder: Path, name: str) -> Path:
+    path = folder / f"{name}.safetensors"
+    path.write_bytes(safetensors.numpy.save(to_tensors(value, name)))  # save_file hides a full disk's errno
+    return path
+
+
+def _open(folder: Path, name: str) -> Any:
+    path = folder / f"{name}.safetensors"
+    return from_tensors(map_tensors(path, name), name) if path.exists() else None

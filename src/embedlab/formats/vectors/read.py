@@ -80,7 +80,7 @@ class VectorFile:
         if (column := layout.extras.column) is None:
             return rows
         self.dim -= 1
-        return (own._replace(values=np.delete(own.values, column, axis=1)) for own in rows)
+        return (part._replace(values=np.delete(part.values, column, axis=1)) for part in rows)
 
     def _whole_lines(self, blocks: Iterable[bytes], line_end: bytes, line: int) -> Iterator[bytes]:
         rest = b""
@@ -98,7 +98,7 @@ class VectorFile:
     def _open_pickle(self, allowed: bool) -> Iterator[Rows]:
         if not allowed:
             raise EmbedlabError(
-                f"{self.source} is a pickle, as gensim's own files are, and opening one can run any code: "
+                f"{self.source} is a pickle, as gensim's native files are, and opening one can run any code: "
                 "if you trust it, set embedding.allow_pickle=true, or in Python allow_pickle=True."
             )
         words, values = pickled.unpickle(self.source)

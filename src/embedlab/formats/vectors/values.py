@@ -11,7 +11,8 @@ from embedlab.formats.vectors.rows import MAX_VALUE
 
 def largest(*arrays: NDArray[Any]) -> float:
     """In magnitude, without a copy of any array. NaN if any value is."""
-    return float(np.abs([end for own in arrays for end in (own.min(initial=0), own.max(initial=0))]).max())
+    ends = [end for array in arrays for end in (array.min(initial=0), array.max(initial=0))]
+    return float(np.abs(ends).max())
 
 
 def check_range(value: float, title: str, settings: str) -> None:
