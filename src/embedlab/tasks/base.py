@@ -5,11 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-import numpy as np
-from numpy.typing import NDArray
-
 from embedlab.embedding import Embedding
-from embedlab.matrices import Matrix
 from embedlab.runtime import Runtime
 from embedlab.tasks.outcomes import Outcomes
 
@@ -52,16 +48,3 @@ def side_by_side(embedding: Embedding, words: Sequence[str]) -> str:
         ", ".join(repr(word[:40]) for word in own[:3]) for own in (embedding.words, [*dict.fromkeys(missing)])
     )
     return f"; it has words like {ours}, and lacks {theirs}" if theirs else ""
-
-
-def vectors_of(
-    embedding: Embedding, words: Sequence[str], rows: NDArray[np.int64]
-) -> tuple[Matrix, NDArray[np.bool_]]:
-    """The words' vectors, and which have one. A word whose row is -1 has zeros, or what its n-grams give."""
-    vectors, known = embedding.vectors[rows], rows >= 0
-    missing = np.flatnonzero(~known)
-    vectors[missing] = (
-        embedding.subwords.vectors([words[at] for at in missing.tolist()]) if embedding.subwords else 0
-    )
-    known[missing] = vectors[missing].any(axis=1)
-    return vectors, known

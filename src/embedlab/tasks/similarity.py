@@ -9,7 +9,7 @@ from embedlab.embedding import Embedding
 from embedlab.formats.benchmarks import Pair
 from embedlab.matrices import unit_rows
 from embedlab.runtime import Runtime
-from embedlab.tasks.base import Score, Task, side_by_side, vectors_of
+from embedlab.tasks.base import Score, Task, side_by_side
 from embedlab.tasks.intervals import estimate
 from embedlab.tasks.outcomes import Pairs
 
@@ -24,7 +24,7 @@ class Similarity(Task):
 
     def outcomes(self, embedding: Embedding) -> Pairs:
         words = [word for pair in self.pairs for word in pair[:2]]
-        vectors, known = vectors_of(embedding, words, embedding.rows(words, fold=True))
+        vectors, known = embedding.lookup(words, embedding.rows(words, fold=True))
         vectors = unit_rows(vectors)
         cosines = (vectors[::2] * vectors[1::2]).sum(axis=1, dtype=np.float64)
         cosines[~(known[::2] & known[1::2])] = np.nan

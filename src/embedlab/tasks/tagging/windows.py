@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from embedlab.embedding import Embedding
 from embedlab.formats.tagged.sentences import TaggedSentence
-from embedlab.tasks.base import vectors_of
 
 RADIUS = 2
 
@@ -33,7 +32,7 @@ class Lookup:
         plain = [_ESCAPES.get(word, word.replace("\\/", "/")).translate(_STRAIGHT) for word in words]
         for spellings in words, plain, [word.translate(_CURLY) for word in plain]:
             rows = np.where(rows >= 0, rows, embedding.rows(spellings, fold=True))
-        found, known = vectors_of(embedding, plain, rows)
+        found, known = embedding.lookup(plain, rows)
         self.known = np.append(False, known)
         self._place = {word: place for place, word in enumerate(words, 1)}
 
