@@ -24,7 +24,6 @@ from embedlab.experiment.recipes import FileRecipe
 from embedlab.formats import source as source_module
 from embedlab.formats.source import Source
 from embedlab.formats.vectors.read import VectorFile
-from embedlab.formats.vectors.write import write_vectors
 from embedlab.results.result import Result
 from embedlab.store.entries import Store
 from embedlab.store.vectors import open_embedding
@@ -73,7 +72,7 @@ def test_each_kind_of_file_gives_its_words_and_survives_an_export(tmp_path, name
     np.testing.assert_array_equal(vectors, VALUES)
     assert [text[: len(warning)] for text in warnings] == ([warning] if warning else [])
     for suffix in [".safetensors"] if "spaces" in name else [".safetensors", ".vec", ".bin"]:
-        write_vectors(Embedding(found, vectors), tmp_path / f"out{suffix}")
+        Embedding(found, vectors).export(tmp_path / f"out{suffix}")
         assert read(Source(tmp_path / f"out{suffix}"))[0] == words
 
 
@@ -148,7 +147,7 @@ def test_an_error_names_the_place_and_the_cause(source, content, message):
 
 @given(embeddings(), st.sampled_from([".vec", ".bin", ".safetensors"]))
 def test_what_is_written_reads_back_exactly(tmp_path, embedding, suffix):
-    write_vectors(embedding, tmp_path / f"out{suffix}")
+    embedding.export(tmp_path / f"out{suffix}")
     words, vectors, warnings = read(Source(tmp_path / f"out{suffix}"))
     assert (words, vectors.tobytes(), warnings) == (embedding.words, embedding.vectors.tobytes(), [])
 
@@ -195,7 +194,7 @@ def test_gensims_files_read_as_in_gensim_across_blocks(tmp_path, binary):
     st.integers(0, 99),
 )
 def test_a_damaged_file_gives_our_error_or_finite_rows(tmp_path, source, suffix, place, junk, lost):
-    write_vectors(Embedding(WORDS, VALUES), tmp_path / f"out{suffix}")
+    Embedding(WORDS, VALUES).export(tmp_path / f"out{suffix}")
     content = (tmp_path / f"out{suffix}").read_bytes()
     place %= len(content)
     with contextlib.suppress(EmbedlabError):
@@ -206,7 +205,7 @@ def test_a_damaged_file_gives_our_error_or_finite_rows(tmp_path, source, suffix,
 def test_a_file_is_parsed_and_hashed_once_and_never_held_in_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(digests, "_CLOCK_TICK_NS", -(10**10))
     path, lab = tmp_path / "v.bin", Lab(Store(tmp_path / "store"), Path())
-    write_vectors(Embedding([f"w{row}" for row in range(2000)], np.ones((2000, 5000))), path)
+    Embedding([f"w{row}" for row in range(2000)], np.ones((2000, 5000))).export(path)
     tracemalloc.start()
     first = lab.file(FileRecipe(str(path)))
     peak = tracemalloc.get_traced_memory()[1]
@@ -219,7 +218,7 @@ def test_a_file_is_parsed_and_hashed_once_and_never_held_in_memory(tmp_path, mon
     assert {Path(call.args[0].name).suffix for call in hashed.call_args_list} == {".json"}  # the small files
     assert not again.built and open_embedding(again)["w1999"].sum() == 5000
 
-    write_vectors(Embedding([f"w{row}" for row in range(2000)], np.zeros((2000, 5000))), path)
+    Embedding([f"w{row}" for row in range(2000)], np.zeros((2000, 5000))).export(path)
     assert open_embedding(lab.file(FileRecipe(str(path))))["w1999"].sum() == 0
 
 

@@ -10,7 +10,6 @@ from embedlab.errors import EmbedlabError
 from embedlab.experiment.combining import has_searched_words
 from embedlab.experiment.tracking import Tracker
 from embedlab.files import expand, locked, write_text
-from embedlab.formats.vectors.write import write_vectors
 from embedlab.guard import record, rule
 from embedlab.results import job_files
 from embedlab.results.spelling import found_settings
@@ -41,15 +40,15 @@ def hand_over(config: Config, context: Context, entry: Entry, tracker: Tracker) 
                 f"{path} holds another job's vectors: give each its own, as in "
                 "'export=${hydra:job.num}.vec'."
             )
-        words = write_vectors(
-            open_embedding(entry), path, underscores=config["underscores"], inputs=plan.inputs(config)
+        words = open_embedding(entry).export(
+            path, underscores=config["underscores"], inputs=plan.inputs(config)
         )
         print(f"Exported {words:,} words to {path}")
     if first and "search" in entry.metadata:
         if not config["export"]:
             path = (context.sweep_folder or context.folder) / job_files.SEARCH_EXPORT.format(digest[:6])
             rule.check([job_files.target(path)])
-            words = write_vectors(open_embedding(entry), path, underscores=True)
+            words = open_embedding(entry).export(path, underscores=True)
             record.note(path)
             print(f"Exported {words:,} words to {path}")
         kept = [

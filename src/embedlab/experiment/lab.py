@@ -1,6 +1,5 @@
 """Building what is missing: text -> corpus -> embeddings -> their combination -> a score."""
 
-import hashlib
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -35,7 +34,7 @@ from embedlab.results.result import Result
 from embedlab.results.runs import CURVES, Run
 from embedlab.runtime import Point, Runtime
 from embedlab.store.entries import Entry, Store, fingerprint
-from embedlab.store.vectors import check_stored, checked, save_embedding, save_vector_file
+from embedlab.store.vectors import check_stored, checked, content_identity, save_embedding, save_vector_file
 
 
 @dataclass(frozen=True)
@@ -99,10 +98,7 @@ class Lab:
     def adopt(self, embedding: Embedding, name: str) -> Entry:
         """Vectors that exist only in memory."""
         bare = checked(embedding)
-        identity = {
-            "words": fingerprint(list(bare.words)),
-            "values": hashlib.sha256(bare.vectors.data).hexdigest(),
-        }
+        identity = content_identity(bare)
         entry = self._get(
             "embedding", identity, lambda folder, _: {"name": name, **save_embedding(bare, folder)}
         )

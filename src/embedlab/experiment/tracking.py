@@ -14,7 +14,6 @@ from typing import Any
 
 from embedlab import progress
 from embedlab.experiment.wandb_mode import Outage, mode_of, project_of
-from embedlab.formats.vectors.write import write_vectors
 from embedlab.results import job_files
 from embedlab.runtime import Point
 from embedlab.store.entries import Entry
@@ -149,7 +148,7 @@ class WandbTracker(Tracker):
                 import wandb
 
                 path = self.job.folder / "wandb" / "vectors.safetensors"
-                write_vectors(open_embedding(entry), path)
+                open_embedding(entry).export(path)
                 name = re.sub(r"[^A-Za-z0-9_.-]+", "_", str(self.job.config["name"]))[-100:]
                 metadata = {key: entry.metadata[key] for key in ("words", "dim", "digest")}
                 artifact = wandb.Artifact(name, "embedding", metadata=metadata)
