@@ -10,7 +10,6 @@ from embedlab.errors import EmbedlabError
 from embedlab.experiment.evaluation import has_seen_benchmarks
 from embedlab.experiment.tracking import Tracker
 from embedlab.files import expand, locked, write_text
-from embedlab.formats.vectors.write import write_vectors
 from embedlab.guard import record, rule
 from embedlab.results import job_files
 from embedlab.results.spelling import found_settings
@@ -33,18 +32,15 @@ def export_vectors(job: Job, context: Context, entry: Entry, tracker: Tracker) -
                 f"{path} holds another job's vectors: give each its own, as in "
                 "'export=${hydra:job.num}.vec'."
             )
-        words = write_vectors(
-            open_embedding(entry),
-            path,
-            underscores=job["underscores"],
-            inputs=inputs(job.values, context.base),
+        words = open_embedding(entry).export(
+            path, underscores=job["underscores"], inputs=inputs(job.values, context.base)
         )
         print(f"Exported {words:,} words to {path}")
     if first and "search" in entry.metadata:
         if not job["export"]:
             path = (context.sweep_folder or context.folder) / job_files.SEARCH_EXPORT.format(digest[:6])
             rule.check([job_files.target(path)])
-            words = write_vectors(open_embedding(entry), path, underscores=True)
+            words = open_embedding(entry).export(path, underscores=True)
             record.note(path)
             print(f"Exported {words:,} words to {path}")
         kept = [as_typed(o) for o in context.overrides if key_of(o).partition(".")[0] not in _OF_THE_SEARCH]

@@ -1,6 +1,5 @@
 """Sources whose vectors were made elsewhere: in a file, in memory, or earlier in the store."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +20,7 @@ from embedlab.formats.source import Source as File
 from embedlab.formats.vectors import pickled, read
 from embedlab.runtime import Runtime
 from embedlab.store.entries import Entry, fingerprint
-from embedlab.store.vectors import checked, open_embedding, save_vector_file
+from embedlab.store.vectors import checked, content_identity, open_embedding, save_vector_file
 
 
 @dataclass(frozen=True)
@@ -91,8 +90,7 @@ class InMemory(Source):
     stored: Entry | None = None
 
     def identity(self, lab: Lab, inputs: Sequence[Entry] = (), grid: Grid = {}) -> dict[str, Any]:
-        words, vectors = self._checked.words, self._checked.vectors
-        return {"words": fingerprint(list(words)), "values": hashlib.sha256(vectors.data).hexdigest()}
+        return content_identity(self._checked)
 
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
         return self._checked

@@ -16,7 +16,7 @@ KEY = "[0-9a-f]" * 24  # as a glob and as a regular expression
 # For a folder with neither a manifest nor that mark: a damaged entry, a parse, or what 0.1.0 left unfinished.
 _KNOWN = re.compile(
     r"(manifest|corpus|words|curves|outcomes)\.json|(counts|tokens|heads|labels|vectors|ngrams)\.npy"
-    rf"|predictions\.conll|tagger\.safetensors|{KEY}\.(json|conllu)\.gz"
+    rf"|predictions\.conll|(tagger|map|unseen)\.safetensors|{KEY}\.(json|conllu)\.gz"
 )
 _SCRATCH = re.compile(r"\.partial-[0-9a-f]{8}|tmp[a-z0-9_]{8}")
 _LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")

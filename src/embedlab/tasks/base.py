@@ -6,9 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from embedlab.component import Component
 from embedlab.datasets import catalogue
 from embedlab.embedding import Embedding
@@ -16,7 +13,6 @@ from embedlab.errors import EmbedlabError
 from embedlab.formats.benchmarks import read_pairs
 from embedlab.formats.paths import find_one
 from embedlab.formats.source import Source
-from embedlab.matrices import Matrix
 from embedlab.runtime import Runtime
 from embedlab.settings import COLUMN, Rule, or_null
 from embedlab.tasks.outcomes import Outcomes
@@ -132,16 +128,3 @@ def side_by_side(embedding: Embedding, words: Sequence[str]) -> str:
         for some in (embedding.words, [*dict.fromkeys(missing)])
     )
     return f"; it has words like {known}, and lacks {unknown}" if unknown else ""
-
-
-def vectors_of(
-    embedding: Embedding, words: Sequence[str], rows: NDArray[np.int64]
-) -> tuple[Matrix, NDArray[np.bool_]]:
-    """The words' vectors, and which have one. A word whose row is -1 has zeros, or what its n-grams give."""
-    vectors, known = embedding.vectors[rows], rows >= 0
-    missing = np.flatnonzero(~known)
-    vectors[missing] = (
-        embedding.subwords.vectors([words[at] for at in missing.tolist()]) if embedding.subwords else 0
-    )
-    known[missing] = vectors[missing].any(axis=1)
-    return vectors, known

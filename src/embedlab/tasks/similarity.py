@@ -9,7 +9,7 @@ from embedlab.embedding import Embedding
 from embedlab.formats.benchmarks import Pair
 from embedlab.matrices import unit_rows
 from embedlab.runtime import Runtime
-from embedlab.tasks.base import Score, side_by_side, vectors_of
+from embedlab.tasks.base import Score, side_by_side
 from embedlab.tasks.benchmark import WordBenchmark
 from embedlab.tasks.intervals import estimate
 from embedlab.tasks.outcomes import Pairs
@@ -27,7 +27,7 @@ class Similarity(WordBenchmark):
 
     def outcomes(self, embedding: Embedding) -> Pairs:
         words = [word for pair in self.pairs for word in pair[:2]]
-        vectors, known = vectors_of(embedding, words, embedding.rows(words, fold=True))
+        vectors, known = embedding.lookup(words, embedding.rows(words, fold=True))
         vectors = unit_rows(vectors)
         cosines = (vectors[::2] * vectors[1::2]).sum(axis=1, dtype=np.float64)
         cosines[~(known[::2] & known[1::2])] = np.nan

@@ -7,7 +7,6 @@ import numpy as np
 from embedlab.embedding import Embedding
 from embedlab.formats.tokeniser import tokenise
 from embedlab.matrices import Matrix
-from embedlab.tasks.base import vectors_of
 
 
 def mean_vectors(embedding: Embedding, texts: Sequence[str]) -> Matrix:
@@ -15,6 +14,6 @@ def mean_vectors(embedding: Embedding, texts: Sequence[str]) -> Matrix:
     result = np.zeros((len(texts), embedding.dim), np.float32)
     for row, text in enumerate(texts):
         tokens = [words[at] for words, order in tokenise([text]) for at in order.tolist() if at]
-        vectors, known = vectors_of(embedding, tokens, embedding.rows(tokens, fold=True))
+        vectors, known = embedding.lookup(tokens, embedding.rows(tokens, fold=True))
         result[row] = vectors.sum(axis=0) / max(known.sum(), 1)
     return result
