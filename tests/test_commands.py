@@ -185,7 +185,7 @@ def test_own_text_to_a_file_that_gensim_loads(tmp_path):
         ("study corpus.path=missing.txt", "missing.txt does not exist."),
         ("evaluate -m embedding=cbow,glove corpus.path=empty.txt", "empty.txt is empty"),
         ("train corpus.path=text.txt min_count=999", "No word of text.txt occurs min_count=999 times"),
-        ("train corpus.path=text.txt model=deps", "deps needs a corpus in which every sentence is parsed"),
+        ("train corpus.path=text.txt model=deps", "deps needs a corpus that is parsed"),
         ("train corpus.path=text.txt model.lr=1e20 model.subsample=0 export=a.vec", "diverged to NaN"),
         ("train corpus.path=text.txt export=text.txt", "would write over or into the input text.txt"),
         ("train corpus.path=. export=new.vec", "would write over or into the input"),

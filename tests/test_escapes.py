@@ -28,7 +28,7 @@ def test_no_table_or_page_holds_one(tmp_path, capsys):
     write_report(Sweep(runs, [Failure(TEXT, [TEXT])], [TEXT]), standings(*runs), tmp_path)
     terminal.print_standings(standings(*runs))
     terminal.print_result(runs[0].result)
-    texts = [path.read_bytes().decode().replace("\r\n", "\n") for path in tmp_path.iterdir()]
+    texts = [path.read_bytes().decode().replace("\r\n", "\n") for path in tmp_path.glob("[!.]*")]
     assert len(texts) == 5
     assert all("u202eb" in text and not RAW.search(text) for text in (*texts, capsys.readouterr().out))
 

@@ -133,7 +133,7 @@ def test_divergence_is_an_error(topics, kind):
 
 @pytest.mark.parametrize(
     ("kind", "message"),
-    [(Deps, "needs a corpus in which every sentence is parsed"), (GloVe, "nothing to count")]
+    [(Deps, "needs a corpus that is parsed"), (GloVe, "nothing to count")]
     + [(kind, "too small") for kind in (SkipGram, CBOW, CSLM)],
 )
 def test_a_corpus_that_a_model_cannot_use_is_an_error(corpus_of, kind, message):

@@ -138,7 +138,7 @@ def test_a_failure_of_wandb_costs_neither_a_job_nor_the_report(tmp_path, capsys,
         tracker.summary({"score": 40})
         tracker.close(failed=False)
         logger = {"name": "wandb", "_target_": "embedlab.experiment.tracking.WandbTracker", **SETTINGS}
-        report.log(*report.publish(Sweep(runs), tmp_path), logger, {})
+        report.log(*report.publish(Sweep(runs), tmp_path, "outputs"), logger, {})
     assert (
         capsys.readouterr().err.count("W&B failed") == 1 and "40.0" in (tmp_path / "report.html").read_text()
     )

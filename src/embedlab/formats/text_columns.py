@@ -23,6 +23,7 @@ _NUMBERED = re.compile(
     r"^ *(?:[(\[]?(\d{1,18})(?:[.):\]]?[\t ]+|[:|])|(?:__label__\S+[\t ]+)+)", re.MULTILINE
 )
 _PHRASE = re.compile(r"([^\W\d_]\S*\s+(\S+\s+)?){2}\S*[^\W\d_]|[^\W\d_a-zA-Z]{12}")
+_CLAUSE_END = re.compile(r"[^\W\d_]{2}[.!?,]$")
 _ANY_TAGS = Wanted("pos")
 
 
@@ -65,6 +66,9 @@ def is_table(source: Source, start: str, field: str) -> bool:
     if found.width == 1 or len(texts) == found.width:
         return named and found.dialect.separator != "\t"
     numbers = len(found.rows) > 2 and all(table.number(row.cells[0]) is not None for row in found.rows[1:])
+    others = [cell for row in found.rows for i, cell in enumerate(row.cells) if i not in texts]
+    if not named and 2 * sum(bool(_CLAUSE_END.search(cell)) for cell in others) > len(others):
+        return False  # prose with a tab in it: no label or id ends so
     return named or (bool(texts) and (found.dialect.separator == "\t" or numbers))
 
 
