@@ -16,9 +16,8 @@ import torch
 from torch import nn
 
 from benchmarks import table
-from benchmarks.inputs import Setup
+from benchmarks.inputs import Setup, configured
 from benchmarks.peers import kept_vectors
-from embedlab.cli import hydra_app, translate
 from embedlab.corpus.tokens import Corpus
 from embedlab.datasets import catalogue
 from embedlab.models.cslm import CSLM, HISTORY
@@ -70,8 +69,7 @@ class Meter:
 
 
 def tagger(setup: Setup) -> None:
-    node = hydra_app.compose("evaluate", ["data=open", "task=pos"])["task"]
-    settings = dict(translate.part(node, node["settings"]).settings)
+    settings = dict(configured("tagger", "data=open").settings)
     settings["epochs"] = setup.epochs or settings["epochs"]
     task = WordTagging(catalogue.find(setup.tags, "pos").load(setup.data_dir), **settings)
     meter = Meter(setup)
@@ -89,8 +87,8 @@ def cslm(setup: Setup) -> None:
 
 
 def _cslm(setup: Setup, overrides: list[str], ngrams: int) -> dict[str, str]:
-    node = hydra_app.compose("train", ["model=cslm", "model.held_out=2000", *overrides])["model"]
-    model = CSLM(Corpus.open(setup.text_entry.folder), dim=setup.dim, seed=1, **translate.part(node).settings)
+    node = configured("model", "model=cslm", "model.held_out=2000", *overrides).settings
+    model = CSLM(Corpus.open(setup.text_entry.folder), dim=setup.dim, seed=1, **node)
     model.spans = model.spans[: setup.repeats * ngrams // model.span]
     drawn = round(float((1 - (1 - model.noise) ** model.samples).sum()))  # distinct words, on average
     network = copy.deepcopy(model.hidden).append(nn.Linear(node["hidden"], drawn or model.shortlist))

@@ -8,9 +8,8 @@ from typing import Any
 import torch
 
 from benchmarks import table
-from benchmarks.inputs import Setup
+from benchmarks.inputs import Setup, configured
 from embedlab import Embedding, EmbedlabError
-from embedlab.cli import hydra_app, translate
 from embedlab.corpus.tokens import Corpus
 from embedlab.datasets import catalogue
 from embedlab.models.cslm import CSLM
@@ -80,8 +79,7 @@ def _model(setup: Setup, corpus: Corpus, model: str, sides: dict[str, Runtime]) 
 
 
 def _tagger(setup: Setup, embedding: Embedding, sides: dict[str, Runtime]) -> None:
-    node = hydra_app.compose("evaluate", ["data=open", "task=pos"])["task"]
-    settings = translate.part(node, node["settings"]).settings
+    settings = configured("tagger", "data=open").settings
     splits = catalogue.find(setup.tags, "pos").load(setup.data_dir)
 
     def work(seed: int, runtime: Runtime) -> float:
@@ -92,7 +90,7 @@ def _tagger(setup: Setup, embedding: Embedding, sides: dict[str, Runtime]) -> No
 
 
 def _cslm(setup: Setup, corpus: Corpus, name: str, overrides: list[str], sides: dict[str, Runtime]) -> None:
-    settings = translate.part(hydra_app.compose("train", ["model=cslm", *overrides])["model"]).settings
+    settings = configured("model", "model=cslm", *overrides).settings
 
     def work(seed: int, runtime: Runtime) -> Embedding:
         model = CSLM(corpus, dim=setup.dim, seed=seed, **settings)

@@ -6,15 +6,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TextIO
 
-from embedlab.experiment.inputs import CorpusText
-from embedlab.experiment.recipes import CorpusRecipe
-
-from embedlab.cli import hydra_app, translate
+from embedlab.component import Part
+from embedlab.config.compose import Composer, resolve
+from embedlab.config.options import Options
+from embedlab.config.parts import part_of, with_grid
 from embedlab.corpus.dependencies import Contexts
+from embedlab.corpus.passages import read_passages
 from embedlab.corpus.tokens import Corpus
 from embedlab.datasets import catalogue
 from embedlab.digests import digest
 from embedlab.errors import EmbedlabError
+from embedlab.experiment.corpora import CorpusRecipe
 from embedlab.experiment.lab import Lab
 from embedlab.formats.paths import find_files
 from embedlab.runtime import Runtime
@@ -26,6 +28,17 @@ from embedlab.tasks.similarity import Similarity
 WINDOW, NEGATIVES, SUBSAMPLE, X_MAX = 5, 5, 1e-4, 10
 EPOCHS = {"skipgram": 5, "cbow": 5, "glove": 15, "deps": 3}
 RATES = {"skipgram": 0.025, "cbow": 0.05, "glove": 0.05, "deps": 0.025}
+
+
+def configured(section: str, *overrides: str) -> Part:
+    """The `model` or the `tagger` that a command would have."""
+    values = resolve(Composer("train" if section == "model" else "tag", Options()).compose(overrides))
+    node = (
+        values["model"]
+        if section == "model"
+        else {key: values["task"][key] for key in ("name", "_target_", "settings")}
+    )
+    return with_grid(part_of(node, section), f"{section}.")[0]
 
 
 @dataclass(frozen=True)
@@ -73,9 +86,11 @@ class Setup:
 
     def model(self, name: str, corpus: Corpus, seed: int) -> Any:
         """With those settings, for a job that works on it in this process."""
-        config = hydra_app.compose("train", self.overrides(name, seed))
-        part = translate.part(config["model"])
-        return part.load()(corpus, **part.settings, **{key: config[key] for key in part.load().shared})
+        part, shared = (
+            configured("model", *self.overrides(name, seed)),
+            {"dim": self.dim, "window": WINDOW, "seed": seed},
+        )
+        return part.updated({key: shared[key] for key in part.load().shared}).build(corpus)
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
@@ -92,18 +107,18 @@ class Setup:
 
     @cached_property
     def corpus_entry(self) -> Entry:
-        return Lab(self.kept, self.folder).corpus(self.recipe)
+        return self.recipe.entry(Lab(self.kept, self.folder))
 
     @cached_property
     def text_entry(self) -> Entry:
-        return Lab(self.kept, self.folder).corpus(replace(self.recipe, path=str(self.text)))
+        return replace(self.recipe, path=str(self.text)).entry(Lab(self.kept, self.folder))
 
     @cached_property
     def text(self) -> Path:
         """A lower-cased, tokenised sentence a line."""
 
         def write(file: TextIO) -> None:
-            for passage in CorpusText(self.recipe, self.folder).passages():
+            for passage in read_passages(self.recipe.reading()):
                 spaced = [f"{word} " if word else "\n" for word in passage.words]
                 file.write("".join(map(spaced.__getitem__, passage.order.tolist())).lower())
 

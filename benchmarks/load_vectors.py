@@ -22,12 +22,12 @@ if __name__ == "__main__":
         words = loaded.index_to_key
     else:
         from embedlab.experiment.lab import Lab
-        from embedlab.experiment.recipes import FileRecipe
+        from embedlab.experiment.outside import FromFile
         from embedlab.store.entries import Store
         from embedlab.store.vectors import open_embedding
 
         began = time.perf_counter()
-        loaded = open_embedding(Lab(Store(Path("store")), Path()).file(FileRecipe(path)))
+        loaded = open_embedding(FromFile(path).entry(Lab(Store(Path("store")), Path())))
         words = loaded.words
     seconds = time.perf_counter() - began
     if tool == "gensim":

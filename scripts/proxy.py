@@ -1,19 +1,21 @@
-"""Does the stand-in of `combination=auto` rank embeddings as the tagger does? Takes a study's folder."""
+"""Does the proxy of `combination=auto` rank embeddings as the tagger does? Takes a study's folder."""
 
 import argparse
 from functools import cache
 from pathlib import Path
 from statistics import fmean
 
-from embedlab.experiment.recipes import TaskRecipe
 from scipy.stats import spearmanr
 
-from embedlab.cli import conf, translate
+from embedlab.component import Part
+from embedlab.config.options import Options
+from embedlab.experiment.scoring import TaskRecipe
 from embedlab.report.neighbours import stored_vectors
 from embedlab.results.grid import Grid
 from embedlab.results.sweeps import read_sweep
 from embedlab.runtime import Runtime
-from embedlab.search.evaluators import DevEvaluator, dev_items
+from embedlab.search.evaluators import DevEvaluator
+from embedlab.tasks.base import Origin
 
 
 def main() -> None:
@@ -25,14 +27,17 @@ def main() -> None:
     for column in (own for own in grid.columns if own.family == "Tagging"):
         rows = [row for row in grid.scored(column) if not row.is_random and vectors(row)]
         result = rows[0].cells[column].runs[0].result
-        part = translate.part(conf.option("task", column.task), result.details["tagger"])
-        task = TaskRecipe(part, column.dataset)
-        judge = DevEvaluator(task, dev_items(task, Path(result.settings["data_dir"]))).stand_in()
+        part = Part(column.task, Options().node("task", column.task)["_target_"], result.details["tagger"])
+        origin = Origin(column.task, column.dataset, data_dir=Path(result.settings["data_dir"]))
+        task = TaskRecipe(part, origin)
+        proxy = DevEvaluator(
+            task, task.kind.proxy(Origin("pos"), task.data.items, part.settings)
+        )  # for mentions too
         real = [fmean(run.result.details["dev_score"] for run in row.cells[column].runs) for row in rows]
-        quick = [judge.score(own, Runtime(args.threads)) or 0 for row in rows if (own := vectors(row))]
+        quick = [proxy.score(own, Runtime(args.threads)) or 0 for row in rows if (own := vectors(row))]
         print(f"{column.title}: Spearman {spearmanr(real, quick).statistic:.2f} on {len(rows)} embeddings")
         for row, one, other in zip(rows, real, quick, strict=True):
-            print(f"  {row.name:20} tagger {one:.2f}, stand-in {other:.2f}", flush=True)
+            print(f"  {row.name:20} tagger {one:.2f}, proxy {other:.2f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -86,7 +86,7 @@ def test_it_works_inside_another_hydra_application(tmp_path):
         (lambda bench: bench.evaluate(Embedding([1], [[1]])), "must be a string"),
         (lambda bench: Embedding(["a"], [[np.inf]]).save("unwritten.vec"), "NaN or infinity"),
         (lambda bench: Workbench(export="a.vec"), "commands alone"),
-        (lambda bench: Workbench([["a", "b"]]), "corpus.path takes one file"),
+        (lambda bench: Workbench(["a.txt", "b.txt"]), "Sentence 1 of the corpus is not a list of words"),
         (lambda bench: bench.evaluate(RANDOM, "ner", tagger={"epochs": 1}), "give it to Workbench"),
         (lambda bench: bench.combine([RANDOM], dim=2), "only combination=auto,autoencoder,.* take it"),
         (lambda bench: Embedding.from_gensim("a.kv"), "not a str"),

@@ -47,10 +47,10 @@ class Workbench:
         if unused := sorted(settings.keys() & _OF_THE_COMMANDS):
             raise EmbedlabError(f"{unused[0]} is a setting of the commands alone.")
         self._tokens = None
-        if isinstance(corpus, Iterable) and not isinstance(corpus, str | Mapping):
+        if not (corpus is None or isinstance(corpus, str | os.PathLike | Mapping)):
             self._tokens, corpus = Tokens(corpus), "(lists of tokens)"
         self._settings = {"corpus": corpus if isinstance(corpus, Mapping) else {"path": corpus}, **settings}
-        self._composer = Composer("evaluate", Options.of(config_dir and os.fspath(config_dir)))
+        self._composer = Composer("evaluate", Options.of(os.fspath(config_dir or "")))
         self._entries: WeakKeyDictionary[Embedding, Entry] = WeakKeyDictionary()
         job = self._job({})
         self._lab, self._corpus = job.lab, job.text().title
@@ -139,9 +139,7 @@ class Workbench:
                 f"An Embedding is needed, not a {type(embedding).__name__}: train, load and "
                 "Embedding.from_gensim make one."
             )
-        return InMemory(
-            str(embedding.provenance.get("name", "vectors")), embedding, self._entries.get(embedding)
-        )
+        return InMemory(embedding, self._entries.get(embedding))
 
 
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -14,12 +14,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hydra.core.global_hydra import GlobalHydra
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 
 from embedlab import Embedding, EmbedlabError, Workbench, files, partials
-from embedlab.cli import hydra_app, main, plan, sweep, sweep_configs
+from embedlab.cli import main, plan, sweep
+from embedlab.config.compose import Composer
+from embedlab.config.options import Options
+from embedlab.config.sweeps import job_configs
 from embedlab.formats.paths import check_writable
 from embedlab.guard import rule
 from embedlab.report.write import write_report
@@ -196,16 +198,20 @@ def test_a_sweep_keeps_a_users_file_of_each_name_that_it_writes(configs):
 
 
 @pytest.fixture
-def configs():
-    with hydra_app._composing("evaluate"):
-        loader = GlobalHydra.instance().config_loader()
-        yield lambda line, mode=RunMode.MULTIRUN: loader.load_configuration("evaluate", line.split(), mode)
+def loader():
+    with (composer := Composer("evaluate", Options())).active():
+        yield composer.loader
 
 
-def test_the_quick_configs_of_a_sweep_are_those_that_hydra_composes(configs):
+@pytest.fixture
+def configs(loader):
+    return lambda line, mode=RunMode.MULTIRUN: loader.load_configuration("evaluate", line.split(), mode)
+
+
+def test_the_quick_configs_of_a_sweep_are_those_that_hydra_composes(configs, loader):
     quick = [
         (OmegaConf.to_container(job), job.hydra.job.override_dirname, job.hydra.runtime.choices.task)
-        for job in sweep_configs.job_configs(configs("task=pos,ner ++task.train=a,b embedding=file,best"))
+        for job in job_configs(configs("task=pos,ner ++task.train=a,b embedding=file,best"), loader)
     ]
     for job, name, task in quick[3], quick[6]:
         plain = configs(name.replace(",", " "), RunMode.RUN)
@@ -214,11 +220,11 @@ def test_the_quick_configs_of_a_sweep_are_those_that_hydra_composes(configs):
     assert len({name for _, name, _ in quick}) == 8
 
 
-def test_a_sweep_composes_each_choice_and_not_each_job(configs, monkeypatch):
-    config, loader, calls = configs("task=pos,ner seed=range(50)"), GlobalHydra.instance().config_loader(), []
+def test_a_sweep_composes_each_choice_and_not_each_job(configs, loader, monkeypatch):
+    config, calls = configs("task=pos,ner seed=range(50)"), []
     load = loader.load_sweep_config
     monkeypatch.setattr(loader, "load_sweep_config", lambda *both: calls.append(both) or load(*both))
-    assert [job.seed for job in sweep_configs.job_configs(config)] == [*range(50)] * 2 and len(calls) <= 2
+    assert [job.seed for job in job_configs(config, loader)] == [*range(50)] * 2 and len(calls) <= 2
 
 
 @pytest.mark.parametrize(

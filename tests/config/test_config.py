@@ -3,14 +3,14 @@
 import pytest
 
 from embedlab import EmbedlabError
-from embedlab.cli import translate
-from embedlab.cli.hydra_app import compose
+from embedlab.config.parts import part_of
+from embedlab.search.tuning import Tuned
+from tests.recipes import compose, job_of
 
 
 def recipes(*overrides):
-    config = compose("evaluate", overrides)
-    chosen = any(override.startswith("data=") for override in overrides)
-    return translate.embedding(config, data_chosen=chosen), translate.task(config, data_chosen=chosen)
+    job = job_of(*overrides)
+    return job.embedding().source, job.task()
 
 
 @pytest.mark.parametrize(
@@ -58,9 +58,9 @@ def test_the_paper_preset_has_the_papers_cslm():
 )
 def test_tuning_is_one_switch_each_and_on_for_the_paper(overrides, tuned):
     embedding, task = recipes("embedding=best", "combination=autoencoder", "task=pos", *overrides)
-    assert set(task.part.grid) == ({"lr", "batch_size"} if tuned else set())
-    assert bool(embedding.combination.grid) == tuned
-    assert (embedding.tuning_task and embedding.tuning_task.part.name) == ("ner" if tuned else None)
+    assert set(task.grid) == ({"lr", "batch_size"} if tuned else set())
+    assert isinstance(embedding, Tuned) == tuned
+    assert not tuned or [evaluator.name for evaluator in embedding.evaluators] == ["ner"]
 
 
 @pytest.mark.parametrize(
@@ -78,17 +78,17 @@ def test_tuning_is_one_switch_each_and_on_for_the_paper(overrides, tuned):
     ],
 )
 def test_sets_of_sources(overrides, sources):
-    assert [source.name for source in recipes(*overrides)[0].sources] == sources
+    assert [source.name for source in recipes(*overrides)[0].members] == sources
 
 
 def test_train_and_evaluate_mean_the_same_model():
-    trained = translate.part(compose("train", ["model=glove", "model.epochs=7"])["model"])
-    assert recipes("embedding=glove", "models.glove.epochs=7")[0].sources == (trained,)
+    trained = part_of(compose("train", ["model=glove", "model.epochs=7"])["model"], "model")
+    assert recipes("embedding=glove", "models.glove.epochs=7")[0].model == trained
 
 
 def test_an_own_corpus_gets_word_benchmarks_but_must_ask_for_labels():
-    assert recipes("corpus.path=my.txt", "task=men")[1].dataset == "men"
-    assert recipes("corpus.path=my.txt", "task=pos", "data=sample")[1].dataset == "sample"
+    assert recipes("corpus.path=my.txt", "task=men")[1].origin.dataset == "men"
+    assert recipes("corpus.path=my.txt", "task=pos", "data=sample")[1].origin.dataset == "sample"
     with pytest.raises(EmbedlabError, match="task=pos on your own corpus or vectors needs labels"):
         recipes("corpus.path=my.txt", "task=pos")
 
@@ -123,6 +123,7 @@ def test_any_path_reaches_the_config_unchanged(path):
         (["corpus=my.txt"], r"as in corpus\.path=my\.txt"),
         (["corpus.path=a", "combination=autoencoder", "combination.tune=true"], "tune needs NER data"),
         (["embedding=best", "combination.weights=[1,2]"], "a number for each of deps, skipgram, glove"),
+        (["embedding=best", "combination=blend", "combination.geometry=[1]"], "geometry needs a number for"),
         (["combination=auto", "combination.unit_length=true"], "auto chooses combination.unit_length itself"),
         (["combination=auto", "auto.tasks=[poss]"], "did you mean pos"),
         (["combination=auto", "combination.seconds=5"], "did you mean auto.seconds"),
@@ -133,4 +134,5 @@ def test_any_path_reaches_the_config_unchanged(path):
 )
 def test_a_bad_setting_is_named(overrides, message):
     with pytest.raises(EmbedlabError, match=message):
-        recipes(*overrides)
+        job = job_of(*overrides)
+        job.embedding(), job.task(), job.check()

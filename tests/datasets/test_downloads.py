@@ -18,8 +18,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
-from embedlab.experiment.inputs import require_licensed
-from embedlab.experiment.recipes import CorpusRecipe
 
 from embedlab import EmbedlabError, Workbench
 from embedlab.cli import study
@@ -27,8 +25,8 @@ from embedlab.corpus.tokens import Corpus
 from embedlab.datasets import catalogue, licensed, pretrained, public, transfer
 from embedlab.datasets.archives import Archive
 from embedlab.datasets.downloads import Download, Parts
-from embedlab.datasets.parsing import Parser
 from embedlab.datasets.pipeline import load
+from embedlab.experiment.corpora import CorpusRecipe
 from embedlab.experiment.lab import Lab
 from embedlab.store.entries import Store
 from tests.conftest import CASES
@@ -314,19 +312,19 @@ def test_the_open_corpus_is_downloaded_and_parsed_once(server, tmp_path, pipelin
         CorpusRecipe("enwiki-aa"),
     )
     with pytest.raises(EmbedlabError, match=r"AA\.conllu\.xz is missing, and has to be parsed.*xx_none"):
-        lab.corpus(recipe)
+        recipe.entry(lab)
     assert not server.requests
-    entry = replace(lab, pipeline=pipeline).corpus(recipe)
+    entry = recipe.entry(replace(lab, pipeline=pipeline))
     corpus = Corpus.open(entry.folder)
     assert (corpus.size, sorted(corpus.words)) == (500, [".", "by", "sailors", "stars", "steer"])
     assert "prep_by" in corpus.arcs.names
     (tmp_path / "data" / public.WIKIPEDIA.path).unlink()
-    assert lab.corpus(recipe).key == entry.key and len(server.requests) == 1
+    assert recipe.entry(lab).key == entry.key and len(server.requests) == 1
 
 
 def test_a_missing_spacy_and_a_missing_pipeline_are_named_together(tmp_path, monkeypatch):
     def require(pipeline, corpus="enwiki-aa"):
-        require_licensed(CorpusRecipe(corpus), [], tmp_path, Parser(pipeline, tmp_path, 1))
+        CorpusRecipe(corpus).check(Lab(Store(tmp_path), tmp_path, pipeline=pipeline))
 
     load.cache_clear()
     monkeypatch.setitem(sys.modules, "spacy", None)

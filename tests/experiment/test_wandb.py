@@ -8,13 +8,14 @@ from unittest import mock
 import pytest
 
 from embedlab import EmbedlabError
-from embedlab.cli import dashboard, hydra_app, report, translate
+from embedlab.cli import dashboard, report
 from embedlab.experiment.tracking import Job, WandbTracker
 from embedlab.report import page
 from embedlab.results import job_files
 from embedlab.results.sweeps import Sweep
 from tests.conftest import run
 from tests.made_up import scored, standings, tagged
+from tests.recipes import job_of
 
 SETTINGS = {"mode": "offline", "project": "embedlab", "entity": None, "artifacts": False}
 
@@ -40,7 +41,7 @@ def plain_environment(monkeypatch):
 def test_a_setting_wins_over_the_environment(tmp_path, monkeypatch, capsys, mode, project, given, expected):
     monkeypatch.setenv("WANDB_MODE", mode)
     monkeypatch.setenv("WANDB_PROJECT", project)
-    logger = translate.part(hydra_app.compose("train", [*given, "logger.artifacts=true"])["logger"])
+    logger = job_of(*given, "logger.artifacts=true", command="train").logger
     with mock.patch("wandb.init") as init:
         tracker = WandbTracker(Job("job", "train", "group", tmp_path, {}), **logger.settings)
         tracker.close(failed=False)

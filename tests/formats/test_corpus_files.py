@@ -10,12 +10,12 @@ from itertools import accumulate, pairwise
 from unittest import mock
 
 import pytest
-from embedlab.experiment.recipes import CorpusRecipe
 from hypothesis import given
 from hypothesis import strategies as st
 
 from embedlab import EmbedlabError
 from embedlab.corpus.passages import read_passages
+from embedlab.experiment.corpora import CorpusRecipe
 from embedlab.experiment.lab import Lab
 from embedlab.formats import conllu, prose, tokeniser
 from embedlab.formats import source as source_module
@@ -190,7 +190,7 @@ def test_other_json_is_not_taken_for_prose(source):
 
 def test_the_reading_is_said_and_can_be_overridden(source, tmp_path, capsys):
     lab, path = Lab(Store(tmp_path / "store"), tmp_path), str(source(STORY).path)
-    metadata = [lab.corpus(CorpusRecipe("", path, 1, format=format)).metadata for format in ("auto", "text")]
+    metadata = [CorpusRecipe("", path, 1, format=format).entry(lab).metadata for format in ("auto", "text")]
     assert [(own["reading"], own["size"]) for own in metadata] == [("prose", 63), ("text", 50)]
     said = capsys.readouterr().err
     assert "input.txt as raw prose; corpus.format names another" in said and "corpus.format=prose" in said
@@ -207,7 +207,7 @@ def test_an_archive_counts_as_a_folder(tmp_path):
             archive.writestr(name, text)
     lab = Lab(Store(tmp_path / "store"), tmp_path)
     recipes = (CorpusRecipe("", f"{tmp_path}/a.zip{inside}", 1) for inside in ("", "/x", "/*2.txt"))
-    assert [lab.corpus(recipe).metadata["size"] for recipe in recipes] == [7, 3, 1]
+    assert [recipe.entry(lab).metadata["size"] for recipe in recipes] == [7, 3, 1]
 
 
 def test_a_script_without_spaces_gets_a_warning(source, capsys):
@@ -223,8 +223,8 @@ def test_every_token_of_one_very_long_line_is_trained_on_in_bounded_memory(sourc
     tracemalloc.stop()
     assert corpus.size == 17_000_000 and peak < path.stat().st_size / 2
     model = CBOW(corpus, dim=2, window=1, seed=1, epochs=1, lr=0.01, negatives=1, subsample=0)
-    pieces = [piece for step in model.train_dataloader() for piece in step]
-    assert sum(len(model.examples(piece)[1]) for piece in pieces) == 17_000_000
+    shards = [shard for step in model.train_dataloader() for shard in step]
+    assert sum(len(model.examples(shard)[1]) for shard in shards) == 17_000_000
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,6 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from embedlab.experiment.recipes import FileRecipe
 from gensim.models import KeyedVectors
 from hypothesis import assume, given
 from hypothesis import strategies as st
@@ -21,6 +20,7 @@ from hypothesis.extra.numpy import arrays
 
 from embedlab import Embedding, EmbedlabError, Workbench, digests
 from embedlab.experiment.lab import Lab
+from embedlab.experiment.outside import FromFile
 from embedlab.formats import source as source_module
 from embedlab.formats.source import Source
 from embedlab.formats.vectors.read import VectorFile
@@ -207,19 +207,19 @@ def test_a_file_is_parsed_and_hashed_once_and_never_held_in_memory(tmp_path, mon
     path, lab = tmp_path / "v.bin", Lab(Store(tmp_path / "store"), Path())
     Embedding([f"w{row}" for row in range(2000)], np.ones((2000, 5000))).export(path)
     tracemalloc.start()
-    first = lab.file(FileRecipe(str(path)))
+    first = FromFile(str(path)).entry(lab)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert first.built and peak < path.stat().st_size / 2
 
     digests._digests.clear()  # as in a new process
     with mock.patch("hashlib.file_digest", wraps=hashlib.file_digest) as hashed:
-        again = lab.file(FileRecipe(str(path)))
+        again = FromFile(str(path)).entry(lab)
     assert {Path(call.args[0].name).suffix for call in hashed.call_args_list} == {".json"}  # the small files
     assert not again.built and open_embedding(again)["w1999"].sum() == 5000
 
     Embedding([f"w{row}" for row in range(2000)], np.zeros((2000, 5000))).export(path)
-    assert open_embedding(lab.file(FileRecipe(str(path))))["w1999"].sum() == 0
+    assert open_embedding(FromFile(str(path)).entry(lab))["w1999"].sum() == 0
 
 
 @given(embeddings(), st.sampled_from(",;\t"), st.booleans())

@@ -9,6 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from embedlab import Embedding
 from embedlab.experiment.lab import Lab
+from embedlab.experiment.outside import InMemory
 from embedlab.report.write import write_report
 from embedlab.results.sweeps import Failure, Sweep
 from embedlab.store.entries import Store
@@ -44,7 +45,7 @@ def report(tmp_path_factory):
     """With ODD wherever a user's text can stand."""
     folder = tmp_path_factory.mktemp("report")
     vectors = Embedding(["bank", ODD, "far"], [[1, 0], [1, 0.1], [-1, 0]])
-    entry = Lab(Store(folder / "store"), folder).adopt(vectors, "own")
+    entry = InMemory(vectors).entry(Lab(Store(folder / "store"), folder))
     part, curve = {"f1": 50, "gold": 5}, [{"epoch": epoch, "loss": 1 / epoch} for epoch in (1, 2, 3)]
     tagging = {"tagger": {}, "labels": {ODD: part, "PER": part}, "words": {"known": part, "unknown": part}}
     runs = []

@@ -7,30 +7,28 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from embedlab.experiment.recipes import (
-    CorpusRecipe,
-    EmbeddingRecipe,
-    FileRecipe,
-    Part,
-    TaskRecipe,
-    shaping_settings,
-)
 from hypothesis import given
 from hypothesis import strategies as st
 
 from embedlab import Embedding, Workbench
-from embedlab.cli import hydra_app, translate
-from embedlab.datasets import benchmark_parts, catalogue
+from embedlab.component import Part
+from embedlab.datasets import catalogue
 from embedlab.experiment.lab import Lab
+from embedlab.experiment.outside import FromFile
+from embedlab.experiment.scoring import TaskRecipe
+from embedlab.experiment.sources import Combined
 from embedlab.formats.benchmarks import Pair
 from embedlab.matrices import unit_rows
 from embedlab.runtime import Runtime
+from embedlab.search.auto import Searched
 from embedlab.search.evaluators import DevEvaluator
 from embedlab.store.entries import Store
+from embedlab.tasks.base import Origin, TaskData
+from embedlab.tasks.benchmark import WordBenchmark
 from tests.conftest import TOPICS, results, run
+from tests.recipes import job_of, ner, result_of
 
 WORDS = np.ravel(TOPICS).tolist()
-TAGGER = {"epochs": 10, "lr": 0.003, "batch_size": 64, "seed": 1}
 AUTO = {"dim": 7, "seconds": 1000, "trials": 5, "stand_in": True, "seed": 1}
 
 
@@ -53,28 +51,30 @@ def pairs(tmp_path):
     return pairs
 
 
+def the_rest(items):
+    return WordBenchmark.test_view(TaskData(items), "it").items
+
+
 def search(folder, store, tags, **settings):
+    similarity = Part("similarity", "embedlab.tasks.similarity.Similarity")
     tasks = (
-        TaskRecipe(Part("ner", "embedlab.tasks.tagging.task.SpanTagging", TAGGER), None, tags),
-        TaskRecipe(
-            Part("similarity", "embedlab.tasks.similarity.Similarity"), None, (str(folder / "pairs.txt"),)
-        ),
+        ner(tags, epochs=10),
+        TaskRecipe(similarity, Origin("similarity", None, {"path": str(folder / "pairs.txt")})),
     )
-    sources = tuple(FileRecipe(str(folder / f"{name}.vec")) for name in ("noise", "syntax", "meaning"))
-    auto = Part("auto", "embedlab.search.auto.Auto", AUTO | settings)
-    recipe = EmbeddingRecipe("custom", CorpusRecipe(""), {"seed": 1}, sources, auto, search_tasks=tasks)
-    lab = Lab(Store(folder / store), folder, Runtime(threads=1))
-    return lab.embedding(recipe), lambda: [lab.evaluate(recipe, task).result for task in tasks]
+    sources = [FromFile(str(folder / f"{name}.vec")) for name in ("noise", "syntax", "meaning")]
+    auto = Combined(Part("auto", "embedlab.search.auto.Auto", AUTO | settings), sources)
+    source, lab = (
+        Searched(auto, list(map(DevEvaluator, tasks))),
+        Lab(Store(folder / store), folder, Runtime(1)),
+    )
+    return source.entry(lab), lambda: [result_of(lab, source, task) for task in tasks]
 
 
 def test_test_labels_and_the_held_back_ratings_cannot_change_the_pick(tmp_path, pairs, topic_tags):
     first, score = search(tmp_path, "first", topic_tags)
     tagging, similarity = score()
     assert tagging.score > 95 and similarity.score > 75  # each source is near chance on the other's task
-    assert (
-        similarity.details["pairs"] == len(benchmark_parts.the_rest(pairs))
-        and similarity.settings["hold_out"]
-    )
+    assert similarity.details["pairs"] == len(the_rest(pairs)) and similarity.settings["hold_out"]
 
     def reversing(part):
         write_pairs(
@@ -86,7 +86,7 @@ def test_test_labels_and_the_held_back_ratings_cannot_change_the_pick(tmp_path, 
         "B-SEA|O", lambda tag: "B-SEA" if tag[0] == "O" else "O", Path(topic_tags[2]).read_text()
     )
     (tmp_path / "test").write_text(swapped)
-    reversing(set(benchmark_parts.the_rest(pairs)))
+    reversing(set(the_rest(pairs)))
     second, score = search(tmp_path, "second", (*topic_tags[:2], str(tmp_path / "test")))
     assert (
         first.metadata["search"]["finals"]
@@ -96,25 +96,24 @@ def test_test_labels_and_the_held_back_ratings_cannot_change_the_pick(tmp_path, 
     assert (second.key, second.metadata["digest"]) == (first.key, first.metadata["digest"])
     assert [result.score for result in score()] == pytest.approx([0, -similarity.score], abs=5)
 
-    reversing(set(benchmark_parts.for_search(pairs)))  # whereas what it may see does change it
+    reversing(set(WordBenchmark.dev_view(pairs)))  # whereas what it may see does change it
     assert (
         search(tmp_path, "third", topic_tags)[0].metadata["search"]["recipe"]
         != first.metadata["search"]["recipe"]
     )
 
 
-def test_searches_under_other_judges_are_not_taken_for_seeds():
+def test_searches_under_other_evaluators_are_not_taken_for_seeds():
     def settings(*overrides):
-        config = hydra_app.compose("evaluate", ["embedding=best", "combination=auto", *overrides])
-        return shaping_settings(translate.embedding(config, data_chosen=False), None)
+        job = job_of("embedding=best", "combination=auto", *overrides)
+        return job.embedding().unscored(job.lab).result.settings
 
     assert settings("tagger.seed=2") == settings() != settings("tagger.epochs=1")
 
 
-@pytest.mark.parametrize(("name", "stands_in"), [("ner", True), ("mention", False)])
-def test_the_stand_in_serves_only_where_it_ranks_alike(topic_splits, name, stands_in):
-    task = TaskRecipe(Part(name, "embedlab.tasks.tagging.task.SpanTagging", TAGGER), None)
-    assert (DevEvaluator(task, topic_splits).quickest().times_quicker > 1) == stands_in
+@pytest.mark.parametrize(("name", "has_proxy"), [("ner", True), ("mention", False)])
+def test_the_proxy_serves_only_where_it_ranks_alike(topic_tags, name, has_proxy):
+    assert bool(DevEvaluator(ner(topic_tags, name)).quickest().proxy) == has_proxy
 
 
 def test_a_spent_budget_leaves_one_recipe(tmp_path, pairs, topic_tags):
@@ -136,7 +135,7 @@ def test_a_sweep_scores_all_on_the_rest_and_its_recipe_gives_the_same_vectors(tm
         "auto.trials=20",
     )
     pca, auto = results(tmp_path / "multirun").values()
-    assert pca["details"]["pairs"] == auto["details"]["pairs"] == len(benchmark_parts.the_rest(pairs))
+    assert pca["details"]["pairs"] == auto["details"]["pairs"] == len(the_rest(pairs))
     assert auto["score"] > pca["score"] + 10 and "held out for searches" in done.stdout
     recipe = shlex.split(re.search(r"\n  embedlab (export .*)", done.stdout)[1])
     assert "combination=blend" in recipe and "auto" not in run(tmp_path, *recipe, "store=new").stderr
@@ -151,11 +150,11 @@ def test_a_sweep_scores_all_on_the_rest_and_its_recipe_gives_the_same_vectors(tm
 @given(st.text(min_size=1), st.text(min_size=1))
 def test_a_pair_is_on_one_side_in_any_order_or_case(first, second):
     pairs = [Pair(first, second, 1), Pair(second.casefold(), first, 2)]
-    assert sorted(map(len, (benchmark_parts.for_search(pairs), benchmark_parts.the_rest(pairs)))) == [0, 2]
+    assert len(WordBenchmark.dev_view(pairs)) in (0, 2)
 
 
 def test_the_two_parts_of_the_analogies_share_no_word_pair():
     questions = catalogue.find("google", "analogy").load(Path())
-    parts = benchmark_parts.for_search(questions), benchmark_parts.the_rest(questions)
+    parts = WordBenchmark.dev_view(questions), the_rest(questions)
     first, second = ({frozenset(pair) for own in part for pair in (own[:2], own[2:4])} for part in parts)
     assert not first & second and 0.28 < len(first) / len(first | second) < 0.38

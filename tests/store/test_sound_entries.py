@@ -1,23 +1,22 @@
 """The store serves nothing that was made with other settings, and nothing that cannot be scored."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
-from embedlab.experiment.combining import Combining
-from embedlab.experiment.recipes import CONCAT, CorpusRecipe, EmbeddingRecipe, Part, TaskRecipe
 
 from embedlab import Embedding, EmbedlabError, Workbench
-from embedlab.cli import translate
+from embedlab.config.parts import part_of, with_grid
 from embedlab.experiment.lab import Lab
 from embedlab.runtime import Runtime
-from embedlab.search.tuning import best_settings
+from embedlab.search.tuning import best_point
 from embedlab.store import vectors as stored_vectors
 from embedlab.store.entries import Store
 from embedlab.subwords import Subwords
 from embedlab.tasks.base import Score
 from embedlab.tasks.similarity import Similarity
+from tests.recipes import job_of
 
 SVD = {"name": "svd", "_target_": "embedlab.models.svd.SVD", "smoothing": 0.75, "power": 0.5}
 
@@ -29,10 +28,8 @@ def lab(tmp_path):
 
 @pytest.fixture
 def recipe(topics_file):
-    corpus = CorpusRecipe("own", str(topics_file), min_count=1)
-    return lambda node: EmbeddingRecipe(
-        "it", corpus, {"dim": 4, "window": 2, "seed": 1}, (translate.part(node),), CONCAT
-    )
+    job = job_of(f"corpus.path={topics_file}", "min_count=1", "dim=4", "window=2")
+    return lambda node: job.trained(node)
 
 
 @pytest.fixture
@@ -42,16 +39,15 @@ def bench(tmp_path, topics_file):
 
 def test_a_setting_with_a_grid_stays_in_a_models_key(lab, recipe, capsys):
     tuned = SVD | {"tune": True, "power_grid": [0, 1]}
-    plain, same, other = (lab.embedding(recipe(node)) for node in (SVD, tuned, tuned | {"power": 1}))
+    plain, same, other = (recipe(node).source.entry(lab) for node in (SVD, tuned, tuned | {"power": 1}))
     assert plain.key == same.key != other.key and "tune does nothing for svd" in capsys.readouterr().err
-    assert lab.unscored(recipe(tuned), None).result.settings["models.svd.power"] == 0.5
+    assert recipe(tuned).unscored(lab).result.settings["models.svd.power"] == 0.5
 
 
-def test_and_in_the_key_of_a_task_that_judges_a_search(recipe, topic_tags):
+def test_and_in_the_key_of_a_task_that_a_search_goes_by(lab):
     def identity(lr):
-        part = Part("ner", "embedlab.tasks.tagging.task.SpanTagging", {"lr": lr}, {"lr": [1, 2]})
-        searched = replace(recipe(SVD), search_tasks=(TaskRecipe(part, None, topic_tags),))
-        return Combining(searched, [], Path()).identity()
+        job = job_of("embedding=best", "combination=auto", "task=ner", "tagger.tune=true", f"tagger.lr={lr}")
+        return job.embedding().source.identity(lab, [])
 
     assert identity(1) != identity(2)
 
@@ -69,13 +65,13 @@ class Open:
 @pytest.mark.parametrize("kind", ["Named", "Open"])
 def test_a_class_gets_its_own_settings_of_those_names(kind):
     own = {"tune": True, "cell_grid": [3, 3] if kind == "Named" else 3}
-    part = translate.part({"name": "mine", "_target_": f"{__name__}.{kind}", **own})
-    assert (part.settings, part.grid) == (own, {})
+    part, grid = with_grid(part_of({"name": "mine", "_target_": f"{__name__}.{kind}", **own}, "model"), "")
+    assert (part.settings, grid) == (own, {})
 
 
 def test_a_class_that_does_not_take_them_is_spared_them():
     node = {"name": "cbow", "_target_": "embedlab.models.cbow.CBOW", "tune": True}
-    assert translate.part(node).settings == {}
+    assert with_grid(part_of(node, "model"), "")[0].settings == {}
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -120,10 +116,10 @@ def test_what_an_earlier_release_stored_is_refused_too(lab, recipe, monkeypatch)
         monkeypatch.undo()
         return {key: value for key, value in metadata.items() if key != "largest_value"}
 
-    monkeypatch.setattr("embedlab.experiment.lab.save_embedding", unchecked)
+    monkeypatch.setattr("embedlab.experiment.sources.save_embedding", unchecked)
     for _ in range(2):
         with pytest.raises(EmbedlabError, match="lower the model's power"):
-            lab.embedding(recipe(SVD | {"power": 20}))
+            recipe(SVD | {"power": 20}).source.entry(lab)
         assert len(list(lab.store.root.glob("embedding/*/vectors.npy"))) == 1
 
 
@@ -131,5 +127,5 @@ def test_nan_is_no_score_and_wins_no_tuning(bench, monkeypatch):
     monkeypatch.setattr(Similarity, "evaluate", lambda *_: Score("spearman", np.nan, (np.nan, np.nan), 1, {}))
     result = bench.evaluate(Embedding(["a"], [[1]]))
     assert (result.score, result.ci95) == (None, None) and "nan" in result.details["reason"]
-    best, _ = best_settings(Part("it", "", {}, {"lr": [np.nan, 1]}), lambda settings: settings["lr"])
+    best, _ = best_point("it", {"lr": [np.nan, 1]}, lambda settings: settings["lr"])
     assert best == {"lr": 1}

@@ -9,25 +9,28 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from embedlab.experiment.recipes import CONCAT, RANDOM, CorpusRecipe, EmbeddingRecipe, Part, TaskRecipe
 
 from embedlab import EmbedlabError
+from embedlab.component import Part
 from embedlab.errors import DivergedError
+from embedlab.experiment.corpora import CorpusRecipe
 from embedlab.experiment.lab import Lab
+from embedlab.experiment.sources import Combined, Trained
 from embedlab.models.skipgram import SkipGram
 from embedlab.runtime import Runtime
-from embedlab.search.tuning import best_settings
+from embedlab.search.evaluators import DevEvaluator
+from embedlab.search.tuning import Tuned, TunedTask, best_point
 from embedlab.store.entries import Store
 from embedlab.store.inventory import contents
 from tests.conftest import run
+from tests.recipes import TAGGER, ner, result_of
 
 SKIPGRAM = Part(
     "skipgram",
     "embedlab.models.skipgram.SkipGram",
     {"epochs": 1, "lr": 0.025, "negatives": 2, "subsample": 0},
 )
-TAGGER = {"epochs": 2, "lr": 0.003, "batch_size": 64, "seed": 1}
-NER = Part("ner", "embedlab.tasks.tagging.task.SpanTagging", TAGGER)
+RANDOM = Part("random", "embedlab.models.random.Random")
 
 
 @pytest.fixture
@@ -38,7 +41,7 @@ def lab(tmp_path):
 @pytest.fixture
 def recipe(topics_file):
     corpus = CorpusRecipe("own", str(topics_file), min_count=1)
-    return EmbeddingRecipe("skipgram", corpus, {"dim": 8, "window": 2, "seed": 1}, (SKIPGRAM,), CONCAT)
+    return Trained(SKIPGRAM, corpus, {"dim": 8, "window": 2, "seed": 1})
 
 
 def write_note(folder):
@@ -85,12 +88,12 @@ def test_damage_that_keeps_the_size_is_seen_too(tmp_path, name, old, new):
 
 
 def test_any_file_that_is_cut_short_gives_the_same_score_again(lab, recipe, topic_tags):
-    task = TaskRecipe(replace(NER, settings={**TAGGER, "epochs": 1}), None, topic_tags)
-    expected = lab.evaluate(recipe, task).result
+    task = ner(topic_tags, epochs=1)
+    expected = result_of(lab, recipe, task)
     for path in sorted(lab.store.root.glob("*/*/*")):
         size = path.stat().st_size
         os.truncate(path, size // 2)
-        result = lab.evaluate(recipe, task).result
+        result = result_of(lab, recipe, task)
         assert (result.score, result.key) == (
             expected.score,
             expected.key,
@@ -98,28 +101,28 @@ def test_any_file_that_is_cut_short_gives_the_same_score_again(lab, recipe, topi
 
 
 def test_each_entry_records_its_settings_inputs_and_libraries(lab, recipe, topic_tags):
-    lab.evaluate(recipe, TaskRecipe(NER, None, topic_tags))
+    result_of(lab, recipe, ner(topic_tags))
     corpus, embedding, score = (
         json.loads(p.read_text()) for p in sorted(lab.store.root.glob("*/*/manifest.json"))
     )
     assert corpus["recipe"]["sha256"] == [hashlib.sha256(Path(recipe.corpus.path).read_bytes()).hexdigest()]
     assert embedding["recipe"]["settings"] == {**SKIPGRAM.settings, **recipe.shared}
-    assert embedding["recipe"]["corpus"] == lab.corpus(recipe.corpus).key
+    assert embedding["recipe"]["corpus"] == recipe.corpus.entry(lab).key
     assert (score["recipe"]["vectors"], score["recipe"]["settings"]) == (embedding["facts"]["digest"], TAGGER)
     assert {own["facts"]["libraries"]["numpy"] for own in (corpus, embedding, score)} == {np.__version__}
 
 
 def test_a_model_that_diverged_is_not_trained_again(lab, recipe, monkeypatch):
-    wild = replace(recipe, sources=(replace(SKIPGRAM, settings={**SKIPGRAM.settings, "lr": 1e20}),))
+    wild = recipe.updated({"lr": 1e20})
     for _ in range(2):
         with pytest.raises(EmbedlabError, match="diverged"):
-            lab.embedding(wild)
+            wild.entry(lab)
         monkeypatch.setattr(SkipGram, "learn", None)
 
 
 def test_the_store_command_lists_and_removes(lab, recipe, topic_tags, tmp_path):
-    lab.evaluate(recipe, TaskRecipe(NER, None, topic_tags))
-    key = lab.embedding(replace(recipe, sources=(RANDOM,))).key
+    result_of(lab, recipe, ner(topic_tags))
+    key = replace(recipe, model=RANDOM).entry(lab).key
     (lab.store.root / "embedding/notes.txt").write_text("mine")
     *lines, total = run(tmp_path, "store", "store=store").stdout.splitlines()
     assert [line.split()[0] for line in lines] == ["corpus", "embedding", "embedding", "score"]
@@ -131,7 +134,7 @@ def test_the_store_command_lists_and_removes(lab, recipe, topic_tags, tmp_path):
     assert "Removed 2 entries" in run(tmp_path, "store", "store=store", f"remove={key[:8]},score").stdout
     assert [item.name for item in contents(lab.store)] == [recipe.corpus.path, "skipgram"]
     run(tmp_path, "store", "store=store", "remove=embedding")
-    assert (lab.store.root / "embedding/notes.txt").exists() and lab.embedding(recipe).built
+    assert (lab.store.root / "embedding/notes.txt").exists() and recipe.entry(lab).built
 
 
 def test_an_entry_of_a_newer_format_is_refused_and_kept(tmp_path):
@@ -143,25 +146,25 @@ def test_an_entry_of_a_newer_format_is_refused_and_kept(tmp_path):
 
 
 def test_whatever_shapes_the_vectors_builds_anew(lab, recipe, monkeypatch):
-    assert lab.embedding(recipe).built
+    assert recipe.entry(lab).built
     changed = [
         *(replace(recipe, shared={**recipe.shared, key: 3}) for key in recipe.shared),
         *(
             replace(recipe, corpus=replace(recipe.corpus, **c))
             for c in ({"min_count": 2}, {"lowercase": False})
         ),
-        replace(recipe, sources=(replace(SKIPGRAM, settings={**SKIPGRAM.settings, "negatives": 3}),)),
+        recipe.updated({"negatives": 3}),
     ]
-    assert all(lab.embedding(other).built for other in changed)
-    assert not lab.embedding(recipe).built
+    assert all(other.entry(lab).built for other in changed)
+    assert not recipe.entry(lab).built
     monkeypatch.setattr(SkipGram, "version", SkipGram.version + 1)
-    assert lab.embedding(recipe).built
+    assert recipe.entry(lab).built
 
 
 def test_threads_and_the_files_place_do_not(lab, recipe, tmp_path):
-    lab.embedding(recipe)
+    recipe.entry(lab)
     moved = replace(recipe.corpus, path=shutil.copy(recipe.corpus.path, tmp_path / "moved"))
-    entry = replace(lab, runtime=Runtime(threads=2)).embedding(replace(recipe, corpus=moved))
+    entry = replace(recipe, corpus=moved).entry(replace(lab, runtime=Runtime(threads=2)))
     assert not entry.built and entry.metadata["threads"] == 1
 
 
@@ -171,39 +174,40 @@ def test_an_edit_that_keeps_size_and_time_is_still_seen(lab, tmp_path, monkeypat
     path.write_text("a a b")
     stat = path.stat()
     corpus = CorpusRecipe("own", str(path), min_count=1)
-    assert lab.corpus(corpus).metadata["words"] == 2
+    assert corpus.entry(lab).metadata["words"] == 2
     time.sleep(0.05)
     path.write_text("a c b")
     os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
-    assert lab.corpus(corpus).metadata["words"] == 3
+    assert corpus.entry(lab).metadata["words"] == 3
 
 
 def test_a_score_follows_the_content_of_its_vectors_and_data(lab, recipe, topic_tags, tmp_path, monkeypatch):
-    task = TaskRecipe(NER, None, (*topic_tags[:2], str(shutil.copy(topic_tags[2], tmp_path))))
-    first = lab.evaluate(recipe, task).result
-    assert lab.evaluate(recipe, task).result == first
+    task = ner(files := (*topic_tags[:2], str(shutil.copy(topic_tags[2], tmp_path))))
+    first = result_of(lab, recipe, task)
+    assert result_of(lab, recipe, task) == first
 
-    Path(task.files[2]).write_text("sea1 B-SEA\n")
-    edited = lab.evaluate(recipe, task).result
+    Path(files[2]).write_text("sea1 B-SEA\n")
+    task = ner(files)
+    edited = result_of(lab, recipe, task)
     assert (first.details["tokens"], edited.details["tokens"]) == (240, 1)
 
     # The same recipe, trained again, gives other vectors, as it does on several threads.
-    shutil.rmtree(lab.embedding(recipe).folder)
+    shutil.rmtree(recipe.entry(lab).folder)
     monkeypatch.setattr(SkipGram, "vectors", lambda self: -self.inputs[:, : self.dim])
-    assert lab.evaluate(recipe, task).result.key != edited.key
+    assert result_of(lab, recipe, task).key != edited.key
 
 
 def test_a_stored_job_replays_its_curves(lab, recipe, topic_tags):
     runs = [], []
     for points in runs:
         runtime = Runtime(threads=1, on_point=lambda *point, points=points: points.append(point))
-        replace(lab, runtime=runtime).evaluate(recipe, TaskRecipe(NER, None, topic_tags))
+        result_of(replace(lab, runtime=runtime), recipe, ner(topic_tags))
     assert runs[0] == runs[1] and {curve for curve, _ in runs[0]} == {"skipgram", "tagger"}
 
 
 def test_tuning_the_tagger_takes_the_best_on_dev(lab, recipe, topic_tags):
-    part = replace(NER, grid={"lr": [1e-9, 0.01], "batch_size": [32, 4096]})
-    result = lab.evaluate(recipe, TaskRecipe(part, None, topic_tags)).result
+    task, grid = ner(topic_tags), {"lr": [1e-9, 0.01], "batch_size": [32, 4096]}
+    result = result_of(lab, recipe, TunedTask(task.part, task.origin, choices=grid))
     assert result.details["tagger"] == {**TAGGER, "lr": 0.01, "batch_size": 32}
     trials = [trial["dev_score"] for trial in result.details["tuning"]]
     assert len(trials) == 4 and result.details["dev_score"] == max(filter(None, trials))
@@ -211,12 +215,12 @@ def test_tuning_the_tagger_takes_the_best_on_dev(lab, recipe, topic_tags):
 
 def test_tuning_the_autoencoder_looks_at_dev_and_not_at_test(lab, recipe, topic_tags):
     settings = {"dim": 2, "epochs": 60, "lr": 1.0, "batch_size": 40, "seed": 1}
-    part = Part("autoencoder", "embedlab.combine.autoencoder.Autoencoder", settings, {"lr": [1e-9, 0.03]})
+    part = Part("autoencoder", "embedlab.combine.autoencoder.Autoencoder", settings)
     train, dev, test = topic_tags
 
     def tuned(*files):
-        judge = TaskRecipe(NER, None, files)
-        return lab.embedding(replace(recipe, sources=(SKIPGRAM, RANDOM), combination=part, tuning_task=judge))
+        combined = Combined(part, [recipe, replace(recipe, model=RANDOM)])
+        return Tuned(combined, [DevEvaluator(ner(files))], {"lr": [1e-9, 0.03]}).entry(lab)
 
     metadata = tuned(train, dev, test).metadata
     untrained, trained = (trial["dev_score"] for trial in metadata["tuning"])
@@ -225,10 +229,17 @@ def test_tuning_the_autoencoder_looks_at_dev_and_not_at_test(lab, recipe, topic_
     assert tuned(train, test, test).built
 
 
+def test_tuning_wraps_a_model_as_it_does_a_combination(lab, recipe, topic_tags):
+    entry = Tuned(recipe, [DevEvaluator(ner(topic_tags))], {"lr": [1e-9, 0.05]}).entry(lab)
+    untrained, trained = (trial["dev_score"] for trial in entry.metadata["tuning"])
+    assert trained > untrained
+    assert entry.metadata["digest"] == recipe.updated({"lr": 0.05}).entry(lab).metadata["digest"]
+
+
 def test_a_trial_that_diverges_only_loses():
     def score(settings):
         if settings["lr"] > 2:
             raise DivergedError("it", "lr")
         return settings["lr"]
 
-    assert best_settings(Part("it", "", {"a": 0}, {"lr": [1, 2, 3]}), score)[0] == {"a": 0, "lr": 2}
+    assert best_point("it", {"lr": [1, 2, 3]}, score)[0] == {"lr": 2}

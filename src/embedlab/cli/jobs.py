@@ -156,11 +156,8 @@ def _tracked(
     if exports and job["export"]:
         check_destination(expand(job["export"]), inputs(job.values, context.base))
     job.check(recipe.source.corpora[:1])
-    for needed in (
-        *(member for member in recipe.source.members if not member.corpora),
-        *recipe.source.corpora[:1],
-    ):
-        needed.entry(lab)
+    for member in recipe.source.members:
+        (member.corpora[0] if member.corpora else member).entry(lab)
     flat = logged.keys(job.values, recipe.unscored(lab, task).result)
     name = "-".join(filter(None, [flat["name"], flat.get("task"), f"seed{recipe.seed}"]))
     config = {**flat, "settings": job.values}

@@ -74,20 +74,19 @@ def run(command: str, arguments: Sequence[str]) -> None:
     line = CommandLine(command, arguments)
     if line.only_shows:
         return line.show(line.overrides if line.flags.shell_completion else typed.prepare(line.overrides))
-    start(line, line.overrides, [command, *arguments], multirun=line.flags.multirun)
-    finish()
+    plan = start(line, line.overrides, [command, *arguments], multirun=line.flags.multirun)
+    finish(has_sweeper=plan.has_sweeper)
 
 
-def start(line: CommandLine, given: Sequence[str], words: Sequence[str], *, multirun: bool) -> None:
+def start(line: CommandLine, given: Sequence[str], words: Sequence[str], *, multirun: bool) -> sweeps.Sweep:
     """One run or sweep of a launch. `words` are its whole command, for the report."""
     version.setbase("1.3")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are removed
     sweep.typed[:] = words
     composer = line.composer(overrides := typed.prepare(given, sweep=multirun))
-    if not multirun:
-        # A bad value is then refused before Hydra makes a folder. ${hydra:...} is known only inside the job.
-        multirun = sweeps.Sweep(composer, overrides).config.hydra.mode == RunMode.MULTIRUN
-    plan = sweeps.Sweep(composer, overrides := typed.prepare(given, sweep=multirun))
+    plan = sweeps.Sweep(composer, overrides)
+    if not multirun and (multirun := plan.config.hydra.mode == RunMode.MULTIRUN):
+        plan = sweeps.Sweep(composer, typed.prepare(given, sweep=True))
     launcher, overrides = launchers.kind(plan.config), plan.completed()
     if multirun:
         overrides = launchers.arrange(plan, overrides)
@@ -99,6 +98,7 @@ def start(line: CommandLine, given: Sequence[str], words: Sequence[str], *, mult
     GlobalHydra.instance().initialize(hydra := Hydra(line.command, composer.loader))
     try:
         with composer.active(), launchers.supervising(launcher, sweep.folders):
+            # A bad value is refused before Hydra makes a folder. ${hydra:...} is known only inside the job.
             with suppress(InterpolationResolutionError):
                 _ = multirun or resolve(plan.config)
             (hydra.multirun if multirun else hydra.run)(composer.name, job, overrides, True)
@@ -113,10 +113,11 @@ def start(line: CommandLine, given: Sequence[str], words: Sequence[str], *, mult
         sweep.losses.append(f"The sweeper stopped: {error}")
     finally:
         GlobalHydra.instance().clear()
+    return plan
 
 
-def finish() -> None:
-    if sweep.folders and not sweep.summarise(sweep.folders.pop()):
+def finish(*, has_sweeper: bool = False) -> None:
+    if sweep.folders and not sweep.summarise(sweep.folders.pop(), has_sweeper=has_sweeper):
         sys.exit(1)
 
 

@@ -11,7 +11,7 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from embedlab import partials
-from embedlab.config.inputs import inputs, sources, text, value
+from embedlab.config.inputs import declared, inputs, sources, text, value
 from embedlab.config.parts import is_search
 from embedlab.config.sweeps import has_sweeper, job_configs
 from embedlab.files import expand, real
@@ -91,8 +91,7 @@ def _job_files(command: str, config: DictConfig, *, in_sweep: bool) -> Iterator[
         runs.append(job_files.TRAINED)
     if command == "evaluate":
         runs.append(job_files.RESULT)
-        if "train" in config.get("task", ()):
-            yield job_files.PREDICTIONS
+        yield from declared(config, "task", "outputs")
         if in_sweep and text(config, "floor"):
             runs.append(job_files.FLOOR)
         if in_sweep and text(config, "with_sources"):
@@ -101,8 +100,8 @@ def _job_files(command: str, config: DictConfig, *, in_sweep: bool) -> Iterator[
         yield from (name, Path(name).stem + job_files.EVIDENCE)
     if in_sweep:
         yield from (job_files.FAILURE, job_files.TRACEBACK, job_files.RUNNING)
-    if command != "parse" and text(config, "logger.name") == "csv":
-        yield job_files.METRICS
+    if command != "parse":
+        yield from declared(config, "logger", "outputs")
     if text(config, "logger.artifacts"):
         yield job_files.ARTIFACT
     if (subfolder := config.hydra.output_subdir) is not None:

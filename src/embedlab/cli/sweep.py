@@ -18,7 +18,6 @@ from embedlab.cli import faults
 from embedlab.cli.context import Context
 from embedlab.cli.plan import Plan
 from embedlab.config.compose import LAUNCH
-from embedlab.config.sweeps import has_sweeper
 from embedlab.errors import EmbedlabError
 from embedlab.guard import record, rule
 from embedlab.results import job_files
@@ -30,7 +29,6 @@ folders: list[Path] = []
 """That of this launch's sweep, once Hydra has named it."""
 losses: list[str] = []
 """Why a launcher gave up, which may have kept jobs from starting."""
-_sweeper: list[bool] = []
 _logger: dict[str, Any] = {}
 _locks: dict[Path, BaseFileLock] = {}
 
@@ -61,7 +59,6 @@ class Claim(Callback):
             saved = OmegaConf.to_yaml(config).replace("\n", os.linesep)  # as Hydra is about to
             record.note(folder / job_files.MULTIRUN, saved.encode())
             _logger.update(OmegaConf.to_container(config.logger, resolve=True))  # type: ignore[arg-type]
-            _sweeper[:] = [True] * has_sweeper(config.hydra)
         except Timeout:
             faults.stop(EmbedlabError(f"Another sweep is using {folder}: choose another hydra.sweep.dir."))
         except (OSError, EmbedlabError) as error:
@@ -104,7 +101,7 @@ def _record(context: Context, cause: str) -> None:
     job_files.record_failure(context.folder, context.launch, cause, context.overrides, context.cell)
 
 
-def summarise(folder: Path) -> bool:
+def summarise(folder: Path, *, has_sweeper: bool) -> bool:
     """Print the tables and the failures, and write the report. Returns whether every job ended well."""
     from embedlab.cli import report
     from embedlab.results.sweeps import read_sweep
@@ -121,7 +118,7 @@ def summarise(folder: Path) -> bool:
                 progress.note("\n".join(f"  failed: {job}" for job in jobs))
         for loss in dict.fromkeys(losses):
             progress.note(f"Error: {loss}")
-    if (optimum := folder / job_files.OPTIMUM).exists() and _sweeper:
+    if has_sweeper and (optimum := folder / job_files.OPTIMUM).exists():
         record.note(optimum)
         print(f"The sweeper's best settings, with their dev score, are in {optimum}:\n{optimum.read_text()}")
     report.log(standings, page, _logger, {"command": " && ".join(sweep.commands)})

@@ -25,6 +25,7 @@ class Combination(Component):
     """
 
     keeps_one_source: ClassVar[bool] = False  # whether, of a single source, it gives just that source
+    per_source: ClassVar[tuple[str, ...]] = ()  # settings that hold a weight for each source
     fills_with_mean: ClassVar[bool] = True  # what stands for a word that a source lacks: its mean, or zeros
 
     def fit_scaling(self, source: Mapped) -> Mapped:

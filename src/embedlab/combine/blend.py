@@ -23,7 +23,7 @@ from embedlab.settings import NOT_NEGATIVE, WEIGHTS, WIDTH
 class Blend(Combination):
     store_id = "embedlab.combine.blend.Blend"
     rules: ClassVar = {"dim": WIDTH, "geometry": WEIGHTS, "power": NOT_NEGATIVE, "taper": NOT_NEGATIVE}
-    scaled_by = ("geometry", "power")
+    scaled_by, per_source = ("geometry", "power"), ("geometry",)
 
     dim: int
     geometry: Sequence[float] | None = None  # each source's weight in the cosines; None: as in `weights`

@@ -19,9 +19,7 @@ from embedlab.store.ownership import KEY
 
 def inputs(config: Mapping[Any, Any], base: Path | None = None) -> list[InputPattern]:
     """Paths are relative to `base`."""
-    keys = ["corpus.path", "text.path"]
-    with suppress(EmbedlabError, AttributeError):  # the job reports a faulty class
-        keys += [f"task.{key}" for key in Part("task", text(config, "task._target_")).load().file_keys]
+    keys = ["corpus.path", "text.path", *(f"task.{key}" for key in declared(config, "task", "file_keys"))]
     named = [(key, text(config, key)) for key in keys]
     models = ["random", *(value(config, "models") or ())]
     vectors = [("embedding.path", text(config, "embedding.path"))]
@@ -45,6 +43,13 @@ def inputs(config: Mapping[Any, Any], base: Path | None = None) -> list[InputPat
     return [
         InputPattern(key, name, base, shared=(key, name) in shared) for key, name in (*named, *shared) if name
     ]
+
+
+def declared(config: Any, section: str, name: str) -> tuple[str, ...]:
+    """By the section's class. The job reports a faulty one."""
+    with suppress(EmbedlabError, AttributeError):
+        return tuple(getattr(Part(section, text(config, f"{section}._target_")).load(), name))
+    return ()
 
 
 def value(config: Any, key: str) -> Any:

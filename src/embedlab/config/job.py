@@ -1,6 +1,6 @@
 """One job's settings as typed objects, which is the form in which the rest of embedlab gets them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -91,11 +91,13 @@ class Job:
         node, sources = dict(self["combination"]), sources or self._sources()
         preparation = {key: node.pop(key) for key in Preparation.rules}
         settings.check(self["combination"], {**Preparation.rules, **_OF_ANY_COMBINATION}, "combination.")
-        if (weights := preparation["weights"]) and (len(weights) != len(sources) or not any(weights)):
-            names = ", ".join(source.name for source in sources)
-            raise EmbedlabError(f"combination.weights needs a number for each of {names}, not all 0.")
         vocabulary, dataset, search = node.pop("vocabulary"), node.pop("dataset", None), is_search(node)
         part, grid = with_grid(part_of(node, "combination"), "combination.")
+        for key in "weights", *getattr(part.load(), "per_source", ()):
+            weights = self["combination"].get(key)
+            if isinstance(weights, list) and (len(weights) != len(sources) or not any(weights)):
+                names = ", ".join(source.name for source in sources)
+                raise EmbedlabError(f"combination.{key} needs a number for each of {names}, not all 0.")
         preparation = {key: value for key, value in preparation.items() if value}
         combined = Combined(part, sources, vocabulary, preparation)
         source: Source = combined
@@ -141,9 +143,10 @@ class Job:
         is_users = self["corpus"]["path"] or node["path"] or outside
         return dict(data["user_datasets"] if is_users and "user_datasets" in data else data["datasets"])
 
-    def check(self, corpora: Iterable[CorpusRecipe] = ()) -> None:
+    def check(self, corpora: Sequence[CorpusRecipe] = ()) -> None:
         """All that was made of these settings, before any work: first the files, and then the classes."""
-        copies = [copy for needs in (*corpora, *self._tasks) for copy in needs.licensed]
+        needs: list[CorpusRecipe | TaskRecipe] = [*corpora, *self._tasks]
+        copies = [copy for need in needs for copy in need.licensed]
         licensed.require(copies, self.lab.data_dir)
         for corpus in corpora:
             corpus.check(self.lab)
@@ -155,8 +158,9 @@ class Job:
         flags.check(self.lab.runtime.flags)
 
     def _path(self, path: Any, *, if_there: bool = False) -> Any:
-        moved = self._base and path and (not if_there or (self._base / path).exists())
-        return str(self._base / expand(path)) if self._base and moved else path
+        if self._base is None or not path or (if_there and not (self._base / expand(path)).exists()):
+            return path
+        return str(self._base / expand(path))
 
     def _name(self) -> str:
         """`custom` where the sources are not those that the name stands for."""
@@ -228,8 +232,8 @@ class Job:
             return Origin(name, dataset, data_dir=data_dir)
         if name in self["data"]["datasets"]:
             raise EmbedlabError(
-                f"task={name} on your own corpus or vectors needs labels: choose data=open, give task.{first}, "
-                "or ask for the model-labelled data=sample."
+                f"task={name} on your own corpus or vectors needs labels: choose data=open, give "
+                f"task.{first}, or ask for the model-labelled data=sample."
             )
         options = self._options
         presets = [

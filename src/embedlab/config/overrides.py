@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
@@ -48,9 +49,8 @@ def first_job(overrides: Iterable[str]) -> list[str]:
 
 def search_path(overrides: Iterable[str]) -> list[str]:
     given = [override for override in overrides if key_of(override) == "hydra.searchpath"]
-    return [
-        str(url) for override in given for url in OverridesParser.create().parse_override(override).value()
-    ]  # type: ignore[union-attr]
+    lists: list[Any] = [override.value() for override in OverridesParser.create().parse_overrides(given)]
+    return [str(url) for urls in lists for url in urls]
 
 
 def refuse_dashes(arguments: Iterable[str]) -> None:

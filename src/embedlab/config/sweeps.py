@@ -62,7 +62,7 @@ class Sweep:
         return [*self.overrides, *(f"{key}={added[key]}" for key in unset)]
 
     def _forced(self, override: str, swept: dict[str, list[str]]) -> str:
-        """Hydra checks a sweep's keys against each group's default, which may lack what all its choices have."""
+        """Hydra checks a sweep's keys against each group's default, which may lack what the choices have."""
         group, _, key = key_of(override).partition(".")
         names = swept.get(group, []) if group in ("combination", "task", "model") else []
         shared = key and names[1:] and all(key in self.composer.options.node(group, name) for name in names)

@@ -32,9 +32,16 @@ class Recipe:
         if task:
             settings |= task.settings(lab, hold_out=bool(vectors and has_seen_benchmarks(vectors.metadata)))
         result = Result(
-            *(self.name, self.source.combination),
-            *((task.part.name, task.origin.title) if task else ("", "")),
-            **{"seed": self.seed, "metric": "", "score": None, "ci95": None, "coverage": 0, "details": {}},
+            embedding=self.name,
+            combination=self.source.combination,
+            task=task.part.name if task else "",
+            dataset=task.origin.title if task else "",
+            seed=self.seed,
+            metric="",
+            score=None,
+            ci95=None,
+            coverage=0,
+            details={},
             sources=[member.name for member in self.source.members],
             settings={**settings, "data_dir": str(lab.data_dir)},
             family=task.kind.family if task else "",

@@ -13,7 +13,7 @@ from embedlab.embedding import Embedding
 from embedlab.experiment.corpora import check_unchanged
 from embedlab.experiment.describe import describe_embedding
 from embedlab.experiment.lab import Lab
-from embedlab.experiment.sources import Grid, Source
+from embedlab.experiment.sources import NO_GRID, Grid, Source
 from embedlab.files import expand
 from embedlab.formats.paths import find_one
 from embedlab.formats.source import Source as File
@@ -27,14 +27,18 @@ from embedlab.store.vectors import checked, content_identity, open_embedding, sa
 class FromFile(Source):
     """A file, or else the pretrained set of that name. It is parsed once, straight into the store."""
 
-    name: str
+    path: str
     encoding: str = "utf-8"
     allow_pickle: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.path
 
     def inputs(self, lab: Lab) -> list[Entry]:
         return [self.entry(lab)]
 
-    def identity(self, lab: Lab, inputs: Sequence[Entry] = (), grid: Grid = {}) -> dict[str, Any]:
+    def identity(self, lab: Lab, inputs: Sequence[Entry] = (), grid: Grid = NO_GRID) -> dict[str, Any]:
         file, memo = self._file(lab), lab.store.digests
         identity: dict[str, Any] = {
             "sha256": digest(file.path, memo),
@@ -51,7 +55,7 @@ class FromFile(Source):
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
         return open_embedding(inputs[0])
 
-    def settings(self, lab: Lab, grid: Grid = {}) -> dict[str, Any]:
+    def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
         return {"embedding.path": self.name, "embedding.encoding": self.encoding}
 
     def entry(self, lab: Lab) -> Entry:
@@ -85,11 +89,14 @@ class FromFile(Source):
 class InMemory(Source):
     """Known by its content, unless it came from the store as the entry `stored`."""
 
-    name: str
     embedding: Embedding
     stored: Entry | None = None
 
-    def identity(self, lab: Lab, inputs: Sequence[Entry] = (), grid: Grid = {}) -> dict[str, Any]:
+    @property
+    def name(self) -> str:
+        return str(self.embedding.provenance.get("name", "vectors"))
+
+    def identity(self, lab: Lab, inputs: Sequence[Entry] = (), grid: Grid = NO_GRID) -> dict[str, Any]:
         return content_identity(self._checked)
 
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:

@@ -28,6 +28,7 @@ from embedlab.store.vectors import check_stored, open_embedding, save_embedding
 
 Grid = Mapping[str, list[Any]]
 """For each of some settings, the values to choose from."""
+NO_GRID: Grid = {}
 
 
 class Source(ABC):
@@ -63,13 +64,13 @@ class Source(ABC):
         return []
 
     @abstractmethod
-    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = {}) -> dict[str, Any]:
+    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
         """What the store hashes, with the `grid` in the place of the settings that it chooses."""
 
     @abstractmethod
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding: ...
 
-    def settings(self, lab: Lab, grid: Grid = {}) -> dict[str, Any]:
+    def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
         """Those that shape it, under their keys in the config."""
         return {}
 
@@ -103,7 +104,7 @@ class Source(ABC):
         return entry
 
     def as_asked(self, inputs: Sequence[Entry]) -> dict[str, Any]:
-        """Metadata that follows the request, since the same content may have been stored under other names."""
+        """Metadata that follows the request: the same content may have been stored under other names."""
         return {}
 
 
@@ -130,7 +131,7 @@ class Trained(Source):
     def inputs(self, lab: Lab) -> list[Entry]:
         return [self.corpus.entry(lab)]
 
-    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = {}) -> dict[str, Any]:
+    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
         return {
             "corpus": inputs[0].key,
             **self.model.updated(self._used).identity(grid),
@@ -142,7 +143,7 @@ class Trained(Source):
         embedding = model.build(Corpus.open(inputs[0].folder)).learn(self.name, runtime)
         return noting(embedding, settings=model.settings, corpus=inputs[0].metadata)
 
-    def settings(self, lab: Lab, grid: Grid = {}) -> dict[str, Any]:
+    def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
         return self.corpus.settings() | self._used | keyed(lab, f"models.{self.name}", self.model, grid)
 
     def updated(self, settings: Mapping[str, Any]) -> "Trained":
@@ -183,7 +184,7 @@ class Combined(Source):
     def inputs(self, lab: Lab) -> list[Entry]:
         return [source.entry(lab) for source in self.sources]
 
-    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = {}) -> dict[str, Any]:
+    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
         identity = {"sources": [entry.metadata["digest"] for entry in inputs], **self.part.identity(grid)}
         identity |= {"vocabulary": self.vocabulary} if self.vocabulary != "intersection" else {}
         identity |= {"preparation": canonical(self.preparation)} if self.preparation else {}
@@ -202,7 +203,7 @@ class Combined(Source):
         corpus = next(filter(None, (entry.metadata.get("corpus") for entry in inputs)), None)
         return {"corpus": corpus, "sources": [entry.metadata for entry in inputs]}
 
-    def settings(self, lab: Lab, grid: Grid = {}) -> dict[str, Any]:
+    def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
         settings = {key: value for source in self.sources for key, value in source.settings(lab).items()}
         if self.sources[1:]:
             settings.pop("embedding.path", None)
@@ -217,7 +218,7 @@ def noting(embedding: Embedding, **provenance: Any) -> Embedding:
     return replace(embedding, provenance={**embedding.provenance, **provenance})
 
 
-def keyed(lab: Lab, section: str, part: Part, grid: Grid = {}) -> dict[str, Any]:
+def keyed(lab: Lab, section: str, part: Part, grid: Grid = NO_GRID) -> dict[str, Any]:
     """What shapes a part, under its keys in the config, without the seed."""
     settings = ({"tune": True} if grid else {}) | part.shaping(grid)
     settings |= {f"{name}_grid": values for name, values in grid.items()}

@@ -37,6 +37,7 @@ class Tracker:
     """Records nothing. A subclass takes the job and the settings of its file under conf/logger."""
 
     takes_vectors = takes_leaderboard = False
+    outputs: ClassVar[tuple[str, ...]] = ()  # the files that it writes in the job's folder
 
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -55,6 +56,8 @@ class Tracker:
 
 class CsvTracker(Tracker):
     """metrics.csv in the job's folder, with one number a row."""
+
+    outputs = (job_files.METRICS,)
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)

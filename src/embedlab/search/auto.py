@@ -18,7 +18,7 @@ from embedlab.combine.blend import Blend
 from embedlab.component import Component
 from embedlab.embedding import Embedding
 from embedlab.experiment.lab import Lab
-from embedlab.experiment.sources import Combined, Grid, noting
+from embedlab.experiment.sources import NO_GRID, Combined, Grid, noting
 from embedlab.runtime import Runtime
 from embedlab.search.candidates import Candidate, Mixer, changes, starts
 from embedlab.search.evaluators import DevEvaluator
@@ -115,7 +115,7 @@ class Searched(Searching):
 
     source: Combined
 
-    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = {}) -> dict[str, Any]:
+    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
         return {
             **self.source.identity(lab, inputs),
             "judge": [task.identity(lab) for task in self.evaluators],
@@ -134,7 +134,7 @@ class Searched(Searching):
         record["word_tasks"] = self.word_tasks
         return noting(embedding, settings=part.settings, search=record, **self.as_asked(inputs))
 
-    def settings(self, lab: Lab, grid: Grid = {}) -> dict[str, Any]:
+    def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
         settings = self.source.settings(lab)
         settings["auto.tasks"] = [f"{task.name}:{task.recipe.origin.title}" for task in self.evaluators]
         for evaluator in self.evaluators:

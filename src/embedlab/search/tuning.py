@@ -11,7 +11,7 @@ from embedlab.embedding import Embedding
 from embedlab.errors import DivergedError, OutOfRangeError
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.scoring import TaskRecipe
-from embedlab.experiment.sources import Grid, Source, noting
+from embedlab.experiment.sources import NO_GRID, Grid, Source, noting
 from embedlab.runtime import Runtime
 from embedlab.search.evaluators import DevEvaluator
 from embedlab.store.entries import Entry, fingerprint
@@ -52,7 +52,7 @@ class Tuned(Searching):
 
     grid: Grid
 
-    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = {}) -> dict[str, Any]:
+    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
         return {**self.source.identity(lab, inputs, self.grid), "judge": self.evaluators[0].identity(lab)}
 
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
@@ -68,7 +68,7 @@ class Tuned(Searching):
             **self.as_asked(inputs),
         )
 
-    def settings(self, lab: Lab, grid: Grid = {}) -> dict[str, Any]:
+    def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
         (evaluator,) = self.evaluators
         dataset = {"combination.dataset": evaluator.recipe.origin.dataset}
         return self.source.settings(lab, self.grid) | dataset | evaluator.settings(lab)

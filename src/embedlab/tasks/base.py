@@ -76,6 +76,7 @@ class Task(Component, ABC):
     kinds: ClassVar[tuple[str, ...]] = ()  # of data set in the catalogue; with none, it may need no data
     file_keys: ClassVar[tuple[str, ...]] = ("path",)  # that name the user's files; the first is needed
     layout_rules: ClassVar[Mapping[str, Rule]] = {"rating_column": or_null(COLUMN)}
+    outputs: ClassVar[tuple[str, ...]] = ()  # the names of its score's `files`
     holds_out: ClassVar[bool] = False  # whether its dev view is taken out of its test items
 
     @abstractmethod

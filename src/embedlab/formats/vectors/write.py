@@ -93,7 +93,11 @@ def _write_binary(export: _Export, file: IO[bytes]) -> None:
 def _write_safetensors(export: _Export, file: IO[bytes]) -> None:
     """`vectors`, and `words` as the bytes of a JSON list: the header is too small for a large vocabulary."""
     words = np.frombuffer(json.dumps(list(export.words), ensure_ascii=False).encode(), np.uint8)
-    tensors = {"vectors": np.ascontiguousarray(export.vectors), "words": words, **export.unseen}
+    tensors: dict[str, Any] = {
+        "vectors": np.ascontiguousarray(export.vectors),
+        "words": words,
+        **export.unseen,
+    }
     metadata = {
         "format": str(SAFETENSORS_FORMAT),
         "provenance": json.dumps(dict(export.provenance), default=str),

@@ -24,7 +24,7 @@ from embedlab.tasks.tagging.spans import to_iob2
 if TYPE_CHECKING:
     from embedlab.tasks.tagging.tagger import Tagger
 
-WEIGHTS = "tagger.safetensors"
+WEIGHTS, _PREDICTIONS = "tagger.safetensors", "predictions.conll"
 _OPTIONS = ("fine_tune", "case", "suffix", "viterbi")
 _PROXY_STEPS = 200  # on little data it takes smaller batches, and more epochs, to have as many
 
@@ -39,7 +39,7 @@ class WordTagging(Task):
         **{"epochs": COUNT, "lr": POSITIVE, "batch_size": COUNT, "seed": SEED, "units": WIDTH},
         **dict.fromkeys(_OPTIONS, SWITCH),
     }
-    uses_trainer = True
+    uses_trainer, outputs = True, (_PREDICTIONS,)
     section, family, file_keys = "tagger", "Tagging", Splits._fields
     kinds: ClassVar[tuple[str, ...]] = ("pos",)
     layout_rules: ClassVar[Mapping[str, Rule]] = {
@@ -120,7 +120,7 @@ class WordTagging(Task):
             "labels": by_label(metric, predicted, test),
             "words": by_words(metric, predicted, test, known, self.splits.train),
         }
-        coverage, files = int(known.sum()) / len(known), {"predictions.conll": _conll(test, predicted)}
+        coverage, files = int(known.sum()) / len(known), {_PREDICTIONS: _conll(test, predicted)}
         kept = {WEIGHTS: tagger.network.to_bytes()}
         if not (wanted and coverage):
             no_words = "the embedding knows no word of the test sentences"
