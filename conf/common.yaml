@@ -4,7 +4,6 @@ defaults:
   - data: default
   - trainer: cpu
   - logger: wandb
-  - optional sweeper_defaults: ${hydra/sweeper}
   - _self_
 
 corpus:

@@ -4,7 +4,7 @@ from embedlab.component import Part
 from embedlab.config.compose import Composer, resolve
 from embedlab.config.job import Job
 from embedlab.config.options import Options
-from embedlab.config.overrides import prepare
+from embedlab.config.overrides import prepare, refuse_dashes
 from embedlab.experiment.evaluation import Recipe
 from embedlab.experiment.scoring import TaskRecipe
 from embedlab.tasks.base import Origin
@@ -18,6 +18,7 @@ def compose(command, overrides):
 
 
 def job_of(*overrides, command="evaluate"):
+    refuse_dashes(overrides)
     with (composer := Composer(command, Options())).active():
         return Job(composer.compose(prepare(overrides)), composer.options)
 

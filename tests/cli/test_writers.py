@@ -56,7 +56,7 @@ def home(tmp_path, monkeypatch):
     put("tags.txt", "".join(f"a B-X\nb{number} O\n\n" for number in range(30)))
     yield
     signal.signal(signal.SIGTERM, handler)
-    for state in sweep.folders, sweep._locks, rule.in_use:
+    for state in sweep.current.folders, sweep.current.locks, rule.in_use:
         state.clear()
 
 
@@ -180,7 +180,7 @@ def test_the_dashboards_export_replaces_only_the_very_path():
     assert Path("mine.json").read_text() == "the user's\n" != Path("linked.json").read_text()
 
 
-def test_a_sweep_keeps_a_users_file_of_each_name_that_it_writes(configs):
+def test_a_sweep_keeps_a_users_file_of_each_name_that_it_writes(configs, loader):
     names = (
         "multirun.yaml sweep.json .lock report.html tables.md tables.tex tables.csv comparisons.csv "
         "0/result.json 0/result.evidence.json.gz 0/floor.json 0/source2.json 0/failure.json "
@@ -189,7 +189,7 @@ def test_a_sweep_keeps_a_users_file_of_each_name_that_it_writes(configs):
     )
     search, own = put("out/auto-0a1b2c.bin"), plan.Plan()
     grid = "task=ner embedding=simple combination=auto logger=csv,wandb ++logger.artifacts=true"
-    own.add_sweep(configs(f"{grid} hydra.sweep.dir=out"))
+    own.add_sweep(configs(f"{grid} hydra.sweep.dir=out"), loader)
     for path in search, *(Path("out", name) for name in names.split()):
         with pytest.raises(EmbedlabError, match=f"{put(path)} was not made by embedlab.* hydra.sweep.dir="):
             own.check()

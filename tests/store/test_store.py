@@ -230,7 +230,7 @@ def test_tuning_the_autoencoder_looks_at_dev_and_not_at_test(lab, recipe, topic_
 
 
 def test_tuning_wraps_a_model_as_it_does_a_combination(lab, recipe, topic_tags):
-    entry = Tuned(recipe, [DevEvaluator(ner(topic_tags))], {"lr": [1e-9, 0.05]}).entry(lab)
+    entry = Tuned(recipe, [DevEvaluator(ner(topic_tags))], {"lr": [1e-4, 0.05]}).entry(lab)
     untrained, trained = (trial["dev_score"] for trial in entry.metadata["tuning"])
     assert trained > untrained
     assert entry.metadata["digest"] == recipe.updated({"lr": 0.05}).entry(lab).metadata["digest"]

@@ -82,7 +82,7 @@ def start(line: CommandLine, given: Sequence[str], words: Sequence[str], *, mult
     """One run or sweep of a launch. `words` are its whole command, for the report."""
     version.setbase("1.3")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are removed
-    sweep.typed[:] = words
+    sweep.current.command, sweep.current.typed = line.command, words
     composer = line.composer(overrides := typed.prepare(given, sweep=multirun))
     plan = sweeps.Sweep(composer, overrides)
     if not multirun and (multirun := plan.config.hydra.mode == RunMode.MULTIRUN):
@@ -97,7 +97,7 @@ def start(line: CommandLine, given: Sequence[str], words: Sequence[str], *, mult
     GlobalHydra.instance().clear()
     GlobalHydra.instance().initialize(hydra := Hydra(line.command, composer.loader))
     try:
-        with composer.active(), launchers.supervising(launcher, sweep.folders):
+        with composer.active(), launchers.supervising(launcher, sweep.current.folders):
             # A bad value is refused before Hydra makes a folder. ${hydra:...} is known only inside the job.
             with suppress(InterpolationResolutionError):
                 _ = multirun or resolve(plan.config)
@@ -106,18 +106,18 @@ def start(line: CommandLine, given: Sequence[str], words: Sequence[str], *, mult
         with composer.active():
             raise refusal.error from None
     except launchers.LostJobError as error:
-        sweep.losses.append(str(error))
+        sweep.current.losses.append(str(error))
     except ValueError as error:
-        if not (plan.has_sweeper and sweep.folders):
+        if not (plan.has_sweeper and sweep.current.folders):
             raise
-        sweep.losses.append(f"The sweeper stopped: {error}")
+        sweep.current.losses.append(f"The sweeper stopped: {error}")
     finally:
         GlobalHydra.instance().clear()
     return plan
 
 
 def finish(*, has_sweeper: bool = False) -> None:
-    if sweep.folders and not sweep.summarise(sweep.folders.pop(), has_sweeper=has_sweeper):
+    if sweep.current.folders and not sweep.summarise(sweep.current.folders.pop(), has_sweeper=has_sweeper):
         sys.exit(1)
 
 

@@ -3,7 +3,8 @@
 import os
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,14 +24,20 @@ from embedlab.guard import record, rule
 from embedlab.results import job_files
 from embedlab.results.result import Result
 
-typed: list[str] = []
-"""The command and its arguments."""
-folders: list[Path] = []
-"""That of this launch's sweep, once Hydra has named it."""
-losses: list[str] = []
-"""Why a launcher gave up, which may have kept jobs from starting."""
-_logger: dict[str, Any] = {}
-_locks: dict[Path, BaseFileLock] = {}
+
+@dataclass
+class _Launch:
+    """What this process knows of its launch, for the callback that Hydra builds from the config alone."""
+
+    command: str = ""  # that of each job
+    typed: Sequence[str] = ()  # the whole command line
+    folders: list[Path] = field(default_factory=list)  # the sweep's, once Hydra has named it
+    losses: list[str] = field(default_factory=list)  # why a launcher gave up, perhaps with jobs not started
+    logger: Any = None
+    locks: dict[Path, BaseFileLock] = field(default_factory=dict)
+
+
+current = _Launch()
 
 
 class Refused(BaseException):
@@ -52,13 +59,13 @@ class Claim(Callback):
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         loader = GlobalHydra.instance().config_loader()
         _check(partial(Plan.add_sweep, loader=loader), config)
-        folders[:] = [folder := Path(config.hydra.sweep.dir)]
+        current.folders[:] = [folder := Path(config.hydra.sweep.dir)]
         try:
-            _locks.setdefault(folder, FileLock(folder / job_files.LOCK)).acquire(blocking=False)
-            job_files.record_launch(folder, self.launch, typed)
+            current.locks.setdefault(folder, FileLock(folder / job_files.LOCK)).acquire(blocking=False)
+            job_files.record_launch(folder, self.launch, current.typed)
             saved = OmegaConf.to_yaml(config).replace("\n", os.linesep)  # as Hydra is about to
             record.note(folder / job_files.MULTIRUN, saved.encode())
-            _logger.update(OmegaConf.to_container(config.logger, resolve=True))  # type: ignore[arg-type]
+            current.logger = OmegaConf.to_container(config.logger, resolve=True)
         except Timeout:
             faults.stop(EmbedlabError(f"Another sweep is using {folder}: choose another hydra.sweep.dir."))
         except (OSError, EmbedlabError) as error:
@@ -67,7 +74,7 @@ class Claim(Callback):
 
 def _check(add: Callable[[Plan, DictConfig], None], config: DictConfig) -> None:
     try:
-        add(plan := Plan(GlobalHydra.instance().hydra.task_name), config)  # type: ignore[union-attr]
+        add(plan := Plan(current.command), config)
         plan.check()
         plan.clear_partials()
     except Exception as error:
@@ -116,10 +123,10 @@ def summarise(folder: Path, *, has_sweeper: bool) -> bool:
             progress.note(f"Error: {cause}")
             if len(by_cause) > 1 or not all(run.failed for run in sweep.runs):
                 progress.note("\n".join(f"  failed: {job}" for job in jobs))
-        for loss in dict.fromkeys(losses):
+        for loss in dict.fromkeys(current.losses):
             progress.note(f"Error: {loss}")
     if has_sweeper and (optimum := folder / job_files.OPTIMUM).exists():
         record.note(optimum)
         print(f"The sweeper's best settings, with their dev score, are in {optimum}:\n{optimum.read_text()}")
-    report.log(standings, page, _logger, {"command": " && ".join(sweep.commands)})
-    return not (sweep.failures or losses)
+    report.log(standings, page, current.logger, {"command": " && ".join(sweep.commands)})
+    return not (sweep.failures or current.losses)

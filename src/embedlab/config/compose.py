@@ -55,37 +55,27 @@ class Composer:
         OmegaConf.register_new_resolver("launch", lambda launch=LAUNCH: launch, replace=True)  # by value
         for name in "by_preset", "sized":  # the second is its name in the first release
             OmegaConf.register_new_resolver(name, _by_preset, replace=True)
-        store, nodes = (
-            ConfigStore.instance(),
-            {"all_models": {"models": self.options.models}, _PRIMARY: self.primary},
-        )
-        before, group = dict(store.repo), store.repo.get("embedding", {})
-        store.repo["embedding"] = dict(group)
-        for name in self.options.lone_sources:
-            store.store(name, self.options.node("embedding", name), group="embedding")
-        for name, node in nodes.items():
-            store.store(name, node or {})
+        store = ConfigStore.instance()
+        before, store.repo = store.repo, _copied(store.repo)
         try:
+            for name in self.options.lone_sources:
+                store.store(name, self.options.node("embedding", name), group="embedding")
+            store.store("all_models", {"models": self.options.models})
+            store.store(_PRIMARY, self.primary or {})
+            if optuna := store.repo["hydra"]["sweeper"].get("optuna.yaml"):  # which would minimise the score
+                node = OmegaConf.merge(optuna.node, {"direction": "maximize"})
+                store.store("optuna", node, group="hydra/sweeper")
             yield
         except (HydraException, OmegaConfBaseException) as error:
             raise EmbedlabError(self._reworded(error)) from None
         finally:
-            for name in "embedding", *(f"{name}.yaml" for name in nodes):
-                del store.repo[name]
-                store.repo |= {name: before[name]} if name in before else {}
+            store.repo = before
 
     def unknown(self, key: str) -> EmbedlabError:
         """Hydra's advice is to add the key with +, which mostly would not help."""
         group, _, name = key.partition(".")
-        known = dict(self.compose([]))
-        keys = set(
-            _keys(
-                {
-                    name: OmegaConf.to_container(node) if isinstance(node, DictConfig) else node
-                    for name, node in known.items()
-                }
-            )
-        )
+        known: Any = OmegaConf.to_container(self.compose([]))
+        keys = set(_keys(known))
         if group == "trainer" and name:
             return EmbedlabError(f"A flag of Lightning's Trainer is added with a plus, as in +{key}=...")
         if group == "combination" and f"auto.{name}" in keys:
@@ -163,6 +153,10 @@ def _by_preset(values: Mapping[str, Any], *, _parent_: DictConfig, _root_: DictC
     if preset not in values or (preset == "sample" and (users or _root_.corpus.path)):
         preset = "open"
     return values[preset]
+
+
+def _copied(groups: dict[str, Any]) -> dict[str, Any]:
+    return {name: _copied(item) if isinstance(item, dict) else item for name, item in groups.items()}
 
 
 def _keys(node: Mapping[Any, Any], prefix: str = "") -> Iterator[str]:

@@ -1,2 +1,0 @@
-# @package hydra.sweeper
-direction: maximize  # a job returns its dev score
