@@ -10,7 +10,7 @@ jobs:
   batched          each of --models: the quality of the steps that a GPU runs, against that of the kernels
   gpu              --models, cslm and the tagger: the CPU, a GPU's plain steps, and its fast paths
   threads          skipgram and cbow: what a second thread gains
-  repeatable       each of --models: threads that take turns, against threads that race
+  repeatable       each of --models: a block schedule, against lock-free threads
   busy             the default threads against one, beside busy loops, on the offline sample
 """
 

@@ -77,7 +77,7 @@ class Setup:
         settings = {
             **{"data": "open", "model": model, "seed": seed, "threads": self.threads},
             **{"dim": self.dim, "min_count": self.min_count, "window": WINDOW},
-            "repeatable": "false",  # the peers' threads race too
+            "repeatable": "false",  # the peers' threads are lock-free too
             **{"model.epochs": self.epochs_of(model), "model.lr": RATES[model]},
             **({"model.x_max": X_MAX} if model == "glove" else {"model.negatives": NEGATIVES}),
             **({"model.subsample": SUBSAMPLE} if model in ("skipgram", "cbow") else {}),

@@ -30,13 +30,13 @@ def compare(setup: Setup) -> None:
         _write(path, 2)
         load("embedlab")  # compiles
         _write(path, setup.rows)
-        rounds = []
+        repeats = []
         for _ in range(setup.repeats):
             shutil.rmtree(setup.folder / "store")
-            rounds.append([load(tool) for tool in ("gensim", "embedlab", "gensim-again", "embedlab")])
+            repeats.append([load(tool) for tool in ("gensim", "embedlab", "gensim-again", "embedlab")])
         path.unlink()
-        theirs, first, theirs_again, again = zip(*rounds, strict=True)
-        if len({run["digest"] for runs in rounds for run in runs}) > 1:
+        theirs, first, theirs_again, again = zip(*repeats, strict=True)
+        if len({run["digest"] for runs in repeats for run in runs}) > 1:
             raise EmbedlabError(f"embedlab and gensim read {path.name} differently.")
 
         table.title(f"loading .{suffix}, {setup.rows:,} x {_DIM}", "embedlab", "gensim", "faster by")

@@ -20,7 +20,7 @@ lowercase: true
 seed: 1
 threads: null  # all the cores that the process may use, or fewer while other programs keep them busy
 jobs_at_once: 1  # that share those cores; a launcher on this machine sets it
-repeatable: null  # true: threads never race, at a cost in speed; false: they do; null: glove's and deps' do not
+repeatable: null  # true: a block schedule, at a cost in speed; false: lock-free (Hogwild); null: true for glove and deps
 checkpoint_seconds: 600  # how often a model saves its place
 memory_mb: 512  # for counting words, contexts and co-occurrences; what does not fit goes to disk, in the store
 

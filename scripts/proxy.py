@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=Runtime().threads)
     args = parser.parse_args()
     grid, vectors = Grid.of(read_sweep(args.folder).runs), cache(stored_vectors)
-    for column in (own for own in grid.columns if own.family == "Tagging"):
+    for column in (each for each in grid.columns if each.family == "Tagging"):
         rows = [row for row in grid.scored(column) if not row.is_random and vectors(row)]
         result = rows[0].cells[column].runs[0].result
         part = Part(column.task, Options().node("task", column.task)["_target_"], result.details["tagger"])
@@ -34,7 +34,9 @@ def main() -> None:
             task, task.kind.proxy(Origin("pos"), task.data.items, part.settings)
         )  # for mentions too
         real = [fmean(run.result.details["dev_score"] for run in row.cells[column].runs) for row in rows]
-        quick = [proxy.score(own, Runtime(args.threads)) or 0 for row in rows if (own := vectors(row))]
+        quick = [
+            proxy.score(embedding, Runtime(args.threads)) or 0 for row in rows if (embedding := vectors(row))
+        ]
         print(f"{column.title}: Spearman {spearmanr(real, quick).statistic:.2f} on {len(rows)} embeddings")
         for row, one, other in zip(rows, real, quick, strict=True):
             print(f"  {row.name:20} tagger {one:.2f}, proxy {other:.2f}", flush=True)

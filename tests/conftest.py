@@ -1,6 +1,7 @@
 import importlib.util
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import pytest
 import torch
 
 from embedlab import progress
+from embedlab.cli import main, sweep
 from embedlab.corpus import build
 from embedlab.corpus.passages import read_passages
 from embedlab.corpus.tokens import Corpus
@@ -21,6 +23,7 @@ from embedlab.datasets.user_tags import user_splits
 from embedlab.formats.corpora import Reading
 from embedlab.formats.source import Source
 from embedlab.formats.tagged.sentences import Wanted
+from embedlab.guard import rule
 
 ROOT = Path(__file__).parents[1]
 CASES = ROOT / "tests" / "cases"
@@ -158,6 +161,31 @@ def results(folder):
 @pytest.fixture
 def small(topics_file):
     return [f"corpus.path={topics_file}", "dim=8", "threads=1"]
+
+
+@pytest.fixture
+def elsewhere(tmp_path, monkeypatch):
+    """A folder outside the checkout, for commands that run in this process."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("EMBEDLAB_DATA", raising=False)
+    monkeypatch.setattr(sys, "argv", ["embedlab"])
+    monkeypatch.setenv("HYDRA_FULL_ERROR", "1")
+    monkeypatch.setattr(sweep, "current", type(sweep.current)())
+    handler = signal.getsignal(signal.SIGTERM)
+    yield tmp_path
+    signal.signal(signal.SIGTERM, handler)
+    rule.in_use.clear()
+
+
+def embedlab(line):
+    command, *arguments = shlex.split(line)
+    main._run(command, arguments)
+
+
+def put(name, text="the user's\n"):
+    (path := Path(name)).parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
 
 
 def run(cwd, *arguments, status=0, **environment):

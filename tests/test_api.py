@@ -1,6 +1,9 @@
+import copy
+
 import hydra
 import numpy as np
 import pytest
+from hydra.core.config_store import ConfigStore
 
 from embedlab import Embedding, EmbedlabError, Workbench
 from tests.conftest import TOPICS, run
@@ -67,6 +70,44 @@ def test_it_works_inside_another_hydra_application(tmp_path):
     with hydra.initialize_config_dir(str(tmp_path), version_base="1.3"):
         Workbench()
         assert hydra.compose("theirs").a == 1
+
+
+def test_it_leaves_hydras_config_store_as_it_was(bench):
+    repo = ConfigStore.instance().repo
+    before = copy.deepcopy(repo)
+    bench.train("random")
+    assert ConfigStore.instance().repo == before and "embedding" not in repo
+
+
+@pytest.mark.parametrize("value", ["null", "1e3", "a,b", "${dim}", "[x]", "l'a\\", "\\${a}"])
+def test_a_value_stays_what_it_is(tmp_path, monkeypatch, value):
+    monkeypatch.chdir(tmp_path)
+    RANDOM.save(tmp_path / "a.vec")
+    (tmp_path / "a.vec").rename(value)
+    assert Workbench(dim=np.int64(3)).load(value).words == RANDOM.words
+
+
+def test_lists_of_tokens_are_a_corpus(tmp_path):
+    sentences = [["The", "cat", "sat"], ["the", "New York", "cat", "."]] * 20
+    (tmp_path / "a.txt").write_text("".join(" ".join(s).replace("w Y", "w_Y") + "\n" for s in sentences))
+    first, again, file = (
+        Workbench(corpus, store=tmp_path, dim=2, min_count=1, threads=1).train("glove")
+        for corpus in (sentences, (iter(s) for s in sentences), tmp_path / "a.txt")
+    )
+    assert set(first) == {"the", "cat", "sat", "new york", "."}
+    np.testing.assert_array_equal(first.vectors, file.vectors)
+    assert again.provenance == first.provenance
+
+
+def test_a_callback_is_given_as_an_object(topics_file, tmp_path):
+    from pytorch_lightning.callbacks import EarlyStopping
+
+    stopping = EarlyStopping("loss", min_delta=1e9, patience=1)
+    plain, stopped = (
+        Workbench(topics_file, store=tmp_path, dim=2, threads=1, **flags).train("glove")
+        for flags in ({}, {"trainer": {"callbacks": [stopping]}})
+    )
+    assert stopped.provenance["loss"] > plain.provenance["loss"]
 
 
 @pytest.mark.parametrize(

@@ -1,53 +1,112 @@
-"""Every job that needs no outside program, at a tiny size. Nothing is asserted about time."""
+"""The jobs that need no outside program, at a tiny size. Nothing is asserted about time."""
 
+import json
 import subprocess
 import sys
+from collections import Counter
+from statistics import fmean
+from types import SimpleNamespace
 
 import pytest
 
+from benchmarks import dense, loading, scale, table
+from embedlab import EmbedlabError
 from embedlab.datasets import sample
+from embedlab.runtime import Runtime
+from embedlab.store.entries import Store
+from embedlab.store.vectors import open_embedding
 from tests.conftest import ROOT
 
 TINY = "--repeats 1 --epochs 1 --dim 8 --min-count 10 --quality ws353 --tags sample --rows 500".split()
 
 
 def benchmark(keep, *options):
-    """Title -> row -> cells."""
     command = [sys.executable, "-m", "benchmarks", sample.gensim_file("lee_background.cor"), "--keep", keep]
     done = subprocess.run([*command, *TINY, *options], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    tables = [table.splitlines() for table in done.stdout.strip().split("\n\n")]
+    return parsed(done.stdout)
+
+
+def parsed(output):
+    """Title -> row -> cells."""
+    tables = [text.splitlines() for text in output.strip().split("\n\n")]
     return {rows[0][:40].strip(): {row[:40].strip(): row[40:].split() for row in rows[1:]} for rows in tables}
 
 
-def test_training_is_compared_and_the_peers_vectors_are_kept(tmp_path):
+def test_a_ratio_is_the_median_of_those_of_the_pairs(capsys):
+    table.times("loop", [1, 2, 4], [3, 2, 40])
+    assert capsys.readouterr().out.split() == ["loop,", "s", "2.00", "3.00", "3.00x", "1.0", "to", "10.0"]
+
+
+def test_a_share_of_the_machines_rate_counts_the_flops_of_a_token():
+    meter = dense.Meter(SimpleNamespace(runtime=Runtime()))
+    meter._rates |= {"steps": [1000, 3000, 9000], "torch": [1e10, 1e10, 2e10], "numpy": [5e9]}
+    assert list(meter.figures(2e6).values()) == ["10", "5", "3,000", "60%"]
+
+
+def test_the_peers_score_is_that_which_gensim_gives_its_kept_vectors(tmp_path):
     rows = benchmark(tmp_path, "--models", "cbow", "--seeds", "2")["cbow, 1 epochs"]
-    assert [len(rows[name]) for name in ("training loop, s", "whole process, s", "peak memory, MB")] == [
-        3,
-        3,
-        2,
-    ]
-    assert [-100 < float(score) < 100 for score in rows["ws353, mean of 2"]] == [True, True]
-    assert len(list(tmp_path.glob("peer/*/vectors.npy"))) == 2
+    kept = [open_embedding(Store(tmp_path).open(path.parent)) for path in tmp_path.glob("peer/*/vectors.npy")]
+    pairs = str(sample.gensim_file("wordsim353.tsv"))
+    scores = [100 * vectors.to_gensim().evaluate_word_pairs(pairs)[1].statistic for vectors in kept]
+    assert len(set(scores)) == 2 and float(rows["ws353, mean of 2"][1]) == pytest.approx(
+        fmean(scores), abs=0.06
+    )
+    ours, theirs, ratio = (float(cell.rstrip("x")) for cell in rows["whole process, s"])
+    assert ratio == pytest.approx(theirs / ours, abs=0.02)
 
 
-def test_scoring_and_the_dense_layers_are_measured(tmp_path):
-    analogies, tagger, cslm = benchmark(tmp_path, "--jobs", "analogy", "tagger", "cslm").values()
+def test_the_jobs_that_score_get_real_scores(tmp_path):
+    analogies, tagger, cslm = (tables := benchmark(tmp_path, "--jobs", "analogy", "tagger", "cslm")).values()
     ours, gensims = map(float, analogies["accuracy"])
     assert ours == pytest.approx(gensims, abs=0.5)
-    assert tagger["whole steps, share of PyTorch's rate"][0].endswith("%")
-    assert len(cslm["dense layers, share of PyTorch's rate"]) == 3
+    tags = Counter(tag for sentence in sample.tagged_sentences("pos")["dev"] for tag in sentence.tags)
+    assert float(tagger["dev accuracy"][0]) > 100 * max(tags.values()) / tags.total() + 10
+    words = int(next(iter(tables)).split()[1])
+    assert 1 < float(cslm["perplexity so far"][0]) < words  # which a model that knows nothing would have
 
 
-def test_loading_is_compared(tmp_path):
-    tables = benchmark(tmp_path, "--jobs", "loading")
-    assert [len(rows["second time, s"]) for rows in tables.values()] == [3, 3]
+def test_loading_compares_what_both_tools_read(tmp_path, monkeypatch, capsys):
+    def execute(setup, command):
+        (tmp_path / "store").mkdir(exist_ok=True)
+        tool = command[2]
+        (tmp_path / "stdout").write_text(json.dumps({"seconds": len(tool), "digest": digests.get(tool)}))
+        return SimpleNamespace(peak_bytes=1e6 * len(tool))
+
+    monkeypatch.setattr(loading, "execute", execute)
+    setup, digests = SimpleNamespace(folder=tmp_path, rows=5, repeats=1), {}
+    loading.compare(setup)
+    assert parsed(capsys.readouterr().out)["loading .bin, 5 x 300"]["second time, s"] == [
+        "8.00",
+        "12.00",
+        "1.50x",
+    ]
+    digests["gensim"] = "other"
+    with pytest.raises(EmbedlabError, match=r"read large\.vec differently"):
+        loading.compare(setup)
 
 
-@pytest.mark.parametrize(
-    ("model", "jobs"), [("cbow", ["scale", "batched", "threads"]), ("glove", ["scale", "repeatable"])]
-)
-def test_the_long_corpus_has_ten_times_the_tokens_and_the_same_words(tmp_path, model, jobs):
-    scale, *others = benchmark(tmp_path, "--models", model, "--jobs", *jobs).values()
-    assert (scale["tokens"][2], scale["words"][2]) == ("10.00x", "1.00x")
-    assert len(others) == len(jobs) - 1 and all(others)
+def test_both_tools_read_the_same_from_the_file_of_that_job(tmp_path):
+    loading._write(tmp_path / "a.vec", 3)
+    script = [sys.executable, ROOT / "benchmarks/load_vectors.py"]
+    first, second = (
+        json.loads(subprocess.check_output([*script, tool, "a.vec"], cwd=tmp_path))
+        for tool in ("gensim", "embedlab")
+    )
+    assert first["digest"] == second["digest"]
+
+
+def test_the_long_corpus_has_ten_times_the_tokens_and_each_pair_of_paths_learns_alike(tmp_path):
+    long, batched, threads = benchmark(
+        tmp_path, "--models", "cbow", "--jobs", "scale", "batched", "threads"
+    ).values()
+    assert (long["tokens"][2], long["words"][2]) == ("10.00x", "1.00x")
+    kernel, plain = map(float, batched["loss of the first seed"])
+    assert plain == pytest.approx(kernel, rel=0.05) and sum(map(int, threads["timings"])) > 0
+
+
+def test_zipfs_law_holds_in_the_text_for_glove(tmp_path):
+    scale._write_zipf(tmp_path / "text", 300, 100_000)
+    counts = Counter((tmp_path / "text").read_text().split())
+    assert counts.total() == 100_000 and len(counts) == 300
+    assert counts["0"] / counts["9"] == pytest.approx(10, rel=0.1)

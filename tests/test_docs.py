@@ -1,5 +1,6 @@
 """The docs' examples, run as they are written."""
 
+import csv
 import json
 import re
 import subprocess
@@ -11,7 +12,7 @@ import pytest
 
 from embedlab import Embedding
 from embedlab.datasets import sample
-from tests.conftest import ROOT
+from tests.conftest import ROOT, TOPICS, put, results
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -59,8 +60,9 @@ def test_from_raw_text_to_vectors_in_gensim(home, pipeline):
     )
 
 
-def test_the_python_examples(home):
-    exec("".join(blocks("python.md", "python")), names := {})
+@pytest.mark.parametrize("page", ["python.md", "../tests/stores/python.md"], ids=["today", "released"])
+def test_the_python_examples(home, page):
+    exec("".join(blocks(page, "python")), names := {})
     mix, bench = names["mix"], names["bench"]
     assert (
         mix.dim == 40 and len(mix) > len(names["other"]) and names["result"].details["tagger"]["epochs"] == 2
@@ -68,6 +70,31 @@ def test_the_python_examples(home):
     np.testing.assert_array_equal(bench.load("mix.vec").vectors, mix.vectors)
     np.testing.assert_array_equal(names["vectors"].detach(), [mix["the"], mix["police"], np.zeros(40)])
     assert names["vectors"].requires_grad
+
+
+def test_a_model_a_combination_and_a_task_from_another_package(tmp_path, topics_file):
+    for block in blocks("extending.md", "python") + blocks("extending.md", "yaml"):
+        put(tmp_path / block.split()[1], block)
+    random = np.random.default_rng(0)
+    texts = (
+        f"{topic}\t{' '.join(random.choice(TOPICS[topic], 2))}.\n" for topic in random.integers(4, size=80)
+    )
+    put(tmp_path / "texts.tsv", "".join(texts))
+    settings = f"corpus.path={topics_file} dim=8 threads=1 logger=none auto.trials=3 hydra.sweep.dir=out"
+    script = (
+        f'embedlab() {{ "{sys.executable}" -m embedlab "$@" {settings}; }}\n'
+        + blocks("extending.md", "sh")[0]
+    )
+    done = subprocess.run(["bash", "-ec", script], capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    largest, auto = results(tmp_path / "out").values()
+    assert (largest["combination"], largest["sources"]) == ("largest", ["indexing", "svd"])
+    assert largest["score"] == auto["score"] == 100
+    assert auto["provenance"]["search"]["best_of_sources"] == {"topics": 100}
+    table = {row["name"]: row for row in csv.DictReader((tmp_path / "out/tables.csv").open())}
+    assert table.keys() == {"indexing", "svd", "random", "indexing+svd-largest", "indexing+svd-auto"}
+    assert table["indexing"]["score"] == "100.0" and table["random"]["below_best"] == "True"
+    assert "indexing+svd-largest" in (tmp_path / "out/report.html").read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,6 +1,7 @@
 """The Python API: the commands' settings and store, with embeddings as values."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -26,7 +27,7 @@ from embedlab.store.vectors import open_embedding
 _SHARED = set("analogy data dim hold_out lowercase min_count seed tagger threads window".split())
 _OF_THE_COMMANDS = {"embedding", "export", "floor", "logger", "task", "underscores", "with_sources"}
 _GROUPS = ("data", "trainer", "embedding", "combination", "task")
-_CHECKED_LATER = ("trainer.", "data.datasets.", "models.", "tagger.")  # where a key may be added
+_OPEN = re.compile(r"^(trainer|tagger|data\.datasets|models\.[^.]+)\.")  # sections that may get a new key
 
 PathLike = str | os.PathLike[str]
 
@@ -57,7 +58,7 @@ class Workbench:
         clear_unfinished(self._lab.store)
 
     def train(self, model: str = "skipgram", **settings: Any) -> Embedding:
-        """A model or a baseline, with its own settings: `train("glove", epochs=30)`."""
+        """A model or a baseline, with its settings: `train("glove", epochs=30)`."""
         if model not in (models := ["random", *self._composer.options.models]):
             raise EmbedlabError(f"There is no model {model!r}: {suggest(str(model), models)}")
         return self._made(self._job({"embedding": model}, f"models.{model}", settings))
@@ -70,7 +71,7 @@ class Workbench:
     def combine(
         self, embeddings: Sequence[Embedding], combination: str = "concat", **settings: Any
     ) -> Embedding:
-        """With the combination's own settings: `combine([a, b], "pca", dim=100, vocabulary="union")`."""
+        """With the combination's settings: `combine([a, b], "pca", dim=100, vocabulary="union")`."""
         if isinstance(embeddings, Embedding) or not embeddings:
             raise EmbedlabError("combine takes a list of embeddings.")
         sources = list(map(self._source, embeddings))
@@ -82,7 +83,7 @@ class Workbench:
         return self._made(self._job(choices, "combination", settings), sources)
 
     def evaluate(self, embedding: Embedding, task: str = "ws353", **settings: Any) -> Result:
-        """With the task's own settings: `evaluate(a, "ner", train="my-tags.txt")`."""
+        """With the task's settings: `evaluate(a, "ner", train="my-tags.txt")`."""
         source = self._source(embedding)
         job = self._job({**self._like([source]), "task": task}, "task", settings)
         recipe = job.task()
@@ -113,13 +114,7 @@ class Workbench:
         config._set_flag("allow_objects", True)
         with self._composer.active():
             for key, value in values.items():
-                if not (
-                    _has(config, key)
-                    or (
-                        key.startswith(_CHECKED_LATER)
-                        and _has(config, ".".join(key.split(".")[: 1 + key.startswith("models.")]))
-                    )
-                ):
+                if not (_has(config, key) or (_OPEN.match(key) and _has(config, _OPEN.findall(key)[0]))):
                     raise self._composer.unknown(key)
                 OmegaConf.update(config, key, value, merge=False, force_add=True)
             job = Job(config, self._composer.options, tokens=self._tokens)
@@ -153,7 +148,7 @@ def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 def _plain(value: Any) -> Any:
     """Text stays as it is, even where it looks like an interpolation. NumPy's numbers become Python's."""
     if isinstance(value, str | os.PathLike):
-        return os.fspath(value).replace("${", "\\${")
+        return re.sub(r"(\\*)\$\{", r"\1\1\\${", os.fspath(value))
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
     return value.tolist() if hasattr(value, "tolist") else value

@@ -51,7 +51,7 @@ def _usage() -> tuple[float, float, int]:
     times = psutil.cpu_times(percpu=True)
     if hasattr(os, "sched_getaffinity"):
         times = [times[core] for core in os.sched_getaffinity(0) if core < len(times)] or times
-    busy = sum(own.user + own.system + getattr(own, "nice", 0) for own in times)
+    busy = sum(spent.user + spent.system + getattr(spent, "nice", 0) for spent in times)
     return time.monotonic(), busy - time.process_time(), len(times)
 
 

@@ -5,7 +5,6 @@ tests/stores/sweep is the folder of a sweep by embedlab 0.1.0. Never write it an
 
 import os
 import shutil
-import signal
 import stat
 import subprocess
 import sys
@@ -18,7 +17,7 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf
 
 from embedlab import Embedding, EmbedlabError, Workbench, files, partials
-from embedlab.cli import main, plan, sweep
+from embedlab.cli import plan
 from embedlab.config.compose import Composer
 from embedlab.config.options import Options
 from embedlab.config.sweeps import job_configs
@@ -31,7 +30,7 @@ from embedlab.results.standings import Standings
 from embedlab.results.sweeps import Failure, Sweep
 from embedlab.store.entries import Store, fingerprint
 from embedlab.store.inventory import clear_unfinished
-from tests.conftest import ROOT
+from tests.conftest import ROOT, embedlab, put
 
 STORES = ROOT / "tests/stores"
 RELEASED = sorted(
@@ -46,33 +45,13 @@ TAGGING = f"{QUICK} task=ner task.train=tags.txt tagger.epochs=1"
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("EMBEDLAB_DATA", raising=False)
-    monkeypatch.setattr(sys, "argv", ["embedlab"])
-    monkeypatch.setenv("HYDRA_FULL_ERROR", "1")
-    handler = signal.getsignal(signal.SIGTERM)
+def home(elsewhere):
     put("text.txt", "a b c d\n" * 50)
     put("tags.txt", "".join(f"a B-X\nb{number} O\n\n" for number in range(30)))
-    yield
-    signal.signal(signal.SIGTERM, handler)
-    for state in sweep.current.folders, sweep.current.locks, rule.in_use:
-        state.clear()
-
-
-def put(name, text="the user's\n"):
-    (path := Path(name)).parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-    return path
 
 
 def everything():
     return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
-
-
-def embedlab(line):
-    command, *arguments = line.split()
-    main._run(command, arguments)
 
 
 def refused(line, *words):

@@ -103,7 +103,7 @@ def test_the_verdict_names_the_best_its_equals_and_the_all_rounder():
     )
     pos, ner, _ = map(str, verdict.by_task(own))
     assert pos.startswith(
-        "sharp comes first (70.0), but even cannot be told from it. It leads poor by 20.0 ("
+        "sharp comes first (70.0), but even is not significantly different from it. It leads poor by 20.0 ("
     )
     assert re.fullmatch(r"even is best \(60.0\). It leads sharp by 20.0 \(17.\d to 22.\d; p < 0.001\).", ner)
     overall = str(verdict.all_rounder(own))
@@ -250,7 +250,8 @@ def test_one_that_is_above_the_first_on_their_shared_items_is_not_called_its_equ
         for (name, scales), own in zip(parts.items(), noise, strict=True)
     ]
     said = str(verdict.by_task(standings(*runs))[0])
-    assert "but b and c cannot be told from it. Yet on the items that both cover, rival leads it by" in said
+    assert "but b and c are not significantly different from it. Yet on the items" in said
+    assert "that both cover, rival leads it by" in said
 
 
 def test_variants_of_one_task_count_once_for_the_all_rounder():

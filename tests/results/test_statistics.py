@@ -78,7 +78,7 @@ def test_intervals_cover_the_truth_and_equal_systems_differ_one_time_in_twenty(w
     assert 0.915 <= covered / TRIALS <= 0.98 and 0.025 <= found / TRIALS <= 0.08
 
 
-def test_the_luck_of_seeds_counts(quick):
+def test_the_variance_of_seeds_counts(quick):
     """Equal systems whose runs differ by more than the test items can explain."""
     random, covered, found, naive = np.random.default_rng(1), 0, 0, 0
     for _ in range(TRIALS // 2):

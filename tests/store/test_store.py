@@ -21,7 +21,7 @@ from embedlab.runtime import Runtime
 from embedlab.search.evaluators import DevEvaluator
 from embedlab.search.tuning import Tuned, TunedTask, best_point
 from embedlab.store.entries import Store
-from embedlab.store.inventory import contents
+from embedlab.store.inventory import inventory
 from tests.conftest import run
 from tests.recipes import TAGGER, ner, result_of
 
@@ -132,7 +132,7 @@ def test_the_store_command_lists_and_removes(lab, recipe, topic_tags, tmp_path):
         "did you mean score" in run(tmp_path, "store", "store=store", f"remove={key},scores", status=1).stderr
     )
     assert "Removed 2 entries" in run(tmp_path, "store", "store=store", f"remove={key[:8]},score").stdout
-    assert [item.name for item in contents(lab.store)] == [recipe.corpus.path, "skipgram"]
+    assert [item.name for item in inventory(lab.store)] == [recipe.corpus.path, "skipgram"]
     run(tmp_path, "store", "store=store", "remove=embedding")
     assert (lab.store.root / "embedding/notes.txt").exists() and recipe.entry(lab).built
 

@@ -10,7 +10,7 @@ import safetensors.numpy
 from embedlab import EmbedlabError, Result, Workbench
 from embedlab.corpus.tokens import Corpus
 from embedlab.store.entries import Store
-from embedlab.store.inventory import choose, contents
+from embedlab.store.inventory import choose, inventory
 from embedlab.store.vectors import open_embedding
 from tests.conftest import ROOT
 
@@ -27,7 +27,7 @@ def bench(store):
 
 
 def test_every_entry_opens_whole(store):
-    items = [item for item in contents(store) if item.name != "unfinished"]
+    items = [item for item in inventory(store) if item.name != "unfinished"]
     corpus, *embeddings, score = (store.open(item.paths[0]) for item in items)
     opened = Corpus.open(corpus.folder)
     tokens = np.concatenate(list(opened.tokens.chunks()))
@@ -45,15 +45,15 @@ def test_every_entry_opens_whole(store):
 
 
 def test_the_same_request_is_served_from_it(store):
-    before, own = len(contents(store)), bench(store)
+    before, own = len(inventory(store)), bench(store)
     combined = own.combine([own.train("glove"), own.train("random")], "pca")
-    assert len(contents(store)) == before and combined.dim == 2
+    assert len(inventory(store)) == before and combined.dim == 2
 
 
 def test_an_empty_name_removes_nothing_and_an_empty_class_is_no_fault(store):
     with pytest.raises(EmbedlabError, match="nothing was removed"):
-        choose(contents(store), [""])
-    assert choose(contents(store), ["damaged"]) == []
+        choose(inventory(store), [""])
+    assert choose(inventory(store), ["damaged"]) == []
 
 
 def test_a_stored_checkpoint_carries_on(tmp_path, capsys):

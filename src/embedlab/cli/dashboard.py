@@ -19,21 +19,21 @@ def run(arguments: Sequence[str]) -> None:
     entity = given.get("logger.entity") or os.environ.get("WANDB_ENTITY", "")
     if not (entity or "export" in given):
         raise EmbedlabError("Say whose project it is, as in logger.entity=my-team.")
-    own = workspace(entity, project_of(given.get("logger.project")))
+    space = workspace(entity, project_of(given.get("logger.project")))
     if "export" in given:
         check_writable(path := expand(given["export"]), [])
         with writing(path) as file:
             file.write(
-                own._to_model().spec.model_dump_json(by_alias=True, exclude_none=True, indent=2).encode()
+                space._to_model().spec.model_dump_json(by_alias=True, exclude_none=True, indent=2).encode()
             )
         print(f"The workspace's definition is in {path}")
         return
     try:
-        own.save()
+        space.save()
     except Exception as error:
         cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__
         raise EmbedlabError(f"W&B did not take the workspace ({cause}): see `wandb login`.") from error
-    print(f"The workspace is at {own.url}")
+    print(f"The workspace is at {space.url}")
 
 
 def workspace(entity: str, project: str) -> Any:
@@ -66,6 +66,6 @@ def workspace(entity: str, project: str) -> Any:
         entity=entity,
         project=project,
         name="embedlab",
-        sections=[spaces.Section(name=name, panels=own, is_open=True) for name, own in sections.items()],
+        sections=[spaces.Section(name=name, panels=shown, is_open=True) for name, shown in sections.items()],
         runset_settings=spaces.RunsetSettings(groupby=[spaces.Metric("Group"), spaces.Config("name")]),
     )

@@ -110,7 +110,7 @@ _BY_PRESET = re.compile(r'"\$\{by_preset:\{(.*?)\}\}"')
 
 
 def describe(command: str, arguments: Sequence[str]) -> str:
-    """The choices, the general settings, and the own settings of whatever `arguments` choose."""
+    """The choices, the general settings, and the settings of whatever `arguments` choose."""
     if command not in ("train", "evaluate"):
         return _HEADERS[command]
     from embedlab.config.options import FOLDER, Options
@@ -118,7 +118,7 @@ def describe(command: str, arguments: Sequence[str]) -> str:
     options = Options()
     files = "".join((FOLDER / f"{name}.yaml").read_text("utf-8") + "\n" for name in ("common", command))
     given = {key: value for key, _, value in (argument.partition("=") for argument in arguments)}
-    choices, own = [], []
+    choices, of_choices = [], []
     for group, default in _DEFAULT.findall(files):
         default = options.node(group, default).get("name", default)
         line = f"  {group}: {', '.join(options.names(group))} (default: {default})"
@@ -133,7 +133,7 @@ def describe(command: str, arguments: Sequence[str]) -> str:
             and file.exists()
             and (text := _settings(file.read_text("utf-8")))
         ):
-            own.append(f"{key}:  # of {name}\n  " + text.replace("\n", "\n  "))
+            of_choices.append(f"{key}:  # of {name}\n  " + text.replace("\n", "\n  "))
     return "\n\n".join(
         [
             _HEADERS[command],
@@ -141,7 +141,7 @@ def describe(command: str, arguments: Sequence[str]) -> str:
             "Settings, as key=value or key.subkey=value. With -m, key=a,b runs a job for each value.\n"
             "Where a default depends on `data`, your own corpus gets that of `open`, unless data=paper.",
             _settings(files),
-            *own,
+            *of_choices,
         ]
     )
 

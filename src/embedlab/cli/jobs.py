@@ -24,7 +24,7 @@ from embedlab.formats.vectors.write import check_destination
 from embedlab.guard import rule
 from embedlab.report import terminal
 from embedlab.results import job_files
-from embedlab.results.job_files import FLOOR, RESULT, SOURCE, TRAINED
+from embedlab.results.job_files import RANDOM_BASELINE, RESULT, SOURCE, TRAINED
 from embedlab.results.runs import Run
 from embedlab.search.auto import Searched
 from embedlab.search.evaluators import DevEvaluator
@@ -138,7 +138,7 @@ def _build(job: Job, context: Context, recipe: Recipe) -> Entry:
 
 def _score_others(job: Job, context: Context, recipe: Recipe, task: TaskRecipe, run: Run) -> None:
     """The random baseline, which is made of the corpus's words, and the sources of a combination."""
-    others = {FLOOR: job.trained()} if job["floor"] and recipe.source.corpora else {}
+    others = {RANDOM_BASELINE: job.trained()} if job["floor"] and recipe.source.corpora else {}
     if job["with_sources"] and "sources" in run.result.provenance:
         for place, source in enumerate(recipe.source.members, 1):
             name = "file" if isinstance(source, FromFile) else source.name

@@ -89,7 +89,7 @@ def start(line: CommandLine, given: Sequence[str], words: Sequence[str], *, mult
         plan = sweeps.Sweep(composer, typed.prepare(given, sweep=True))
     launcher, overrides = launchers.kind(plan.config), plan.completed()
     if multirun:
-        overrides = launchers.arrange(plan, overrides)
+        overrides = [*launchers.arrange(plan, overrides), "hydra.mode=MULTIRUN"]
     elif launcher != "basic" or plan.has_sweeper:
         chosen = f"hydra/launcher={launcher}" if launcher != "basic" else "A sweeper"
         raise EmbedlabError(f"{chosen} runs the jobs of a sweep: add -m.")

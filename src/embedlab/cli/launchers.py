@@ -142,7 +142,7 @@ def _interrupt(number: int, frame: Any) -> None:
 def _wait(folders: list[Path], seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline and any(
-        is_locked(lock) for own in folders for lock in own.rglob(RUNNING)
+        is_locked(lock) for folder in folders for lock in folder.rglob(RUNNING)
     ):
         time.sleep(0.2)
 

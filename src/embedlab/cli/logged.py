@@ -9,11 +9,11 @@ from embedlab.results.spelling import name_of
 
 def keys(config: Mapping[str, Any], result: Result) -> dict[str, Any]:
     """Keys to group and filter runs by. W&B would take a dot for nesting."""
-    own = {"name": name_of(result), "embedding": result.embedding, "combination": result.combination}
-    own |= {"sources": "+".join(result.sources), "data": config["data"]["name"], "seed": config["seed"]}
-    own |= {"task": result.task, "dataset": result.dataset} if result.task else {}
-    own |= {"tagger_seed": config["tagger"]["seed"]} if "tagger.epochs" in result.settings else {}
-    return own | {key.replace(".", "_"): value for key, value in result.settings.items()}
+    named = {"name": name_of(result), "embedding": result.embedding, "combination": result.combination}
+    named |= {"sources": "+".join(result.sources), "data": config["data"]["name"], "seed": config["seed"]}
+    named |= {"task": result.task, "dataset": result.dataset} if result.task else {}
+    named |= {"tagger_seed": config["tagger"]["seed"]} if "tagger.epochs" in result.settings else {}
+    return named | {key.replace(".", "_"): value for key, value in result.settings.items()}
 
 
 def numbers(result: Result) -> dict[str, Any]:

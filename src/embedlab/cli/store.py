@@ -11,7 +11,7 @@ from embedlab.config.overrides import key_of, prepare
 from embedlab.errors import EmbedlabError
 from embedlab.files import expand
 from embedlab.store.entries import Store
-from embedlab.store.inventory import choose, contents, is_store, remove
+from embedlab.store.inventory import choose, inventory, is_store, remove
 
 
 def run(arguments: Sequence[str]) -> None:
@@ -21,7 +21,7 @@ def run(arguments: Sequence[str]) -> None:
     )
     if not root.is_dir():
         raise EmbedlabError(f"There is no store at {root}: store=FOLDER names another.")
-    items = contents(store := Store(root))
+    items = inventory(store := Store(root))
     names = [name for a in arguments if key_of(a) == "remove" for name in a.partition("=")[2].split(",")]
     if names:
         if not is_store(store):

@@ -21,15 +21,9 @@ def read(name: str, options: Options) -> dict[str, Any]:
     """From a folder of settings, or else by its path."""
     try:
         paths = (path for path in (expand(name), expand(f"{name}.yaml")) if path.is_file())
-        content: Any = next(
-            (
-                OmegaConf.to_container(OmegaConf.load(path))
-                for path in paths
-                if path.is_absolute() or options.file(name) is None
-            ),
-            None,
-        )
-        content = options.file(name) if content is None else content
+        content: Any = None if expand(name).is_absolute() else options.file(name)
+        if content is None and (path := next(paths, None)):
+            content = OmegaConf.to_container(OmegaConf.load(path))
     except (YAMLError, ValueError, OSError) as error:
         raise EmbedlabError(
             f"{name} is not a YAML file of settings: {' '.join(str(error).split())}."
@@ -40,7 +34,7 @@ def read(name: str, options: Options) -> dict[str, Any]:
         )
     known = [*GENERAL, *_GROUPS, *_SECTIONS, "defaults"]
     for key in sorted(key for key in content if key not in known and f"${{{key}" not in str(content)):
-        raise settings.unknown(f"{key} (in {name})", known)
+        raise EmbedlabError(f"{name}: {settings.unknown(str(key), known)}")
     return content
 
 

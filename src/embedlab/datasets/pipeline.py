@@ -58,7 +58,7 @@ def title(nlp: "Language") -> str:
 
 def check_language(paragraphs: Sequence[Paragraph], nlp: "Language") -> None:
     """By the share of stop words, which is high only in the pipeline's own language."""
-    text = " ".join(own if isinstance(own, str) else " ".join(own) for own in paragraphs)
+    text = " ".join(item if isinstance(item, str) else " ".join(item) for item in paragraphs)
     words = [token for token in nlp.make_doc(text[:50_000]) if token.is_alpha]
     if len(nlp.Defaults.stop_words) > 100 and 8 * sum(word.is_stop for word in words) + 10 < len(words):
         progress.warn(f"The text does not look like the language of {title(nlp)}: `pipeline` names another.")

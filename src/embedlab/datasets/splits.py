@@ -32,7 +32,7 @@ class Counted(Splits):
     @classmethod
     def of(cls, parts: Iterable[list[TaggedSentence]], read: Iterable[Tagged]) -> "Counted":
         splits = cls(*parts)
-        splits.left_out = sum(own.left_out for own in read)
+        splits.left_out = sum(file.left_out for file in read)
         return splits
 
 
@@ -57,8 +57,8 @@ def _joined(group: Sequence[Source], files: Mapping[Source, Tagged], wanted: Wan
     sentences: list[TaggedSentence] = []
     for source in group:
         first = sentences[-1].document + 1 if sentences else 0
-        own = files[source].sentences
-        sentences += [s._replace(document=first + s.document) for s in own] if first else own
+        more = files[source].sentences
+        sentences += [s._replace(document=first + s.document) for s in more] if first else more
     name = f"{group[0]} and the files beside it" if group[1:] else "".join(map(str, group))
     left_out, tags = sum(files[source].left_out for source in group), {t for s in sentences for t in s.tags}
     if group and (left_out or sentences) and tags <= PLACEHOLDERS:

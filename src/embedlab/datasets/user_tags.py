@@ -1,4 +1,4 @@
-"""The user's own tagged files, divided into train, dev and test where the user has not done so."""
+"""The user's tagged files, divided into train, dev and test where the user has not done so."""
 
 import re
 from collections import Counter
@@ -35,7 +35,7 @@ def user_splits(wanted: Wanted, paths: Sequence[str | None], encoding: str = "ut
     how = ["as given"] if all(groups) else []
     if not all(groups) and (found := _by_section(groups[0]) or _by_name(groups[0])):
         groups, how = (
-            [found[0][0], *(given or own for given, own in zip(groups[1:], found[0][1:], strict=True))],
+            [found[0][0], *(given or inside for given, inside in zip(groups[1:], found[0][1:], strict=True))],
             found[1],
         )
     held_out = {(source.path.resolve(), source.member) for group in groups[1:] for source in group}
@@ -149,8 +149,8 @@ def _labels(sentences: list[TaggedSentence], wanted: Wanted) -> list[str]:
 def _warn_if_unfit(
     source: Source, sentences: list[TaggedSentence], train: list[TaggedSentence], wanted: Wanted
 ) -> None:
-    own, known = _labels(sentences, wanted), set(_labels(train, wanted))
-    if (unseen := sum(label not in known for label in own) / max(len(own), 1)) > 0.1:
+    labels, known = _labels(sentences, wanted), set(_labels(train, wanted))
+    if (unseen := sum(label not in known for label in labels) / max(len(labels), 1)) > 0.1:
         progress.warn(
             f"{unseen:.0%} of the tags in {source} are not in the training data, and count as errors."
         )

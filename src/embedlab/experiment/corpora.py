@@ -32,13 +32,10 @@ class Tokens:
     def __init__(self, sentences: Iterable[Sequence[str]]) -> None:
         self.sentences: list[list[str]] = []
         state, normal = hashlib.sha256(), dict[str, str]()
-        for number, words in enumerate(sentences, 1):
-            if (
-                isinstance(words, str)
-                or not isinstance(words, Iterable)
-                or not all(isinstance(word, str) and word for word in words)
-            ):
-                raise EmbedlabError(f"Sentence {number} of the corpus is not a list of words: {words!r:.60}.")
+        for number, given in enumerate(sentences, 1):
+            words = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [""]
+            if not all(isinstance(word, str) and word for word in words):
+                raise EmbedlabError(f"Sentence {number} of the corpus is not a list of words: {given!r:.60}.")
             if sentence := [
                 normal.get(w) or normal.setdefault(w, unicodedata.normalize("NFC", w)) for w in words
             ]:

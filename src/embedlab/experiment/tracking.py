@@ -174,7 +174,9 @@ class WandbTracker(Tracker):
                 }
                 if records:
                     columns: list[Any] = list(records[0])
-                    logged["leaderboard"] = wandb.Table(columns, [list(own.values()) for own in records])
+                    logged["leaderboard"] = wandb.Table(
+                        columns, [list(record.values()) for record in records]
+                    )
                 self._run.log(logged)
 
     def close(self, *, failed: bool) -> None:

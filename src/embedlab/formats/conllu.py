@@ -86,9 +86,9 @@ def read_parsed(source: Source, lines: Iterable[tuple[int, str]] | None = None) 
         yield ParsedSentence(words, heads, relations)
 
 
-def format_sentence(sentence: ParsedSentence, universal: Sequence[str], own: Sequence[str]) -> str:
+def format_sentence(sentence: ParsedSentence, universal: Sequence[str], specific: Sequence[str]) -> str:
     """With its universal and the language's own parts of speech, which may be empty."""
-    columns = zip(sentence.words, universal, own, sentence.heads, sentence.relations, strict=True)
+    columns = zip(sentence.words, universal, specific, sentence.heads, sentence.relations, strict=True)
     rows = (
         f"{index}\t{word}\t_\t{upos or '_'}\t{xpos or '_'}\t_\t{head + 1}\t{relation or 'dep'}\t_\t_\n"
         for index, (word, upos, xpos, head, relation) in enumerate(columns, 1)

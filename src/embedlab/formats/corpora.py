@@ -22,7 +22,7 @@ FORMATS = {
     "conllu": "CoNLL-U",
 }
 _PLAIN = ("text", "prose", "wrapped", "numbered")  # which may be hard to tell apart
-_FILES_TO_JUDGE = 40
+_SAMPLED_FILES = 40
 _MARKUP = (".csv", ".htm", ".html", ".xml", ".json", ".rtf")
 
 
@@ -47,8 +47,8 @@ class Reading:
         data = [source for source in sources if not source.is_about_the_data]
         if data and len(data) < len(sources) and reading._layout(data[0], data[0].start()) != "text":
             sources = data
-        judged = sources[:: -(-len(sources) // _FILES_TO_JUDGE)]
-        starts = {source: start for source in judged if (start := source.start()).strip()}
+        sampled = sources[:: -(-len(sources) // _SAMPLED_FILES)]
+        starts = {source: start for source in sampled if (start := source.start()).strip()}
         if format == "auto":
             votes = Counter(reading._layout(source, start) for source, start in starts.items())
             format = max(votes, key=votes.__getitem__, default="text")
@@ -102,21 +102,21 @@ class Reading:
 
     def _check(self, source: Source) -> None:
         """A short table or tagged file may not show what it is. Its reader refuses one that does not fit."""
-        if not (start := source.start()).strip() or (own := self._layout(source, start)) == self.format:
+        if not (start := source.start()).strip() or (layout := self._layout(source, start)) == self.format:
             return
-        if own in _PLAIN and self.format in _PLAIN:
+        if layout in _PLAIN and self.format in _PLAIN:
             return
         first = next(other for other in self.sources if self._is_like_the_rest(other))
-        if own in _PLAIN and self.format in ("csv", "tagged") and source.name.suffix == first.name.suffix:
+        if layout in _PLAIN and self.format in ("csv", "tagged") and source.name.suffix == first.name.suffix:
             return
         names = {**FORMATS, **dict.fromkeys(_PLAIN, "plain text")}
         raise EmbedlabError(
-            f"{first} is {names[self.format]} but {source} is {names[own]}: give a glob of one kind."
+            f"{first} is {names[self.format]} but {source} is {names[layout]}: give a glob of one kind."
         )
 
     def _is_like_the_rest(self, source: Source) -> bool:
-        own = self._layout(source, start) if (start := source.start()).strip() else None
-        return own == self.format or (own in _PLAIN and self.format in _PLAIN)
+        layout = self._layout(source, start) if (start := source.start()).strip() else None
+        return layout == self.format or (layout in _PLAIN and self.format in _PLAIN)
 
     def _layout(self, source: Source, start: str) -> str:
         """The format, with `text` for tokenised text and prose alike."""

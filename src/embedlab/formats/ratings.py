@@ -55,7 +55,7 @@ def _is_mean(rows: Sequence[Sequence[str]], column: int, columns: Sequence[int])
     def fits(raters: Sequence[int]) -> bool:
         found = []
         for cells in rows:
-            given = [value for own in raters if (value := number(cells[own])) is not None]
+            given = [value for rater in raters if (value := number(cells[rater])) is not None]
             if given and (mean := number(cells[column])) is not None:
                 digits = max(len(re.sub(r"^[^.,]*.?", "", cells[column])), 1)
                 found.append((abs(fmean(given) - mean) <= 0.51 * 10.0 ** -min(digits, 6), len(set(given))))

@@ -81,8 +81,8 @@ class Dialect(NamedTuple):
         line = line.strip(" \t")
         separator = "\t" if "\t" in line else " "
         if self.quoted and '"' in line:
-            return [cell for own in next(self._reader([line], separator)) if (cell := own.strip(" "))]
-        return [cell for own in line.split(separator) if (cell := own.strip(" "))]
+            return [cell for raw in next(self._reader([line], separator)) if (cell := raw.strip(" "))]
+        return [cell for raw in line.split(separator) if (cell := raw.strip(" "))]
 
     def _reader(self, lines: Iterable[str], separator: str) -> Iterator[list[str]]:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD + 2))
@@ -184,7 +184,8 @@ def best_dialect(lines: Sequence[tuple[int, str]], least: int) -> tuple[Dialect,
         for dialect in (Dialect(separator, quoted) for quoted in {False, '"' in whole})
     }
     best = max(
-        found, key=lambda own: (found[own][0], own.quoted and not any(map(own._has_stray_quote, texts)))
+        found,
+        key=lambda option: (found[option][0], option.quoted and not any(map(option._has_stray_quote, texts))),
     )
     return (best, found[best][1]) if found[best][0] else (Dialect(BLANKS, False), 0)
 
@@ -201,13 +202,13 @@ def _is_quoted(lines: Lines, dialect: Dialect, width: int) -> bool:
         if '"' not in row.text:
             continue
         with_quotes += 1
-        own = row.text.split("\n", 50)[:50]
+        inner = row.text.split("\n", 50)[:50]
         if len(row.text) > dialect.longest:  # a cell past the limit, unless what it swallowed are rows
-            return not any(len(plain.cells(line)) == width for line in own[1:])
-        if own[1:] and _joins_rows(row, dialect, width):
-            lead -= sum(len(plain.cells(line)) == width for line in own)
+            return not any(len(plain.cells(line)) == width for line in inner[1:])
+        if inner[1:] and _joins_rows(row, dialect, width):
+            lead -= sum(len(plain.cells(line)) == width for line in inner)
         else:
-            lead += (len(row.cells) == width) - all(len(plain.cells(line)) == width for line in own)
+            lead += (len(row.cells) == width) - all(len(plain.cells(line)) == width for line in inner)
         stray = stray or dialect._has_stray_quote(row.text)
         needed = needed or any(
             re.search(r'[",\s]', cell) for cell in dialect._quoted_cell().findall(row.text)

@@ -160,7 +160,7 @@ def _whole(start: str) -> list[str]:
 
 def _table(start: str, field: str, *, insist: bool = False) -> _Table | None:
     """By the separator under which a header names the field, or else the one that gives even rows."""
-    lines = [own for own in enumerate(_whole(start), 1) if not re.fullmatch("sep=.", own[1])][:500]
+    lines = [line for line in enumerate(_whole(start), 1) if not re.fullmatch("sep=.", line[1])][:500]
     found = []
     for dialect in (
         Dialect(mark, quoted, MAX_RECORD) for mark in "\t,;|" for quoted in {False, '"' in start}
@@ -180,7 +180,7 @@ def _table(start: str, field: str, *, insist: bool = False) -> _Table | None:
             ):
                 rank = header is not None, width > 1, share, dialect.quoted
                 found.append((rank, _Table(dialect, width, rows)))
-    return max(found, key=lambda own: own[0])[1] if found else None
+    return max(found, key=lambda option: option[0])[1] if found else None
 
 
 def _header(rows: Iterable[Row], field: str) -> int | None:

@@ -60,7 +60,9 @@ def heat_map(standings: Standings) -> Shaded | None:
 def by_label(standings: Standings) -> list[Shaded]:
     def parts(details: Mapping[str, Any]) -> Parts:
         labels = sorted(details.get("labels", {}).items(), key=lambda item: -item[1]["gold"])
-        return {label or "(span)": (own["f1"], own["gold"]) for label, own in labels if own["gold"]}
+        return {
+            label or "(span)": (counts["f1"], counts["gold"]) for label, counts in labels if counts["gold"]
+        }
 
     return [matrix for matrix in _matrices(standings, parts) if matrix.strips[1:]]
 
@@ -81,8 +83,8 @@ def by_section(standings: Standings) -> list[Shaded]:
     def parts(details: Mapping[str, Any]) -> Parts:
         halves = {f"all {name}": details[name] for name in ("semantic", "syntactic") if name in details}
         return {
-            name: (own["score"], own["covered"])
-            for name, own in (halves | details.get("sections", {})).items()
+            name: (section["score"], section["covered"])
+            for name, section in (halves | details.get("sections", {})).items()
         }
 
     return list(_matrices(standings, parts))
@@ -92,12 +94,14 @@ def _matrices(standings: Standings, parts: Callable[[Mapping[str, Any]], Parts])
     for column in standings.contested:
         rows = standings.grid.scored(column)
         found = [_mean_parts(row, column, parts) for row in rows]
-        names, strips = list(dict.fromkeys(name for own in found for name in own)), []
+        names, strips = list(dict.fromkeys(name for named in found for name in named)), []
         for name in names[:_MOST_LABELS]:
-            counts = sorted({own[name][1] for own in found if name in own})
+            counts = sorted({named[name][1] for named in found if name in named})
             count = "–".join(f"{end:,}" for end in dict.fromkeys([counts[0], counts[-1]]))
-            scores = {row: own.get(name, (None,))[0] for row, own in zip(rows, found, strict=True)}
-            ranked = {row: own for row in standings.rankings[column].rows if (own := scores[row]) is not None}
+            scores = {row: named.get(name, (None,))[0] for row, named in zip(rows, found, strict=True)}
+            ranked = {
+                row: value for row in standings.rankings[column].rows if (value := scores[row]) is not None
+            }
             strips.append(Strip(name, count, _shaded(scores, ranked)))
         if strips:
             yield Shaded(column.title, [row.name for row in rows], strips, len(names) - len(strips))
@@ -106,7 +110,7 @@ def _matrices(standings: Standings, parts: Callable[[Mapping[str, Any]], Parts])
 def _mean_parts(row: Row, column: Column, parts: Callable[[Mapping[str, Any]], Parts]) -> Parts:
     each, means = [parts(run.result.details) for run in row.cells[column].runs], {}
     for name, (_, count) in each[0].items():
-        scores = [score for own in each if (score := own.get(name, (None,))[0]) is not None]
+        scores = [score for named in each if (score := named.get(name, (None,))[0]) is not None]
         means[name] = fmean(scores) if scores else None, count
     return means
 

@@ -16,11 +16,11 @@ def warnings(standings: Standings) -> list[str]:
     grid = standings.grid
     notes = list(_unequal_conditions(grid))
     if any(
-        ranking.above(floor, row)
+        ranking.above(baseline, row)
         for ranking in standings.rankings.values()
-        for floor in ranking.rows
+        for baseline in ranking.rows
         for row in ranking.rows
-        if floor.is_random and not row.is_random
+        if baseline.is_random and not row.is_random
     ):
         notes.append("Some score below random vectors: a small corpus needs more epochs, or more text.")
     if any(ranking.untested or ranking.lacks_evidence for ranking in standings.rankings.values()):
@@ -53,7 +53,7 @@ def of_the_data(results: Sequence[Result]) -> list[str]:
 
 
 def of_the_seeds(grid: Grid) -> list[str]:
-    """Whose luck the intervals and tests allow for."""
+    """Whose variance the intervals and tests allow for."""
     cells = [
         cell
         for row in grid.rows
@@ -62,7 +62,7 @@ def of_the_seeds(grid: Grid) -> list[str]:
     ]
     if not (repeated := [cell for cell in cells if len(cell.runs) > 1]):
         advice = (
-            "Each score is from one run, so the luck of training is not counted: seed=1,2,3 would count it."
+            "Each score is from one run, so the variance of training is not counted: seed=1,2,3 counts it."
         )
         return [advice] * bool(cells)
     counts = sorted({len(cell.runs) for cell in repeated})
@@ -70,7 +70,7 @@ def of_the_seeds(grid: Grid) -> list[str]:
     if not any(cell.retrained for cell in repeated):
         return [
             f"A tagging score is a mean of {runs} taggers with other seeds, whose spread the intervals and "
-            "tests count. Each embedding was trained once, so the luck of that is not counted."
+            "tests count. Each embedding was trained once, so the variance of that is not counted."
         ]
     note = f"A score is a mean of {runs} runs with other seeds. Intervals and tests count their spread."
     fixed = [row.name for row in grid.rows if row.is_seedless]
@@ -78,7 +78,9 @@ def of_the_seeds(grid: Grid) -> list[str]:
 
 
 def _unequal_conditions(grid: Grid) -> Iterator[str]:
-    made_of = [leaf for row in grid.rows if not row.is_random for own in row.vectors for leaf in leaves(own)]
+    made_of = [
+        leaf for row in grid.rows if not row.is_random for vectors in row.vectors for leaf in leaves(vectors)
+    ]
     models = [leaf for leaf in made_of if leaf.get("corpus")]
     values = {
         "corpus": {f"{leaf['corpus']['size']:,} tokens" for leaf in models},
@@ -94,9 +96,9 @@ def _unequal_conditions(grid: Grid) -> Iterator[str]:
             f"#{run.result.inputs['corpus'][:6]}" for run in runs
         }  # of one size, yet not one text
     unequal = [
-        f"{key} ({', '.join(sorted(own, key=lambda v: (len(v), v)))})"
-        for key, own in values.items()
-        if len(own) > 1
+        f"{key} ({', '.join(sorted(seen, key=lambda v: (len(v), v)))})"
+        for key, seen in values.items()
+        if len(seen) > 1
     ]
     if unequal:
         yield f"The embeddings were not trained under equal conditions: they differ in {listed(unequal)}."

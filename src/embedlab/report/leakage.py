@@ -28,14 +28,14 @@ def notes(results: Sequence[Result]) -> Iterator[str]:
     for result in results:
         if result.score is not None and "shared_sentences" in result.details:
             groups[result.task, result.dataset, result.inputs.get("data")].append(result)
-    for (task, dataset, _), own in groups.items():
-        shared, units = own[0].details["shared_sentences"], "spans" if own[0].metric == "f1" else "tokens"
-        if any(map(affects_score, own)):
+    for (task, dataset, _), group in groups.items():
+        shared, units = group[0].details["shared_sentences"], "spans" if group[0].metric == "f1" else "tokens"
+        if any(map(affects_score, group)):
             where = [name for name in ("train", "dev") if shared[f"test_in_{name}"]]
             yield (
                 f"{task} ({dataset}): {_are(shared['test_in_either'], 'test')} also in {' or '.join(where)}, "
                 f"with {wording.share(shared['test_share'])} of the test {units}, so scores may be too "
-                f"high. {_without(own)}"
+                f"high. {_without(group)}"
             )
         if shared["dev_share"] >= _OF_DEV:
             yield (

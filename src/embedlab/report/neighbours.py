@@ -31,7 +31,7 @@ def neighbours(grid: Grid, words: Sequence[str] = ()) -> Neighbours:
         for word in words:
             row = embedding.rows([word], fold=word not in embedding)[0]
             nearest = frequent.nearest(embedding.vectors[row], _NEIGHBOURS + 1) if row >= 0 else []
-            found[word][name] = [own for own, _ in nearest if own != embedding.words[row]][:_NEIGHBOURS]
+            found[word][name] = [near for near, _ in nearest if near != embedding.words[row]][:_NEIGHBOURS]
     return Neighbours(found, [name for name in opened if name not in embeddings])
 
 

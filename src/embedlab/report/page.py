@@ -44,8 +44,8 @@ def page(sweep: Sweep, standings: Standings, words: Sequence[str] = ()) -> str:
 
 def figures(standings: Standings) -> dict[str, str]:
     """Each kind of plot that there is, as a page of its own."""
-    own = _plots(standings)
-    return {name: _render("figure.html", figure=name, **own) for name, content in own.items() if content}
+    drawn = _plots(standings)
+    return {name: _render("figure.html", figure=name, **drawn) for name, content in drawn.items() if content}
 
 
 def _plots(standings: Standings) -> dict[str, Any]:
@@ -61,10 +61,10 @@ def _plots(standings: Standings) -> dict[str, Any]:
 def _recipes(grid: Grid) -> dict[str, str]:
     """Each seed has its own search."""
     return {
-        row.name + f" at seed={run.result.seed}" * bool(row.vectors[1:]): shlex.join(found_settings(own))
+        row.name + f" at seed={run.result.seed}" * bool(row.vectors[1:]): shlex.join(found_settings(found))
         for row in grid.rows
         for run in row.runs
-        if "search" in (own := run.result.provenance)
+        if "search" in (found := run.result.provenance)
     }
 
 
@@ -77,18 +77,16 @@ def _about(grid: Grid) -> str:
 
 
 def _corpora(grid: Grid) -> list[tuple[str, int]]:
-    corpora = (own.get("corpus") for row in grid.rows for own in row.vectors)
+    corpora = (vectors.get("corpus") for row in grid.rows for vectors in row.vectors)
     return list(dict.fromkeys((corpus["name"], corpus["size"]) for corpus in corpora if corpus))
 
 
 def _credits(grid: Grid) -> dict[str, str]:
-    credits = {
-        f"The corpus, {name}": CORPUS_CREDITS.get(name, "the user's own") for name, _ in _corpora(grid)
-    }
+    credits = {f"The corpus, {name}": CORPUS_CREDITS.get(name, "the user's") for name, _ in _corpora(grid)}
     for row in grid.rows:
         for column, cell in row.cells.items():
             for run in cell.runs:
-                credits[column._replace(variant="").title] = run.result.credit or "the user's own"
+                credits[column._replace(variant="").title] = run.result.credit or "the user's"
     return credits
 
 

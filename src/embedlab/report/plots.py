@@ -64,8 +64,8 @@ def intervals(column: Column, ranking: Ranking) -> Intervals:
         low, high = summary.interval or (summary.score, summary.score)
         spans[row] = low, summary.score, high
     trained = [value for row, span in spans.items() if not row.is_random for value in span]
-    floor = 1.5 * min(trained) - 0.5 * max(trained) if len(trained) > 3 else -math.inf
-    shown = {row: span for row, span in spans.items() if not row.is_random or span[2] >= floor}
+    lowest = 1.5 * min(trained) - 0.5 * max(trained) if len(trained) > 3 else -math.inf
+    shown = {row: span for row, span in spans.items() if not row.is_random or span[2] >= lowest}
     axis, bars = Axis.over(value for span in shown.values() for value in span), []
     for row, (low, score, high) in spans.items():
         p = ranking.behind(row).adjusted
@@ -115,14 +115,16 @@ def quality_by_time(standings: Standings) -> Scatter | None:
     logs = {row: math.log10(row.seconds or 1) for row in ranks}
     span, y = Axis.over([min(logs.values()) - 0.1, max(logs.values()) + 0.1]), Axis.over(ranks.values())
     seconds = (0.1, 0.3, 1, 3, 10, 30, 120, 300, 600, 1800, 3600, 10_800, 36_000, 108_000, 360_000)
-    inside = [own for own in seconds if span.start <= math.log10(own) <= span.stop]
+    inside = [time for time in seconds if span.start <= math.log10(time) <= span.stop]
     inside = (
         inside[:: -(-len(inside) // 3)]
         if inside[1:]
         else [10 ** min(logs.values()), 10 ** max(logs.values())]
     )
     x = Axis(
-        span.start, span.stop, {math.log10(own): wording.duration(own).replace(".0 ", " ") for own in inside}
+        span.start,
+        span.stop,
+        {math.log10(time): wording.duration(time).replace(".0 ", " ") for time in inside},
     )
 
     def unbeaten(row: Row) -> bool:
@@ -138,7 +140,9 @@ def _free_sides(places: Sequence[tuple[float, float]]) -> Iterator[tuple[int, in
     taken = list(places)
     for x, y in places:
         spots = {(dx, dy): (x + 4 * dx, y + 4 * dy) for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1))}
-        room = {side: round(min(math.dist(spot, own) for own in taken), 1) for side, spot in spots.items()}
+        room = {
+            side: round(min(math.dist(spot, other) for other in taken), 1) for side, spot in spots.items()
+        }
         yield (side := max(room, key=room.__getitem__))
         taken.append(spots[side])
 
@@ -146,7 +150,7 @@ def _free_sides(places: Sequence[tuple[float, float]]) -> Iterator[tuple[int, in
 class Line(NamedTuple):
     name: str
     points: str  # as SVG lists them
-    style: str  # main, floor or other
+    style: str  # main, random or other
 
 
 class Curves(NamedTuple):
@@ -173,7 +177,7 @@ def tagger_curves(standings: Standings) -> list[Curves]:
         lines = []
         for row in ranking.rows[::-1]:
             curves = [run.curves["tagger"] for run in row.cells[column].runs if "tagger" in run.curves]
-            style = "main" if row is ranking.rows[0] else "floor" if row.is_random else "other"
+            style = "main" if row is ranking.rows[0] else "random" if row.is_random else "other"
             lines.append((row.name, _losses(curves), style))
         plots.append(_plot(column.title, lines))
     return list(filter(None, plots))

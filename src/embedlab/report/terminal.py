@@ -23,8 +23,8 @@ _MARKS = "+: a combination above every embedding inside it. ++: significantly so
 
 
 def one_line(result: Result) -> str:
-    own = result.details.get("tagger", {}).get("seed", result.seed)
-    seeds = f"seed {result.seed}" + f", tagger's seed {own}" * (own != result.seed)
+    tagger_seed = result.details.get("tagger", {}).get("seed", result.seed)
+    seeds = f"seed {result.seed}" + f", tagger's seed {tagger_seed}" * (tagger_seed != result.seed)
     line = f"{name_of(result)} on {result.task} ({result.dataset}), {seeds}: "
     if result.score is None:
         return visible(line + f"no score, since {result.details['reason']}")
@@ -50,12 +50,14 @@ def print_standings(standings: Standings) -> None:
         columns = [column for column in titles if titles[column] == title]
         parts = -(-len(columns) // _COLUMNS_A_TABLE)
         for part in range(parts):
-            own = table(
+            family = table(
                 standings, title, columns[part * len(columns) // parts : (part + 1) * len(columns) // parts]
             )
             console.print()
-            console.print(_drawn(own))
-            notes += own.notes + [_MARKS] * any(entry.gain for line in own.lines for entry in line.entries)
+            console.print(_drawn(family))
+            notes += family.notes + [_MARKS] * any(
+                entry.gain for line in family.lines for entry in line.entries
+            )
     console.print()
     for note in dict.fromkeys(notes + caveats.of_the_seeds(standings.grid) + caveats.warnings(standings)):
         print(_wrapped(note, ""))
@@ -69,14 +71,14 @@ def _wrapped(text: str, indent: str) -> str:
     return textwrap.fill(visible(text), 80, subsequent_indent=indent, break_on_hyphens=False)
 
 
-def _drawn(own: Table) -> RichTable:
+def _drawn(family: Table) -> RichTable:
     drawn = RichTable(box=box.SIMPLE, show_edge=False, show_footer=True, padding=0, pad_edge=False)
-    spreads = any(entry.spread for line in own.lines for entry in line.entries)
-    drawn.add_column(Text(f"{own.title}\n\n"), "coverage" + "\nsd" * spreads, overflow="fold")
-    for place, column in enumerate(own.columns):
+    spreads = any(entry.spread for line in family.lines for entry in line.entries)
+    drawn.add_column(Text(f"{family.title}\n\n"), "coverage" + "\nsd" * spreads, overflow="fold")
+    for place, column in enumerate(family.columns):
         header = filter(None, (column.task, column.dataset, column.variant, column.metric))
-        footer = own.span(place, "coverage") + f"\n{own.span(place, 'spread')}" * spreads
-        width = max(len(_cell(line.entries[place])) for line in own.lines)
+        footer = family.span(place, "coverage") + f"\n{family.span(place, 'spread')}" * spreads
+        width = max(len(_cell(line.entries[place])) for line in family.lines)
         options: dict[str, Any] = {
             "justify": "right",
             "overflow": "fold",
@@ -84,7 +86,7 @@ def _drawn(own: Table) -> RichTable:
             "max_width": 22,
         }
         drawn.add_column(Text("\n".join(map(visible, header))), footer, **options)
-    for line in own.lines:
+    for line in family.lines:
         drawn.add_row(Text(visible(line.name)), *map(_cell, line.entries))
     return drawn
 

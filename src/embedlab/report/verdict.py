@@ -52,13 +52,15 @@ def all_rounder(standings: Standings) -> Finding | None:
     if not rows:
         return Finding(topic, "", f"No embedding has a {lack} on every task, so there is no all-rounder.")
     best, rankings = rows[0], {column: standings.rankings[column] for column in columns}
-    lost = {column: own.behind(best).points for column, own in rankings.items() if best in own.beaten}
-    held = sum(best in (own.rows[0], *own.ahead, *own.level) for own in rankings.values())
+    lost = {
+        column: ranking.behind(best).points for column, ranking in rankings.items() if best in ranking.beaten
+    }
+    held = sum(best in (ranking.rows[0], *ranking.ahead, *ranking.level) for ranking in rankings.values())
     absent = [row.name for row in entrants if row not in ranks]
     among = f" among the {len(rows)} with every {lack}" * bool(absent)
     text = (
         f"is the best all-rounder{among}, with a mean rank of {ranks[best]:.1f}. It is first, or "
-        f"cannot be told from the first, on {held} of {len(columns)} tasks"
+        f"not significantly different from the first, on {held} of {len(columns)} tasks"
     )
     text += (
         f", and trails on {listed(f'{c.title} by {wording.gap(g)}' for c, g in lost.items())}."
@@ -71,10 +73,10 @@ def all_rounder(standings: Standings) -> Finding | None:
     if smaller := next((row for row in rows if _dim(row) < _dim(best)), None):
         about = f"{ranks[smaller]:.1f}, with {_dim(smaller)} dimensions"
         text += f" Of the smaller ones, {smaller.name} does best ({about})."
-    floors = [(own, row) for own in rankings.values() for row in own.rows if row.is_random]
+    baselines = [(ranking, row) for ranking in rankings.values() for row in ranking.rows if row.is_random]
     if any(row.is_random and ranks[row] <= ranks[best] for row in ranks):
         text += " Random vectors rank as well, so none of these can be recommended."
-    elif floors and not any(ranking.above(best, floor) for ranking, floor in floors):
+    elif baselines and not any(ranking.above(best, baseline) for ranking, baseline in baselines):
         text += " On no task is it significantly above random vectors."
     if absent:
         text += f" Left out, for a missing {lack}: {listed(absent)}."
@@ -89,7 +91,8 @@ def _on_task(column: Column, ranking: Ranking) -> Finding:
         return Finding(column.title, "", f"No {ranked}embedding scores above random vectors ({score}).")
     if ranking.level:
         text = f"comes first ({score}), but {_names([*level, *(r for r in ranking.level if r.is_random)])}"
-        text += " cannot be told from it."
+        is_plural = ranking.level[1:] or ranking.level[0].is_random
+        text += f" {'are' if is_plural else 'is'} not significantly different from it."
     elif ranking.untested or ranking.ahead:
         text = f"comes first ({score})."
     else:
@@ -103,13 +106,11 @@ def _on_task(column: Column, ranking: Ranking) -> Finding:
         text += f" It leads {_names([row])} by {_by(ranking.behind(row))}."
     if ranking.untested:
         text += f" It could not be tested against {_names(ranking.untested)}."
-    own, most = best.cells[column].coverage or 0, max(row.cells[column].coverage or 0 for row in ranking.rows)
-    if own < most - 0.05:
-        text += (
-            f" It covers only {wording.share(own)} of the items, where another covers {wording.share(most)}."
-        )
-    elif own < 0.5:
-        text += f" It covers only {wording.share(own)} of the items."
+    coverage = best.cells[column].coverage or 0
+    most = max(row.cells[column].coverage or 0 for row in ranking.rows)
+    if coverage < max(most - 0.05, 0.5):
+        others = f", where another covers {wording.share(most)}" * (coverage < most - 0.05)
+        text += f" It covers only {wording.share(coverage)} of the items{others}."
     return Finding(column.title, best.name, text)
 
 

@@ -15,20 +15,22 @@ def write_report(
     sweep: Sweep, standings: Standings, folder: Path, words: Sequence[str] = (), setting: str = "to"
 ) -> Path:
     """The page, and beside it the tables in other formats. Returns the page's path."""
-    own = tables.tables(standings)
+    found = tables.tables(standings)
     findings = filter(None, [verdict.all_rounder(standings), *verdict.by_task(standings)])
     notes = caveats.of_the_seeds(standings.grid) + caveats.warnings(standings)
     texts = {
         PAGE: page(sweep, standings, words),
-        "tables.md": documents.markdown(own, [f"{finding.topic}: {finding}" for finding in findings], notes),
-        "tables.tex": documents.latex(own, notes),
+        "tables.md": documents.markdown(
+            found, [f"{finding.topic}: {finding}" for finding in findings], notes
+        ),
+        "tables.tex": documents.latex(found, notes),
         "tables.csv": documents.spreadsheet(tables.leaderboard(standings)),
         "comparisons.csv": documents.spreadsheet(tables.comparisons(standings)),
     }
-    rule.check(report_targets(folder, setting, tables=bool(own)))
+    rule.check(report_targets(folder, setting, tables=bool(found)))
     # An earlier sweep's tables go. Those of 0.1.0 are known only beside its page, so they go first.
-    rule.remove(folder / name for name in TABLES if not (own and record.mentions(folder / name)))
+    rule.remove(folder / name for name in TABLES if not (found and record.mentions(folder / name)))
     for name, text in texts.items():
-        if own or name == PAGE:  # a file's name in the text need not be UTF-8
+        if found or name == PAGE:  # a file's name in the text need not be UTF-8
             rule.write(rule.Target(folder / name, setting), text.encode(errors="replace"))
     return folder / PAGE

@@ -23,7 +23,7 @@ def comparable(scored: Sequence[Row], column: Column) -> tuple[list[Row], Pairs]
     """
     cells = {row: row.cells[column] for row in scored}
     shares = {row: scored_share(cell.replicates) for row, cell in cells.items()}
-    items = {row: own for row, cell in cells.items() if (own := _items(cell)) is not None}
+    items = {row: covered for row, cell in cells.items() if (covered := _items(cell)) is not None}
     rows = [
         row for row in scored if (_enough(items[row]) if row in items else shares[row] >= _OF_THE_BENCHMARK)
     ]

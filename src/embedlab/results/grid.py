@@ -44,13 +44,15 @@ class Cell:
     @classmethod
     def of(cls, runs: Sequence[Run]) -> "Cell":
         """A score that recurs counts once."""
-        own = {run.result.key: run for run in runs}.values()
+        distinct = {run.result.key: run for run in runs}.values()
         tries = {(run.result.key, run.result.seed) for run in runs if not run.failed}
-        return cls([run for run in own if not run.failed], sum(run.failed for run in own), len(tries))
+        return cls(
+            [run for run in distinct if not run.failed], sum(run.failed for run in distinct), len(tries)
+        )
 
     @cached_property
     def replicates(self) -> list[list[Run]]:
-        """The runs in independent groups: taggers on the same vectors share those vectors' luck."""
+        """The runs in independent groups: taggers on the same vectors share those vectors' variance."""
         by_vectors = defaultdict(list)
         for run in self.runs:
             by_vectors[run.result.provenance.get("digest") or run.result.key].append(run)
@@ -91,7 +93,7 @@ class Row:
     def vectors(self) -> list[dict[str, Any]]:
         """The provenance of each that was built."""
         metadata = (run.result.provenance for run in self.runs if "digest" in run.result.provenance)
-        return list({own["digest"]: own for own in metadata}.values())
+        return list({vectors["digest"]: vectors for vectors in metadata}.values())
 
     @property
     def is_seedless(self) -> bool:
@@ -141,8 +143,10 @@ class Grid:
 
     def sources(self, row: Row, column: Column) -> list[Row]:
         """The rows of the very vectors that a combination was made of, or none unless all have a score."""
-        owners = {own["digest"]: other for other in self.scored(column)[::-1] for own in other.vectors}
-        digests = [source.get("digest") for own in row.vectors for source in own.get("sources", [])]
+        owners = {
+            vectors["digest"]: other for other in self.scored(column)[::-1] for vectors in other.vectors
+        }
+        digests = [source.get("digest") for vectors in row.vectors for source in vectors.get("sources", [])]
         found = dict.fromkeys(owners.get(digest) for digest in digests)
         return [] if None in found else [other for other in found if other and other is not row]
 
@@ -188,13 +192,15 @@ def _names(
     """Each run's name, and the facets that part it from runs which the facets before would leave with it."""
     names = [(name(run.result), "") for run in runs]
     facets = [facets_of(run.result) for run in runs]
-    for key in sorted(dict.fromkeys(key for own in facets for key in own), key=lambda key: key in _HASHES):
+    for key in sorted(
+        dict.fromkeys(key for facet in facets for key in facet), key=lambda key: key in _HASHES
+    ):
         values = defaultdict(set)
-        for so_far, own in zip(names, facets, strict=True):
-            if key not in _HASHES or own[key]:
-                values[so_far].add(repr(own.get(key)))
-        for index, (so_far, own) in enumerate(zip(names, facets, strict=True)):
-            if len(values[so_far]) > 1 and own.get(key) not in (None, ""):
-                shown = f"{key}{own[key]}" if key in _HASHES else f"{key}={spelt(own[key])}"
+        for so_far, facet in zip(names, facets, strict=True):
+            if key not in _HASHES or facet[key]:
+                values[so_far].add(repr(facet.get(key)))
+        for index, (so_far, facet) in enumerate(zip(names, facets, strict=True)):
+            if len(values[so_far]) > 1 and facet.get(key) not in (None, ""):
+                shown = f"{key}{facet[key]}" if key in _HASHES else f"{key}={spelt(facet[key])}"
                 names[index] = so_far[0], f"{so_far[1]} {shown}".lstrip()
     return names

@@ -9,7 +9,7 @@ from embedlab.files import as_json
 from embedlab.guard import rule
 from embedlab.results.result import Result
 
-RESULT, FLOOR, SOURCE, TRAINED = "result.json", "floor.json", "source{}.json", "trained.json"
+RESULT, RANDOM_BASELINE, SOURCE, TRAINED = "result.json", "floor.json", "source{}.json", "trained.json"
 RUNS = re.compile(r"(result|floor|source\d+|trained)\.json")  # all in the format of result.json
 EVIDENCE = ".evidence.json.gz"  # the suffix of the file beside each of those
 FAILURE, SWEEP = "failure.json", "sweep.json"

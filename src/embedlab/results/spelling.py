@@ -21,6 +21,6 @@ def spelt(value: Any) -> str:
 def found_settings(provenance: Mapping[str, Any]) -> list[str]:
     """Those that give a search's vectors without the search, and score them as fairly."""
     search = provenance["search"]
-    own = {**search["recipe"], **({"vocabulary": "union"} if provenance["vocabulary"] == "union" else {})}
-    settings = (f"combination.{name}={spelt(value)}" for name, value in own.items())
+    recipe = {**search["recipe"], **({"vocabulary": "union"} if provenance["vocabulary"] == "union" else {})}
+    settings = (f"combination.{name}={spelt(value)}" for name, value in recipe.items())
     return ["combination=blend", *settings, *["hold_out=true"] * bool(search["word_tasks"])]

@@ -59,7 +59,7 @@ class Ranking:
 
     @property
     def level(self) -> list[Row]:
-        """Those that were tested against the best, and cannot be told from it."""
+        """Those that were tested against the best, and are not significantly different from it."""
         return [row for row in self.rows[1:] if row not in self.untested and not self.behind(row).significant]
 
     @property
@@ -107,7 +107,9 @@ class Standings:
             row: fmean(fmean(self.rankings[c].rank(row, rows) for c in task) for task in self.tasks)
             for row in rows
         }
-        order = sorted(rows, key=lambda row: (ranks[row], [own.get("dim", 0) for own in row.vectors[:1]]))
+        order = sorted(
+            rows, key=lambda row: (ranks[row], [vectors.get("dim", 0) for vectors in row.vectors[:1]])
+        )
         return {row: ranks[row] for row in order}
 
     def gain(self, row: Row, column: Column) -> Gain | None:
@@ -118,4 +120,6 @@ class Standings:
             return None
         over = {source: self.rankings[column].differences[row, source] for source in sources}
         closest = min(over, key=lambda source: over[source].points)
-        return Gain(closest, over[closest], all(self.rankings[column].above(row, own) for own in sources))
+        return Gain(
+            closest, over[closest], all(self.rankings[column].above(row, source) for source in sources)
+        )

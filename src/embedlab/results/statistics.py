@@ -116,7 +116,7 @@ class Sampler:
             p, interval = float(abs(gap.score) < 1e-9), None
         # If they differ on n independent items, even a clean sweep of those has the chance 2 / 2^n.
         outcomes = _outcomes(both)
-        values = np.stack([own.values() for own in outcomes])
+        values = np.stack([outcome.values() for outcome in outcomes])
         differing = outcomes[0].independent(chosen & (values != values[0]).any(axis=(0, 2)))
         return Difference(gap.score, interval, min(max(p, 2.0 ** (1 - differing)), 1.0), int(chosen.sum()))
 
@@ -150,9 +150,9 @@ def _outcomes(replicates: Replicates) -> list[Outcomes]:
 def _shared(replicates: Replicates) -> Mask | None:
     """None if some run has no outcomes, or too few items are left to resample."""
     outcomes = _outcomes(replicates)
-    if len(outcomes) < sum(map(len, replicates)) or len({len(own.covered) for own in outcomes}) > 1:
+    if len(outcomes) < sum(map(len, replicates)) or len({len(outcome.covered) for outcome in outcomes}) > 1:
         return None
-    chosen: Mask = np.logical_and.reduce([own.covered for own in outcomes])
+    chosen: Mask = np.logical_and.reduce([outcome.covered for outcome in outcomes])
     return chosen if chosen.sum() > 2 else None
 
 

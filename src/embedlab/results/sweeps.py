@@ -50,12 +50,12 @@ def read_sweep(*folders: Path, launch: str | None = None) -> Sweep:
         records = (path for path in folder.rglob(SWEEP) if _is_of(path, launch))
         launches = {path.parent: _record(path, "arguments") for path in records}
         for path in sorted((path for path in _files(folder) if _is_of(path, launch)), key=_in_job_order):
-            own = next((launches[parent] for parent in path.parents if parent in launches), None)
+            launched = next((launches[parent] for parent in path.parents if parent in launches), None)
             record = _record(path, "overrides")
-            if own and own["sweep"] != record["sweep"]:  # of an earlier sweep into the same folder
+            if launched and launched["sweep"] != record["sweep"]:  # of an earlier sweep into the same folder
                 continue
-            if own:
-                typed[own["sweep"]] = own["arguments"]
+            if launched:
+                typed[launched["sweep"]] = launched["arguments"]
             elif path.name in (RESULT, FAILURE):
                 jobs[record["sweep"]].append(record["overrides"])
             if path.name != FAILURE:
@@ -96,9 +96,9 @@ def _as_one_command(jobs: Sequence[Sequence[str]]) -> list[str]:
     values: dict[str, dict[str, None]] = defaultdict(dict)
     for key, _, value in (override.partition("=") for job in jobs for override in job):
         values[key][value] = None
-    several = any(len(own) > 1 for own in values.values())
-    return ["evaluate", *["-m"] * several, *(f"{key}={','.join(own)}" for key, own in values.items())]
+    several = any(len(swept) > 1 for swept in values.values())
+    return ["evaluate", *["-m"] * several, *(f"{key}={','.join(swept)}" for key, swept in values.items())]
 
 
 def _in_job_order(path: Path) -> list[str]:
-    return [piece.zfill(12) for piece in re.split(r"(\d+)", str(path))]
+    return [part.zfill(12) for part in re.split(r"(\d+)", str(path))]

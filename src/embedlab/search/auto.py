@@ -163,7 +163,9 @@ class _Round:
         self.tried: dict[Candidate, Scores] = {}
 
     def untried(self, options: Iterable[Candidate]) -> Candidate | None:
-        return next((own for own in options if own not in self.tried and self.mixer.allows(own)), None)
+        return next(
+            (option for option in options if option not in self.tried and self.mixer.allows(option)), None
+        )
 
     def run(self, candidates: Iterable[Candidate], deadline: float) -> None:
         """A trial starts only if the longest so far would still end in time."""
@@ -172,14 +174,14 @@ class _Round:
             began, rival = self.clock.spent, self.tried[self.best] if self.tried else None
             if rival and began + longest > deadline:
                 return
-            self.tried[candidate] = own = self.goal.scores(self.mixer.mix(candidate), rival)
-            if not rival or self.goal.worth(own) > self.goal.worth(rival) + _LEAST_GAIN:
+            self.tried[candidate] = scores = self.goal.scores(self.mixer.mix(candidate), rival)
+            if not rival or self.goal.worth(scores) > self.goal.worth(rival) + _LEAST_GAIN:
                 self.best = candidate
             longest = max(longest, self.clock.spent - began)
             self.clock.update(min(self.clock.spent / self.clock.budget, 1), "")
 
     def records(self) -> list[dict[str, Any]]:
-        return [{**candidate._asdict(), "dev_scores": own} for candidate, own in self.tried.items()]
+        return [{**candidate._asdict(), "dev_scores": scores} for candidate, scores in self.tried.items()]
 
 
 def _finalists(first: _Round, final: _Round) -> Iterator[Candidate]:

@@ -57,12 +57,12 @@ class Mixer:
 
     def sources(self) -> Iterator[Embedding]:
         """On the words that a combination has, so that all are scored on the same items."""
-        return (Embedding(self.words, Concat().prepared(*own, Preparation())) for own in self._rows)
+        return (Embedding(self.words, Concat().prepared(*pair, Preparation())) for pair in self._rows)
 
     def allows(self, candidate: Candidate) -> bool:
         used = [(w, g) for w, weight, g in zip(self.widths, *candidate[:2], strict=True) if weight]
         wide = sum(width - candidate.drop_top for width, _ in used) >= self.dim
-        return wide and all(say for _, say in used) and candidate.drop_top < min(self.widths)
+        return wide and all(geometry for _, geometry in used) and candidate.drop_top < min(self.widths)
 
     def mix(self, candidate: Candidate) -> Embedding:
         how, weights = (candidate.drop_top, candidate.unit_length), np.repeat(candidate.weights, self.widths)
@@ -73,32 +73,32 @@ class Mixer:
 
     def _join(self, drop_top: int, unit_length: bool) -> Matrix:
         return np.hstack(
-            [Blend(self.dim).prepared(*own, Preparation(True, drop_top, unit_length)) for own in self._rows]
+            [Blend(self.dim).prepared(*pair, Preparation(True, drop_top, unit_length)) for pair in self._rows]
         )
 
 
 def starts(goal: Goal, mixer: Mixer) -> Iterator[Candidate]:
-    """A source that is first on some task keeps its directions. One that is first on word tasks is heard."""
+    """A source that is first on some task keeps its directions, and one on word tasks its cosines."""
     count, tasks = len(mixer.widths), list(goal.evaluators.values())
 
     def leads(evaluators: Sequence[DevEvaluator]) -> list[list[float]]:
         return [
-            [goal.lead(task.name, goal.of_sources[task.name][own]) for task in evaluators]
-            for own in range(count)
+            [goal.lead(task.name, goal.of_sources[task.name][source]) for task in evaluators]
+            for source in range(count)
         ]
 
     def rungs(values: Sequence[float]) -> tuple[float, ...]:
         wanted = (0.25 + 0.75 * math.exp(value - max(values)) for value in values)
-        return tuple(min(_LADDER, key=lambda rung: abs(rung - own)) for own in wanted)
+        return tuple(min(_LADDER, key=lambda rung: abs(rung - weight)) for weight in wanted)
 
     everywhere = leads(tasks)
-    heard = leads([evaluator for evaluator in tasks if not evaluator.trains] or tasks)
-    suggested = rungs(list(map(max, everywhere))), rungs([fmean(own) / 2 for own in heard])
+    on_words = leads([evaluator for evaluator in tasks if not evaluator.trains] or tasks)
+    suggested = rungs(list(map(max, everywhere))), rungs([fmean(row) / 2 for row in on_words])
     yield Candidate(*suggested)
     yield Candidate(*suggested, unit_length=False)
     yield Candidate((1,) * count, (1,) * count, power=1)
-    alone = tuple(float(own is max(everywhere, key=fmean)) for own in everywhere)
-    yield Candidate(alone, tuple(own or 0.3 for own in alone), unit_length=False, power=1)
+    alone = tuple(float(row is max(everywhere, key=fmean)) for row in everywhere)
+    yield Candidate(alone, tuple(weight or 0.3 for weight in alone), unit_length=False, power=1)
 
 
 def changes(best: Candidate, chance: random.Random) -> Iterator[Candidate]:
@@ -108,10 +108,10 @@ def changes(best: Candidate, chance: random.Random) -> Iterator[Candidate]:
         at = ladder.index(value)
         return [ladder[at + step] for step in (-2, -1, 1, 2) if 0 <= at + step < len(ladder)]
 
-    steps = [{name: own} for name, ladder in _OTHERS.items() for own in near(ladder, getattr(best, name))]
+    steps = [{name: new} for name, ladder in _OTHERS.items() for new in near(ladder, getattr(best, name))]
     for name in "weights", "geometry":
         values = getattr(best, name)
         for at in (at for at in range(len(values)) if name == "weights" or best.weights[at]):
-            steps += [{name: (*values[:at], own, *values[at + 1 :])} for own in near(_LADDER, values[at])]
+            steps += [{name: (*values[:at], new, *values[at + 1 :])} for new in near(_LADDER, values[at])]
     chance.shuffle(steps)
     return (best._replace(**step) for step in steps)

@@ -51,7 +51,7 @@ class Goal:
 
     def scores(self, embedding: Embedding, rival: Scores | None) -> Scores:
         found: dict[str, float | None] = {}
-        hoped = {task: own and own + _HOPE * self.margins[task] for task, own in (rival or {}).items()}
+        hoped = {task: score and score + _HOPE * self.margins[task] for task, score in (rival or {}).items()}
         for task, evaluator in self.evaluators.items():
             if rival and self.worth(hoped | found) < self.worth(rival):
                 break

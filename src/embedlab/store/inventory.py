@@ -41,7 +41,7 @@ def is_store(store: Store) -> bool:
     return bool(folders) and not any(any(folder.iterdir()) for folder in folders)
 
 
-def contents(store: Store) -> list[Item]:
+def inventory(store: Store) -> list[Item]:
     """By kind, and then by age. Only manifests are read."""
     found: dict[tuple[str, str], list[Path]] = defaultdict(list)
     for kind in KINDS if is_store(store) else ():
@@ -62,14 +62,14 @@ def choose(items: Sequence[Item], names: Sequence[str]) -> list[Item]:
         by_key = [item for item in items if len(name) >= _SHORTEST_KEY and item.key.startswith(name)]
         if len(by_key) > 1:
             raise EmbedlabError(f"{len(by_key)} keys begin with {name}: give more of it.")
-        own = by_key or [item for item in items if name and name in (item.kind, item.name)]
-        if not own and name not in (*KINDS, "unfinished", "damaged"):
+        matches = by_key or [item for item in items if name and name in (item.kind, item.name)]
+        if not matches and name not in (*KINDS, "unfinished", "damaged"):
             known = {word for item in items for word in (item.kind, item.name) if word}
             advice = suggest(name, known) if 0 < len(known) <= 20 else "`embedlab store` lists what it has."
             raise EmbedlabError(
                 f"The store has no key, kind or name {name!r}, so nothing was removed: {advice}"
             )
-        chosen |= {f"{item.kind}/{item.key}": item for item in own}
+        chosen |= {f"{item.kind}/{item.key}": item for item in matches}
     return list(chosen.values())
 
 

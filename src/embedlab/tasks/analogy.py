@@ -71,7 +71,9 @@ class Analogy(WordBenchmark):
         }
         if score is None:
             details["reason"] = f"each of the {len(sections):,} questions has a word that the embedding lacks"
-            details["reason"] += side_by_side(embedding, [w for own in self.questions for w in own[:4]])
+            details["reason"] += side_by_side(
+                embedding, [w for question in self.questions for w in question[:4]]
+            )
         return Score("accuracy", score, interval, coverage, details, outcomes)
 
 

@@ -1,4 +1,4 @@
-"""The bootstrap, which shows the luck of the test items and not that of training. Its seed is fixed."""
+"""The bootstrap, which shows the variance of the test items, not that of training. Its seed is fixed."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -53,11 +53,11 @@ def resample(runs: Sequence[Outcomes], chosen: Mask) -> list[Estimate]:
         for _ in range(_RESAMPLES // _AT_A_TIME):
             draws = random.integers(units, size=(_AT_A_TIME, units)) + offsets
             times = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
-            for own, scorer in zip(values, scorers, strict=True):
-                own.append(scorer(times))
+            for drawn, scorer in zip(values, scorers, strict=True):
+                drawn.append(scorer(times))
     return [
-        Estimate(float(own[0][0]), np.concatenate(own[1:]), run.overcounted(chosen))
-        for own, run in zip(values, runs, strict=True)
+        Estimate(float(drawn[0][0]), np.concatenate(drawn[1:]), run.overcounted(chosen))
+        for drawn, run in zip(values, runs, strict=True)
     ]
 
 

@@ -34,7 +34,7 @@ class Outcomes(ABC):
         return int(chosen.sum())
 
     def independent(self, chosen: Mask) -> int:
-        """How many of the items have their own luck."""
+        """How many of the items vary independently."""
         return int(chosen.sum())
 
     def overcounted(self, chosen: Mask) -> Floats:
@@ -161,7 +161,7 @@ class Questions(Outcomes):
         return accuracy
 
     def overcounted(self, chosen: Mask) -> Floats:
-        """A product of two draws has variance 3, where a question's own luck should count once."""
+        """A product of two draws has variance 3, where a question's variance should count once."""
         right = self.right[chosen]
         crossings = np.unique(np.sort(self.pairs[chosen], axis=1) @ [1 << 26, 1], return_inverse=True)[1]
         return np.asarray(100 * np.bincount(crossings, right - right.mean()) / len(right), float)

@@ -53,12 +53,12 @@ def tag_column(
     }
     if not others:
         raise EmbedlabError(f"{source} has words but no column of tags.")
-    own, general = (
+    specific, general = (
         [index for index in others if heading.fullmatch(named.get(index, ""))]
         for heading in (TAGS[task], ANY_TAG)
     )
     filled = {index: cells for index, cells in others.items() if not set(cells) <= PLACEHOLDERS} or others
-    fitting = own or (
+    fitting = specific or (
         _of_words(source, filled, columns[word], word, general, first_rows)
         if task == "pos"
         else _of_spans(source, filled, task)
@@ -103,7 +103,7 @@ def _of_words(
 def _of_spans(source: object, columns: Mapping[int, Column], task: str) -> list[int]:
     schemes = {index: scheme for index, cells in columns.items() if (scheme := scheme_of(cells))}
     # Types alone, among placeholders, could as well be lemmas or notes.
-    sure = {i for i, own in schemes.items() if own.name != "bare" or "O" in columns[i]}
+    sure = {i for i, found in schemes.items() if found.name != "bare" or "O" in columns[i]}
     spans = {index for index in sure if not _are_numbers(columns[index])} or set(schemes)
     phrases = {index for index in spans if any(tag[2:] in _PHRASES for tag in set(columns[index]))}
     fitting = sorted((phrases if task == "chunk" else spans - phrases) or spans or [max(columns)])

@@ -141,9 +141,9 @@ def read_columns(source: Source, wanted: Wanted) -> Tagged:
 
     scheme, result = scheme_of(tags) if wanted.spans else None, []
     for (start, stop), document in zip(pairwise([*starts, len(lines)]), documents, strict=True):
-        own = tags[start:stop]
-        own = span_tags(source, own, lines[start:stop], scheme, header=True) if wanted.spans else own
-        result.append(TaggedSentence(words[start:stop], own, document))
+        part = tags[start:stop]
+        part = span_tags(source, part, lines[start:stop], scheme, header=True) if wanted.spans else part
+        result.append(TaggedSentence(words[start:stop], part, document))
     return Tagged(
         result,
         f"columns, with the words in column {word + 1} and the tags in column {tag + 1}",

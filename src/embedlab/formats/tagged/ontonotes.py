@@ -54,13 +54,13 @@ def read_conll2012(source: Source, wanted: Wanted) -> Tagged:
             rows = []
         document += line.startswith("#end document")
 
-    def is_annotated(document: int, own: list[TaggedSentence]) -> bool:
+    def is_annotated(document: int, group: list[TaggedSentence]) -> bool:
         """A document that lacks the task's layer has a column of placeholders, as if nothing were in it."""
-        tags = {tag for sentence in own for tag in sentence.tags}
+        tags = {tag for sentence in group for tag in sentence.tags}
         if wanted.task == "pos":
             return tags == {"VERB"} or not tags <= _NO_PARTS_OF_SPEECH
         return tags != {"O"} or (wanted.task == "ner" and document not in unnamed)
 
-    documents = [(key, list(own)) for key, own in groupby(sentences, lambda sentence: sentence.document)]
-    kept = [own for key, own in documents if is_annotated(key, own)]
+    documents = [(key, list(group)) for key, group in groupby(sentences, lambda sentence: sentence.document)]
+    kept = [group for key, group in documents if is_annotated(key, group)]
     return Tagged(list(chain(*kept)), "CoNLL-2012", left_out=len(documents) - len(kept))

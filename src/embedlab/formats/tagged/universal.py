@@ -33,13 +33,13 @@ def read_conllu(source: Source, wanted: Wanted) -> Tagged:
     if not (found or wanted.spans):  # one document among others may have no span
         raise EmbedlabError(f"{source} has no tags in {name}: if they are elsewhere, set task.tag_column.")
     scheme = scheme_of(tag or "O" for sentence in read for tag in sentence.tags) if wanted.spans else None
-    for index, ((words, tags, document, _), own) in enumerate(zip(read, lines, strict=True)):
+    for index, ((words, tags, document, _), numbers) in enumerate(zip(read, lines, strict=True)):
         if name == "Entity":
-            read[index] = flatten(source, words, tags, own)._replace(document=document)
+            read[index] = flatten(source, words, tags, numbers)._replace(document=document)
         elif wanted.spans:
-            tags[:] = span_tags(source, [tag or "O" for tag in tags], own, scheme)
+            tags[:] = span_tags(source, [tag or "O" for tag in tags], numbers, scheme)
         elif "" in tags:
-            raise FormatError(source, own[tags.index("")], f"{name} holds no tag")
+            raise FormatError(source, numbers[tags.index("")], f"{name} holds no tag")
     if not found:
         return Tagged(read, f"CoNLL-U with no tags in {name}")
     return Tagged(read, f"CoNLL-U, with the tags in {name}", (len(_NAMES), name))

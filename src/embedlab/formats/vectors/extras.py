@@ -38,8 +38,8 @@ class Extras(NamedTuple):
                 guesses.append(
                     f"line 1: {rows[0][0][:40]!r} and the numbers after it are taken for a header."
                 )
-        if not header and None not in (own := list(map(number, names))) and len(own) == dim:
-            values = np.vstack([np.array(own, float), values])
+        if not header and None not in (first_row := list(map(number, names))) and len(first_row) == dim:
+            values = np.vstack([np.array(first_row, float), values])
         for column in (0, -1) if dim > 1 else ():
             cells, others = values[:, column], np.delete(values, column, axis=1)
             named = header and bool(_COUNTS.fullmatch(names[column]))
@@ -49,7 +49,7 @@ class Extras(NamedTuple):
                     raise FormatError(
                         source,
                         1,
-                        f"the {place} values ({', '.join(f'{own:.0f}' for own in cells[:3])}) are whole "
+                        f"the {place} values ({', '.join(f'{cell:.0f}' for cell in cells[:3])}) are whole "
                         "numbers unlike the rest, such as counts: remove that column, or if it is a "
                         "dimension, give word2vec's text format with its first line of two sizes",
                     )

@@ -41,7 +41,7 @@ class Layout(NamedTuple):
         if dialect and dialect.beats_blanks(lines, dim):
             dim, cells = dialect.dim, [spreadsheet.cells_of(line, dialect.separator) for line in lines]
         elif dim:
-            dialect, cells = None, [[own.decode("latin-1") for own in line.split()] for line in lines]
+            dialect, cells = None, [[cell.decode("latin-1") for cell in line.split()] for line in lines]
         else:
             cause = "not a vector file, whose lines are a word and its numbers, and no other column"
             raise FormatError(source, 1, cause if lines else "the file is empty")

@@ -39,6 +39,7 @@ def vocabularies(words: Iterable[str], *, fine_tune: bool, case: bool, suffix: b
 def ids(words: Sequence[str], known: Vocabularies) -> list[list[int]]:
     """A row for padding and then one for each word, with a column for each feature."""
     places = [
-        ({value: place for place, value in enumerate(own, 1)}, _FEATURES[name]) for name, own in known.items()
+        ({value: place for place, value in enumerate(values, 1)}, _FEATURES[name])
+        for name, values in known.items()
     ]
     return [[0] * len(known), *([place.get(feature(word), 0) for place, feature in places] for word in words)]

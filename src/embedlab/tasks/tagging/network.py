@@ -54,15 +54,15 @@ class Network(nn.Module):
         return logits
 
     def _inputs(self, words: Tensor, table: Tensor, ids: Tensor) -> Tensor:
-        pieces = [embedding(words, table)]
+        parts = [embedding(words, table)]
         for column, name in enumerate(self.layout.vocabularies):
-            own = ids[words, column]
+            feature = ids[words, column]
             if name == TUNING:
-                change = embedding(own, self.learnt[name], sparse=True)
-                pieces[0] = pieces[0].addcmul(change, (own > 0)[..., None].float(), value=_TUNING_GAIN)
+                change = embedding(feature, self.learnt[name], sparse=True)
+                parts[0] = parts[0].addcmul(change, (feature > 0)[..., None].float(), value=_TUNING_GAIN)
             else:
-                pieces.append(embedding(own, self.learnt[name]))
-        return (torch.cat(pieces, dim=2) if pieces[1:] else pieces[0]).flatten(1)
+                parts.append(embedding(feature, self.learnt[name]))
+        return (torch.cat(parts, dim=2) if parts[1:] else parts[0]).flatten(1)
 
     def ids(self, lookup: Lookup) -> Tensor:
         return torch.tensor(features.ids(lookup.words, self.layout.vocabularies), dtype=torch.int64)

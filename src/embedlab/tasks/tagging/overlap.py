@@ -29,9 +29,9 @@ def shared_sentences(splits: Splits, outcomes: Outcomes | None) -> dict[str, Any
 
 
 def _among(sentences: Sequence[TaggedSentence], others: Sequence[TaggedSentence]) -> Mask:
-    own = [tuple(sentence.words) for sentence in sentences]
-    shared = set(own).intersection(tuple(sentence.words) for sentence in others)
-    return np.array([words in shared for words in own], bool)
+    texts = [tuple(sentence.words) for sentence in sentences]
+    shared = set(texts).intersection(tuple(sentence.words) for sentence in others)
+    return np.array([words in shared for words in texts], bool)
 
 
 def _lengths(sentences: Sequence[TaggedSentence]) -> Any:
