@@ -1,5 +1,6 @@
 # Each target sets up what it needs in .venv.
 #   TORCH   what pip installs for PyTorch, e.g. TORCH="torch==2.13.0", or a CPU build with its --index-url
+#   TIER    quick leaves out the slow tests, e.g. make test TIER=quick
 #   ARGS    settings for the study, e.g. make study ARGS="data=open"
 PYTHON ?= python3
 TORCH ?= torch
@@ -12,7 +13,7 @@ study: $(VENV)/.installed
 	$(BIN)/embedlab study $(ARGS)
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal $(if $(filter quick,$(TIER)),-m "not slow")
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -1,4 +1,5 @@
 import importlib.util
+import io
 import json
 import os
 import shlex
@@ -6,7 +7,8 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+import warnings
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 
 import hypothesis
@@ -163,18 +165,42 @@ def small(topics_file):
     return [f"corpus.path={topics_file}", "dim=8", "threads=1"]
 
 
+@contextmanager
+def in_folder(cwd):
+    """For commands that run in this process, which is left as it was."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(cwd)
+        patch.delenv("EMBEDLAB_DATA", raising=False)
+        patch.setattr(sys, "argv", ["embedlab"])
+        patch.setenv("HYDRA_FULL_ERROR", "1")
+        patch.setattr(sweep, "current", type(sweep.current)())
+        handler = signal.getsignal(signal.SIGTERM)
+        try:
+            yield patch
+        finally:
+            signal.signal(signal.SIGTERM, handler)
+            rule.in_use.clear()
+
+
 @pytest.fixture
-def elsewhere(tmp_path, monkeypatch):
-    """A folder outside the checkout, for commands that run in this process."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("EMBEDLAB_DATA", raising=False)
-    monkeypatch.setattr(sys, "argv", ["embedlab"])
-    monkeypatch.setenv("HYDRA_FULL_ERROR", "1")
-    monkeypatch.setattr(sweep, "current", type(sweep.current)())
-    handler = signal.getsignal(signal.SIGTERM)
-    yield tmp_path
-    signal.signal(signal.SIGTERM, handler)
-    rule.in_use.clear()
+def elsewhere(tmp_path):
+    with in_folder(tmp_path):
+        yield tmp_path
+
+
+def call(cwd, *arguments, status=0, **environment):
+    """As `run`, but without the seconds that a new process takes to import its libraries."""
+    out, err, code = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True), io.StringIO(), 0
+    with in_folder(cwd) as patch, redirect_stdout(out), redirect_stderr(err), warnings.catch_warnings():
+        for name, value in environment.items():
+            patch.setenv(name, value)
+        try:
+            main._run_or_explain(arguments[0], list(arguments[1:]))
+        except SystemExit as stop:
+            code = 1 if isinstance(stop.code, str) and err.write(stop.code + "\n") else stop.code
+    done = subprocess.CompletedProcess(arguments, code, out.buffer.getvalue().decode(), err.getvalue())
+    assert code == status, done.stdout + done.stderr
+    return done
 
 
 def embedlab(line):

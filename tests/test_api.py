@@ -6,7 +6,7 @@ import pytest
 from hydra.core.config_store import ConfigStore
 
 from embedlab import Embedding, EmbedlabError, Workbench
-from tests.conftest import TOPICS, run
+from tests.conftest import TOPICS, call
 
 RANDOM = Embedding([f"w{number}" for number in range(50)], np.random.default_rng(0).normal(size=(50, 6)))
 
@@ -21,7 +21,7 @@ def test_the_api_and_the_commands_share_their_work(bench, topics_file, tmp_path)
     assert {word for word, _ in cbow.nearest("SEA0", 9)} == set(TOPICS[0][1:])
     next(tmp_path.iterdir()).rename(tmp_path / "store")
     settings = [f"corpus.path={topics_file}", "dim=8", "store=store", "logger=none"]
-    done = run(tmp_path, "export", "embedding=cbow", "models.cbow.subsample=0", *settings, "export=a.bin")
+    done = call(tmp_path, "export", "embedding=cbow", "models.cbow.subsample=0", *settings, "export=a.bin")
     assert done.stderr.startswith("From the store: cbow")
     np.testing.assert_array_equal(bench.load(tmp_path / "a.bin").vectors, cbow.vectors)
 

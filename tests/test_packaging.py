@@ -1,11 +1,10 @@
-import re
 import subprocess
 import sys
 
 from tests.conftest import ROOT, results, run
 
 
-def test_a_wheel_runs_outside_the_checkout_and_takes_a_new_combination_as_the_docs_say(tmp_path):
+def test_a_wheel_runs_outside_the_checkout_and_takes_a_new_combination_as_the_released_docs_say(tmp_path):
     site = tmp_path / "site"
     pip = [
         sys.executable,
@@ -20,9 +19,8 @@ def test_a_wheel_runs_outside_the_checkout_and_takes_a_new_combination_as_the_do
     subprocess.run([*pip, "--target", site, ROOT], check=True)
     # Marks the installed copy, so that neither the checkout's code nor its YAML can pass for it.
     (site / "embedlab/conf/embedding/installed.yaml").write_text("name: installed\nsources: [random]\n")
-    page = (ROOT / "docs/architecture.md").read_text()
-    module, yaml = re.findall(r"```(?:python|yaml)\n(.*?)```", page, re.DOTALL)
-    (site / "embedlab/combine/largest.py").write_text(module)
+    (site / "embedlab/combine/largest.py").write_text((ROOT / "tests/stores/largest.py.txt").read_text())
+    yaml = "name: largest\n_target_: embedlab.combine.largest.Largest\ndim: ${dim}\n"
     (site / "embedlab/conf/combination/largest.yaml").write_text(yaml)
     sweep = ["-m", "embedding=installed", "combination=concat,largest", "task=simlex", "logger=none"]
     run(tmp_path, "evaluate", *sweep, PYTHONPATH=str(site))

@@ -1,4 +1,4 @@
-"""The commands, as real processes."""
+"""The commands: as real processes where the README has them, and otherwise in this one."""
 
 import csv
 import json
@@ -8,7 +8,7 @@ import pytest
 from gensim.models import KeyedVectors
 from wandb.proto.wandb_internal_pb2 import Record
 
-from tests.conftest import results, run
+from tests.conftest import call, results, run
 
 ROWS = ["random", "cbow", "skipgram", "glove", "cslm", "deps"] + [
     f"{name}-{combination}" for combination in ("concat", "pca", "autoencoder") for name in ("simple", "best")
@@ -115,12 +115,12 @@ def test_cslm_trains_as_typed(tmp_path):
 def test_a_study_has_twelve_rows_in_one_folder(tmp_path, small, topic_tags):
     own = [f"task.{split}={path}" for split, path in zip(("train", "dev", "test"), topic_tags, strict=True)]
     quick = ["models.cslm.hidden=8", "tagger.epochs=1", "combination.epochs=2", "logger=none"]
-    done = run(tmp_path, "study", *small, *quick, *own, "task=ner,ws353")
+    done = call(tmp_path, "study", *small, *quick, *own, "task=ner,ws353")
     assert len(list(tmp_path.glob("multirun/*/*"))) == 1 and len(results(tmp_path / "multirun")) == 24
     lines = done.stdout.splitlines()
     assert [line.split()[0] for line in lines if line.partition(" ")[0] in ROWS] == ROWS * 2
     assert max(map(len, lines[:-1])) <= 80
-    again = run(tmp_path, "report", "to=again", "words=sea1")
+    again = call(tmp_path, "report", "to=again", "words=sea1")
     assert again.stdout.splitlines()[:-1] == lines[:-1]
     assert (tmp_path / "again/tables.csv").read_text() == next(
         tmp_path.glob("multirun/*/*/tables.csv")
@@ -133,7 +133,7 @@ def test_a_study_has_twelve_rows_in_one_folder(tmp_path, small, topic_tags):
 
 def test_a_sweeps_rows_follow_what_was_built_and_not_what_was_typed(tmp_path, small):
     grid = ["embedding=cbow", "embedding.sources=[cbow],[glove]", "models.glove.epochs=1,2", "seed=1,2"]
-    done = run(tmp_path, "evaluate", "-m", *small, *grid, "export=${hydra:job.num}.vec", "logger=none")
+    done = call(tmp_path, "evaluate", "-m", *small, *grid, "export=${hydra:job.num}.vec", "logger=none")
     rows = [line.rsplit(maxsplit=1)[0] for line in done.stdout.splitlines() if line.endswith(("none", "*"))]
     assert rows == ["random", "cbow", "glove models.glove.epochs=1", "glove models.glove.epochs=2"]
     with next(tmp_path.rglob("tables.csv")).open() as file:
@@ -151,9 +151,9 @@ def test_tag_applies_the_tagger_that_was_scored(tmp_path, small, topic_tags):
         "tagger.batch_size=16",
         "logger=none",
     ]
-    run(tmp_path, "evaluate", *settings, "tagger.viterbi=true")
+    call(tmp_path, "evaluate", *settings, "tagger.viterbi=true")
     before = stored(tmp_path)
-    done = run(tmp_path, "tag", "text.path=new.txt", *settings, "tagger.viterbi=true")
+    done = call(tmp_path, "tag", "text.path=new.txt", *settings, "tagger.viterbi=true")
     sentences = [
         [line.split("\t") for line in block.split("\n")] for block in done.stdout.strip().split("\n\n")
     ]
@@ -170,7 +170,7 @@ def test_tag_applies_the_tagger_that_was_scored(tmp_path, small, topic_tags):
 def test_own_text_to_a_file_that_gensim_loads(tmp_path):
     (tmp_path / "mes données (1).txt").write_text("le café, est chaud\nle thé est chaud\n" * 300)
     arguments = ["corpus.path=mes données (1).txt", "model.subsample=0", "export=out/é.vec", "logger=csv"]
-    done = run(tmp_path, "train", "model=cbow", *arguments)
+    done = call(tmp_path, "train", "model=cbow", *arguments)
     assert KeyedVectors.load_word2vec_format(tmp_path / "out/é.vec").vectors.shape == (6, 200)
     assert "as raw prose; corpus.format" in done.stderr
     (metrics,) = tmp_path.glob("outputs/*/*/metrics.csv")
@@ -225,11 +225,16 @@ def test_own_text_to_a_file_that_gensim_loads(tmp_path):
 def test_bad_input_gets_one_sentence_and_leaves_nothing_half_written(tmp_path, arguments, message):
     (tmp_path / "empty.txt").touch()
     (tmp_path / "text.txt").write_text("a b c d\n" * 100)
-    done = run(tmp_path, *arguments.split(), status=1)
+    done = call(tmp_path, *arguments.split(), status=1)
     (line,) = [line for line in done.stderr.splitlines() if not line.startswith(("corpus ", "Reading "))]
     assert line.startswith("Error: ") and message in line
     left = [path.name for path in tmp_path.rglob("*")]
     assert not [name for name in left if "partial" in name or name in ("vectors.npy", "a.vec", "result.json")]
+
+
+def test_a_process_that_fails_in_training_says_one_sentence_too(tmp_path, small):
+    done = run(tmp_path, "train", *small, "model.lr=1e20", "model.subsample=0", status=1)
+    assert [line.split()[0] for line in done.stderr.splitlines()] == ["Reading", "corpus", "Error:"]
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,9 @@ import safetensors.numpy
 import torch
 
 from embedlab.cli import launchers
+from embedlab.config.compose import Composer
+from embedlab.config.options import Options
+from embedlab.config.sweeps import Sweep
 from tests.conftest import results, run, started, wait_until
 
 
@@ -159,7 +162,7 @@ def test_a_killed_worker_is_reported_with_the_table_so_far(tmp_path, grid):
     ("overrides", "expected"),
     [
         ("joblib seed=range(100)", "hydra.launcher.n_jobs=12 jobs_at_once=12"),
-        ("joblib seed=1,2 task=a,b", "hydra.launcher.n_jobs=4 jobs_at_once=4"),
+        ("joblib seed=1,2 task=pos,ner", "hydra.launcher.n_jobs=4 jobs_at_once=4"),
         ("joblib seed=range(100) hydra.launcher.n_jobs=2", "hydra.launcher.n_jobs=2 jobs_at_once=2"),
         ("joblib seed=range(100) threads=4", "hydra.launcher.n_jobs=3"),
         ("submitit_local seed=1,2", "jobs_at_once=2"),
@@ -169,7 +172,7 @@ def test_a_killed_worker_is_reported_with_the_table_so_far(tmp_path, grid):
 def test_the_cores_are_shared_out(overrides, expected):
     given = f"hydra/launcher={overrides}".split()
     with mock.patch.object(launchers, "usable_cores", lambda: 12):
-        added = launchers.arrange(given)[len(given) :]
+        added = launchers.arrange(Sweep(Composer("evaluate", Options()), given), given)[len(given) :]
     assert [override for override in added if "batch_size" not in override] == expected.split()
 
 

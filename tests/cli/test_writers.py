@@ -166,7 +166,7 @@ def test_a_sweep_keeps_a_users_file_of_each_name_that_it_writes(configs, loader)
         "0/predictions.conll 0/metrics.csv 0/traceback.txt 0/.hydra/config.yaml 0/.hydra/hydra.yaml "
         "0/.hydra/overrides.yaml 1/wandb/vectors.safetensors"
     )
-    search, own = put("out/auto-0a1b2c.bin"), plan.Plan()
+    search, own = put("out/auto-0a1b2c.bin"), plan.Plan("evaluate")
     grid = "task=ner embedding=simple combination=auto logger=csv,wandb ++logger.artifacts=true"
     own.add_sweep(configs(f"{grid} hydra.sweep.dir=out"), loader)
     for path in search, *(Path("out", name) for name in names.split()):

@@ -57,7 +57,8 @@ def test_windows_are_trained_on_past_position_2_to_the_32(far):
     spans = corpus.spans(1 << 28)
     assert spans[-1].tolist() == [FAR + 1, FAR + 5]
     model = SkipGram(corpus, dim=8, window=1, negatives=2, subsample=1e-4, seed=1, epochs=1, lr=0.1)
-    assert model.keep[0] / 2**32 == pytest.approx(0.0101) and model.keep[1] == 2**32
+    keep = model.streams[0].keep
+    assert keep[0] / 2**32 == pytest.approx(0.0101) and keep[1] == 2**32
     shard = Shard(np.array([[FAR, FAR + 5]]), 1, 0)
     assert model.examples(shard)[0].tolist() == [[2, -1], [1, 3], [2, -1]]
     model.train_fused(shard)

@@ -15,7 +15,7 @@ from embedlab.formats.benchmarks import read_pairs, read_questions
 from embedlab.formats.paths import find_sources
 from embedlab.formats.source import Source
 from embedlab.formats.tagged.sentences import TaggedSentence, Wanted
-from tests.conftest import CASES, run
+from tests.conftest import CASES, call
 
 
 def load(name, task, data_dir=Path()):
@@ -168,7 +168,7 @@ def test_ontonotes_is_read_from_the_shared_tasks_folders(tmp_path):
 def test_the_papers_data_says_all_that_it_lacks_at_once(tmp_path):
     (tmp_path / "data/conll2003").mkdir(parents=True)
     (tmp_path / "data/conll2003/eng.train").touch()
-    first, *lines = run(tmp_path, "study", "data=paper", status=1).stderr.splitlines()
+    first, *lines = call(tmp_path, "study", "data=paper", status=1).stderr.splitlines()
     assert "never downloaded" in first and "data_dir" in first
     assert [line.split()[0] for line in lines] == [
         "data/gigaword",
@@ -186,5 +186,5 @@ def test_the_papers_data_serves_from_licensed_copies(tmp_path, topics_file, topi
     for name, path in zip(("train", "testa", "testb"), topic_tags, strict=True):
         shutil.copy(path, tmp_path / f"data/conll2003/eng.{name}")
     quick = ["tagger.tune=false", "dim=8", "threads=1", "logger=none"]
-    done = run(tmp_path, "evaluate", "data=paper", "embedding=deps", "task=ner", *quick)
+    done = call(tmp_path, "evaluate", "data=paper", "embedding=deps", "task=ner", *quick)
     assert "deps on ner (conll2003), seed 1: f1 100.0" in done.stdout

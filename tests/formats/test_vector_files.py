@@ -14,7 +14,7 @@ from unittest import mock
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -27,7 +27,7 @@ from embedlab.formats.vectors.read import VectorFile
 from embedlab.results.result import Result
 from embedlab.store.entries import Store
 from embedlab.store.vectors import open_embedding
-from tests.conftest import CASES, run
+from tests.conftest import CASES, call
 
 WORDS = ["river", "stream", "hill", "café"]
 VALUES = np.array([[1, 0, 0], [0.8, 0.6, 0], [0, 1, 0], [0, 0.6, -0.8]], np.float32)
@@ -146,6 +146,9 @@ def test_an_error_names_the_place_and_the_cause(source, content, message):
 
 
 @given(embeddings(), st.sampled_from([".vec", ".bin", ".safetensors"]))
+@example(
+    embedding=Embedding(["1", "a"], np.frombuffer(b"JJSW JSWabcd 1 2", "<f4").reshape(2, 2)), suffix=".bin"
+)
 def test_what_is_written_reads_back_exactly(tmp_path, embedding, suffix):
     embedding.export(tmp_path / f"out{suffix}")
     words, vectors, warnings = read(Source(tmp_path / f"out{suffix}"))
@@ -274,7 +277,7 @@ def test_files_are_scored_from_the_command_line(tmp_path):
             "".join(f"{word} {row}\n" for word, row in [*rows.items(), ("king", "0 0")])
         )
     options = "embedding=file", "embedding.path=a é.txt,b.txt", "logger=none"
-    done = run(tmp_path, "evaluate", "-m", *options, "hydra.sweep.dir=runs")
+    done = call(tmp_path, "evaluate", "-m", *options, "hydra.sweep.dir=runs")
     # WS353 has tiger with itself (10), tiger-cat (7.35), book-paper (7.46) and king-cabbage (0.23).
     result = Result.read(tmp_path / "runs/1/result.json")
     assert (result.score, result.coverage) == pytest.approx((80, 4 / 353))
@@ -283,5 +286,5 @@ def test_files_are_scored_from_the_command_line(tmp_path):
     assert "b.txt on ws353" in done.stderr and not (tmp_path / "outputs/store/corpus").exists()
     assert (
         "needs labels"
-        in run(tmp_path, "evaluate", "embedding=file", "embedding.path=b.txt", "task=pos", status=1).stderr
+        in call(tmp_path, "evaluate", "embedding=file", "embedding.path=b.txt", "task=pos", status=1).stderr
     )

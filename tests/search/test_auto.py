@@ -25,7 +25,7 @@ from embedlab.search.evaluators import DevEvaluator
 from embedlab.store.entries import Store
 from embedlab.tasks.base import Origin, TaskData
 from embedlab.tasks.benchmark import WordBenchmark
-from tests.conftest import TOPICS, results, run
+from tests.conftest import TOPICS, call, results
 from tests.recipes import job_of, ner, result_of
 
 WORDS = np.ravel(TOPICS).tolist()
@@ -124,7 +124,7 @@ def test_a_spent_budget_leaves_one_recipe(tmp_path, pairs, topic_tags):
 def test_a_sweep_scores_all_on_the_rest_and_its_recipe_gives_the_same_vectors(tmp_path, pairs):
     sources = ["embedding=custom", "embedding.sources=[noise.vec,meaning.vec]", "logger=none"]
     task = ["task=similarity", "task.path=pairs.txt"]
-    done = run(
+    done = call(
         tmp_path,
         "evaluate",
         "-m",
@@ -138,7 +138,7 @@ def test_a_sweep_scores_all_on_the_rest_and_its_recipe_gives_the_same_vectors(tm
     assert pca["details"]["pairs"] == auto["details"]["pairs"] == len(the_rest(pairs))
     assert auto["score"] > pca["score"] + 10 and "held out for searches" in done.stdout
     recipe = shlex.split(re.search(r"\n  embedlab (export .*)", done.stdout)[1])
-    assert "combination=blend" in recipe and "auto" not in run(tmp_path, *recipe, "store=new").stderr
+    assert "combination=blend" in recipe and "auto" not in call(tmp_path, *recipe, "store=new").stderr
     bench = Workbench(store=tmp_path / "new")
     found, again = (
         bench.load(next(tmp_path.glob("multirun/*/*/auto-*.bin"))),

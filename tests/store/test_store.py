@@ -22,7 +22,7 @@ from embedlab.search.evaluators import DevEvaluator
 from embedlab.search.tuning import Tuned, TunedTask, best_point
 from embedlab.store.entries import Store
 from embedlab.store.inventory import inventory
-from tests.conftest import run
+from tests.conftest import call
 from tests.recipes import TAGGER, ner, result_of
 
 SKIPGRAM = Part(
@@ -124,16 +124,17 @@ def test_the_store_command_lists_and_removes(lab, recipe, topic_tags, tmp_path):
     result_of(lab, recipe, ner(topic_tags))
     key = replace(recipe, model=RANDOM).entry(lab).key
     (lab.store.root / "embedding/notes.txt").write_text("mine")
-    *lines, total = run(tmp_path, "store", "store=store").stdout.splitlines()
+    *lines, total = call(tmp_path, "store", "store=store").stdout.splitlines()
     assert [line.split()[0] for line in lines] == ["corpus", "embedding", "embedding", "score"]
     size = sum(path.stat().st_size for path in lab.store.root.glob("*/*/*"))
     assert total == f"4 entries, {size / 1e6:.1f} MB, in store" and "ner: f1 " in lines[-1]
     assert (
-        "did you mean score" in run(tmp_path, "store", "store=store", f"remove={key},scores", status=1).stderr
+        "did you mean score"
+        in call(tmp_path, "store", "store=store", f"remove={key},scores", status=1).stderr
     )
-    assert "Removed 2 entries" in run(tmp_path, "store", "store=store", f"remove={key[:8]},score").stdout
+    assert "Removed 2 entries" in call(tmp_path, "store", "store=store", f"remove={key[:8]},score").stdout
     assert [item.name for item in inventory(lab.store)] == [recipe.corpus.path, "skipgram"]
-    run(tmp_path, "store", "store=store", "remove=embedding")
+    call(tmp_path, "store", "store=store", "remove=embedding")
     assert (lab.store.root / "embedding/notes.txt").exists() and recipe.entry(lab).built
 
 

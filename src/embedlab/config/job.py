@@ -129,11 +129,10 @@ class Job:
         hold_out = bool(grid) or (
             is_search(self["combination"]) if self["hold_out"] is None else self["hold_out"]
         )
+        task = TunedTask(part, origin, hold_out, grid) if grid else TaskRecipe(part, origin, hold_out)
         self._parts.append((part, prefix))
-        self._tasks.append(
-            TunedTask(part, origin, hold_out, grid) if grid else TaskRecipe(part, origin, hold_out)
-        )
-        return self._tasks[-1]
+        self._tasks += [task] * needs_data
+        return task
 
     @cached_property
     def datasets(self) -> dict[str, str]:

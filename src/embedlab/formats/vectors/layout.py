@@ -1,15 +1,16 @@
-"""How the rows of a vector file lie, judged from its first bytes: as text, as CSV, or in binary."""
+"""How the rows of a vector file lie, going by its first bytes: as text, as CSV, or in binary."""
 
 import re
 from typing import NamedTuple
 
 from embedlab.errors import FormatError
+from embedlab.formats.source import Source
 from embedlab.formats.vectors import spreadsheet, text
 from embedlab.formats.vectors.extras import Extras
 
 MAX_ROWS = 1_000_000_000
 
-_LINES_TO_JUDGE = 50
+_SAMPLED_LINES = 50
 _SIZES = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(\r*\n|\r|\Z)")
 _EXCELS_HINT = re.compile(rb"(sep=.(\r*\n|\r))?")
 _LINE = re.compile(rb"([\t ,;]*[\r\n])*[^\r\n]*(\r*\n|\r)?")
@@ -25,10 +26,10 @@ class Layout(NamedTuple):
     extras: Extras = Extras()
 
     @classmethod
-    def of(cls, source: object, head: bytes) -> "Layout":
+    def of(cls, source: Source, head: bytes) -> "Layout":
         sizes = _SIZES.match(head)
         start = _end(_SIZES if sizes else _EXCELS_HINT, head)
-        lines = [line for line in head[start:].splitlines() if line.strip(b" \t,;")][:_LINES_TO_JUDGE]
+        lines = [line for line in head[start:].splitlines() if line.strip(b" \t,;")][:_SAMPLED_LINES]
         dim = text.usual_dimension(lines)
         if sizes:
             if (rows := int(sizes[1])) > MAX_ROWS:
@@ -36,6 +37,11 @@ class Layout(NamedTuple):
                     source, 1, f"the header promises {rows:,} rows, and the limit is {MAX_ROWS:,}"
                 )
             is_binary = not dim and _is_binary(head[start:], int(sizes[2]))
+            if dim != int(sizes[2]) and source.name.suffix == ".bin" and int(sizes[2]) < 100:
+                # The bytes of so few floats may all be printable.
+                is_binary |= bool(
+                    re.fullmatch(rb"(?s)([^ \n]+ .{%d}\n)+" % (4 * int(sizes[2])), head[start:])
+                )
             return cls("binary" if is_binary else "text", int(sizes[2]), start, rows)
         dialect = spreadsheet.dialect_of(lines)
         if dialect and dialect.beats_blanks(lines, dim):
