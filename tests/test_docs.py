@@ -93,7 +93,7 @@ def test_a_model_a_combination_and_a_task_from_another_package(tmp_path, topics_
     assert auto["provenance"]["search"]["best_of_sources"] == {"topics": 100}
     table = {row["name"]: row for row in csv.DictReader((tmp_path / "out/tables.csv").open())}
     assert table.keys() == {"indexing", "svd", "random", "indexing+svd-largest", "indexing+svd-auto"}
-    assert table["indexing"]["score"] == "100.0" and table["random"]["below_best"] == "True"
+    assert table["indexing"]["score"] == "100" and table["random"]["below_best"] == "true"
     assert "indexing+svd-largest" in (tmp_path / "out/report.html").read_text()
 
 
