@@ -117,7 +117,9 @@ def test_holms_correction_decides_the_verdict():
     first, second = scored("a", tagged(56, 44)), scored("b", tagged(50, 50))
     assert "is best" in str(verdict.by_task(standings(first, second))[0])
     crowd = [scored(f"c{number}", tagged(52, 48, start=10 * number)) for number in range(1, 5)]
-    assert "and b cannot be told" in str(verdict.by_task(standings(first, second, *crowd))[0])
+    assert "and b are not significantly different" in str(
+        verdict.by_task(standings(first, second, *crowd))[0]
+    )
 
 
 def test_leaving_out_the_hard_items_is_no_way_to_come_first():
@@ -130,7 +132,7 @@ def test_leaving_out_the_hard_items_is_no_way_to_come_first():
 
 def test_no_better_than_random_is_said():
     floor = scored("random", tagged(50, 50))
-    assert "random vectors cannot be told" in str(
+    assert "random vectors are not significantly different" in str(
         verdict.by_task(standings(floor, scored("a", tagged(51, 49))))[0]
     )
     worse = standings(floor, scored("a", tagged(20, 80)))

@@ -37,11 +37,11 @@ class Layout(NamedTuple):
                     source, 1, f"the header promises {rows:,} rows, and the limit is {MAX_ROWS:,}"
                 )
             is_binary = not dim and _is_binary(head[start:], int(sizes[2]))
-            if dim != int(sizes[2]) and source.name.suffix == ".bin" and int(sizes[2]) < 100:
+            if source.name.suffix == ".bin" and (width := int(sizes[2])) < 100:
                 # The bytes of so few floats may all be printable.
-                is_binary |= bool(
-                    re.fullmatch(rb"(?s)([^ \n]+ .{%d}\n)+" % (4 * int(sizes[2])), head[start:])
-                )
+                is_text = all(text.usual_dimension([line]) == width for line in lines)
+                fits = re.fullmatch(rb"(?s)([^ \n]+ .{%d}\n)+" % (4 * width), head[start:])
+                is_binary |= bool(fits and not is_text)
             return cls("binary" if is_binary else "text", int(sizes[2]), start, rows)
         dialect = spreadsheet.dialect_of(lines)
         if dialect and dialect.beats_blanks(lines, dim):
