@@ -12,6 +12,8 @@ jobs:
   threads          skipgram and cbow: what a second thread gains
   repeatable       each of --models: a block schedule, against lock-free threads
   busy             the default threads against one, beside busy loops, on the offline sample
+  quality          joint on eight tasks, against gensim's FastText tuned on dev data
+  domain           the same on BC5CDR's NER, with its own text as the corpus
 """
 
 import argparse
@@ -29,7 +31,7 @@ from embedlab.cores import usable_cores
 
 MODELS = ["skipgram", "cbow", "glove", "deps"]
 JOBS = [*MODELS, "analogy", "tagger", "cslm", "loading", "scale", "batched", "threads", "repeatable", "gpu"]
-JOBS += ["busy"]
+JOBS += ["busy", "quality", "domain"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -61,6 +63,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", type=positive, default=usable_cores())
     add("--quality", nargs="+", default=["men", "google"], help="word data sets to score on")
     add("--tags", default="ewt", help="the POS data set for the tagger")
+    add("--trials", type=positive, default=6, help="settings of gensim's FastText to try (default: 6)")
     add("--rows", type=positive, default=2_000_000, help="of the vector file to load")
     add("--data-dir", type=absolute, default=os.environ.get("EMBEDLAB_DATA", "data"))
     add("--keep", type=absolute, default="outputs/benchmarks", help="holds the inputs and the peers' vectors")
@@ -89,6 +92,7 @@ def main() -> None:
         dense,
         gpu,
         loading,
+        quality,
         repeatable,
         scale,
         second_thread,
@@ -102,6 +106,8 @@ def main() -> None:
         "tagger": dense.tagger,
         "cslm": dense.cslm,
         "busy": busy.compare,
+        "quality": quality.on_the_corpus,
+        "domain": quality.on_bc5cdr,
         "loading": loading.compare,
         "gpu": lambda setup: gpu.compare(setup, args.models),
     }

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 from embedlab.component import Part
 from embedlab.config.compose import Composer, resolve
 from embedlab.config.options import Options
-from embedlab.config.parts import part_of, with_grid
+from embedlab.config.parts import part_of, with_grid, without_init
 from embedlab.corpus.dependencies import Contexts
 from embedlab.corpus.passages import read_passages
 from embedlab.corpus.tokens import Corpus
@@ -31,14 +31,16 @@ RATES = {"skipgram": 0.025, "cbow": 0.05, "glove": 0.05, "deps": 0.025}
 
 
 def configured(section: str, *overrides: str) -> Part:
-    """The `model` or the `tagger` that a command would have."""
-    values = resolve(Composer("train" if section == "model" else "tag", Options()).compose(overrides))
+    """The `model` or the `tagger` that a command would have, under effort=classic."""
+    values = resolve(
+        Composer("train" if section == "model" else "tag", Options()).compose([*overrides, "effort=classic"])
+    )
     node = (
         values["model"]
         if section == "model"
         else {key: values["task"][key] for key in ("name", "_target_", "settings")}
     )
-    return with_grid(part_of(node, section), f"{section}.")[0]
+    return without_init(with_grid(part_of(node, section), f"{section}.")[0], "")[0]
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class Setup:
     quality: list[str]
     tags: str
     rows: int
+    trials: int
     glove: Path | None
     word2vecf: Path | None
 
@@ -75,7 +78,7 @@ class Setup:
     def overrides(self, model: str, seed: int) -> list[str]:
         """For `embedlab train`: the settings that the peers are given too."""
         settings = {
-            **{"data": "open", "model": model, "seed": seed, "threads": self.threads},
+            **{"data": "open", "effort": "classic", "model": model, "seed": seed, "threads": self.threads},
             **{"dim": self.dim, "min_count": self.min_count, "window": WINDOW},
             "repeatable": "false",  # the peers' threads are lock-free too
             **{"model.epochs": self.epochs_of(model), "model.lr": RATES[model]},

@@ -1,9 +1,11 @@
 # What every command shares. One dim, min_count and window for all models is what makes a comparison fair.
 # `by_preset` picks the value for the data preset; your own corpus gets that of `open`, unless data=paper.
+# `by_effort` gives its first value under effort=classic. Otherwise it gives its second, or leaves it to `effort`.
 defaults:
   - data: default
   - trainer: cpu
   - logger: wandb
+  - tasks
   - _self_
 
 corpus:
@@ -13,8 +15,16 @@ corpus:
   encoding: utf-8
 pipeline: en_core_web_sm  # spaCy's, by name or folder, for `parse` and for the corpus of data=open
 
+effort: ${default_effort:}  # classic: the reference tools' settings; standard: by the data's size; thorough: searched
+thorough:
+  seconds: "${by_preset:{sample: 30, open: 1800, paper: 36000}}"  # of search on dev data, for each model
+  seed: 1  # of its trials
+unknown: null  # an unseen word's vector: zero or subwords; null: zero under effort=classic, else subwords
+centre: "${by_effort:false,true}"  # each model's finished vectors
+whiten: "${by_effort:0,0.15}"  # 1 would give all their principal directions the same spread
+
 dim: "${by_preset:{sample: 50, open: 200, paper: 200}}"
-min_count: "${by_preset:{sample: 3, open: 10, paper: 100}}"
+min_count: "${by_effort:${by_preset:{sample: 3, open: 10, paper: 100}}}"
 window: 5
 lowercase: true
 seed: 1

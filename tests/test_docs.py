@@ -39,6 +39,7 @@ def home(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_from_raw_text_to_vectors_in_gensim(home, pipeline):
     if Path(pipeline).is_dir():
         (home / "en_core_web_sm").symlink_to(pipeline)
@@ -61,6 +62,7 @@ def test_from_raw_text_to_vectors_in_gensim(home, pipeline):
 
 
 @pytest.mark.parametrize("page", ["python.md", "../tests/stores/python.md"], ids=["today", "released"])
+@pytest.mark.slow
 def test_the_python_examples(home, page):
     exec("".join(blocks(page, "python")), names := {})
     mix, bench = names["mix"], names["bench"]

@@ -38,6 +38,7 @@ def test_the_default_threads_keep_to_a_quota(tmp_path, monkeypatch, groups, file
     assert usable_cores(tmp_path) == cores
 
 
+@pytest.mark.slow
 def test_kernels_are_cached_outside_the_install_and_run_without_a_cache(tmp_path):
     install = shutil.copytree(ROOT / "src", tmp_path / "src", ignore=shutil.ignore_patterns("__pycache__"))
     before = sorted(install.rglob("*"))

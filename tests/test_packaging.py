@@ -1,9 +1,12 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.conftest import ROOT, results, run
 
 
+@pytest.mark.slow
 def test_a_wheel_runs_outside_the_checkout_and_takes_a_new_combination_as_the_released_docs_say(tmp_path):
     site = tmp_path / "site"
     pip = [
@@ -29,3 +32,9 @@ def test_a_wheel_runs_outside_the_checkout_and_takes_a_new_combination_as_the_re
     assert result["provenance"]["corpus"]["size"] > 500_000 and result["provenance"]["dim"] == 50
     page = (folder / "report.html").read_text()
     assert "installed-largest</th>" in page and f"{result['score']:.1f}" in page
+
+
+def test_reading_files_and_writing_a_report_import_no_torch():
+    modules = "formats.vectors.read, embedlab.formats.tagged.read, embedlab.datasets.catalogue"
+    code = f"import sys, embedlab.{modules}, embedlab.corpus.build, embedlab.report.write"
+    subprocess.run([sys.executable, "-c", f"{code}; assert 'torch' not in sys.modules"], check=True)

@@ -1,2 +1,2 @@
 name: all
-sources: [cbow, skipgram, glove, cslm, deps]
+sources: "${by_effort:[cbow,skipgram,glove,cslm,deps],[cbow,skipgram,glove,cslm,deps,structured,joint]}"

@@ -1,6 +1,7 @@
 name: cbow
 _target_: embedlab.models.cbow.CBOW
-epochs: "${by_preset:{sample: 20, open: 5, paper: 5}}"
-lr: 0.05
-negatives: 5
-subsample: 1.0e-4  # 0 keeps every word
+epochs: "${by_effort:${by_preset:{sample: 20, open: 5, paper: 5}}}"
+lr: "${by_effort:0.05}"
+negatives: "${by_effort:5}"
+subsample: "${by_effort:1.0e-4}"  # 0 keeps every word
+init: null  # a vector file, or a pretrained set, to go on from

@@ -15,17 +15,17 @@ from embedlab.config.options import Options
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.corpora import Tokens
-from embedlab.experiment.evaluation import Recipe
 from embedlab.experiment.outside import InMemory
 from embedlab.guard.rule import in_use
 from embedlab.results.grid import leaves
 from embedlab.results.result import Result
 from embedlab.store.entries import Entry
 from embedlab.store.inventory import clear_unfinished
-from embedlab.store.vectors import open_embedding
 
-_SHARED = set("analogy data dim hold_out lowercase min_count seed tagger threads window".split())
-_OF_THE_COMMANDS = {"embedding", "export", "floor", "logger", "task", "underscores", "with_sources"}
+_SHARED = set(
+    "analogy data dim effort hold_out lowercase min_count seed tagger threads unknown window".split()
+)
+_OF_THE_COMMANDS = {"also", "embedding", "export", "floor", "logger", "task", "underscores", "with_sources"}
 _GROUPS = ("data", "trainer", "embedding", "combination", "task")
 _OPEN = re.compile(r"^(trainer|tagger|data\.datasets|models\.[^.]+)\.")  # sections that may get a new key
 
@@ -88,7 +88,7 @@ class Workbench:
         job = self._job({**self._like([source]), "task": task}, "task", settings)
         recipe = job.task()
         job.check()
-        return Recipe(source.name, source, job["seed"]).evaluate(self._lab, recipe).result
+        return job.recipe(source.name, source).evaluate(self._lab, recipe).result
 
     def _like(self, sources: Sequence[InMemory]) -> dict[str, Any]:
         """Settings under which a command would have such sources: defaults depend on whose they are."""
@@ -124,7 +124,9 @@ class Workbench:
     def _made(self, job: Job, sources: Sequence[InMemory] = ()) -> Embedding:
         source = job.embedding(sources).source
         job.check(source.corpora)
-        embedding = open_embedding(entry := source.entry(self._lab))
+        entry = (recipe := job.recipe(source.name, source).settled(self._lab)).source.entry(self._lab)
+        recipe.unscored(self._lab, None, entry)  # which warns of a collapse
+        embedding = job.unknown.handed_over(self._lab, entry)
         self._entries[embedding] = entry
         return embedding
 

@@ -18,6 +18,7 @@ class Component:
     version: ClassVar[int] = 1  # raise it with any change to what the same settings give
     key_defaults: ClassVar[Mapping[str, Any]] = {}  # settings that leave the key alone at these values
     rules: ClassVar[Mapping[str, Rule]] = {}  # for its settings, besides those of the classes above it
+    standard: ClassVar[Mapping[str, Any]] = {}  # a model's settings under that effort, for `effort.by_size`
     scaled_by: ClassVar[tuple[str, ...]] = ()  # the settings to name if its vectors are out of range
     uses_trainer: ClassVar[bool] = False  # whether Lightning's Trainer, and so its flags, shape what it gives
 

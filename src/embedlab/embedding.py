@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,9 +15,10 @@ from embedlab.files import expand, real
 from embedlab.folding import FoldedIndex
 from embedlab.formats.vectors.write import write_vectors
 from embedlab.guard.rule import Input, in_use
-from embedlab.matrices import Matrix
+from embedlab.matrices import Matrix, Steps, transformed
+from embedlab.ngrams import NGrams
 from embedlab.subwords import Subwords
-from embedlab.unseen import FittedMap, Unseen, to_tensors
+from embedlab.unseen import Combined, FittedMap, Unseen, to_tensors
 
 if TYPE_CHECKING:
     import torch
@@ -81,9 +82,23 @@ class Embedding:
         """The words' vectors, and which have one. One whose row is -1 has what `unseen` makes, or zeros."""
         vectors, known = self.vectors[rows], rows >= 0
         missing = np.flatnonzero(~known)
-        vectors[missing] = self.unseen.vectors([words[at] for at in missing.tolist()]) if self.unseen else 0
+        unseen = [words[at] for at in missing.tolist()]
+        vectors[missing] = self.unseen.vectors(unseen) if self.unseen and unseen else 0
         known[missing] = vectors[missing].any(axis=1)
         return vectors, known
+
+    def covered(self, rows: NDArray[np.int64], known: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """The words of a `lookup` that count for coverage: those of the vocabulary, and any of fastText's."""
+        return known if self.subwords else rows >= 0
+
+    def mapped(self, steps: Steps) -> "Embedding":
+        """A model's vectors after affine steps. They apply to n-grams too, since a word is their mean."""
+        unseen = self.unseen
+        if isinstance(unseen, Subwords | NGrams):
+            unseen = replace(unseen, table=transformed(unseen.table, steps))
+        elif unseen:
+            unseen = Combined(FittedMap([steps], [np.zeros((1, self.dim), np.float32)], []), [unseen])
+        return Embedding(self.words, transformed(self.vectors, steps), self.provenance, unseen)
 
     def nearest(self, query: str | ArrayLike, count: int = 10) -> list[tuple[str, float]]:
         """The words closest to a word, itself aside, or to a vector, each with its cosine."""
@@ -112,7 +127,7 @@ class Embedding:
 
     def export(self, path: Path, *, underscores: bool = False, inputs: Sequence[Input] = ()) -> int:
         """Refuses to write over one of the `inputs`. Returns the number of words written."""
-        unseen = to_tensors(self.unseen) if self.unseen else {}
+        unseen = partial(to_tensors, self.unseen) if self.unseen else None
         return write_vectors(
             path, self.words, self.vectors, self.provenance, unseen, underscores=underscores, inputs=inputs
         )

@@ -105,6 +105,17 @@ def eigen(square: Square) -> tuple[Square, Square]:
     return values[::-1].clip(min=0), fixed_signs(axes[:, ::-1])
 
 
+def evened(matrix: Matrix, centre: bool = False, whiten: float = 0) -> Steps:
+    """Steps that centre it, and divide each principal direction by its spread to the power `whiten`."""
+    rows = Mapped(matrix).centred() if centre else Mapped(matrix)
+    if not whiten:
+        return rows.steps
+    squares, axes = principal_axes(rows.matrix)
+    # A direction that is all but empty holds rounding errors, which must not be blown up.
+    factors = (squares / (squares.mean() or 1)).clip(min=0.01) ** (-whiten / 2)
+    return [*rows.steps, ("project", (axes * factors @ axes.T).astype(np.float32))]
+
+
 def principal_axes(matrix: Matrix) -> tuple[Square, Square]:
     """Of a centred matrix: the sum of squares along each, largest first, and a column for each."""
     return eigen(gram(matrix))

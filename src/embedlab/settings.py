@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
+from embedlab.effort import is_left
 from embedlab.errors import EmbedlabError, suggest
 
 
@@ -61,7 +62,7 @@ ENCODING = Rule(_is_encoding, "the name of a text encoding, such as utf-8 or cp1
 def check(settings: Mapping[str, Any], rules: Mapping[str, Rule], prefix: str = "") -> None:
     """Refuse the first value that breaks its rule."""
     for name, value in settings.items():
-        if name in rules and not (rule := rules[name]).holds(value):
+        if name in rules and not is_left(value) and not (rule := rules[name]).holds(value):
             shown = "null" if value is None else repr(value)
             near = get_close_matches(str(value), rule.choices, n=1, cutoff=0.7)
             ending = f": did you mean {near[0]}?" if near else "."

@@ -1,8 +1,9 @@
 """How an embedding makes a vector for a word outside its vocabulary, and how that is saved."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,12 +11,27 @@ from numpy.typing import NDArray
 
 from embedlab.errors import EmbedlabError
 from embedlab.matrices import Matrix, Steps, transformed
+from embedlab.ngrams import NGrams
 from embedlab.subwords import Subwords
 
 
 class Unseen(Protocol):
     def vectors(self, words: Sequence[str]) -> Matrix:
         """A row for each word: zeros where it can make none."""
+
+
+@dataclass(frozen=True, eq=False)
+class Deferred:
+    """One that is made when it is first needed."""
+
+    make: Callable[[], Unseen]
+
+    @cached_property
+    def made(self) -> Unseen:
+        return self.make()
+
+    def vectors(self, words: Sequence[str]) -> Matrix:
+        return self.made.vectors(words)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +68,8 @@ class Combined:
         return result
 
 
-_KINDS = {"subwords": Subwords, "combined": Combined, "map": FittedMap}  # files hold these, and their fields
+# Files hold these names, and the classes' fields.
+_KINDS = {"subwords": Subwords, "ngrams": NGrams, "combined": Combined, "map": FittedMap}
 
 
 def to_tensors(value: Unseen | FittedMap, name: str = "unseen") -> dict[str, NDArray[Any]]:
@@ -61,12 +78,17 @@ def to_tensors(value: Unseen | FittedMap, name: str = "unseen") -> dict[str, NDA
     kinds: dict[type, str] = {kind: key for key, kind in _KINDS.items()}
 
     def plain(item: Any) -> dict[str, Any]:
+        if isinstance(item, Deferred):
+            return plain(item.made)
         if isinstance(item, np.ndarray):
             tensors[key := f"{name}.{len(tensors)}"] = np.ascontiguousarray(item)
             return {"tensor": key}
         if type(item) not in kinds:
             raise EmbedlabError(f"A {type(item).__name__} cannot be saved with an embedding: use Subwords.")
-        return {"kind": kinds[type(item)], **vars(item)}
+        return {
+            "kind": kinds[type(item)],
+            **{field.name: getattr(item, field.name) for field in fields(item)},
+        }
 
     tensors[name] = np.frombuffer(json.dumps(value, default=plain).encode(), np.uint8)
     return tensors

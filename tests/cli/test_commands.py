@@ -45,6 +45,7 @@ def wandb_run(job):
     )
 
 
+@pytest.mark.slow
 def test_a_sweep_leaves_a_result_and_a_wandb_run_for_each_job_and_trains_once(tmp_path):
     command = ["evaluate.py", "-m", "embedding=glove,cbow", "task=pos,ner"]
     with socket.create_server(("127.0.0.1", 0)) as server:  # stands in for W&B, and must hear nothing
@@ -105,6 +106,7 @@ def test_a_sweep_leaves_a_result_and_a_wandb_run_for_each_job_and_trains_once(tm
     )
 
 
+@pytest.mark.slow
 def test_cslm_trains_as_typed(tmp_path):
     done = run(tmp_path, "train.py", "model=cslm")
     (manifest,) = tmp_path.glob("outputs/store/embedding/*/manifest.json")
@@ -112,6 +114,7 @@ def test_cslm_trains_as_typed(tmp_path):
     assert 50 < perplexity < 200 and f"held-out perplexity {perplexity:.1f}" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_study_has_twelve_rows_in_one_folder(tmp_path, small, topic_tags):
     own = [f"task.{split}={path}" for split, path in zip(("train", "dev", "test"), topic_tags, strict=True)]
     quick = ["models.cslm.hidden=8", "tagger.epochs=1", "combination.epochs=2", "logger=none"]
@@ -131,6 +134,7 @@ def test_a_study_has_twelve_rows_in_one_folder(tmp_path, small, topic_tags):
     )
 
 
+@pytest.mark.slow
 def test_a_sweeps_rows_follow_what_was_built_and_not_what_was_typed(tmp_path, small):
     grid = ["embedding=cbow", "embedding.sources=[cbow],[glove]", "models.glove.epochs=1,2", "seed=1,2"]
     done = call(tmp_path, "evaluate", "-m", *small, *grid, "export=${hydra:job.num}.vec", "logger=none")
@@ -222,6 +226,7 @@ def test_own_text_to_a_file_that_gensim_loads(tmp_path):
         ("trian", "did you mean train?"),
     ],
 )
+@pytest.mark.slow
 def test_bad_input_gets_one_sentence_and_leaves_nothing_half_written(tmp_path, arguments, message):
     (tmp_path / "empty.txt").touch()
     (tmp_path / "text.txt").write_text("a b c d\n" * 100)
@@ -232,6 +237,7 @@ def test_bad_input_gets_one_sentence_and_leaves_nothing_half_written(tmp_path, a
     assert not [name for name in left if "partial" in name or name in ("vectors.npy", "a.vec", "result.json")]
 
 
+@pytest.mark.slow
 def test_a_process_that_fails_in_training_says_one_sentence_too(tmp_path, small):
     done = run(tmp_path, "train", *small, "model.lr=1e20", "model.subsample=0", status=1)
     assert [line.split()[0] for line in done.stderr.splitlines()] == ["Reading", "corpus", "Error:"]

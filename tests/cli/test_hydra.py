@@ -97,6 +97,7 @@ def test_a_faulty_file_of_settings_is_named():
 
 
 @pytest.mark.parametrize("choice", ["data: {}", "defaults: [evaluate, override data: {}, _self_]"])
+@pytest.mark.slow
 def test_data_counts_as_chosen_in_a_file_too(choice, capsys):
     put("open.yaml", choice.format("open"))
     both = [shown(f"evaluate {how} --cfg job --resolve", capsys) for how in ("data=open", "-cn open")]
@@ -162,6 +163,7 @@ def optimum():
     return yaml.safe_load(Path("out/optimization_results.yaml").read_text())
 
 
+@pytest.mark.slow
 def test_optuna_raises_the_dev_score_and_never_sees_the_test_score():
     trials = "hydra.sweeper.n_trials=6 hydra.sweeper.sampler.seed=1"
     embedlab(f"{OPTUNA} {trials} --config-dir mine corpus.path=text.txt embedding=flat task=dev dim=2,9")

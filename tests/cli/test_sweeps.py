@@ -36,6 +36,7 @@ def checkpoints(folder):
     ]
 
 
+@pytest.mark.slow
 def test_a_failing_job_costs_only_its_own_cell_and_a_rerun_does_only_that(tmp_path, small):
     command = [
         "evaluate",
@@ -62,6 +63,7 @@ def test_a_failing_job_costs_only_its_own_cell_and_a_rerun_does_only_that(tmp_pa
     assert "cbow: 40 words" in again.stderr and "glove: " not in again.stderr
 
 
+@pytest.mark.slow
 def test_two_sweeps_at_once_keep_apart_and_build_an_embedding_once(tmp_path, grid):
     (other := tmp_path / "other").mkdir()
     (other / "pairs.txt").symlink_to(tmp_path / "pairs.txt")
@@ -77,6 +79,7 @@ def test_two_sweeps_at_once_keep_apart_and_build_an_embedding_once(tmp_path, gri
     assert len(sweeps) == 2 and len(sweeps[0]) == 2 and sweeps[0] == sweeps[1]
 
 
+@pytest.mark.slow
 def test_a_named_folder_serves_one_sweep_and_a_killed_one_blocks_nobody(tmp_path, grid):
     named = [*grid, "embedding=cbow", "hydra.sweep.dir=named"]
     with started(tmp_path, *named, "models.cbow.epochs=1000000") as process:
@@ -87,6 +90,7 @@ def test_a_named_folder_serves_one_sweep_and_a_killed_one_blocks_nobody(tmp_path
     assert "Waiting" not in run(tmp_path, *named).stderr
 
 
+@pytest.mark.slow
 def test_a_full_disk_gives_a_message_and_no_score(tmp_path, grid):
     """A limit on the size of files stands in for it."""
     command = [*grid, "embedding=random", "dim=8,2000", "floor=false"]
@@ -105,6 +109,7 @@ def test_a_full_disk_gives_a_message_and_no_score(tmp_path, grid):
 
 
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
+@pytest.mark.slow
 def test_a_launcher_gives_what_one_process_does(tmp_path, grid, launcher):
     command = [*grid, "embedding=deps,glove", "models.deps.negatives=3", "export=same.vec"]
     done = run(tmp_path, *command, f"hydra/launcher={launcher}", status=1)
@@ -114,6 +119,7 @@ def test_a_launcher_gives_what_one_process_does(tmp_path, grid, launcher):
     assert done.stdout[done.stdout.index("Word tasks") :].splitlines()[:-1] == alone.stdout.splitlines()[1:-1]
 
 
+@pytest.mark.slow
 def test_stopping_a_parallel_sweep_saves_the_place_of_each_job(tmp_path, grid):
     endless = ["embedding=cbow", "models.cbow.epochs=1000000", "seed=1,2,3", "checkpoint_seconds=2"]
     with started(tmp_path, *grid, *endless, "hydra/launcher=joblib", "hydra.launcher.n_jobs=2") as process:
@@ -132,6 +138,7 @@ def workers(process):
     return [pid for pid in children if b"LokyProcess" in Path(f"/proc/{pid}/cmdline").read_bytes()]
 
 
+@pytest.mark.slow
 def test_a_worker_that_is_asked_to_stop_costs_only_its_job(tmp_path, grid):
     jobs = [
         "embedding=cbow,random",
@@ -148,6 +155,7 @@ def test_a_worker_that_is_asked_to_stop_costs_only_its_job(tmp_path, grid):
     assert len(results(tmp_path / "multirun")) == (tmp_path / "log").read_text().count("  failed: ") == 2
 
 
+@pytest.mark.slow
 def test_a_killed_worker_is_reported_with_the_table_so_far(tmp_path, grid):
     jobs = ["embedding=random,cbow", "models.cbow.epochs=1000000", "floor=false", "checkpoint_seconds=0"]
     with started(tmp_path, *grid, *jobs, "hydra/launcher=joblib", "hydra.launcher.n_jobs=2") as process:
@@ -181,6 +189,7 @@ def test_the_slurm_config_is_ready_and_requeues(tmp_path):
     assert "SlurmLauncher" in shown and "requeue: true" in shown
 
 
+@pytest.mark.slow
 def test_a_combination_brings_its_sources_and_its_vectors_go_to_wandb_once_on_request(tmp_path, grid):
     asked = ["embedding=custom", "embedding.sources=[random,glove]", "floor=false", "tagger.seed=1,2"]
     done = run(tmp_path, *(own for own in grid if own != "logger=none"), *asked, "logger.artifacts=true")

@@ -137,3 +137,11 @@ def test_a_tally_is_exact_past_32_bits_whatever_its_budget(tmp_path, budget):
 def test_files_that_would_be_misread_as_text_are_refused(names, message):
     with pytest.raises(EmbedlabError, match=message):
         list(read_passages(Reading.of([Source(CASES / name) for name in names])))
+
+
+@pytest.mark.parametrize("budget", [1, 1 << 26])
+def test_each_word_keeps_its_most_frequent_spelling(corpus_of, budget):
+    corpus = corpus_of("The ACE of Paris\nthe ace ACE\nthe Of\n", budget=budget)
+    assert dict(zip(corpus.words, corpus.spellings, strict=True)) == {
+        **{"ace": "ACE", "the": "the", "of": "of", "paris": "Paris"}
+    }

@@ -52,6 +52,7 @@ def far(tmp_path):
         (tmp_path / name).unlink()
 
 
+@pytest.mark.slow
 def test_windows_are_trained_on_past_position_2_to_the_32(far):
     corpus, _ = far
     spans = corpus.spans(1 << 28)

@@ -61,6 +61,7 @@ def test_the_shipped_benchmarks_are_whole():
         ("ontogum", "mention", [(10_224, 177_410), (1_575, 28_119), (1_464, 28_397)]),
     ],
 )
+@pytest.mark.slow
 def test_published_sizes(data_dir, name, task, expected):
     assert list(map(sizes, load(name, task, data_dir))) == expected
 
@@ -113,6 +114,7 @@ def test_benchmark_sizes(data_dir, name, task, size):
         ("conll2012-sample/example.gold_conll", "ner", (1, 4, 44)),
     ],
 )
+@pytest.mark.slow
 def test_published_sizes_of_sets_given_as_own_files(data_dir, path, task, expected):
     sentences = read_all([tagged_files(find_sources(data_dir / path))], Wanted(task))[0].sentences
     mentions = [sum(s.tags.count("B") + s.dropped for s in sentences)] * (task == "mention")
@@ -165,6 +167,7 @@ def test_ontonotes_is_read_from_the_shared_tasks_folders(tmp_path):
     assert load("ontonotes", "mention", tmp_path) == ([sentence],) * 3
 
 
+@pytest.mark.slow
 def test_the_papers_data_says_all_that_it_lacks_at_once(tmp_path):
     (tmp_path / "data/conll2003").mkdir(parents=True)
     (tmp_path / "data/conll2003/eng.train").touch()

@@ -44,6 +44,7 @@ def test_tokens_and_sentences_that_are_given_stay(parse, source):
     assert sentence.words == ["We", "ca", "n't", "pay", "10 000", "_"]
 
 
+@pytest.mark.slow
 def test_two_processes_write_what_one_does(parse, source):
     assert parse(source(TEXT), "one.conllu") == parse(source(TEXT), "two.conllu", workers=2)
 

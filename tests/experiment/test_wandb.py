@@ -59,6 +59,7 @@ def test_the_dashboard_goes_to_the_project_of_the_runs(monkeypatch):
     assert [call.args[1] for call in workspace.call_args_list] == ["embedlab", "mine", "given"]
 
 
+@pytest.mark.slow
 def test_with_no_route_a_sweep_tries_once_and_keeps_its_runs_offline(tmp_path):
     (tmp_path / "a.vec").write_text("tiger 1 0\ncat 1 1\nbook 0 1\npaper 1 3\n")
     sweep = "evaluate -m embedding=file embedding.path=a.vec task=ws353 seed=1,2 hydra.sweep.dir=out"

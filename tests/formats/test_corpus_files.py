@@ -230,6 +230,7 @@ def test_every_token_of_one_very_long_line_is_trained_on_in_bounded_memory(sourc
 @pytest.mark.parametrize(
     ("part", "expected"), [("AA", (6_514, 310_946, 16_232_081)), ("AB", (6_466, 307_913, 16_197_529))]
 )
+@pytest.mark.slow
 def test_wikipedias_published_sizes(data_dir, monkeypatch, part, expected):
     """Those are by ASCII white space, and with the few tags that WikiExtractor let through."""
     found = []

@@ -18,12 +18,14 @@ from embedlab.models.kernels import glove, negative_sampling
 from embedlab.models.skipgram import SkipGram
 from embedlab.runtime import Runtime
 from embedlab.training.cuda import in_flight
+from tests.models import test_joint
 from tests.models.test_kernels import COMMON, randomised
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 pytest.importorskip("triton")
 
 from embedlab.models.cuda import glove as cuda_glove  # noqa: E402
+from embedlab.models.cuda import joint as cuda_joint  # noqa: E402
 from embedlab.models.cuda import negative_sampling as cuda_sampling  # noqa: E402
 from embedlab.models.cuda.softmax import MeanCrossEntropy  # noqa: E402
 
@@ -59,6 +61,20 @@ def test_negative_sampling(topics, kind, dim, negatives, width):
         assert not table[2][:, dim:].any()
 
 
+@pytest.mark.parametrize(
+    ("dim", "changes"), [(7, {"min_n": 9, "max_n": 9}), (200, {"dependency_weight": 0.5})]
+)
+def test_joint_model(topics, dim, changes):
+    model = test_joint.randomised(topics, dim, **changes)
+    examples = test_joint.examples_for(model, 6)
+    loss, _, expected = test_joint.fused(model, *examples)
+    start = model.inputs.numpy(), model.outputs.numpy()
+    arguments = there(*start, model.ngram_rows, model.shares, *examples, model.weights)
+    assert float(cuda_joint.update(*arguments, 0.05, 1)) == pytest.approx(loss, 1e-4)
+    for table in zip(start, expected, arguments, strict=False):
+        assert_same_change(*table, within=0.001)
+
+
 @pytest.mark.parametrize("programs", [3, 64])
 def test_programs_share_out_the_examples_and_lose_no_update(programs):
     inputs, outputs = there(np.ones((50, 8), np.float32), np.zeros((1, 8), np.float32))
@@ -75,9 +91,9 @@ def test_glove(topics, dim):
     cells = next(model.count(Runtime()))[:60]
     start = model.words.numpy(), model.contexts.numpy()
     expected, tables = [table.copy() for table in start], there(*start)
-    loss = glove.update(*expected, cells, 0.05, dim)
+    loss = glove.update(*expected, cells, 0.05, dim, 0.5)
     (rows,) = there(cells.view(np.int32).reshape(-1, 4))
-    assert float(cuda_glove.update(*tables, rows, 0.05, dim, 1)) == pytest.approx(loss, 1e-4)
+    assert float(cuda_glove.update(*tables, rows, 0.05, dim, 1, 0.5)) == pytest.approx(loss, 1e-4)
     for result, wanted in zip(tables, expected, strict=True):
         np.testing.assert_allclose(result.cpu(), wanted, rtol=1e-3, atol=2e-5)
 
@@ -109,10 +125,11 @@ def test_the_kernels_use_only_what_the_oldest_triton_has():
     assert set(re.findall(r"\btl\.(\w+)", source)) <= set(known.split())
 
 
+@pytest.mark.slow
 def test_the_kernels_compile_for_real_gpus_within_their_shared_memory(tmp_path):
     env = {**os.environ, "TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
     script = Path(__file__).with_name("compile_kernels.py")
     sizes = subprocess.run(
         [sys.executable, script], env=env, check=True, stdout=subprocess.PIPE
     ).stdout.split()
-    assert len(sizes) == 6 and max(map(int, sizes)) <= 64 << 10
+    assert len(sizes) == 8 and max(map(int, sizes)) <= 64 << 10

@@ -89,13 +89,13 @@ def test_the_plain_step_descends_the_objective(topics, kind, undivided):
     torch.testing.assert_close(model.outputs, outputs - 0.1 * outputs.grad)
 
 
-@pytest.mark.parametrize("dim", [1, 8, 50, 203])
-def test_glove_kernel_equals_the_plain_step(topics, dim):
-    model = GloVe(topics, dim=dim, window=3, x_max=100, **COMMON)
+@pytest.mark.parametrize(("dim", "clip"), [(1, None), (8, 0.5), (50, None), (203, 0.5)])
+def test_glove_kernel_equals_the_plain_step(topics, dim, clip):
+    model = GloVe(topics, dim=dim, window=3, x_max=100, clip=clip, **COMMON)
     model.words[:, :dim] *= dim**0.75
     cells = next(model.count(Runtime()))[:200]
     words, contexts = model.words.numpy().copy(), model.contexts.numpy().copy()
-    loss = glove.update(words, contexts, cells, 0.05, dim)
+    loss = glove.update(words, contexts, cells, 0.05, dim, model.clip)
     plain_loss = sum(float(model.plain_step(*(torch.tensor([x]) for x in cell))) for cell in cells.tolist())
     assert loss == pytest.approx(plain_loss, rel=1e-4)
     np.testing.assert_allclose(words, model.words, rtol=1e-4, atol=2e-5)

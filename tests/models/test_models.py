@@ -11,7 +11,9 @@ from embedlab.models.cbow import CBOW
 from embedlab.models.cslm import CSLM
 from embedlab.models.deps import Deps
 from embedlab.models.glove import GloVe
+from embedlab.models.joint import Joint
 from embedlab.models.skipgram import SkipGram
+from embedlab.models.structured import Structured
 from embedlab.runtime import Runtime
 from tests.conftest import CASES, TOPICS
 
@@ -19,6 +21,9 @@ WORD2VEC = {"window": 3, "negatives": 5, "subsample": 0, "lr": 0.025, "epochs": 
 SETTINGS = {
     SkipGram: WORD2VEC,
     CBOW: WORD2VEC,
+    Structured: {"positions": 2, "negatives": 5, "subsample": 0, "lr": 0.025, "epochs": 2},
+    Joint: {**WORD2VEC, "positions": 2, "position_weight": 1, "dependency_weight": 0}
+    | {"min_n": 3, "max_n": 5, "ngram_min_count": 3, "ngram_share": 0.8},
     Deps: {"negatives": 5, "context_min_count": 1, "lr": 0.025, "epochs": 2},
     GloVe: {"window": 3, "x_max": 10, "lr": 0.05, "epochs": 30},
     CSLM: {"hidden": 32, "shortlist": 100, "softmax": "full", "samples": 16, "batch_size": 128}
@@ -45,8 +50,8 @@ def share_with_a_neighbour_on_topic(embedding):
 @pytest.mark.parametrize(
     ("kind", "options"),
     [
-        *((kind, {"threads": 2}) for kind in (SkipGram, CBOW, Deps)),
-        *((kind, {"kernels": False}) for kind in (SkipGram, CBOW, Deps)),
+        *((kind, {"threads": 2}) for kind in (SkipGram, CBOW, Deps, Structured, Joint)),
+        *((kind, {"kernels": False}) for kind in (SkipGram, CBOW, Deps, Structured, Joint)),
         (CSLM, {}),
         (CSLM, {"softmax": "sampled"}),
     ],

@@ -22,6 +22,7 @@ from tests.models.test_models import make, share_with_a_neighbour_on_topic
 @pytest.mark.parametrize(
     ("kind", "repeatable"), [(GloVe, None), (Deps, None), (SkipGram, True), (CBOW, True), (CSLM, None)]
 )
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_bytes_on_several_threads(topics, kind, repeatable, threads):
     runtime = Runtime(threads=threads, repeatable=repeatable)
     first, second = (make(kind, topics).learn("it", runtime) for _ in range(2))

@@ -64,6 +64,7 @@ def report(tmp_path_factory):
 
 
 @pytest.mark.parametrize("width", [1200, 360])
+@pytest.mark.slow
 def test_it_opens_with_no_error_and_no_request_and_fits_the_screen(browser, report, width):
     page, events = opened(browser, report, width)
     assert events == [report.as_uri()]

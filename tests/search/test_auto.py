@@ -70,6 +70,7 @@ def search(folder, store, tags, **settings):
     return source.entry(lab), lambda: [result_of(lab, source, task) for task in tasks]
 
 
+@pytest.mark.slow
 def test_test_labels_and_the_held_back_ratings_cannot_change_the_pick(tmp_path, pairs, topic_tags):
     first, score = search(tmp_path, "first", topic_tags)
     tagging, similarity = score()

@@ -84,11 +84,13 @@ def first_keys(store):
     return keys
 
 
+@pytest.mark.slow
 def test_the_released_store_is_served_with_nothing_built_again(tmp_path):
     store = shutil.copytree(STORES / "every-part", tmp_path / "store")
     with mock.patch.object(Store, "_write", side_effect=AssertionError("an entry was built")):
         assert ask(store) == json.loads((STORES / "keys.json").read_text())["scores"]
 
 
+@pytest.mark.slow
 def test_the_keys_of_the_presets_are_those_of_the_release(tmp_path):
     assert first_keys(tmp_path) == json.loads((STORES / "keys.json").read_text())["keys"]

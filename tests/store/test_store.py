@@ -15,7 +15,8 @@ from embedlab.component import Part
 from embedlab.errors import DivergedError
 from embedlab.experiment.corpora import CorpusRecipe
 from embedlab.experiment.lab import Lab
-from embedlab.experiment.sources import Combined, Trained
+from embedlab.experiment.sources import Combined
+from embedlab.experiment.trained import Trained
 from embedlab.models.skipgram import SkipGram
 from embedlab.runtime import Runtime
 from embedlab.search.evaluators import DevEvaluator

@@ -35,6 +35,7 @@ def test_a_system_without_unix_signals_is_refused(distinct, tmp_path, monkeypatc
 
 
 @pytest.mark.parametrize("softmax", ["full", "sampled"])
+@pytest.mark.slow
 def test_ranks_see_disjoint_batches_that_cover_the_corpus_and_learn_as_one(distinct, tmp_path, softmax):
     settings = {"shortlist": 2000, "softmax": softmax, "batch_size": 100}
     model = spy(distinct, tmp_path, **settings)
@@ -55,6 +56,7 @@ def test_ranks_see_disjoint_batches_that_cover_the_corpus_and_learn_as_one(disti
     torch.testing.assert_close(alone.state_dict(), first["weights"], atol=2e-4, rtol=0)
 
 
+@pytest.mark.slow
 def test_it_carries_on_after_an_interruption_even_with_empty_batches(corpus_of, tmp_path):
     corpus = corpus_of("a b c d e f g\n" * 20)
     runtime, settings = (
@@ -68,6 +70,7 @@ def test_it_carries_on_after_an_interruption_even_with_empty_batches(corpus_of, 
     assert resumed.vectors.tobytes() == spy(corpus, tmp_path, **settings).learn("it", TWO).vectors.tobytes()
 
 
+@pytest.mark.slow
 def test_the_loss_of_a_rank_is_an_error(distinct, tmp_path):
     model = spy(distinct, tmp_path, shortlist=1200, batch_size=10)
     model.dies_at = 2
@@ -75,6 +78,7 @@ def test_the_loss_of_a_rank_is_an_error(distinct, tmp_path):
         model.learn("it", TWO)
 
 
+@pytest.mark.slow
 def test_a_sweep_trains_under_ddp_and_scores_in_one_process(tmp_path, small, topic_tags):
     grid = [
         "embedding=cslm",

@@ -38,7 +38,8 @@ def wide_file(topics_file):
     return path
 
 
-@pytest.mark.parametrize("model", ["skipgram", "cbow", "glove", "deps", "cslm"])
+@pytest.mark.parametrize("model", ["skipgram", "cbow", "glove", "deps", "cslm", "structured", "joint"])
+@pytest.mark.slow
 def test_a_process_that_is_killed_mid_epoch_ends_with_the_same_bytes(tmp_path, wide_file, model, capsys):
     settings = CSLM_SETTINGS if model == "cslm" else {"epochs": 30 if model == "glove" else 10}
     shared = {"dim": 8, "min_count": 2, "threads": 1}
@@ -71,6 +72,7 @@ def test_a_process_that_is_killed_mid_epoch_ends_with_the_same_bytes(tmp_path, w
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_signal_saves_the_place_and_leaves_no_entry(tmp_path, small, number):
     endless = ["model.epochs=1000000", "checkpoint_seconds=2", "logger=none"]
     with started(tmp_path, "train", *small, *endless) as process:

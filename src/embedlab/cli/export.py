@@ -5,14 +5,17 @@ import shlex
 from embedlab.cli.context import Context
 from embedlab.config.inputs import inputs
 from embedlab.config.job import Job
-from embedlab.config.overrides import as_typed, key_of
+from embedlab.config.overrides import OF_A_FILE, as_typed, key_of
+from embedlab.effort import THOROUGH
 from embedlab.errors import EmbedlabError
-from embedlab.experiment.evaluation import has_seen_benchmarks
+from embedlab.experiment.evaluation import Recipe, has_seen_benchmarks
+from embedlab.experiment.outside import FromFile
 from embedlab.experiment.tracking import Tracker
 from embedlab.files import expand, locked, write_text
 from embedlab.guard import record, rule
 from embedlab.results import job_files
 from embedlab.results.spelling import found_settings
+from embedlab.search.tuning import Searching
 from embedlab.store.entries import Entry, fingerprint
 from embedlab.store.vectors import open_embedding
 
@@ -32,7 +35,7 @@ def export_vectors(job: Job, context: Context, entry: Entry, tracker: Tracker) -
                 f"{path} holds another job's vectors: give each its own, as in "
                 "'export=${hydra:job.num}.vec'."
             )
-        words = open_embedding(entry).export(
+        words = job.unknown.handed_over(job.lab, entry).export(
             path, underscores=job["underscores"], inputs=inputs(job.values, context.base)
         )
         print(f"Exported {words:,} words to {path}")
@@ -43,7 +46,13 @@ def export_vectors(job: Job, context: Context, entry: Entry, tracker: Tracker) -
             words = open_embedding(entry).export(path, underscores=True)
             record.note(path)
             print(f"Exported {words:,} words to {path}")
-        kept = [as_typed(o) for o in context.overrides if key_of(o).partition(".")[0] not in _OF_THE_SEARCH]
+        # Under effort=thorough, the tasks shape the sources too.
+        dropped = set(_OF_THE_SEARCH) - (
+            {"auto", "task", "tagger", "analogy"} if job["effort"] == THOROUGH else set()
+        )
+        kept = [as_typed(o) for o in context.overrides if key_of(o).partition(".")[0] not in dropped]
+        if f"embedding={(name := job['embedding']['name'])}-auto" in kept:
+            kept[kept.index(f"embedding={name}-auto")] = f"embedding={name}"
         command = shlex.join(
             ["embedlab", "export", *context.flags, *kept, *found_settings(entry.metadata), "export=mix.vec"]
         )
@@ -55,6 +64,23 @@ def export_vectors(job: Job, context: Context, entry: Entry, tracker: Tracker) -
         tracker.vectors(entry)
         if path.exists():  # W&B may have failed
             record.note(path)
+
+
+def arguments(context: Context, recipe: Recipe, *, is_the_jobs: bool = True) -> list[str]:
+    """Those of `embedlab export` for the job's embedding, or else for one source of it."""
+    dropped, chosen = {"export", "also", "floor", "with_sources", "hold_out"}, []
+    if not any(isinstance(source, Searching) for source in (recipe.source, *recipe.source.members)):
+        dropped |= {"task", "tagger", "analogy", "auto"}
+    if not is_the_jobs:
+        dropped |= {"embedding", "combination"}
+        chosen = [f"embedding={recipe.name}", *["combination=concat"] * bool(context.flags)]
+        chosen += [f"embedding.path={recipe.source.name}"] * isinstance(recipe.source, FromFile)
+    kept = [
+        as_typed(override)
+        for override in context.overrides
+        if key_of(override).partition(".")[0] not in dropped or key_of(override) in OF_A_FILE
+    ]
+    return [*context.flags, *chosen, *kept]
 
 
 def _claim(context: Context, what: str, claimant: str) -> str:

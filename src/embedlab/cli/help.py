@@ -7,7 +7,7 @@ from collections.abc import Sequence
 USAGE = """\
 usage: embedlab COMMAND [key=value ...]
 
-  study      random, five models and six combinations, on every task that the data has
+  study      compare the models and six combinations on every task, and recommend one
   train      train one embedding
   evaluate   score an embedding on a task; with -m, a sweep
   report     write a sweep's verdict, tables and plots
@@ -21,8 +21,8 @@ usage: embedlab COMMAND [key=value ...]
 
 _HEADERS = {
     "study": """\
-Score random vectors, the five models, and the Simple and Best sets under three combinations, on every task
-that the data has. What is in the store already is not trained again.
+Score random vectors, the models, and the Simple and Best sets under three combinations, on every task
+that the data has, and recommend one. What is in the store already is not trained again.
 
   embedlab study                            the offline sample
   embedlab study data=open                  19 million tokens and public data sets, downloaded once
@@ -30,7 +30,10 @@ that the data has. What is in the store already is not trained again.
   embedlab study task=pos,ner seed=1,2,3    some of the tasks, three times
   embedlab study hydra/launcher=joblib      several jobs at once; or hydra/launcher=slurm
 
-It takes the settings of `embedlab evaluate --help`, except embedding, combination and export. A setting such
+  also     more rows: vector files or choices of embedding, as in 'also=[a.vec,svd,all-auto]'
+  export   the file for the embedding that dev data chose
+
+It takes the settings of `embedlab evaluate --help`, except embedding and combination. A setting such
 as combination.tune or task.train goes to the combinations or tasks that have it.""",
     "train": """\
 Train one embedding.
@@ -104,9 +107,10 @@ Whatever is removed is built again when a job needs it. What is being built stay
 }
 COMMANDS = list(_HEADERS)
 
-_DEFAULT = re.compile(r"^  - (\w+): (\w+)$", re.MULTILINE)
+_DEFAULT = re.compile(r"^  - (\w+): (\w+)(?:  #.*)?$", re.MULTILINE)
 _PLUMBING = re.compile(r"^(#|defaults:|hydra:|name:|_target_:|settings:).*\n(  .*\n)*", re.MULTILINE)
-_BY_PRESET = re.compile(r'"\$\{by_preset:\{(.*?)\}\}"')
+_BY_PRESET = re.compile(r"\$\{by_preset:\{(.*?)\}\}")
+_BY_EFFORT = re.compile(r"\$\{by_effort:(.*?)(?:,(\S+))?\}(?=\"?( +#|$))", re.MULTILINE)
 
 
 def describe(command: str, arguments: Sequence[str]) -> str:
@@ -116,7 +120,9 @@ def describe(command: str, arguments: Sequence[str]) -> str:
     from embedlab.config.options import FOLDER, Options
 
     options = Options()
-    files = "".join((FOLDER / f"{name}.yaml").read_text("utf-8") + "\n" for name in ("common", command))
+    files = "".join(
+        (FOLDER / f"{name}.yaml").read_text("utf-8") + "\n" for name in ("common", "tasks", command)
+    )
     given = {key: value for key, _, value in (argument.partition("=") for argument in arguments)}
     choices, of_choices = [], []
     for group, default in _DEFAULT.findall(files):
@@ -147,4 +153,6 @@ def describe(command: str, arguments: Sequence[str]) -> str:
 
 
 def _settings(yaml: str) -> str:
-    return re.sub(r"\n{3,}", "\n\n", _BY_PRESET.sub(r"(\1)", _PLUMBING.sub("", yaml))).strip()
+    text = _BY_PRESET.sub(r"(\1)", _PLUMBING.sub("", yaml)).replace("${default_effort:}", "by the data")
+    text = _BY_EFFORT.sub(lambda match: f"{match[1]} if classic, else {match[2] or 'by effort'}", text)
+    return re.sub(r"\n{3,}", "\n\n", text.replace('"', "")).strip()

@@ -8,13 +8,15 @@ from dataclasses import replace
 from embedlab import progress
 from embedlab.cli import logged, sweep
 from embedlab.cli.context import Context
-from embedlab.cli.export import export_vectors
+from embedlab.cli.export import arguments, export_vectors
 from embedlab.config.inputs import inputs
 from embedlab.config.job import Job
+from embedlab.effort import CLASSIC
 from embedlab.errors import EmbedlabError
 from embedlab.experiment import tracking
 from embedlab.experiment.describe import describe_embedding
 from embedlab.experiment.evaluation import Recipe
+from embedlab.experiment.health import below_random
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.outside import FromFile
 from embedlab.experiment.scoring import TaskRecipe
@@ -26,10 +28,10 @@ from embedlab.report import terminal
 from embedlab.results import job_files
 from embedlab.results.job_files import RANDOM_BASELINE, RESULT, SOURCE, TRAINED
 from embedlab.results.runs import Run
+from embedlab.results.spelling import name_of
 from embedlab.search.auto import Searched
 from embedlab.search.evaluators import DevEvaluator
 from embedlab.store.entries import Entry
-from embedlab.store.vectors import open_embedding
 from embedlab.tasks.tagging.task import WEIGHTS, WordTagging
 
 _diverged: dict[str, str] = {}  # so that the later jobs of a sweep do not train it again
@@ -57,13 +59,17 @@ def evaluate(job: Job, context: Context) -> float | None:
         _mark_cell(job, context, recipe, job.task(needs_data=False))
         raise
     _mark_cell(job, context, recipe, task)
-    with _tracked(job, context, recipe, task) as (lab, tracker):
+    with _tracked(job, context, recipe, task) as (lab, tracker, recipe):
         evaluator = DevEvaluator(task)
         _ = context.has_sweeper and evaluator.view  # a task without one is refused before any training
         run = recipe.evaluate(lab, task)
         for file in run.files:
             job_files.write(context.folder / file.name, file.read_bytes())
-        _record(run, context, RESULT)
+        _record(run, context, recipe, RESULT)
+        task = (
+            replace(task, hold_out=True) if "hold_out" in run.result.settings and not task.hold_out else task
+        )
+        _against_random(job, context, recipe, task, run)
         tracker.summary(logged.numbers(run.result))
         if context.in_sweep:
             progress.note(terminal.one_line(run.result))
@@ -73,12 +79,12 @@ def evaluate(job: Job, context: Context) -> float | None:
         if job["export"] or tracker.takes_vectors or isinstance(recipe.source, Searched):
             export_vectors(job, context, recipe.source.entry(job.lab), tracker)
     if context.in_sweep:
-        _score_others(job, context, recipe, replace(task, hold_out="hold_out" in run.result.settings), run)
+        _score_sources(job, context, recipe, task, run)
     if not context.has_sweeper:
         return None
     score: float | None = run.result.details.get("dev_score")
     return (
-        evaluator.score(open_embedding(recipe.source.entry(job.lab)), job.lab.runtime)
+        evaluator.score(job.unknown.scored(job.lab, recipe.source.entry(job.lab)), job.lab.runtime)
         if score is None
         else score
     )
@@ -94,13 +100,14 @@ def tag(job: Job, context: Context) -> None:
     if destination:
         check_writable(destination, inputs(job.values, context.base))
     reading.announce(text.path)
-    with _tracked(job, context, recipe, task, exports=False) as (lab, _):
+    with _tracked(job, context, recipe, task, exports=False) as (lab, _, recipe):
         from embedlab.tasks.tagging.new_text import tag_text
 
         run = recipe.evaluate(lab, task)
         progress.note(terminal.one_line(run.result))
         assert run.score
-        sentences = tag_text(reading, run.score / WEIGHTS, open_embedding(recipe.source.entry(job.lab)))
+        embedding = job.unknown.scored(job.lab, recipe.source.entry(job.lab))
+        sentences = tag_text(reading, run.score / WEIGHTS, embedding)
         with writing(destination) if destination else nullcontext(sys.stdout.buffer) as file:
             count = sum(bool(file.write(sentence.encode())) for sentence in sentences)
             if not count:
@@ -127,54 +134,73 @@ def parse(job: Job, context: Context) -> None:
 
 
 def _build(job: Job, context: Context, recipe: Recipe) -> Entry:
-    with _tracked(job, context, recipe) as (lab, tracker):
+    with _tracked(job, context, recipe) as (lab, tracker, recipe):
         if not (entry := recipe.source.entry(lab)).built:  # or it has been described just now
             progress.note(f"From the store: {describe_embedding(entry.metadata)}")
-        _record(recipe.unscored(lab, None, entry), context, TRAINED)
+        _record(recipe.unscored(lab, None, entry), context, recipe, TRAINED)
         tracker.summary({key: value for key, value in entry.metadata.items() if type(value) in (int, float)})
         export_vectors(job, context, entry, tracker)
     return entry
 
 
-def _score_others(job: Job, context: Context, recipe: Recipe, task: TaskRecipe, run: Run) -> None:
-    """The random baseline, which is made of the corpus's words, and the sources of a combination."""
-    others = {RANDOM_BASELINE: job.trained()} if job["floor"] and recipe.source.corpora else {}
+def _against_random(job: Job, context: Context, recipe: Recipe, task: TaskRecipe, run: Run) -> None:
+    """The random baseline is made of the corpus's words. Under effort=classic, only a sweep scores it."""
+    wanted = job["floor"] and (context.in_sweep or recipe.effort != CLASSIC)
+    if not (wanted and recipe.source.corpora):
+        return
+    baseline = (random := job.trained()).evaluate(job.lab, task)
+    if context.in_sweep:
+        _record(baseline, context, random, RANDOM_BASELINE)
+    if run.result.sources != baseline.result.sources:
+        for warning in below_random(name_of(run.result), run.result, baseline.result):
+            progress.warn(warning)
+            run.result.warnings.append(warning)
+            _record(run, context, recipe, RESULT)
+
+
+def _score_sources(job: Job, context: Context, recipe: Recipe, task: TaskRecipe, run: Run) -> None:
     if job["with_sources"] and "sources" in run.result.provenance:
         for place, source in enumerate(recipe.source.members, 1):
-            name = "file" if isinstance(source, FromFile) else source.name
-            others[SOURCE.format(place)] = Recipe(name, source, recipe.seed)
-    for name, other in others.items():
-        _record(other.evaluate(job.lab, task), context, name)
+            other = job.recipe("file" if isinstance(source, FromFile) else source.name, source)
+            _record(other.evaluate(job.lab, task), context, other, SOURCE.format(place))
 
 
 @contextmanager
 def _tracked(
     job: Job, context: Context, recipe: Recipe, task: TaskRecipe | None = None, *, exports: bool = True
-) -> Iterator[tuple[Lab, tracking.Tracker]]:
-    """Inputs are read before there is a run to leave behind."""
+) -> Iterator[tuple[Lab, tracking.Tracker, Recipe]]:
+    """Inputs are read before there is a run to leave behind, and the recipe comes back settled."""
     lab = job.lab
+    if job.values.get("also"):
+        raise EmbedlabError("also adds rows to `embedlab study`: here, write -m embedding=a,b.")
     if exports and job["export"]:
         check_destination(expand(job["export"]), inputs(job.values, context.base))
     job.check(recipe.source.corpora[:1])
     for member in recipe.source.members:
         (member.corpora[0] if member.corpora else member).entry(lab)
+    _ = task and task.data  # a fault in it must cost no search
+    recipe = recipe.settled(lab)
     flat = logged.keys(job.values, recipe.unscored(lab, task).result)
     name = "-".join(filter(None, [flat["name"], flat.get("task"), f"seed{recipe.seed}"]))
     config = {**flat, "settings": job.values}
     tracker = job.logger.build(tracking.Job(name, context.command, context.launch, context.folder, config))
     failed = True
     try:
-        yield replace(lab, runtime=replace(lab.runtime, on_point=tracker.point), diverged=_diverged), tracker
+        yield (
+            replace(lab, runtime=replace(lab.runtime, on_point=tracker.point), diverged=_diverged),
+            tracker,
+            recipe,
+        )
         failed = False
     finally:
         tracker.close(failed=failed)
 
 
-def _record(run: Run, context: Context, name: str) -> None:
-    overrides = context.overrides if name in (RESULT, TRAINED) else []
-    replace(run, result=replace(run.result, sweep=context.launch, overrides=overrides)).write(
-        context.folder / name
-    )
+def _record(run: Run, context: Context, recipe: Recipe, name: str) -> None:
+    is_the_jobs = name in (RESULT, TRAINED)
+    export, overrides = arguments(context, recipe, is_the_jobs=is_the_jobs), context.overrides * is_the_jobs
+    result = replace(run.result, sweep=context.launch, overrides=overrides, export=export)
+    replace(run, result=result).write(context.folder / name)
 
 
 def _mark_cell(job: Job, context: Context, recipe: Recipe, task: TaskRecipe) -> None:

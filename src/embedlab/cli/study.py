@@ -2,23 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from embedlab import progress
 from embedlab.cli import launch
+from embedlab.cli import sweep as sweep_state
 from embedlab.cli.plan import Plan
 from embedlab.config import overrides as typed
-from embedlab.config.compose import resolve
+from embedlab.config.compose import LAUNCH, resolve
 from embedlab.config.options import UNCHOSEN
-from embedlab.config.overrides import key_of
+from embedlab.config.overrides import OF_A_FILE, key_of
 from embedlab.config.sweeps import Sweep
-from embedlab.errors import EmbedlabError
+from embedlab.effort import CLASSIC
+from embedlab.errors import EmbedlabError, suggest
+from embedlab.files import expand
+from embedlab.guard.rule import Target
 
 if TYPE_CHECKING:
     from embedlab.config.job import Job
 
 MODELS = ["random", "cbow", "skipgram", "glove", "cslm", "deps"]
+BEYOND_CLASSIC = ["structured", "joint"]
 SETS = ["simple", "best"]
 COMBINATIONS = ["concat", "pca", "autoencoder"]
 _NEED_A_PARSE = ("deps", "best")
@@ -32,7 +39,8 @@ def run(arguments: Sequence[str]) -> None:
         return line.show(line.overrides)
     overrides = typed.prepare(line.overrides, sweep=True)
     for key in map(key_of, overrides):
-        if key.partition(".")[0] in ("embedding", "export") or key in ("combination", "hydra/sweeper"):
+        is_a_row = key.partition(".")[0] == "embedding" and key not in OF_A_FILE
+        if is_a_row or key in ("combination", "hydra/sweeper"):
             raise EmbedlabError(f"A study has its own rows and takes no {key}: use `embedlab evaluate -m`.")
     general = [o for o in overrides if key_of(o).partition(".")[0] not in ("combination", "task")]
     if line.only_shows:
@@ -44,48 +52,101 @@ def run(arguments: Sequence[str]) -> None:
     words_only = not tasks and job.datasets != job["data"]["datasets"]
     tasks = tasks or [task for task in job["data"]["datasets"] if task in job.datasets]
 
+    efforts = typed.values(overrides).get("effort") or [job["effort"]]
+    is_classic, export, also = efforts == [CLASSIC], job["export"], job["also"] or []
+    general = [o for o in general if key_of(o) not in ("export", "also")]
+    general += [f"{key}=null" for key in ("export", "also") if job[key]]
+    if job["hold_out"] is None and (export or also or not is_classic):
+        general.append("hold_out=true")  # so that the word benchmarks have a say in the recommendation
+    rows = partial(_rows, is_classic=is_classic, also=[_choice(line, name) for name in also])
+
     by_task, by_combination = (
         _route(line, overrides, "task", tasks),
         _route(line, overrides, "combination", COMBINATIONS),
     )
-    plan = Plan(
-        "evaluate"
-    )  # whether the corpus is parsed is known only after work on it, so this takes all rows
-    for stage in _stages(general, by_task, by_combination, parsed=True):
+    # Whether the corpus is parsed is known only after work on it, so the plan takes all rows.
+    plan = Plan("evaluate", writes=[Target(expand(export), "export", named=True)] if export else [])
+    for stage in _stages(general, by_task, rows(by_combination, parsed=True)):
         with (sweep := Sweep(line.composer(stage), stage)).composer.active():
             plan.add_sweep(sweep.config, sweep.composer.loader)
     plan.check()
+    if export:
+        from embedlab.formats.vectors.write import check_destination
+
+        check_destination(expand(export))
     parsed = _check_data(
         [_first_job(line, [*general, f"task={task}", *keys]) for task, keys in by_task.items()]
     )
     if words_only:
         progress.note(f"Scoring your corpus on {', '.join(tasks)}. Add data=open for tagging, RW and MEN.")
     if not parsed:
-        progress.note(
-            "The corpus has no parse, so deps and the Best set are left out: `embedlab parse` makes one."
+        outcome = (
+            "and the Best set are left out" if is_classic else "is left out, and Best has structured for it"
         )
-    for stage in _stages(general, by_task, by_combination, parsed=parsed):
+        progress.note(f"The corpus has no parse, so deps {outcome}: `embedlab parse` makes one.")
+    for stage in _stages(general, by_task, rows(by_combination, parsed=parsed)):
         launch.start(line, stage, ["study", *arguments], multirun=True)
-    launch.finish()
+    folders = list(sweep_state.current.folders)
+    try:
+        launch.finish()
+    except SystemExit:  # a job failed, which need not cost the user the best of the rest
+        _export(folders, export)
+        raise
+    _export(folders, export)
+
+
+def _export(folders: Sequence[Path], export: str | None) -> None:
+    """The embedding that dev data chose."""
+    from embedlab.results.grid import Grid
+    from embedlab.results.recommendation import choose
+    from embedlab.results.sweeps import read_sweep
+
+    if not (export and folders):
+        return
+    choice = choose(Grid.of(read_sweep(*folders, launch=LAUNCH).runs))
+    if not choice or choice.rows[0].is_random:
+        raise EmbedlabError(f"{export} is not written, since nothing is recommended.")
+    chosen = choice.rows[0].runs[0].result.export
+    launch.run("export", [*chosen, "also=null", f"export={typed.quoted(export)}"])
+
+
+def _choice(line: launch.CommandLine, name: str) -> list[str]:
+    """The overrides for an item of `also`: a choice of `embedding`, or else a file."""
+    if name in line.options.names("embedding") or name in line.options.combined:
+        return [f"embedding={name}"]
+    if not expand(name).exists():
+        names = [*line.options.names("embedding"), *line.options.combined]
+        raise EmbedlabError(f"also has {name!r}, which is no file or embedding: {suggest(name, names)}")
+    return ["embedding=custom", f"embedding.sources=[{typed.quoted(name)}]"]
+
+
+def _rows(
+    by_combination: Routes, *, parsed: bool, is_classic: bool, also: Sequence[list[str]]
+) -> list[tuple[str, list[str]]]:
+    """Each sweep's name and overrides."""
+    models = MODELS + BEYOND_CLASSIC * (not is_classic)
+    sets = SETS + ["best_raw"] * (not parsed and not is_classic)
+    singles, several = (
+        ",".join(n for n in row if parsed or n not in _NEED_A_PARSE) for row in (models, sets)
+    )
+    rows = [("single", [f"embedding={singles}"])]
+    for name, keys in by_combination.items():
+        rows.append((name, [f"embedding={several}", f"combination={name}", *keys]))
+    return rows + [("also", overrides) for overrides in also]
 
 
 def _stages(
-    general: Sequence[str], by_task: Routes, by_combination: Routes, *, parsed: bool
+    general: Sequence[str], by_task: Routes, rows: Sequence[tuple[str, list[str]]]
 ) -> list[list[str]]:
     """The overrides of each sweep."""
-    models, sets = (",".join(n for n in row if parsed or n not in _NEED_A_PARSE) for row in (MODELS, SETS))
-    rows = {"single": [f"embedding={models}"]}
-    rows |= {
-        name: [f"embedding={sets}", f"combination={name}", *keys] for name, keys in by_combination.items()
-    }
     columns: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for task, keys in by_task.items():
         columns[keys].append(task)
     stages = []
-    for number, (name, keys) in enumerate(product(rows, columns), 1):
-        grid = [*rows[name], f"task={','.join(columns[keys])}", *keys]
+    for number, ((name, row), keys) in enumerate(product(rows, columns), 1):
+        grid = [*row, f"task={','.join(columns[keys])}", *keys]
         place = f"hydra.sweep.subdir={number}-{name}/${{hydra.job.num}}"
-        stages.append(["floor=false", "with_sources=false", *grid, *general, place])
+        stages.append(["with_sources=false", *grid, *general, place])
     return stages
 
 

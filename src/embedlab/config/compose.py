@@ -15,7 +15,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from embedlab import settings
+from embedlab import effort, settings
 from embedlab.config import rules
 from embedlab.config.options import Options
 from embedlab.errors import EmbedlabError, suggest
@@ -55,11 +55,17 @@ class Composer:
         OmegaConf.register_new_resolver("launch", lambda launch=LAUNCH: launch, replace=True)  # by value
         for name in "by_preset", "sized":  # the second is its name in the first release
             OmegaConf.register_new_resolver(name, _by_preset, replace=True)
+        for resolver in _by_effort, _default_effort:
+            OmegaConf.register_new_resolver(resolver.__name__[1:], resolver, replace=True)
         store = ConfigStore.instance()
         before, store.repo = store.repo, _copied(store.repo)
         try:
             for name in self.options.lone_sources:
                 store.store(name, self.options.node("embedding", name), group="embedding")
+            for name, (choice, combination) in self.options.combined.items():
+                defaults = [{"override /combination": combination}]
+                row = {"defaults": defaults, "embedding": self.options.node("embedding", choice)}
+                store.store(name, row, group="embedding", package="_global_")
             store.store("all_models", {"models": self.options.models})
             store.store(_PRIMARY, self.primary or {})
             if optuna := store.repo["hydra"]["sweeper"].get("optuna.yaml"):  # which would minimise the score
@@ -153,6 +159,20 @@ def _by_preset(values: Mapping[str, Any], *, _parent_: DictConfig, _root_: DictC
     if preset not in values or (preset == "sample" and (users or _root_.corpus.path)):
         preset = "open"
     return values[preset]
+
+
+def _default_effort(*, _root_: DictConfig) -> str:
+    preset = _root_.data.name
+    return (
+        effort.STANDARD if preset == "open" or (_root_.corpus.path and preset != "paper") else effort.CLASSIC
+    )
+
+
+def _by_effort(classic: Any, *others: Any, _node_: Any, _root_: DictConfig) -> Any:
+    """With no value for the other efforts, the setting is left to them."""
+    if _root_.get("effort", effort.CLASSIC) == effort.CLASSIC:
+        return classic
+    return others[0] if others else effort.left(_node_._key(), classic)
 
 
 def _copied(groups: dict[str, Any]) -> dict[str, Any]:

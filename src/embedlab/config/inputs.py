@@ -24,6 +24,9 @@ def inputs(config: Mapping[Any, Any], base: Path | None = None) -> list[InputPat
     models = ["random", *(value(config, "models") or ())]
     vectors = [("embedding.path", text(config, "embedding.path"))]
     vectors += [("embedding.sources", name) for name in sources(config) if name not in models]
+    vectors += [("also", name) for name in sources(config, "also") if name not in models]
+    starts = ["model.init", *(f"models.{name}.init" for name in models)]
+    vectors += [(key, text(config, key)) for key in starts]
     for key, name in vectors:
         if name and (name not in PRETRAINED or Path(name).is_file()):
             arrays = Path(name).parent / f"{glob.escape(Path(name).name)}.*np[yz]"  # gensim's side files
@@ -67,7 +70,7 @@ def text(config: Any, key: str) -> str:
     return str(value(config, key) or "")
 
 
-def sources(config: Any) -> list[str]:
+def sources(config: Any, key: str = "embedding.sources") -> list[str]:
     with suppress(OmegaConfBaseException, TypeError):
-        return list(map(str, value(config, "embedding.sources") or ()))
+        return list(map(str, value(config, key) or ()))
     return []

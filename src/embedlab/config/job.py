@@ -1,6 +1,6 @@
 """One job's settings as typed objects, which is the form in which the rest of embedlab gets them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -14,21 +14,25 @@ from embedlab.component import Part
 from embedlab.config import rules
 from embedlab.config.compose import resolve
 from embedlab.config.options import UNCHOSEN, Options
-from embedlab.config.parts import is_search, part_of, with_grid
+from embedlab.config.parts import is_search, part_of, with_grid, without_init
 from embedlab.cores import threads_for, usable_cores
 from embedlab.datasets import licensed
 from embedlab.datasets.pretrained import PRETRAINED
+from embedlab.effort import CLASSIC, THOROUGH, is_left
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.corpora import CorpusRecipe, Tokens
 from embedlab.experiment.evaluation import Recipe
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.outside import FromFile
 from embedlab.experiment.scoring import TaskRecipe
-from embedlab.experiment.sources import Combined, Source, Trained
+from embedlab.experiment.sources import Combined, Source
+from embedlab.experiment.trained import Trained
+from embedlab.experiment.unknown import Unknown
 from embedlab.files import expand
 from embedlab.runtime import Runtime
 from embedlab.search.auto import Searched
 from embedlab.search.evaluators import DevEvaluator
+from embedlab.search.thorough import Thorough
 from embedlab.search.tuning import Tuned, TunedTask
 from embedlab.settings import ENCODING, NAME, PATH, one_of, or_null
 from embedlab.store.entries import Store
@@ -80,11 +84,27 @@ class Job:
     def trained(self, node: Mapping[str, Any] | None = None, section: str = "model") -> Recipe:
         """The model of that node, or without one the random baseline."""
         part, grid = with_grid(part_of(node, section), f"{section}.") if node else (_RANDOM, {})
+        part, init = without_init(part, f"{section}.")
         if grid:
             progress.warn(f"tune does nothing for {part.name}: only combinations and tasks are tuned.")
         self._parts.append((part, f"{section}."))
         shared = {key: self[key] for key in ("dim", "window", "seed")}
-        return Recipe(part.name, Trained(part, self.text(), shared), self["seed"])
+        # Vectors that go on from others stay in their space.
+        finish = {key: self[key] for key in ("centre", "whiten") if self[key] and node and not init}
+        source: Source = (trained := Trained(part, self.text(), shared, finish, init and self._file(init)))
+        if self["effort"] == THOROUGH and any(map(is_left, part.settings.values())):
+            tasks = [name for name in self["data"]["datasets"] if name in self.datasets]
+            evaluators = self._evaluators(tasks, (budget := self["thorough"])["seed"])
+            source = Thorough(trained, evaluators, budget["seconds"], budget["seed"], self.unknown)
+        return self.recipe(part.name, source)
+
+    def recipe(self, name: str, source: Source) -> Recipe:
+        return Recipe(name, source, self["seed"], self["effort"], self.unknown)
+
+    @property
+    def unknown(self) -> Unknown:
+        default = "zero" if self["effort"] == CLASSIC else "subwords"
+        return Unknown(self["unknown"] or default, chosen=bool(self["unknown"]))
 
     def embedding(self, sources: Sequence[Source] = ()) -> Recipe:
         """Of the `sources`, or else of those that the settings name."""
@@ -112,7 +132,7 @@ class Job:
         elif len(sources) == 1 and not preparation and part.load().keeps_one_source:
             source = sources[0]
         self._parts += [(part, "combination.")] * (not search)
-        return Recipe(self._name(), source, self["seed"])
+        return self.recipe(self._name(), source)
 
     def task(self, node: Mapping[str, Any] | None = None, *, needs_data: bool = True) -> TaskRecipe:
         node = {key: value for key, value in (node or self["task"]).items() if key != UNCHOSEN}
@@ -126,9 +146,8 @@ class Job:
         prefix = f"{kind.section}."
         part, grid = with_grid(part_of({k: v for k, v in node.items() if k not in of_data}, "task"), prefix)
         origin = self._origin(node, kind) if needs_data else Origin(part.name, "none")
-        hold_out = bool(grid) or (
-            is_search(self["combination"]) if self["hold_out"] is None else self["hold_out"]
-        )
+        searches = is_search(self.values.get("combination", {})) or self["effort"] == THOROUGH
+        hold_out = bool(grid) or (searches if self["hold_out"] is None else self["hold_out"])
         task = TunedTask(part, origin, hold_out, grid) if grid else TaskRecipe(part, origin, hold_out)
         self._parts.append((part, prefix))
         self._tasks += [task] * needs_data
@@ -137,9 +156,9 @@ class Job:
     @cached_property
     def datasets(self) -> dict[str, str]:
         """Task -> data set. Unless `data` is chosen, a user's corpus or vectors get only word benchmarks."""
-        node, data = self["embedding"], self["data"]
-        outside = set(node.get("sources", [])) - {_RANDOM.name, *self["models"]}
-        is_users = self["corpus"]["path"] or node["path"] or outside
+        node, data = self.values.get("embedding", {}), self["data"]
+        outside = set(node.get("sources", [])) - {_RANDOM.name, *self.values.get("models", ())}
+        is_users = self["corpus"]["path"] or node.get("path") or outside
         return dict(data["user_datasets"] if is_users and "user_datasets" in data else data["datasets"])
 
     def check(self, corpora: Sequence[CorpusRecipe] = ()) -> None:
@@ -165,9 +184,12 @@ class Job:
         """`custom` where the sources are not those that the name stands for."""
         name, sources = self["embedding"]["name"], self["embedding"].get("sources")
         is_named = name in self._options.names("embedding")
-        return (
-            "custom" if is_named and sources != self._options.node("embedding", name).get("sources") else name
-        )
+        return "custom" if is_named and sources != self._node("embedding", name).get("sources") else name
+
+    def _file(self, name: str) -> FromFile:
+        node = self.values.get("embedding", {})
+        path = self._path(name, if_there=name in PRETRAINED)
+        return FromFile(path, node.get("encoding", "utf-8"), node.get("allow_pickle", False))
 
     def _sources(self) -> list[Source]:
         node = self["embedding"]
@@ -175,13 +197,13 @@ class Job:
         def source(name: str, *, is_file: bool = False) -> Source:
             if not is_file and (name in self["models"] or name == _RANDOM.name):
                 return self.trained(self["models"].get(name), f"models.{name}").source
-            path = self._path(name, if_there=name in PRETRAINED)
+            path = (file := self._file(name)).path
             if not (is_file or name in PRETRAINED or Path(name).suffix or "/" in name or Path(path).exists()):
                 raise EmbedlabError(
                     f"embedding.sources has {name!r}, which is no model, pretrained set or file: "
                     f"{suggest(name, [_RANDOM.name, *self['models'], *PRETRAINED])}"
                 )
-            return FromFile(path, node["encoding"], node["allow_pickle"])
+            return file
 
         if "sources" not in node and node["path"] is None:
             raise EmbedlabError("embedding=file needs the file, as in embedding.path=my.vec.")
@@ -194,19 +216,26 @@ class Job:
         if combined.preparation:
             key = min(combined.preparation)
             raise EmbedlabError(f"auto chooses combination.{key} itself: combination=blend takes it.")
-        given, task = dict(combined.part.settings), self["task"]
-        names = given.pop("tasks") or (self.datasets if task.get(UNCHOSEN) else [task["name"]])
+        given = {key: value for key, value in combined.part.settings.items() if key != "tasks"}
         part = replace(combined.part, settings=given)
         self._parts += [(replace(part, settings={"dim": given["dim"]}), "combination."), (part, "auto.")]
+        evaluators = self._evaluators(self.datasets, given["seed"])
+        return Searched(replace(combined, part=part), evaluators)
+
+    def _evaluators(self, every: Iterable[str], seed: int) -> list[DevEvaluator]:
+        """Of auto.tasks, or else of the job's task, or if it has none of `every` task."""
+        task = self.values.get("task", {UNCHOSEN: True, "name": None})
+        names = self["auto"]["tasks"] or (every if task.get(UNCHOSEN) else [task["name"]])
         nodes = (task if name == task["name"] else self._task_node(name) for name in sorted(set(names)))
-        return Searched(
-            replace(combined, part=part), [self._evaluator(node, given["seed"]) for node in nodes]
-        )
+        return [self._evaluator(node, seed) for node in nodes]
 
     def _task_node(self, name: str) -> dict[str, Any]:
         if name not in (names := self._options.names("task")):
             raise EmbedlabError(f"auto.tasks has {name!r}: {suggest(name, names)}")
-        node: Any = OmegaConf.create(self._options.node("task", name), parent=self._config)
+        return self._node("task", name)
+
+    def _node(self, group: str, name: str) -> dict[str, Any]:
+        node: Any = OmegaConf.create(self._options.node(group, name), parent=self._config)
         return dict(OmegaConf.to_container(node, resolve=True))  # type: ignore[arg-type]
 
     def _evaluator(self, node: Mapping[str, Any], seed: int | None = None) -> DevEvaluator:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,8 @@ class Options:
         if group == "embedding" and name in self.lone_sources:
             return {"name": name, "sources": [name]}
         if (content := self.file(f"{group}/{name}")) is None:
+            if group == "embedding" and name in self.combined:
+                return self.node(group, self.combined[name][0])
             raise self.unknown(group, name)
         bases = (self.node(group, base) for base in map(str, content.pop("defaults", ())) if base != "_self_")
         return {key: value for node in (*bases, content) for key, value in node.items()}
@@ -70,6 +73,14 @@ class Options:
     def lone_sources(self) -> list[str]:
         """The choices of `embedding` that have no file, and stand for one source of the same name."""
         return [*self.models, *PRETRAINED]
+
+    @cached_property
+    def combined(self) -> dict[str, tuple[str, str]]:
+        """Rows of a report, such as simple-concat, which are choices of `embedding` too."""
+        names = [name for name in self.names("embedding") if name not in self.lone_sources]
+        sets = [name for name in names if len(self.node("embedding", name).get("sources", ())) > 1]
+        pairs = product(sets, self.names("combination"))
+        return {name: pair for pair in pairs if (name := "-".join(pair)) not in names}
 
     def unknown(self, group: str, name: str) -> EmbedlabError:
         if group == "embedding" and (Path(name).suffix or "/" in name):

@@ -15,11 +15,13 @@ _PATH_KEYS = {
     *("task.path", "text.path", "pipeline", "hydra.run.dir", "hydra.sweep.dir"),
     *("corpus.field", "text.field"),  # no paths, but as free in their spelling
 }
+OF_A_FILE = "embedding.encoding", "embedding.allow_pickle"  # they say how vectors are read, and not which
 _SECTIONS = {
     "corpus": "path=my.txt",
     "tagger": "epochs=5",
     "analogy": "candidates=30000",
     "auto": "seconds=60",
+    "thorough": "seconds=600",
     "text": "path=my.txt",
     "models": "glove.epochs=5",
 }
@@ -70,9 +72,10 @@ def _prepare(argument: str, sweep: bool) -> str:
         raise EmbedlabError(f"{key} holds several settings: write one of them, as in {key}.{_SECTIONS[key]}.")
     if "." in key and argument.startswith("+"):
         argument = "++" + argument.lstrip("+")  # whether or not it is there; its class refuses an unknown one
-    if key == "embedding.sources" and equals:
+    if key in ("embedding.sources", "also") and equals and value != "null":
         return f"{key}={_quoted_lists(value)}"
-    if key not in _PATH_KEYS or not equals or value == "null" or value.startswith(("'", '"')):
+    is_path = key in _PATH_KEYS or re.fullmatch(r"(model|models\.[^.]+)\.init", key)
+    if not is_path or not equals or value == "null" or value.startswith(("'", '"')):
         return argument
     # Hydra's grammar trips over accents, brackets and `~`, and takes 2024 for a number, so paths are quoted.
     # In a sweep, commas part the values, unless the whole is the name of a file.

@@ -23,6 +23,16 @@ def is_search(combination: Mapping[str, Any]) -> bool:
     return combination.get("settings") == "${auto}" or "tasks" in (combination.get("settings") or {})
 
 
+def without_init(part: Part, prefix: str) -> tuple[Part, Any]:
+    """A model's `init` is taken out, unless a class of the user's has a setting of that name."""
+    is_ours = part.target.startswith("embedlab.")  # known without the wait for its import
+    if "init" not in part.settings or (not is_ours and "init" in part.parameters()[0]):
+        return part, None
+    settings.check(part.settings, {"init": settings.or_null(settings.PATH)}, prefix)
+    plain = {key: value for key, value in part.settings.items() if key != "init"}
+    return replace(part, settings=plain), part.settings["init"]
+
+
 def with_grid(part: Part, prefix: str) -> tuple[Part, dict[str, list[Any]]]:
     """`tune` and the keys that end in `_grid` are taken out as a grid, unless the class itself takes them."""
     keys = [key for key in part.settings if key == "tune" or key.endswith("_grid")]

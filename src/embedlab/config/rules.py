@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from embedlab import settings
+from embedlab.effort import EFFORTS
 from embedlab.settings import (
     COLUMN,
     COUNT,
     ENCODING,
     NAME,
     PATH,
+    POSITIVE,
     SEED,
     SWITCH,
     WIDTH,
@@ -26,14 +28,18 @@ _TEXT = {"path": or_null(PATH), "format": _READING, "field": COLUMN, "encoding":
 
 GENERAL: Mapping[str, Rule] = {
     **dict.fromkeys(["jobs_at_once", "memory_mb", "min_count"], COUNT),
-    **dict.fromkeys(["floor", "lowercase", "underscores", "with_sources"], SWITCH),
+    **dict.fromkeys(["centre", "floor", "lowercase", "underscores", "with_sources"], SWITCH),
     **dict.fromkeys(["hold_out", "repeatable"], Rule(or_null(SWITCH).holds, "true, false or null")),
     **dict.fromkeys(["data_dir", "pipeline", "store"], PATH),
     "checkpoint_seconds": number(lambda x: x >= 0, "a number of seconds, 0 or more"),
     "dim": WIDTH,
+    "effort": one_of(*EFFORTS),
     "export": or_null(PATH),
+    "also": or_null(list_of(NAME)),
+    "unknown": or_null(one_of("zero", "subwords")),
     "seed": SEED,
     "threads": or_null(whole(1, 4_096)),
+    "whiten": number(lambda x: 0 <= x <= 1, "a number from 0 to 1"),
     "window": whole(1, 1_000),
 }
 RUNTIME = {"accelerator": one_of("cpu", "gpu"), "devices": whole(1, 1_000), "kernels": SWITCH}
@@ -42,6 +48,7 @@ RUNTIME = {"accelerator": one_of("cpu", "gpu"), "devices": whole(1, 1_000), "ker
 _CLOSED = {
     "corpus": _TEXT,
     "text": _TEXT,
+    "thorough": {"seconds": POSITIVE, "seed": SEED},
     "embedding": {
         **{"name": NAME, "sources": list_of(NAME), "path": or_null(PATH)},
         **{"encoding": ENCODING, "allow_pickle": SWITCH},

@@ -12,9 +12,9 @@ from embedlab.config.rules import GENERAL
 from embedlab.errors import EmbedlabError
 from embedlab.files import expand
 
-_COMMANDS = ("common", "train", "evaluate", "export", "tag", "parse")
+_COMMANDS = ("common", "tasks", "train", "evaluate", "export", "tag", "parse")
 _GROUPS = ("data", "trainer", "logger", "model", "embedding", "combination", "task")
-_SECTIONS = ("corpus", "text", "models", "tagger", "analogy", "auto", "hydra")
+_SECTIONS = ("corpus", "text", "models", "tagger", "analogy", "auto", "thorough", "hydra")
 
 
 def read(name: str, options: Options) -> dict[str, Any]:

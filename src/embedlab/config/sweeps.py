@@ -15,6 +15,7 @@ from embedlab.config import inputs
 from embedlab.config.compose import Composer
 from embedlab.config.overrides import first_job, key_of, values
 from embedlab.config.parts import is_search
+from embedlab.effort import THOROUGH
 from embedlab.errors import EmbedlabError
 
 _nodes: dict[tuple[str, ...], Any] = {}  # the stages of a study share them
@@ -50,12 +51,19 @@ class Sweep:
                 "'embedding.sources=[glove,my.vec]'."
             )
         searches = [is_search(node) for node in self.nodes("combination")]
+        options = self.composer.options
+        rows = [
+            options.combined[name] for name in self.values.get("embedding", []) if name in options.combined
+        ]
+        searches += [is_search(options.node("combination", name)) for _, name in rows]
+        if THOROUGH in (efforts := self.values.get("effort") or [inputs.text(self.config, "effort")]):
+            searches = [name == THOROUGH or search for name in efforts for search in searches]
         added = {"hold_out": "true"} if self.has_sweeper or (any(searches) and not all(searches)) else {}
         if any(searches) and (tasks := self.values.get("task", []))[1:]:
             if keys := [key for key in self.values if key.startswith("task.")]:
                 raise EmbedlabError(
-                    f"With {keys[0]}, auto takes one task=, and others in auto.tasks. data.datasets.ner and "
-                    "the like choose the data sets of several."
+                    f"With {keys[0]}, a search takes one task=, and others in auto.tasks. "
+                    "data.datasets.ner and the like choose the data sets of several."
                 )
             added["auto.tasks"] = f"[{','.join(tasks)}]"
         unset = [key for key in added if key not in self.values and inputs.value(self.config, key) is None]

@@ -1,7 +1,7 @@
 """From text to a corpus folder, in one pass over the text and without holding it in memory."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -19,15 +19,23 @@ VERSION = 1
 
 
 def build(
-    passages: Iterable[Passage], folder: Path, *, name: str, min_count: int, lowercase: bool, budget: int
+    passages: Iterable[Passage],
+    folder: Path,
+    *,
+    name: str,
+    min_count: int | Callable[[int], int],
+    lowercase: bool,
+    budget: int,
 ) -> dict[str, Any]:
     """Write the files that `Corpus.open` reads, and return its sizes.
 
-    Errors call the text `name`, and `budget` is the bytes of memory for counting.
+    Errors call the text `name`, and `budget` is the bytes of memory for counting. `min_count` may be a
+    function of the number of tokens.
     """
     with WordCounter(lowercase, budget, folder) as counter:
         labels = _write_columns(passages, folder, counter)
         words, counts = counter.vocabulary(min_count)
+        min_count = min_count(counter.size) if callable(min_count) else min_count
         if not counter.size:
             raise EmbedlabError(f"{name} is empty: there are no words to train on.")
         if not words:
@@ -38,9 +46,11 @@ def build(
 
     np.save(folder / "counts.npy", counts)
     metadata = {"size": counter.size, "sentences": counter.sentences, "parsed": labels is not None}
-    write_json(folder / "corpus.json", {**metadata, "words": words, "labels": labels or []})
+    names = {"words": words, "spellings": counter.spellings, "labels": labels or []}
+    write_json(folder / "corpus.json", {**metadata, **names})
     untokenised = labels is None and 100 * counter.glued > counter.size
-    return {**metadata, "words": len(words), "looks_untokenised": untokenised}
+    metadata |= {"words": len(words), "min_count": min_count, "has_spellings": True}
+    return {**metadata, "looks_untokenised": untokenised}
 
 
 def _write_columns(passages: Iterable[Passage], folder: Path, counter: WordCounter) -> list[str] | None:

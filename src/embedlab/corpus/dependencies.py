@@ -54,7 +54,13 @@ class Contexts:
 
     def pairs(self, spans: Spans) -> tuple[Ids, Ids]:
         """The word ids and the context ids of the pairs in those spans of whole sentences."""
-        return _look_up(*_pairs(*read_arcs(self.corpus, self.arcs, spans)), self.keys, self.starts)
+        tokens, heads, labels = read_arcs(self.corpus, self.arcs, spans)
+        places, contexts = self.placed(tokens, heads, labels)
+        return tokens.take(places), contexts
+
+    def placed(self, tokens: Ids, heads: Ids, labels: Ids) -> tuple[Ids, Ids]:
+        """The same, with each word's place among the tokens for its id."""
+        return _look_up(*_pairs(tokens, heads, labels), self.keys, self.starts)
 
     def name(self, context: int) -> str:
         word, low = divmod(int(self.keys[context]), 1 << 32)
@@ -68,25 +74,25 @@ def read_arcs(corpus: Corpus, arcs: Arcs, spans: Spans) -> tuple[Ids, Ids, Ids]:
 
 @kernel
 def _pairs(tokens: Ids, heads: Ids, labels: Ids) -> tuple[Ids, NDArray[np.int64]]:
-    words, keys = np.empty(2 * len(tokens), np.int32), np.empty(2 * len(tokens), np.int64)
+    places, keys = np.empty(2 * len(tokens), np.int32), np.empty(2 * len(tokens), np.int64)
     size = 0
     for at in range(len(tokens)):
         dependent, head = tokens[at], tokens[at + heads[at]]
         if heads[at] != 0 and dependent >= 0 and head >= 0:
-            words[size], keys[size] = head, (np.int64(dependent) << 32) + 2 * labels[at]
-            words[size + 1], keys[size + 1] = dependent, (np.int64(head) << 32) + 2 * labels[at] + 1
+            places[size], keys[size] = at + heads[at], (np.int64(dependent) << 32) + 2 * labels[at]
+            places[size + 1], keys[size + 1] = at, (np.int64(head) << 32) + 2 * labels[at] + 1
             size += 2
-    return words[:size], keys[:size]
+    return places[:size], keys[:size]
 
 
 @kernel
 def _look_up(
-    words: Ids, wanted: NDArray[np.int64], keys: NDArray[np.int64], starts: NDArray[np.int64]
+    places: Ids, wanted: NDArray[np.int64], keys: NDArray[np.int64], starts: NDArray[np.int64]
 ) -> tuple[Ids, Ids]:
     """Keep the pairs whose key is known, by a binary search among the few keys of the same word."""
-    contexts = np.empty(len(words), np.int32)
+    contexts = np.empty(len(places), np.int32)
     size = 0
-    for pair in range(len(words)):
+    for pair in range(len(places)):
         key = wanted[pair]
         low, left = starts[key >> 32], starts[(key >> 32) + 1] - starts[key >> 32]
         while left > 1:
@@ -94,6 +100,6 @@ def _look_up(
             low += half * (keys[low + half] <= key)
             left -= half
         if left and keys[low] == key:
-            words[size], contexts[size] = words[pair], low
+            places[size], contexts[size] = places[pair], low
             size += 1
-    return words[:size], contexts[:size]
+    return places[:size], contexts[:size]

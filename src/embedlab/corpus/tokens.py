@@ -39,6 +39,7 @@ class Corpus:
     tokens: Column
     size: int  # tokens of text, unknown ones too
     arcs: Arcs | None = None
+    spellings: list[str] | None = None  # each word's most frequent, before lower-casing
 
     @classmethod
     def open(cls, folder: Path) -> "Corpus":
@@ -46,7 +47,7 @@ class Corpus:
         if metadata["parsed"]:
             arcs = Arcs(Column(folder / "heads.npy"), Column(folder / "labels.npy"), metadata["labels"])
         counts, tokens = np.load(folder / "counts.npy"), Column(folder / "tokens.npy")
-        return cls(metadata["words"], counts, tokens, metadata["size"], arcs)
+        return cls(metadata["words"], counts, tokens, metadata["size"], arcs, metadata.get("spellings"))
 
     def spans(self, length: int) -> Spans:
         """Spans that tile the corpus, each of about `length` positions.

@@ -8,7 +8,7 @@ import json
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
@@ -35,7 +35,9 @@ class WordCounter(ExitStack):
     def __init__(self, lowercase: bool, budget: int, scratch: Path) -> None:
         super().__init__()
         self.size = self.sentences = self.glued = 0  # tokens of each kind, once `vocabulary` has run
-        self._lowercase, self._room, self._scratch = lowercase, budget // _BYTES_A_SPELLING, scratch
+        self.spellings: list[str] = []  # each word's most frequent, likewise
+        self._word: Callable[[str], str] = str.lower if lowercase else str
+        self._room, self._scratch = budget // _BYTES_A_SPELLING, scratch
         self._bounds = [0]  # of the segments, in the file of ids
         self._last: list[str] = []  # the words of the last segment, by their provisional ids
         self._earlier = self._new_file()  # those of the others, a line each
@@ -53,20 +55,16 @@ class WordCounter(ExitStack):
         np.add.at(self._counts, ids, np.bincount(order, minlength=len(ids)))
         return ids.take(order)
 
-    def vocabulary(self, min_count: int) -> tuple[list[str], NDArray[np.int64]]:
+    def vocabulary(self, min_count: int | Callable[[int], int]) -> tuple[list[str], NDArray[np.int64]]:
         """The words by falling count, and their counts."""
         last = self._end_segment()
+        min_count = min_count(self.size) if callable(min_count) else min_count
         if self._shares:
             self._spill(*last)
-            totals = {
-                word: times
-                for share in self._shares
-                for word, times in _frequent(_lines(share), min_count).items()
-            }
-        else:
-            totals = _frequent([last], min_count)
-        words = sorted(totals, key=lambda word: (-totals[word], word))
-        return words, np.array([totals[word] for word in words], np.int64)
+        groups = map(_lines, self._shares) if self._shares else [[last]]
+        found = sorted(row for group in groups for row in self._frequent(group, min_count))
+        self.spellings = [spelling for _, _, spelling in found]
+        return [word for _, word, _ in found], -np.array([times for times, _, _ in found], np.int64)
 
     def settle(self, tokens: Column, words: Sequence[str]) -> None:
         """Replace the provisional ids in the file by places in `words`."""
@@ -82,7 +80,7 @@ class WordCounter(ExitStack):
 
     def _end_segment(self) -> tuple[list[str], list[int]]:
         spellings = list(self._ids)[1:]
-        self._last = list(map(str.lower, spellings)) if self._lowercase else spellings
+        self._last = list(map(self._word, spellings))
         sentences, *counts = self._counts[: len(self._ids)].tolist()
         self._bounds.append(self._bounds[-1] + sentences + sum(counts))
         self.size += sum(counts)
@@ -90,14 +88,29 @@ class WordCounter(ExitStack):
         pairs = zip(spellings, counts, strict=True)
         self.glued += sum(times for word, times in pairs if word[-1] in ",;:!?" and _GLUED.search(word))
         self._begin_segment()
-        return self._last, counts
+        return spellings, counts
 
-    def _spill(self, words: list[str], counts: list[int]) -> None:
+    def _frequent(self, parts: Iterable[Any], min_count: int) -> Iterator[tuple[int, str, str]]:
+        """Minus each word's count, the word, and its most frequent spelling, or the last of equals."""
+        of_spellings: dict[str, int] = defaultdict(int)
+        for spellings, counts in parts:
+            for spelling, times in zip(spellings, counts, strict=True):
+                of_spellings[spelling] += times
+        totals: dict[str, int] = defaultdict(int)
+        for spelling, times in of_spellings.items():
+            totals[self._word(spelling)] += times
+        usual: dict[str, tuple[int, str]] = {}
+        for spelling, times in of_spellings.items():
+            if totals[word := self._word(spelling)] >= min_count:
+                usual[word] = max(usual.get(word, (0, "")), (times, spelling))
+        return ((-totals[word], word, spelling) for word, (_, spelling) in usual.items())
+
+    def _spill(self, spellings: list[str], counts: list[int]) -> None:
         self._shares = self._shares or [self._new_file() for _ in range(_FILES)]
         parts: list[tuple[list[str], list[int]]] = [([], []) for _ in self._shares]
-        for word, times in zip(words, counts, strict=True):
-            part = parts[hash(word) % _FILES]
-            part[0].append(word)
+        for spelling, times in zip(spellings, counts, strict=True):
+            part = parts[hash(self._word(spelling)) % _FILES]
+            part[0].append(spelling)
             part[1].append(times)
         for share, part in zip(self._shares, parts, strict=True):
             share.write(json.dumps(part) + "\n")
@@ -109,11 +122,3 @@ class WordCounter(ExitStack):
 def _lines(file: IO[str]) -> Iterator[Any]:
     file.seek(0)
     return map(json.loads, file)
-
-
-def _frequent(parts: Iterable[tuple[list[str], list[int]]], min_count: int) -> dict[str, int]:
-    totals: dict[str, int] = defaultdict(int)
-    for words, counts in parts:
-        for word, times in zip(words, counts, strict=True):
-            totals[word] += times
-    return {word: times for word, times in totals.items() if times >= min_count}

@@ -5,10 +5,11 @@ import json
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from embedlab import progress
+from embedlab import effort, progress
 from embedlab.corpus import build
 from embedlab.corpus.passages import Passage, join_sentences, read_passages
 from embedlab.datasets import catalogue, licensed, public, sample
@@ -50,7 +51,7 @@ class CorpusRecipe:
 
     name: str
     path: str | None = None
-    min_count: int = 10
+    min_count: int | str = 10  # or left to `effort`
     lowercase: bool = True
     format: str = "auto"
     encoding: str = "utf-8"
@@ -88,12 +89,15 @@ class CorpusRecipe:
         sources = find_sources(self.title, self.encoding, f"{section}.encoding")
         return Reading.of(sources, self.format, self.field, section)
 
-    def entry(self, lab: Lab) -> Entry:
+    def entry(self, lab: Lab, *, with_spellings: bool = False) -> Entry:
+        """The first release kept no spellings. For a model that needs them, its entry gets a twin."""
         reading = None if self.tokens else self.reading() if self.path else self._preset(lab)
         identity = self._identity(reading, lab)
 
         def make(folder: Path) -> dict[str, Any]:
             settings: dict[str, Any] = {"min_count": self.min_count, "lowercase": self.lowercase}
+            if effort.is_left(self.min_count):
+                settings["min_count"] = partial(effort.by_size, effort.MIN_COUNT)
             sizes = build.build(
                 self._passages(reading), folder, name=self.title, budget=lab.runtime.budget, **settings
             )
@@ -102,6 +106,8 @@ class CorpusRecipe:
             return {"name": self.title, "reading": read_as, **settings, **sizes}
 
         entry = lab.store.get("corpus", identity, make)
+        if with_spellings and not entry.metadata.get("has_spellings"):
+            entry = lab.store.get("corpus", {**identity, "spellings": True}, make)
         if entry.built:
             progress.note(describe_corpus(entry.metadata))
         return entry
@@ -130,6 +136,8 @@ class CorpusRecipe:
     def _identity(self, reading: Reading | None, lab: Lab) -> dict[str, Any]:
         """The content and the reading of it, but not where it lies."""
         identity = {key: getattr(self, key) for key in ("min_count", "lowercase", "format", "encoding")}
+        if effort.is_left(self.min_count):
+            identity["min_count"] = [effort.SIZES, effort.MIN_COUNT]
         files = [] if self.tokens else sample.files(*sample.LABELS)
         if reading:
             files = list(dict.fromkeys(source.path for source in reading.sources))

@@ -1,16 +1,21 @@
 """From a named source and a task to the record of a run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from embedlab import progress
+from embedlab.effort import CLASSIC
+from embedlab.experiment.health import collapse, mean_cosine
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.scoring import TaskRecipe
 from embedlab.experiment.sources import Source
+from embedlab.experiment.unknown import Unknown
 from embedlab.files import read_json
 from embedlab.results.result import Result
 from embedlab.results.runs import CURVES, Run
 from embedlab.store.entries import Entry
+from embedlab.store.vectors import open_vectors
 
 
 @dataclass(frozen=True)
@@ -20,17 +25,24 @@ class Recipe:
     name: str
     source: Source
     seed: int = 1
+    effort: str = CLASSIC
+    unknown: Unknown = field(default_factory=Unknown)
+
+    def settled(self, lab: Lab) -> "Recipe":
+        return replace(self, source=self.source.settled(lab))
 
     def evaluate(self, lab: Lab, task: TaskRecipe) -> Run:
         _ = task.data  # first, so that a fault in it costs no training
-        vectors = self.source.entry(lab)
-        return task.score(lab, vectors, self.unscored(lab, task, vectors))
+        vectors = (settled := self.settled(lab)).source.entry(lab)
+        return task.score(lab, vectors, settled.unscored(lab, task, vectors), self.unknown)
 
     def unscored(self, lab: Lab, task: TaskRecipe | None = None, vectors: Entry | None = None) -> Run:
         """The record of what is asked for, and of its vectors if they are built."""
-        settings = {key: value for key, value in self.source.settings(lab).items() if key != "seed"}
+        settings = {"effort": self.effort, "unknown": self.unknown.name}
+        settings |= {key: value for key, value in self.source.settings(lab).items() if key != "seed"}
         if task:
-            settings |= task.settings(lab, hold_out=bool(vectors and has_seen_benchmarks(vectors.metadata)))
+            seen = bool(vectors and has_seen_benchmarks(vectors.metadata))
+            settings |= task.settings(lab, hold_out=seen, settled=bool(vectors))
         result = Result(
             embedding=self.name,
             combination=self.source.combination,
@@ -48,11 +60,13 @@ class Recipe:
         )
         if vectors is None:
             return Run(result)
-        provenance, inputs = dict(vectors.metadata), {}
+        provenance, inputs = {"mean_cosine": mean_cosine(open_vectors(vectors)), **vectors.metadata}, {}
+        for warning in (warnings := collapse(provenance, self.effort)):
+            progress.warn(warning)
         for corpus in self.source.corpora[:1]:  # the same text may be stored under another name
             provenance["corpus"] = {**provenance["corpus"], "name": corpus.title}
             inputs["corpus"] = corpus.entry(lab).key
-        result = replace(result, provenance=provenance, inputs=inputs, key=vectors.key)
+        result = replace(result, provenance=provenance, inputs=inputs, key=vectors.key, warnings=warnings)
         return Run(result, None, read_json(vectors.folder / CURVES), vectors.folder)
 
 

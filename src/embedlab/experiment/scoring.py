@@ -8,17 +8,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from embedlab import effort
 from embedlab.component import Part
 from embedlab.datasets import licensed
 from embedlab.embedding import Embedding
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.sources import Grid, keyed
+from embedlab.experiment.unknown import Unknown
 from embedlab.files import read_json, write_text
 from embedlab.results.runs import CURVES, Run
 from embedlab.runtime import Runtime
 from embedlab.store.entries import Entry, fingerprint
 from embedlab.store.migrations import SCORE_REVISION, is_outdated
-from embedlab.store.vectors import open_embedding
 from embedlab.tasks.base import Origin, Score, Task, TaskData
 from embedlab.tasks.outcomes import Outcomes
 
@@ -49,14 +50,23 @@ class TaskRecipe:
     def data(self) -> TaskData:
         return self.kind.load(self.origin)
 
+    @cached_property
+    def used(self) -> Part:
+        """With a value for each setting that is left to `effort`."""
+        settings = self.part.settings
+        if not any(map(effort.is_left, settings.values())):
+            return self.part
+        values = self.kind.sized(self.data.items, effort.settled(settings, {}))
+        return self.part.updated(effort.settled(settings, values))
+
     def build(self, items: Any, settings: Mapping[str, Any] = {}) -> Task:
-        task: Task = self.part.updated(settings).build(*[items] * (items is not None))
+        task: Task = self.used.updated(settings).build(*[items] * (items is not None))
         return task
 
-    def settings(self, lab: Lab, *, hold_out: bool = False) -> dict[str, Any]:
-        """The last file is the result's `dataset`."""
+    def settings(self, lab: Lab, *, hold_out: bool = False, settled: bool = False) -> dict[str, Any]:
+        """The last file is the result's `dataset`. To be `settled`, they take reading the data."""
         origin = {**dict(list(self.origin.files.items())[:-1]), **self.origin.layout}
-        settings = keyed(lab, self.kind.section, self.part, self.grid)
+        settings = keyed(lab, self.kind.section, self.used if settled else self.part, self.grid)
         settings |= {f"task.{key}": value for key, value in origin.items() if value}
         return settings | ({"hold_out": True} if self.kind.holds_out and (hold_out or self.hold_out) else {})
 
@@ -64,33 +74,19 @@ class TaskRecipe:
         """Settings that are chosen for this embedding, and details of the choice."""
         return {}, {}
 
-    def score(self, lab: Lab, vectors: Entry, run: Run) -> Run:
+    def score(self, lab: Lab, vectors: Entry, run: Run, unknown: Unknown) -> Run:
         """The run, which knows only its vectors so far, with their score."""
-        data = (
-            self.kind.test_view(self.data, self.origin.title)
-            if "hold_out" in run.result.settings
-            else self.data
-        )
-        identity = {"vectors": vectors.metadata["digest"], "data": fingerprint(data.items)}
-        identity |= self.part.identity(self.grid) | lab.flags(self.part)
-
-        def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
-            embedding = open_embedding(vectors)
-            settings, details = self.chosen(embedding, runtime)
-            score = _finite(self.build(data.items, settings).evaluate(embedding, runtime))
-            saved = _save(replace(score, details=score.details | details), folder)
-            return {"name": self.part.name, "embedding": vectors.metadata["name"], **saved}
-
-        entry = lab.get("score", identity, make)
-        if is_outdated(entry, vectors, data.items):
-            entry = lab.get("score", {**identity, "revision": SCORE_REVISION}, make)
-        score, path = entry.metadata["score"], entry.folder / _OUTCOMES
-        outcomes = Outcomes.from_plain(read_json(path)) if path.exists() else None
+        data, dev = self.data, {}
+        if "hold_out" in run.result.settings:
+            data = self.kind.test_view(data, self.origin.title)
+            dev = self._on_dev(lab, vectors, unknown)
+        entry, identity = self._entry(lab, vectors, data.items, unknown)
+        score, outcomes = entry.metadata["score"], _outcomes(entry)
+        details = {**score["details"], **dev, **data.details, **self.kind.remarks(data.items, outcomes)}
         protocol = fingerprint([identity[key] for key in ("data", "class", "version")])
         result = replace(
             run.result,
-            **score
-            | {"details": {**score["details"], **data.details, **self.kind.remarks(data.items, outcomes)}},
+            **score | {"details": details},
             credit=data.credit,
             model_labelled=data.model_labelled,
             key=entry.key,
@@ -99,6 +95,35 @@ class TaskRecipe:
         files = tuple(entry.folder / name for name in entry.metadata["outputs"])
         curves = run.curves | read_json(entry.folder / CURVES)
         return replace(run, result=result, outcomes=outcomes, curves=curves, files=files, score=entry.folder)
+
+    def _on_dev(self, lab: Lab, vectors: Entry, unknown: Unknown) -> dict[str, Any]:
+        """The score on the items that are held out, and the share of them that it is made of."""
+        if not (items := self.kind.dev_view(self.data.items)):
+            return {}
+        entry = self._entry(lab, vectors, items, unknown)[0]
+        score, outcomes = entry.metadata["score"], _outcomes(entry)
+        share = float(outcomes.covered.mean()) if outcomes else score["coverage"]
+        return {"dev_score": score["score"], "dev_share": share}
+
+    def _entry(self, lab: Lab, vectors: Entry, items: Any, unknown: Unknown) -> tuple[Entry, dict[str, Any]]:
+        identity = {"vectors": vectors.metadata["digest"], "data": fingerprint(items)}
+        identity |= self.used.identity(self.grid) | lab.flags(self.part) | unknown.identity(vectors)
+
+        def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
+            embedding = unknown.scored(lab, vectors)
+            settings, details = self.chosen(embedding, runtime)
+            score = _finite(self.build(items, settings).evaluate(embedding, runtime))
+            saved = _save(replace(score, details=score.details | details), folder)
+            return {"name": self.part.name, "embedding": vectors.metadata["name"], **saved}
+
+        entry = lab.get("score", identity, make)
+        if is_outdated(entry, vectors, items):
+            entry = lab.get("score", {**identity, "revision": SCORE_REVISION}, make)
+        return entry, identity
+
+
+def _outcomes(score: Entry) -> Outcomes | None:
+    return Outcomes.from_plain(read_json(path)) if (path := score.folder / _OUTCOMES).exists() else None
 
 
 def _finite(score: Score) -> Score:

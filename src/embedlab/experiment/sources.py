@@ -15,7 +15,6 @@ from numpy.linalg import LinAlgError
 from embedlab import progress
 from embedlab.combine.preparation import Preparation
 from embedlab.component import Part, canonical
-from embedlab.corpus.tokens import Corpus
 from embedlab.embedding import Embedding
 from embedlab.errors import DivergedError, EmbedlabError, OutOfRangeError
 from embedlab.experiment.corpora import CorpusRecipe
@@ -63,6 +62,10 @@ class Source(ABC):
         """The entries that it is made from, which are built if need be."""
         return []
 
+    def settled(self, lab: Lab) -> "Source":
+        """With a value for each setting that is left to `effort`. That takes the data, or a search."""
+        return self
+
     @abstractmethod
     def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
         """What the store hashes, with the `grid` in the place of the settings that it chooses."""
@@ -109,52 +112,6 @@ class Source(ABC):
 
 
 @dataclass(frozen=True)
-class Trained(Source):
-    model: Part
-    corpus: CorpusRecipe
-    shared: Mapping[str, int]  # dim, window and seed: the same for every model
-
-    resumes = True
-
-    @property
-    def name(self) -> str:
-        return self.model.name
-
-    @property
-    def corpora(self) -> list[CorpusRecipe]:
-        return [self.corpus]
-
-    @property
-    def scaled_by(self) -> str:
-        return f"the model's {' or '.join(self.model.declared('scaled_by') or ['lr'])}"
-
-    def inputs(self, lab: Lab) -> list[Entry]:
-        return [self.corpus.entry(lab)]
-
-    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
-        return {
-            "corpus": inputs[0].key,
-            **self.model.updated(self._used).identity(grid),
-            **lab.flags(self.model),
-        }
-
-    def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
-        model = self.model.updated(self._used)
-        embedding = model.build(Corpus.open(inputs[0].folder)).learn(self.name, runtime)
-        return noting(embedding, settings=model.settings, corpus=inputs[0].metadata)
-
-    def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
-        return self.corpus.settings() | self._used | keyed(lab, f"models.{self.name}", self.model, grid)
-
-    def updated(self, settings: Mapping[str, Any]) -> "Trained":
-        return replace(self, model=self.model.updated(settings))
-
-    @property
-    def _used(self) -> dict[str, int]:
-        return {name: value for name, value in self.shared.items() if name in self.model.load().shared}
-
-
-@dataclass(frozen=True)
 class Combined(Source):
     part: Part
     sources: Sequence[Source]
@@ -183,6 +140,9 @@ class Combined(Source):
 
     def inputs(self, lab: Lab) -> list[Entry]:
         return [source.entry(lab) for source in self.sources]
+
+    def settled(self, lab: Lab) -> "Combined":
+        return replace(self, sources=[source.settled(lab) for source in self.sources])
 
     def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
         identity = {"sources": [entry.metadata["digest"] for entry in inputs], **self.part.identity(grid)}

@@ -1,4 +1,4 @@
-"""What the five trainers have in common."""
+"""What the trainers have in common."""
 
 import time
 from abc import abstractmethod
@@ -23,6 +23,7 @@ from embedlab.settings import COUNT, POSITIVE
 from embedlab.training.flags import counts_steps
 from embedlab.training.loop import fit
 from embedlab.training.module import Batches, Module
+from embedlab.unseen import Unseen
 
 
 class EmbeddingModel(Module):
@@ -31,6 +32,7 @@ class EmbeddingModel(Module):
     rules: ClassVar = {"epochs": COUNT, "lr": POSITIVE}
     shared: ClassVar[tuple[str, ...]] = ("dim", "window", "seed")
     lr_key = "the model's lr"
+    starting_length: ClassVar[float] = 4  # of pretrained rows: the longer they are, the less they move
 
     def __init__(self, corpus: Corpus, *, dim: int, seed: int, epochs: int, lr: float) -> None:
         super().__init__(epochs)
@@ -39,6 +41,10 @@ class EmbeddingModel(Module):
     @abstractmethod
     def vectors(self) -> torch.Tensor:
         """One row for each word of the corpus."""
+
+    def unseen(self) -> Unseen | None:
+        """Its own way to a vector for any other word."""
+        return None
 
     def prepare(self, runtime: Runtime) -> None:
         """Count what the model needs to know of the corpus before it trains."""
@@ -64,7 +70,7 @@ class EmbeddingModel(Module):
         losses = [point["loss"] for point in curve if "loss" in point]
         metadata = {"loss": losses[-1], "training_seconds": seconds, "untrained_words": int((~trained).sum())}
         words = [word for word, kept in zip(self.corpus.words, trained, strict=True) if kept]
-        return Embedding(words, vectors.numpy()[trained], {**metadata, **self.metadata})
+        return Embedding(words, vectors.numpy()[trained], {**metadata, **self.metadata}, self.unseen())
 
 
 class FusedModel(EmbeddingModel):
@@ -105,6 +111,10 @@ class FusedModel(EmbeddingModel):
     def batches_in(self, examples: int) -> int:
         """For one shard. A small corpus gets small batches, or it would have too few steps."""
         return max(8, -(-examples // self.most_in_a_batch))
+
+    def words_in(self, shard: Shard) -> int:
+        """Of the text, subsampled or not, as word2vec counts them."""
+        return shard.size * self.corpus.size // len(self.corpus.tokens)
 
     def new_table(self, rows: int, width: int, bound: float, stream: int = 0) -> torch.nn.Parameter:
         """A table whose vectors start uniform within the bound."""

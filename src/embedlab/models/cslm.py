@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 from torch import nn
 from torch.nn.functional import cross_entropy, embedding, linear
 
-from embedlab.corpus.tokens import END, UNKNOWN, Corpus
+from embedlab.corpus.tokens import END, UNKNOWN, Corpus, Ids
 from embedlab.errors import DivergedError, EmbedlabError
+from embedlab.matrices import Matrix
 from embedlab.models.base import EmbeddingModel
 from embedlab.models.batched.adam import DeviceRowAdam
 from embedlab.models.kernels.adam import RowAdam
@@ -38,6 +39,7 @@ class CSLM(EmbeddingModel, Descent):
         "hidden": WIDTH,
         "softmax": one_of("full", "sampled"),
     }
+    standard: ClassVar = {"epochs": (6, 2, 1, 1), "lr": (0.006, 0.004, 0.003, 0.001)}
     shared = ("dim", "seed")
     uses_ddp = True
     noise: torch.Tensor
@@ -80,6 +82,9 @@ class CSLM(EmbeddingModel, Descent):
 
     def vectors(self) -> torch.Tensor:
         return self.projection[: self.unknown]
+
+    def start_from(self, rows: Ids, vectors: Matrix) -> None:
+        self.projection.detach()[rows] = torch.from_numpy(vectors)
 
     def chance_loss(self) -> float:
         return math.log(self.shortlist)

@@ -11,7 +11,7 @@ from embedlab.errors import EmbedlabError
 from embedlab.models.batched.sampling import pairs
 from embedlab.models.negative_sampling import NegativeSampling
 from embedlab.models.shards import Shard
-from embedlab.models.streams import Counts, Stream
+from embedlab.models.streams import Counts, Places, Stream, Text
 from embedlab.runtime import Runtime
 from embedlab.settings import COUNT
 
@@ -20,6 +20,7 @@ class Dependencies(Stream):
     """A word predicts its governor and its dependents, each with the label of the arc."""
 
     keys: torch.Tensor
+    width = 6
 
     def __init__(self, corpus: Corpus, arcs: Arcs, contexts: Contexts, negatives: int, uses: int = 4) -> None:
         super().__init__(contexts.counts, negatives, uses=uses)
@@ -40,10 +41,18 @@ class Dependencies(Stream):
         words, contexts = pairs(tokens, heads, labels, self.keys)
         return words[:, None], contexts
 
+    def around(self, text: Text, places: Places) -> Ids:
+        """The governor has the first column. Of two dependents that fall in one, the later stays."""
+        words, contexts = self.contexts.placed(*read_arcs(self.corpus, self.arcs, text.shard.spans))
+        rows = np.full((len(text.tokens), self.width), -1, np.int32)
+        rows[words, np.where(self.contexts.keys[contexts] & 1, 0, 1 + contexts % (self.width - 1))] = contexts
+        return rows.take(places, axis=0)
+
 
 class Deps(NegativeSampling):
     store_id = "embedlab.models.deps.Deps"
     rules: ClassVar = {"context_min_count": COUNT}
+    standard: ClassVar = {"epochs": (40, 10, 4, 3), "lr": (0.1, 0.06, 0.05, 0.025), "negatives": 5}
     shared = ("dim", "seed")
     unit = "pairs"
     uses = 4

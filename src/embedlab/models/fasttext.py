@@ -27,6 +27,12 @@ class FastText(Component):
         **dict.fromkeys(["buckets", "epochs", "max_n", "min_n"], COUNT),
         **{"lr": POSITIVE, "negatives": NEGATIVES, "subsample": SUBSAMPLE},
     }
+    standard: ClassVar = {
+        "epochs": (40, 15, 5, 5),
+        "lr": 0.05,
+        "negatives": 5,
+        "subsample": (1e-3, 1e-4, 1e-4, 1e-4),
+    }
     shared: ClassVar[tuple[str, ...]] = ("dim", "window", "seed")
 
     corpus: Corpus

@@ -1,8 +1,10 @@
 """GloVe (Pennington, Socher and Manning, 2014): weighted least squares on log co-occurrence counts.
 
-Departures from Stanford's tool: float32, one AdaGrad accumulator for a whole vector, and no clipping.
+Departures from Stanford's tool: float32, one AdaGrad accumulator for a whole vector, and clipping of a cell's
+error rather than of each value of its gradient.
 """
 
+import math
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -19,6 +21,7 @@ from embedlab.corpus.tokens import Corpus, Ids
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.formats.arrays import Spans
+from embedlab.matrices import Matrix
 from embedlab.models.base import FusedModel
 from embedlab.models.batched.crowding import damping
 from embedlab.models.kernels import glove
@@ -28,7 +31,7 @@ from embedlab.models.kernels.simd import LANES
 from embedlab.models.kernels.tables import padded
 from embedlab.models.shards import BlockSchedule, Shard
 from embedlab.runtime import Runtime
-from embedlab.settings import POSITIVE
+from embedlab.settings import POSITIVE, or_null
 from embedlab.training.cuda import in_flight
 
 
@@ -36,14 +39,22 @@ class GloVe(FusedModel):
     """The cells stay on disk, and are read back a span at a time."""
 
     store_id = "embedlab.models.glove.GloVe"
-    rules: ClassVar = {"x_max": POSITIVE}
+    rules: ClassVar = {"x_max": POSITIVE, "clip": or_null(POSITIVE)}
+    key_defaults: ClassVar = {"clip": None}
+    standard: ClassVar = {
+        "epochs": (100, 25, 15, 15),
+        "lr": (0.8, 0.2, 0.15, 0.05),
+        "x_max": (10, 30, 30, 100),
+    }
     unit = "cells"
     blocks_are_cheap = True
     crowd, most_programs = 2.0, 4096  # for `in_flight`; estimates, not yet tuned on a GPU
 
-    def __init__(self, corpus: Corpus, *, window: int, x_max: float, **settings: Any) -> None:
+    def __init__(
+        self, corpus: Corpus, *, window: int, x_max: float, clip: float | None = None, **settings: Any
+    ) -> None:
         super().__init__(corpus, **settings)
-        self.window, self.x_max = window, x_max
+        self.window, self.x_max, self.clip = window, x_max, float(clip or math.inf)
         self._loss_at_zero, self._cells_of = 0.0, np.zeros(len(corpus.words), np.int64)  # for each word
         self._reading = threading.Lock()
         shape = len(corpus.words), padded(self.dim) + LANES
@@ -75,6 +86,10 @@ class GloVe(FusedModel):
     def vectors(self) -> Tensor:
         return self.words[:, : self.dim] + self.contexts[:, : self.dim]
 
+    def start_from(self, rows: Ids, vectors: Matrix) -> None:
+        for table in self.words, self.contexts:
+            table[rows, : self.dim] = torch.from_numpy(vectors / 2)
+
     def chance_loss(self) -> float:
         return float(self._loss_at_zero / self.metadata["cells"])
 
@@ -92,7 +107,9 @@ class GloVe(FusedModel):
         return cells
 
     def _update(self, cells: NDArray[np.void]) -> float:
-        return glove.update(self.words.numpy(), self.contexts.numpy(), cells, float(self.lr), self.dim)
+        return glove.update(
+            self.words.numpy(), self.contexts.numpy(), cells, float(self.lr), self.dim, self.clip
+        )
 
     def train_fused(self, shard: Shard) -> tuple[float, int, int]:
         return self._update(self.read(shard.spans)), shard.size, shard.size
@@ -114,7 +131,9 @@ class GloVe(FusedModel):
 
             if self.dim <= cuda.MOST_DIM:
                 programs = in_flight(self.crowd, self.most_programs, cells[:, 0], cells[:, 1])
-                loss = cuda.update(self.words, self.contexts, cells, float(self.lr), self.dim, programs)
+                loss = cuda.update(
+                    self.words, self.contexts, cells, float(self.lr), self.dim, programs, self.clip
+                )
                 return loss, shard.size, shard.size
         columns = *cells[:, :2].long().T, *cells.view(torch.float32)[:, 2:].T
         batches = (column.tensor_split(self.batches_in(len(cells))) for column in columns)
@@ -124,7 +143,7 @@ class GloVe(FusedModel):
         """The kernel's update for a batch of cells at once. Returns their summed loss."""
         w, c = embedding(words, self.words), embedding(contexts, self.contexts)
         miss = (w[:, : self.dim] * c[:, : self.dim]).sum(dim=1) + w[:, BIAS] + c[:, BIAS] - log_counts
-        error = weights * miss
+        error = (weights * miss).clamp(-self.clip, self.clip)
         for table, rows, moved, other in (self.words, words, w, c), (self.contexts, contexts, c, w):
             square = other[:, : self.dim].norm(dim=1).square()
             vector_rate = self.lr * moved[:, VECTOR_SQUARES].rsqrt()
@@ -137,4 +156,4 @@ class GloVe(FusedModel):
             change[:, VECTOR_SQUARES] = (self.lr * error).square() * square / self.dim
             change[:, BIAS_SQUARES] = error.square()
             table.index_add_(0, rows, change)
-        return 0.5 * (error * miss).sum()
+        return 0.5 * (weights * miss.square()).sum()

@@ -14,6 +14,7 @@ from torch.nn.functional import embedding, softplus
 
 from embedlab.corpus.tokens import Corpus, Ids
 from embedlab.formats.arrays import Spans
+from embedlab.matrices import Matrix
 from embedlab.models.base import FusedModel
 from embedlab.models.batched import sampling as batched
 from embedlab.models.batched.crowding import damping
@@ -73,6 +74,9 @@ class NegativeSampling(FusedModel):
 
     def vectors(self) -> Tensor:
         return self.inputs[:, : self.dim]
+
+    def start_from(self, rows: Ids, vectors: Matrix) -> None:
+        self.inputs[rows, : self.dim] = torch.from_numpy(vectors)
 
     def chance_loss(self) -> float:
         return (1 + max(stream.negatives for stream in self.streams)) * math.log(2)
@@ -146,8 +150,7 @@ class NegativeSampling(FusedModel):
         return [self.plain_step(x, y, rate, stream) for x, y in zip(*batches, strict=True)]
 
     def units(self, shard: Shard, examples: int) -> int:
-        """Words of the text, subsampled or not, as word2vec counts them."""
-        return shard.size * self.corpus.size // len(self.corpus.tokens)
+        return self.words_in(shard)
 
     def plain_step(self, sources: Tensor, targets: Tensor, rate: float, stream: int = 0) -> Tensor:
         """The kernel's update for a batch of examples at once. Returns their summed loss."""

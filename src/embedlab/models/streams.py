@@ -1,23 +1,44 @@
 """Context streams: the kinds of example that negative sampling learns from."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from embedlab.corpus.tokens import END, Corpus, Ids
+from embedlab.corpus.tokens import END, UNKNOWN, Corpus, Ids
 from embedlab.formats.arrays import laid_out
 from embedlab.models.batched import sampling as batched
 from embedlab.models.kernels import sampling
 from embedlab.models.shards import Shard
 
 Counts = NDArray[np.int64]
+Places = NDArray[np.intp]
+
+
+class Text(NamedTuple):
+    """A shard's tokens, each with the 32 random bits by which it is subsampled."""
+
+    shard: Shard
+    tokens: Ids
+    bits: NDArray[np.uint32]
+    random: np.random.Generator
+
+    @classmethod
+    def of(cls, shard: Shard, tokens: Ids) -> "Text":
+        random = np.random.default_rng(shard.seed)
+        return cls(shard, tokens, random.integers(2**32, size=len(tokens), dtype=np.uint32), random)
+
+    def kept(self, thresholds: NDArray[np.uint64]) -> Places:
+        return np.flatnonzero((self.tokens >= 0) & (self.bits < thresholds.take(self.tokens, mode="clip")))
 
 
 class Stream(torch.nn.Module):
     """`counts` says how often each target occurs. Its buffers follow the model to its device."""
 
     noise_on_device: Tensor
+    width = 1  # of what `around` gives
 
     def __init__(self, counts: Counts, negatives: int, average: bool = False, uses: int = 2) -> None:
         super().__init__()
@@ -33,6 +54,11 @@ class Stream(torch.nn.Module):
 
     def examples_on_device(self, shard: Shard, random: torch.Generator) -> tuple[Tensor, Tensor]:
         """The same, but a row's -1s may be anywhere in it."""
+        sources, positives = self.examples(shard)
+        return self.on_device(sources), self.on_device(positives)
+
+    def around(self, text: Text, places: Places) -> Ids:
+        """For the joint model: the contexts of the token at each place, in a row with -1 for none."""
         raise NotImplementedError
 
     def row_counts(self) -> tuple[Counts, Counts] | None:
@@ -58,7 +84,7 @@ class Windows(Stream):
         uses: int = 2,
     ) -> None:
         super().__init__(corpus.counts, negatives, average, uses)
-        self.tokens, self.window = corpus.tokens, window
+        self.tokens, self.window, self.width = corpus.tokens, window, 2 * window
         self.keep = sampling.keep_thresholds(corpus.counts, subsample)
         self.register_buffer("keep_on_device", torch.from_numpy(self.keep).long(), persistent=False)
 
@@ -70,6 +96,46 @@ class Windows(Stream):
         tokens = self.on_device(self.tokens.gather(shard.spans, END))
         return batched.windows(tokens, self.keep_on_device, self.window, random)
 
+    def around(self, text: Text, places: Places) -> Ids:
+        """The windows are made of the tokens' places, of which all that are left are kept."""
+        size, kept = len(text.tokens), text.kept(self.keep)
+        marked = np.where(text.tokens == END, np.int32(END), np.int32(UNKNOWN))
+        marked[kept] = kept
+        seed, always = np.uint64(text.random.integers(2**62)), np.full(size, 2**32, np.uint64)
+        contexts, centres = sampling.windows(marked, np.array([[0, size]]), always, self.window, seed)
+        rows = np.full((size, self.width), -1, np.int32)
+        rows[centres] = np.append(text.tokens, np.int32(-1)).take(contexts)
+        return rows.take(places, axis=0)
+
     def row_counts(self) -> tuple[Counts, Counts]:
         kept = np.ceil(self.counts * (self.keep / 2**32)).astype(np.int64)
         return kept, kept
+
+
+class Position(Stream):
+    """A word predicts what stands `offset` places from it, in the text as it is before subsampling.
+
+    That may also be the sentence's edge or an unknown word, whose ids follow those of the words.
+    """
+
+    def __init__(self, corpus: Corpus, offset: int, subsample: float, negatives: int) -> None:
+        edges, unknown = abs(offset) * (len(corpus.tokens) - corpus.size), corpus.size - corpus.counts.sum()
+        super().__init__(np.append(corpus.counts, [edges, unknown]), negatives)
+        self.tokens, self.offset = corpus.tokens, offset
+        self.keep = sampling.keep_thresholds(corpus.counts, subsample)
+
+    @classmethod
+    def within(cls, reach: int, corpus: Corpus, subsample: float, negatives: int) -> list["Position"]:
+        return [cls(corpus, offset, subsample, negatives) for offset in range(-reach, reach + 1) if offset]
+
+    def examples(self, shard: Shard) -> tuple[Ids, Ids]:
+        text = Text.of(shard, self.tokens.gather(shard.spans, END))
+        places = text.kept(self.keep)
+        return text.tokens[places, None], self.around(text, places)[:, 0]
+
+    def around(self, text: Text, places: Places) -> Ids:
+        """A shard's tokens close with END, so that wrapping round finds an edge at either end."""
+        found = text.tokens[places]
+        for step in np.sign(self.offset) * np.arange(1, abs(self.offset) + 1):
+            found = np.where(found == END, found, text.tokens.take(places + step, mode="wrap"))
+        return np.where(found < 0, found + len(self.counts), found)[:, None]

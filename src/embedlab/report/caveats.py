@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from embedlab.effort import CLASSIC
 from embedlab.report import leakage
 from embedlab.report.wording import listed
 from embedlab.results.grid import Grid, leaves
@@ -10,12 +11,17 @@ from embedlab.results.spelling import spelt
 from embedlab.results.standings import Standings
 
 _TINY = 5_000_000  # tokens
+_MOST_WARNINGS = 6
 
 
 def warnings(standings: Standings) -> list[str]:
     grid = standings.grid
     notes = list(_unequal_conditions(grid))
-    if any(
+    bad = list(dict.fromkeys(note for row in grid.rows for run in row.runs for note in run.result.warnings))
+    notes += bad[:_MOST_WARNINGS]
+    if more := len(bad[_MOST_WARNINGS:]):
+        notes.append(f"{more} more such warnings are in the jobs' result.json.")
+    if not bad and any(
         ranking.above(baseline, row)
         for ranking in standings.rankings.values()
         for baseline in ranking.rows
@@ -82,7 +88,9 @@ def _unequal_conditions(grid: Grid) -> Iterator[str]:
         leaf for row in grid.rows if not row.is_random for vectors in row.vectors for leaf in leaves(vectors)
     ]
     models = [leaf for leaf in made_of if leaf.get("corpus")]
+    runs = [run for row in grid.rows for run in row.runs if "corpus" in run.result.inputs]
     values = {
+        "effort": {run.result.settings.get("effort", CLASSIC) for run in runs},
         "corpus": {f"{leaf['corpus']['size']:,} tokens" for leaf in models},
         **{key: {spelt(leaf["corpus"][key]) for leaf in models} for key in ("min_count", "lowercase")},
         **{
@@ -90,11 +98,9 @@ def _unequal_conditions(grid: Grid) -> Iterator[str]:
             for key in ("dim", "window")
         },
     }
-    if all(len(values[key]) == 1 for key in ("corpus", "min_count", "lowercase")):
-        runs = (run for row in grid.rows for run in row.runs if "corpus" in run.result.inputs)
-        values["corpus"] = {
-            f"#{run.result.inputs['corpus'][:6]}" for run in runs
-        }  # of one size, yet not one text
+    if all(len(values[key]) == 1 for key in ("effort", "corpus", "min_count", "lowercase")):
+        # Of one size, yet not one text.
+        values["corpus"] = {f"#{run.result.inputs['corpus'][:6]}" for run in runs}
     unequal = [
         f"{key} ({', '.join(sorted(seen, key=lambda v: (len(v), v)))})"
         for key, seen in values.items()
@@ -103,6 +109,7 @@ def _unequal_conditions(grid: Grid) -> Iterator[str]:
     if unequal:
         yield f"The embeddings were not trained under equal conditions: they differ in {listed(unequal)}."
     files = dict.fromkeys(leaf.get("name", "") for leaf in made_of if not leaf.get("corpus"))
+    files |= dict.fromkeys(filter(None, (leaf["settings"].get("init") for leaf in models)))
     if files and (models or len(files) > 1):
         yield (
             f"The conditions are not equal: {listed(files)} came from elsewhere, so a difference may be "

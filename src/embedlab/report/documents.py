@@ -29,13 +29,15 @@ def markdown(tables: Sequence[Table], before: Sequence[str], after: Sequence[str
             _markdown(f"{column.title}, {METRICS.get(column.metric, column.metric)}".rstrip(", "))
             for column in table.columns
         ]
-        rows = [["embedding", "dim", *heads], [":--", *["--:"] * (1 + len(heads))]]
+        heads = [*map(_markdown, table.heads), *heads]
+        rows = [["embedding", *heads], [":--", *["--:"] * len(heads)]]
         for group, lines in table.groups.items():
-            rows += [[f"*{group}*", *[""] * (1 + len(heads))]] * (len(table.groups) > 1)
+            rows += [[f"*{group}*", *[""] * len(heads)]] * (len(table.groups) > 1)
             for line in lines:
                 cells = _cells(table, line.entries, _markdown, "**{}**", "<ins>{}</ins>")
-                rows.append([_markdown(line.name), line.dim, *cells])
-        rows.append(["coverage", "", *(table.span(place, "coverage") for place in range(len(heads)))])
+                rows.append([_markdown(line.name), *table.described(line), *cells])
+        spans = (table.span(place, "coverage") for place in range(len(table.columns)))
+        rows.append(["coverage", *[""] * len(table.heads), *spans])
         parts += [f"## {table.title}", "\n".join(f"| {' | '.join(row)} |" for row in rows)]
     return "\n\n".join([*parts, *map(_markdown, [*_notes(tables), *after])]) + "\n"
 
@@ -43,29 +45,30 @@ def markdown(tables: Sequence[Table], before: Sequence[str], after: Sequence[str
 def latex(tables: Sequence[Table], after: Sequence[str]) -> str:
     lines = [r"% Needs \usepackage{booktabs}, and XeLaTeX or LuaLaTeX for names in other scripts than Latin."]
     for table in tables:
-        columns = table.columns
+        columns, gaps = table.columns, [""] * len(table.heads)
 
         def row(*cells: str) -> str:
             return " & ".join(cells) + r" \\"
 
         caption = " ".join([f"{table.title}.", *_notes([table]), *after])
         lines += ["", r"\begin{table}", r"\centering\small", rf"\caption{{{_latex(caption)}}}"]
-        lines += [rf"\begin{{tabular}}{{l{'r' * (1 + len(columns))}}}", r"\toprule"]
-        lines.append(row("", "", *(_latex(column.task) for column in columns)))
+        lines += [rf"\begin{{tabular}}{{l{'r' * (len(gaps) + len(columns))}}}", r"\toprule"]
+        lines.append(row("", *gaps, *(_latex(column.task) for column in columns)))
         lines.append(
-            row("", "", *(_latex(f"{column.dataset} {column.variant}".rstrip()) for column in columns))
+            row("", *gaps, *(_latex(f"{column.dataset} {column.variant}".rstrip()) for column in columns))
         )
-        lines.append(row("Embedding", "Dim.", *(_latex(METRICS.get(c.metric, c.metric)) for c in columns)))
+        heads = ("Dim." if head == "dim" else _latex(head) for head in table.heads)
+        lines.append(row("Embedding", *heads, *(_latex(METRICS.get(c.metric, c.metric)) for c in columns)))
         for group in table.groups.values():
             lines.append(r"\midrule")
             for line in group:
                 entries = [entry._replace(spread="") for entry in line.entries]
                 cells = _cells(table, entries, _latex, r"\textbf{{{}}}", r"\underline{{{}}}")
-                lines.append(row(_latex(line.name), line.dim, *cells))
+                lines.append(row(_latex(line.name), *table.described(line), *cells))
         lines.append(r"\midrule")
         for label, key in ("Coverage", "coverage"), ("sd", "spread"):
             if any(spans := [_latex(table.span(place, key)) for place in range(len(columns))]):
-                lines.append(row(label, "", *spans))
+                lines.append(row(label, *gaps, *spans))
         lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
     return "\n".join(lines) + "\n"
 

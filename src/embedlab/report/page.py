@@ -12,6 +12,9 @@ from embedlab.datasets.catalogue import CORPUS_CREDITS
 from embedlab.escapes import visible
 from embedlab.report import breakdowns, caveats, plots, tables, verdict, wording
 from embedlab.report.neighbours import neighbours
+from embedlab.report.recommendation import headlines
+from embedlab.report.swept import by_setting
+from embedlab.report.terms import terms
 from embedlab.results.grid import Grid
 from embedlab.results.spelling import found_settings
 from embedlab.results.standings import Standings
@@ -20,12 +23,14 @@ from embedlab.results.sweeps import Sweep
 
 def page(sweep: Sweep, standings: Standings, words: Sequence[str] = ()) -> str:
     """`words` are those whose neighbours it shows."""
-    grid = standings.grid
+    grid, (first, command) = standings.grid, headlines(standings)
     return _render(
         "page.html",
         **_plots(standings),
         about=_about(grid),
-        all_rounder=verdict.all_rounder(standings),
+        terms=terms(grid),
+        headlines=first,
+        export=command,
         findings=verdict.by_task(standings),
         warnings=caveats.warnings(standings),
         seeds=caveats.of_the_seeds(grid),
@@ -53,6 +58,7 @@ def _plots(standings: Standings) -> dict[str, Any]:
         "intervals": [plots.intervals(column, standings.rankings[column]) for column in standings.contested],
         "heat_map": breakdowns.heat_map(standings),
         "quality_by_time": plots.quality_by_time(standings),
+        "by_setting": by_setting(standings.grid),
         "training_curves": plots.training_curves(standings.grid),
         "tagger_curves": plots.tagger_curves(standings),
     }

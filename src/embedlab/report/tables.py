@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from embedlab.effort import is_left
 from embedlab.report import wording
-from embedlab.results.grid import Column, Row
+from embedlab.results.grid import Column, Row, without
+from embedlab.results.spelling import spelt
 from embedlab.results.standings import Standings
 
 MARKS = (
     "A combination is in bold where it scores above every embedding inside it, and underlined where all "
     "those gains are significant."
 )
-KEY = "± is half the width of the 95% interval. Coverage is the share of the test items with vectors."
+KEY = "± is half the width of the 95% interval. Coverage is the share of the test items in the vocabulary."
 _SINGLE, _COMBINED = "Single embeddings", "Combined embeddings"
 
 
@@ -32,16 +34,28 @@ class Line(NamedTuple):
     name: str
     dim: str
     entries: list[Entry]
+    values: Sequence[str] = ()  # of the table's `settings`
 
 
 class Table(NamedTuple):
     title: str
     columns: Sequence[Column]
     groups: dict[str, list[Line]]  # single and combined embeddings
+    settings: Sequence[str] = ()  # the numeric ones that part its rows
 
     @property
     def lines(self) -> list[Line]:
         return [line for lines in self.groups.values() for line in lines]
+
+    @property
+    def heads(self) -> list[str]:
+        """Of the columns between the names and the scores."""
+        return list(dict.fromkeys([*self.settings, "dim"]))
+
+    def described(self, line: Line) -> list[str]:
+        """A line's cells in those columns."""
+        values = dict(zip(self.settings, line.values, strict=True))
+        return list((values | {"dim": line.dim or values.get("dim", "")}).values())
 
     @property
     def has_combinations(self) -> bool:
@@ -74,11 +88,25 @@ def tables(standings: Standings) -> list[Table]:
 def table(standings: Standings, title: str, columns: Sequence[Column]) -> Table:
     rows = [row for row in standings.grid.rows if any(column in row.cells for column in columns)]
     groups: dict[str, list[Line]] = {}
+    swept = _swept(standings)
     for row in rows:
-        dim = str(row.vectors[0].get("dim", "")) if row.vectors else ""
-        line = Line(row.name, dim, [_entry(standings, row, column) for column in columns])
+        name, values = row.name, _values(row, swept)
+        for key, value in values.items():
+            name = without(name, key, value)
+        shown = ["" if value is None else spelt(value) for value in values.values()]
+        line = Line(name, str(row.dim or ""), [_entry(standings, row, column) for column in columns], shown)
         groups.setdefault(_COMBINED if row.is_combined else _SINGLE, []).append(line)
-    return Table(title, columns, groups)
+    return Table(title, columns, groups, swept)
+
+
+def _swept(standings: Standings) -> list[str]:
+    grid = standings.grid
+    return [key for key in grid.swept if any(f" {key}=" in row.name for row in grid.rows)]
+
+
+def _values(row: Row, keys: Sequence[str]) -> dict[str, Any]:
+    values = {key: row.runs[0].result.settings.get(key) for key in keys}
+    return {key: None if is_left(value) else value for key, value in values.items()}
 
 
 def _entry(standings: Standings, row: Row, column: Column) -> Entry:
@@ -105,6 +133,7 @@ Record = dict[str, str | float | bool | None]
 
 def leaderboard(standings: Standings) -> Iterator[Record]:
     """A record for each cell, with numbers as numbers."""
+    swept = [key for key in _swept(standings) if key != "dim"]
     for column in standings.grid.columns:
         ranking = standings.rankings.get(column)
         for row in standings.grid.rows:
@@ -130,6 +159,7 @@ def leaderboard(standings: Standings) -> Iterator[Record]:
                 "gain_significant": gain.significant if gain else None,
                 "dim": row.vectors[0].get("dim") if row.vectors else None,
                 "train_seconds": row.seconds,
+                **_values(row, swept),
             }
 
 

@@ -12,7 +12,9 @@ from rich.text import Text
 
 from embedlab.escapes import visible
 from embedlab.report import caveats, leakage, verdict
+from embedlab.report.recommendation import headlines
 from embedlab.report.tables import KEY, Entry, Table, table
+from embedlab.report.terms import terms
 from embedlab.results.result import Result
 from embedlab.results.spelling import name_of
 from embedlab.results.standings import Standings
@@ -45,6 +47,8 @@ def print_standings(standings: Standings) -> None:
     stream = getattr(sys.stdout, "unescaped", sys.stdout)  # for bold and underlining
     console = Console(file=stream, highlight=False, markup=False, emoji=False)
     notes = [KEY]
+    for term in terms(standings.grid):
+        print(_wrapped(term, ""))
     titles = {column: _SHARING.get(column.family, column.family) for column in standings.grid.columns}
     for title in dict.fromkeys(titles.values()):
         columns = [column for column in titles if titles[column] == title]
@@ -62,9 +66,10 @@ def print_standings(standings: Standings) -> None:
     for note in dict.fromkeys(notes + caveats.of_the_seeds(standings.grid) + caveats.warnings(standings)):
         print(_wrapped(note, ""))
     print("\nVerdict")
-    for finding in filter(None, [*verdict.by_task(standings), verdict.all_rounder(standings)]):
+    findings, command = headlines(standings)
+    for finding in [*verdict.by_task(standings), *findings]:
         print(_wrapped(f"{finding.topic}: {finding}", "    "))
-    print()
+    print(f"To export it:\n  {visible(command)}\n" if command else "")
 
 
 def _wrapped(text: str, indent: str) -> str:
@@ -75,6 +80,8 @@ def _drawn(family: Table) -> RichTable:
     drawn = RichTable(box=box.SIMPLE, show_edge=False, show_footer=True, padding=0, pad_edge=False)
     spreads = any(entry.spread for line in family.lines for entry in line.entries)
     drawn.add_column(Text(f"{family.title}\n\n"), "coverage" + "\nsd" * spreads, overflow="fold")
+    for key in family.settings:
+        drawn.add_column(Text(f"{visible(key.rpartition('.')[2])}\n\n"), justify="right")
     for place, column in enumerate(family.columns):
         header = filter(None, (column.task, column.dataset, column.variant, column.metric))
         footer = family.span(place, "coverage") + f"\n{family.span(place, 'spread')}" * spreads
@@ -87,7 +94,7 @@ def _drawn(family: Table) -> RichTable:
         }
         drawn.add_column(Text("\n".join(map(visible, header))), footer, **options)
     for line in family.lines:
-        drawn.add_row(Text(visible(line.name)), *map(_cell, line.entries))
+        drawn.add_row(Text(visible(line.name)), *line.values, *map(_cell, line.entries))
     return drawn
 
 

@@ -1,4 +1,4 @@
-"""The answer in plain words: which to use, by how much, and how surely."""
+"""What the test scores show, in plain words: which comes first, by how much, and how surely."""
 
 from typing import NamedTuple
 
@@ -32,11 +32,11 @@ def by_task(standings: Standings) -> list[Finding]:
         else:
             finding = Finding(column.title, "", f"No embedding has a {'rank' if unranked else 'score'}.")
         if ranking and unranked:
-            names = listed(
+            shown = listed(
                 f"{row.name} (covers {wording.share(row.cells[column].coverage or 0)})" for row in unranked
             )
             why = "too few shared items" + " or no evidence file" * ranking.lacks_evidence
-            finding = finding._replace(rest=f"{finding.rest} Not ranked, for {why}: {names}.")
+            finding = finding._replace(rest=f"{finding.rest} Not ranked, for {why}: {shown}.")
         findings.append(finding)
     return findings
 
@@ -67,11 +67,11 @@ def all_rounder(standings: Standings) -> Finding | None:
         if lost
         else "."
     )
-    text += _cost(best)
+    text += cost(best)
     if rows[1:]:
         text += f" Next is {rows[1].name}, at {ranks[rows[1]]:.1f}."
-    if smaller := next((row for row in rows if _dim(row) < _dim(best)), None):
-        about = f"{ranks[smaller]:.1f}, with {_dim(smaller)} dimensions"
+    if smaller := next((row for row in rows if row.dim < best.dim), None):
+        about = f"{ranks[smaller]:.1f}, with {smaller.dim} dimensions"
         text += f" Of the smaller ones, {smaller.name} does best ({about})."
     baselines = [(ranking, row) for ranking in rankings.values() for row in ranking.rows if row.is_random]
     if any(row.is_random and ranks[row] <= ranks[best] for row in ranks):
@@ -90,7 +90,7 @@ def _on_task(column: Column, ranking: Ranking) -> Finding:
         ranked = "ranked " * bool(ranking.unranked)
         return Finding(column.title, "", f"No {ranked}embedding scores above random vectors ({score}).")
     if ranking.level:
-        text = f"comes first ({score}), but {_names([*level, *(r for r in ranking.level if r.is_random)])}"
+        text = f"comes first ({score}), but {names([*level, *(r for r in ranking.level if r.is_random)])}"
         is_plural = ranking.level[1:] or ranking.level[0].is_random
         text += f" {'are' if is_plural else 'is'} not significantly different from it."
     elif ranking.untested or ranking.ahead:
@@ -101,11 +101,11 @@ def _on_task(column: Column, ranking: Ranking) -> Finding:
         )
     for row in ranking.ahead:
         lead = ranking.behind(row).reversed()
-        text += f" Yet on the items that both cover, {_names([row])} leads it by {_by(lead)}."
+        text += f" Yet on the items that both cover, {names([row])} leads it by {by(lead)}."
     for row in ranking.beaten[:1]:
-        text += f" It leads {_names([row])} by {_by(ranking.behind(row))}."
+        text += f" It leads {names([row])} by {by(ranking.behind(row))}."
     if ranking.untested:
-        text += f" It could not be tested against {_names(ranking.untested)}."
+        text += f" It could not be tested against {names(ranking.untested)}."
     coverage = best.cells[column].coverage or 0
     most = max(row.cells[column].coverage or 0 for row in ranking.rows)
     if coverage < max(most - 0.05, 0.5):
@@ -114,24 +114,20 @@ def _on_task(column: Column, ranking: Ranking) -> Finding:
     return Finding(column.title, best.name, text)
 
 
-def _by(lead: Difference) -> str:
+def by(lead: Difference) -> str:
     p = wording.p_value(lead.adjusted or 0)
     interval = "{} to {}; ".format(*map(wording.gap, lead.interval)) if lead.interval else ""
     return f"{wording.gap(lead.points)} ({interval}p {p.replace('<', '< ') if '<' in p else f'= {p}'})"
 
 
-def _names(rows: list[Row]) -> str:
+def names(rows: list[Row]) -> str:
     return listed("random vectors" if row.name == "random" else row.name for row in rows)
 
 
-def _dim(row: Row) -> int:
-    return int(row.vectors[0].get("dim", 0)) if row.vectors else 0
-
-
-def _cost(row: Row) -> str:
+def cost(row: Row) -> str:
     if not row.vectors:
         return ""
-    dim, words = _dim(row), row.vectors[0]["words"]
+    dim, words = row.dim, row.vectors[0]["words"]
     size = f" It has {dim} dimensions for {words:,} words ({decimal(4 * dim * words)})"
     if row.seconds is None:
         return f"{size}; what its outside vectors cost to train is not known."

@@ -6,6 +6,8 @@ from pathlib import Path
 from embedlab.guard import record, rule
 from embedlab.report import caveats, documents, tables, verdict
 from embedlab.report.page import page
+from embedlab.report.recommendation import headlines
+from embedlab.report.terms import terms
 from embedlab.results.job_files import PAGE, TABLES, report_targets
 from embedlab.results.standings import Standings
 from embedlab.results.sweeps import Sweep
@@ -16,14 +18,14 @@ def write_report(
 ) -> Path:
     """The page, and beside it the tables in other formats. Returns the page's path."""
     found = tables.tables(standings)
-    findings = filter(None, [verdict.all_rounder(standings), *verdict.by_task(standings)])
+    (first, command), defined = headlines(standings), terms(standings.grid)
+    findings = [f"{finding.topic}: {finding}" for finding in [*first, *verdict.by_task(standings)]]
+    findings[len(first) : len(first)] = [f"To export it: {command}"] * bool(command)
     notes = caveats.of_the_seeds(standings.grid) + caveats.warnings(standings)
     texts = {
         PAGE: page(sweep, standings, words),
-        "tables.md": documents.markdown(
-            found, [f"{finding.topic}: {finding}" for finding in findings], notes
-        ),
-        "tables.tex": documents.latex(found, notes),
+        "tables.md": documents.markdown(found, defined + findings, notes),
+        "tables.tex": documents.latex(found, defined + notes),
         "tables.csv": documents.spreadsheet(tables.leaderboard(standings)),
         "comparisons.csv": documents.spreadsheet(tables.comparisons(standings)),
     }

@@ -8,6 +8,7 @@ from math import isfinite
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from embedlab.effort import CLASSIC, is_left
 from embedlab.results import statistics
 from embedlab.results.result import Result
 from embedlab.results.runs import Run
@@ -96,6 +97,10 @@ class Row:
         return list({vectors["digest"]: vectors for vectors in metadata}.values())
 
     @property
+    def dim(self) -> int:
+        return int(self.vectors[0].get("dim", 0)) if self.vectors else 0
+
+    @property
     def is_seedless(self) -> bool:
         """Whether its vectors would be the same under any seed."""
         return bool(self.vectors) and not _has_seed(self.vectors[0])
@@ -138,14 +143,26 @@ class Grid:
         families = ["Tagging", "Analogy", "Similarity", *(column.family for column in columns.values())]
         return cls(ordered, sorted(dict.fromkeys(columns.values()), key=lambda c: families.index(c.family)))
 
+    @cached_property
+    def swept(self) -> list[str]:
+        """The numeric settings that part rows or columns."""
+        named = [(row.name, row.runs[0]) for row in self.rows]
+        named += [(c.variant, run) for row in self.rows for c, cell in row.cells.items() for run in cell.runs]
+        keys = (
+            key
+            for name, run in named
+            for key, value in run.result.settings.items()
+            if type(value) in (int, float) and without(name, key, value) != name
+        )
+        return list(dict.fromkeys(keys))
+
     def scored(self, column: Column) -> list[Row]:
         return [row for row in self.rows if row.score(column) is not None]
 
     def sources(self, row: Row, column: Column) -> list[Row]:
         """The rows of the very vectors that a combination was made of, or none unless all have a score."""
-        owners = {
-            vectors["digest"]: other for other in self.scored(column)[::-1] for vectors in other.vectors
-        }
+        alike = sorted(self.scored(column), key=lambda other: _unknown(other) != _unknown(row))
+        owners = {vectors["digest"]: other for other in alike[::-1] for vectors in other.vectors}
         digests = [source.get("digest") for vectors in row.vectors for source in vectors.get("sources", [])]
         found = dict.fromkeys(owners.get(digest) for digest in digests)
         return [] if None in found else [other for other in found if other and other is not row]
@@ -157,6 +174,15 @@ def leaves(provenance: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
         yield provenance
     for source in provenance.get("sources", []):
         yield from leaves(source)
+
+
+def without(name: str, key: str, value: Any) -> str:
+    """A row's name, or a column's variant, less that setting."""
+    return f" {name} ".replace(f" {key}={spelt(value)} ", " ").strip()
+
+
+def _unknown(row: Row) -> Any:
+    return row.runs[0].result.settings.get("unknown")
 
 
 def _is_combined(result: Result) -> bool:
@@ -172,7 +198,8 @@ def _seconds(provenance: Mapping[str, Any]) -> float:
 
 
 def _embedding_facets(result: Result) -> Facets:
-    facets = {key: value for key, value in result.settings.items() if key.split(".")[0] not in _OF_THE_TASK}
+    settings = {"effort": CLASSIC, "unknown": "zero", **result.settings}  # which the first release lacks
+    facets = {key: value for key, value in settings.items() if key.split(".")[0] not in _OF_THE_TASK}
     facets["sources"] = "+".join(result.sources)
     files = "".join(leaf.get("sha256", "")[:6] for leaf in leaves(result.provenance))
     if result.inputs or not result.provenance:  # else the folder is all that is known of the inputs
@@ -197,10 +224,10 @@ def _names(
     ):
         values = defaultdict(set)
         for so_far, facet in zip(names, facets, strict=True):
-            if key not in _HASHES or facet[key]:
+            if facet[key] if key in _HASHES else not is_left(facet.get(key)):  # as a failed job's may be
                 values[so_far].add(repr(facet.get(key)))
         for index, (so_far, facet) in enumerate(zip(names, facets, strict=True)):
-            if len(values[so_far]) > 1 and facet.get(key) not in (None, ""):
+            if len(values[so_far]) > 1 and facet.get(key) not in (None, "") and not is_left(facet[key]):
                 shown = f"{key}{facet[key]}" if key in _HASHES else f"{key}={spelt(facet[key])}"
                 names[index] = so_far[0], f"{so_far[1]} {shown}".lstrip()
     return names

@@ -32,6 +32,8 @@ class Result:
     overrides: list[str] = field(default_factory=list)
     inputs: dict[str, str] = field(default_factory=dict)  # hashes of the `corpus` and of the task's `data`
     family: str = ""  # of the task: the title of its table
+    warnings: list[str] = field(default_factory=list)  # that the vectors are bad
+    export: list[str] = field(default_factory=list)  # the arguments of `embedlab export` for these vectors
 
     def __post_init__(self) -> None:
         if self.task and not self.family:  # the first release did not record it

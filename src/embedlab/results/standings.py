@@ -107,10 +107,7 @@ class Standings:
             row: fmean(fmean(self.rankings[c].rank(row, rows) for c in task) for task in self.tasks)
             for row in rows
         }
-        order = sorted(
-            rows, key=lambda row: (ranks[row], [vectors.get("dim", 0) for vectors in row.vectors[:1]])
-        )
-        return {row: ranks[row] for row in order}
+        return {row: ranks[row] for row in sorted(rows, key=lambda row: (ranks[row], row.dim))}
 
     def gain(self, row: Row, column: Column) -> Gain | None:
         """None unless it is a combination that has a rank, as all its sources do."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from embedlab.effort import is_left
 from embedlab.embedding import Embedding
 from embedlab.errors import DivergedError, EmbedlabError
 from embedlab.experiment.lab import Lab
@@ -45,15 +46,16 @@ class DevEvaluator:
         return self.recipe.data.items if self.view is None else self.view
 
     def identity(self, lab: Lab) -> dict[str, Any]:
-        return {"data": fingerprint(self.items), **self.recipe.part.identity(), **lab.flags(self.recipe.part)}
+        return {"data": fingerprint(self.items), **self.recipe.used.identity(), **lab.flags(self.recipe.part)}
 
     def settings(self, lab: Lab) -> dict[str, Any]:
-        return keyed(lab, f"combination.judge.{self.recipe.kind.section}", self.recipe.part)
+        settings = keyed(lab, f"combination.judge.{self.recipe.kind.section}", self.recipe.part)
+        return {key: value for key, value in settings.items() if not is_left(value)}  # which differ by task
 
     def quickest(self) -> "DevEvaluator":
         """With the task's proxy, if it has one."""
         return replace(
-            self, proxy=self.recipe.kind.proxy(self.recipe.origin, self.items, self.recipe.part.settings)
+            self, proxy=self.recipe.kind.proxy(self.recipe.origin, self.items, self.recipe.used.settings)
         )
 
     def score(self, embedding: Embedding, runtime: Runtime, settings: Mapping[str, Any] = {}) -> float | None:

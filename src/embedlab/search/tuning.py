@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
@@ -35,6 +35,9 @@ class Searching(Source):
             evaluator.view for evaluator in self.evaluators
         ]  # first, so that a fault there costs no training
         return self.source.inputs(lab)
+
+    def settled(self, lab: Lab) -> "Searching":
+        return replace(self, source=self.source.settled(lab))
 
     def as_asked(self, inputs: Sequence[Entry]) -> dict[str, Any]:
         judged_on = fingerprint([fingerprint(evaluator.items) for evaluator in self.evaluators])

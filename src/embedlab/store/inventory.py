@@ -14,7 +14,7 @@ from embedlab.guard import rule
 from embedlab.store.entries import FORMAT, Store
 from embedlab.store.ownership import KEY, MANIFEST, delete, is_entry, is_proof, strangers
 
-KINDS = ("corpus", "embedding", "score", "parses")
+KINDS = ("corpus", "embedding", "ngrams", "trial", "score", "parses")
 _OURS = re.compile(rf"({KEY})(\.(partial|checkpoint|saving))?")
 _SHORTEST_KEY = 6
 
@@ -137,6 +137,10 @@ def _describe(kind: str, paths: list[Path]) -> tuple[str, str, str]:
             sources = "+".join(source["name"] for source in metadata.get("sources", []))
             origin = sources or (metadata.get("corpus") or {}).get("name")
             about = f"{metadata['words']:,} x {metadata['dim']}" + f", of {origin}" * bool(origin)
+        elif kind == "ngrams":
+            about = f"{metadata['ngrams']:,} x {metadata['dim']}"
+        elif kind == "trial":
+            about = metadata["about"]
         else:
             score = metadata["score"]
             about = f"{score['metric']} " + ("none" if score["score"] is None else f"{score['score']:.1f}")

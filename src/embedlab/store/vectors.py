@@ -25,17 +25,27 @@ from embedlab.formats.vectors.read import VectorFile
 from embedlab.formats.vectors.rows import MAX_VALUE
 from embedlab.formats.vectors.tensors import map_tensors
 from embedlab.formats.vectors.values import check_range, largest
+from embedlab.matrices import Matrix
 from embedlab.store.entries import Entry, fingerprint
 from embedlab.subwords import Subwords
 from embedlab.unseen import FittedMap, Unseen, from_tensors, to_tensors
 
 
 def open_embedding(entry: Entry) -> Embedding:
-    vectors = np.load(entry.folder / "vectors.npy", mmap_mode="r")
-    unseen, fitted = _open(entry.folder, "unseen"), _open(entry.folder, "map")
+    words, fitted = read_json(entry.folder / "words.json"), _open(entry.folder, "map")
+    return Embedding(words, open_vectors(entry), entry.metadata, open_unseen(entry), fitted)
+
+
+def open_vectors(entry: Entry) -> Matrix:
+    vectors: Matrix = np.load(entry.folder / "vectors.npy", mmap_mode="r")
+    return vectors
+
+
+def open_unseen(entry: Entry) -> Unseen | None:
     if ngrams := entry.metadata.get("subwords"):
-        unseen = Subwords(np.load(entry.folder / "ngrams.npy", mmap_mode="r"), **ngrams)
-    return Embedding(read_json(entry.folder / "words.json"), vectors, entry.metadata, unseen, fitted)
+        return Subwords(np.load(entry.folder / "ngrams.npy", mmap_mode="r"), **ngrams)
+    unseen: Unseen | None = _open(entry.folder, "unseen")
+    return unseen
 
 
 def checked(embedding: Embedding) -> Embedding:
@@ -82,7 +92,7 @@ def save_embedding(
     if embedding.map:  # not in the digest, since no score depends on it
         _save(embedding.map, folder, "map")
     if embedding.unseen:
-        path, settings = _save_unseen(embedding.unseen, folder)
+        path, settings = save_unseen(embedding.unseen, folder)
         metadata |= settings
         content += [digest(path), *settings.values()]
     return {**metadata, "digest": fingerprint(content)}
@@ -104,7 +114,7 @@ def save_vector_file(source: Source, folder: Path, *, allow_pickle: bool = False
     write_text(folder / "words.json", json.dumps(words))
     metadata = {"words": len(words), "dim": file.dim, "file_format": file.format, "warnings": file.warnings}
     if file.format == "safetensors" and (unseen := _exported_unseen(source, file.dim)):
-        metadata |= _save_unseen(unseen, folder)[1]
+        metadata |= save_unseen(unseen, folder)[1]
     return metadata
 
 
@@ -128,7 +138,7 @@ def _check_unseen(unseen: Unseen, dim: int, title: str) -> None:
         raise EmbedlabError(f"The vectors of {title} have {dim} values, but those for unseen words {width}.")
 
 
-def _save_unseen(unseen: Unseen, folder: Path) -> tuple[Path, dict[str, Any]]:
+def save_unseen(unseen: Unseen, folder: Path) -> tuple[Path, dict[str, Any]]:
     """The file, and metadata for the entry. Subwords keep their released form, and so their digest."""
     if not isinstance(unseen, Subwords):
         return _save(unseen, folder, "unseen"), {}

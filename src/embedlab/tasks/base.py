@@ -112,6 +112,11 @@ class Task(Component, ABC):
         raise EmbedlabError(f"{type(self).__name__} has no dev_score.")
 
     @classmethod
+    def sized(cls, items: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Values for the settings that are left to `effort`, given the classic `settings`."""
+        return {}
+
+    @classmethod
     def proxy(cls, origin: Origin, items: Any, settings: Mapping[str, Any]) -> Proxy | None:
         return None
 

@@ -1,4 +1,4 @@
-"""Spearman's correlation of cosines with people's ratings. Pairs with an unknown word are left out."""
+"""Spearman's correlation of cosines with people's ratings. A pair that lacks a vector is left out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,11 +35,14 @@ class Similarity(WordBenchmark):
 
     def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score:
         outcomes = self.outcomes(embedding)
-        known = outcomes.covered
-        coverage, details = float(known.mean()), {"pairs": len(known), "covered": int(known.sum())}
-        if known.sum() < _FEWEST_PAIRS:
-            reason = f"the embedding knows {known.sum()} of the {len(known)} pairs"
-            reason += side_by_side(embedding, [word for pair in self.pairs for word in pair[:2]])
+        known, words = outcomes.covered, [word for pair in self.pairs for word in pair[:2]]
+        covered = (
+            embedding.covered(embedding.rows(words, fold=True), known.repeat(2)).reshape(-1, 2).all(axis=1)
+        )
+        coverage, details = float(covered.mean()), {"pairs": len(known), "covered": int(covered.sum())}
+        if covered.sum() < _FEWEST_PAIRS:
+            reason = f"the embedding knows {covered.sum()} of the {len(known)} pairs"
+            reason += side_by_side(embedding, words)
         elif np.ptp(outcomes.ratings[known]) == 0 or np.ptp(outcomes.cosines[known]) == 0:
             reason = "the known pairs all have the same rating, or the same cosine"
         else:

@@ -41,7 +41,7 @@ def write_vectors(
     words: Sequence[str],
     vectors: NDArray[np.float32],
     provenance: Mapping[str, Any],
-    unseen: Mapping[str, NDArray[Any]],
+    unseen: Callable[[], Mapping[str, NDArray[Any]]] | None,
     *,
     underscores: bool = False,
     inputs: Sequence[rule.Input] = (),
@@ -49,7 +49,8 @@ def write_vectors(
     """Returns the number of words. With `underscores`, the first of two that become equal is kept."""
     check_destination(path, inputs)
     write = _WRITERS[plain_suffix(path)]
-    if not np.isfinite(largest(vectors, *unseen.values())):
+    tensors = unseen() if unseen and write is _write_safetensors else {}  # which may take fitting
+    if not np.isfinite(largest(vectors, *tensors.values())):
         raise EmbedlabError(f"{path} is not written, since the vectors hold NaN or infinity.")
     if underscores:
         rows: dict[str, int] = {}
@@ -67,7 +68,7 @@ def write_vectors(
                 "set underscores=true to write _ for it."
             )
     with writing(path) as file:
-        write(_Export(words, vectors, provenance, unseen), file)
+        write(_Export(words, vectors, provenance, tensors), file)
     rule.note_export(path, inputs)
     if unseen and write is not _write_safetensors:
         progress.note(

@@ -1,5 +1,7 @@
 """The update of kernels/glove.py, on a GPU: each program takes a run of cells, and adds atomically."""
 
+import math
+
 import torch
 import triton
 import triton.language as tl
@@ -10,7 +12,15 @@ from embedlab.models.kernels.glove import BIAS, BIAS_SQUARES, VECTOR_SQUARES
 MOST_DIM = 4096  # a program holds two whole vectors in its registers
 
 
-def update(words: Tensor, contexts: Tensor, cells: Tensor, rate: float, dim: int, programs: int) -> Tensor:
+def update(
+    words: Tensor,
+    contexts: Tensor,
+    cells: Tensor,
+    rate: float,
+    dim: int,
+    programs: int,
+    clip: float = math.inf,
+) -> Tensor:
     """Train on the cells, given as rows of four int32s, and return their summed loss."""
     width, lanes = words.shape[1], triton.next_power_of_2(dim)
     places = width + BIAS, width + VECTOR_SQUARES, width + BIAS_SQUARES
@@ -22,6 +32,7 @@ def update(words: Tensor, contexts: Tensor, cells: Tensor, rate: float, dim: int
         len(cells),
         losses,
         rate,
+        min(clip, 1e30),  # a float32
         dim,
         width,
         *places,
@@ -39,6 +50,7 @@ def _update(
     count: tl.int32,
     losses: tl.tensor,
     rate: tl.float32,
+    clip: tl.float32,
     DIM: tl.constexpr,
     WIDTH: tl.constexpr,
     B: tl.constexpr,
@@ -67,6 +79,7 @@ def _update(
         miss = tl.sum(w * c) + w_bias + c_bias - log_count
         error = weight * miss
         loss += 0.5 * error * miss
+        error = tl.minimum(tl.maximum(error, -clip), clip)
         tl.atomic_add(word + lanes, -rate * error * tl.rsqrt(w_squares) * c, inside, sem="relaxed")
         tl.atomic_add(context + lanes, -rate * error * tl.rsqrt(c_squares) * w, inside, sem="relaxed")
         scaled = rate * rate * error * error / DIM

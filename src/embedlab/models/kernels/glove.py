@@ -1,12 +1,14 @@
 """GloVe's AdaGrad update.
 
-For a cell with log count l and weight f, let e = f (w.c + b + b' - l). Then, and the same for the context,
+For a cell with log count l and weight f, let e = f (w.c + b + b' - l), clipped. Then, for the context too,
 
     w -= rate e c / sqrt(A)    A += mean of (rate e c)^2
     b -= e / sqrt(B)           B += e^2
 
 A row of a table is its vector, padded, and then one more vector that starts with b, A and B.
 """
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +24,9 @@ _AHEAD = 4  # cells
 
 
 @kernel
-def update(words: Table, contexts: Table, cells: NDArray[np.void], rate: float, dim: int) -> float:
+def update(
+    words: Table, contexts: Table, cells: NDArray[np.void], rate: float, dim: int, clip: float = np.inf
+) -> float:
     """Train on the cells in turn, and return their summed loss."""
     width = words.shape[1]
     loss = 0.0
@@ -39,8 +43,9 @@ def update(words: Table, contexts: Table, cells: NDArray[np.void], rate: float, 
             w_squares += w * w
             c_squares += c * c
         miss = total(product) + words[i, BIAS] + contexts[j, BIAS] - cell["log_count"]
-        error = cell["weight"] * miss
+        error: Any = cell["weight"] * miss
         loss += 0.5 * error * miss
+        error = min(max(error, np.float32(-clip)), np.float32(clip))
         w_step = splat(_advance(words, i, error, rate, total(c_squares) / np.float32(dim)))
         c_step = splat(_advance(contexts, j, error, rate, total(w_squares) / np.float32(dim)))
         for lane in range(0, width - LANES, LANES):

@@ -122,13 +122,19 @@ def _to_steps(scores: Table, count: int, group: int, signs: Vector, rate: float)
     """Replace each score by -rate times the loss's slope there, and return the loss."""
     loss = splat(0)
     for index in range(group * count, (group + 1) * count):
-        error = load(scores, index * LANES) * signs
-        size = absolute(error)
-        small = _exp_of_minus(size)
-        sigmoid = splat(0.5) + copysign(splat(1) / (splat(1) + small) - splat(0.5), error)
+        sigmoid, losses = logistic(load(scores, index * LANES) * signs)
         store(scores, index * LANES, sigmoid * (signs * splat(-rate)))
-        loss += (error + size) * splat(0.5) + _log1p(small)
+        loss += losses
     return total(loss * absolute(signs))  # type: ignore[no-any-return]
+
+
+@inline
+def logistic(error: Vector) -> tuple[Vector, Vector]:
+    """Its sigmoid, and -log sigmoid(-error)."""
+    size = absolute(error)
+    small = _exp_of_minus(size)
+    sigmoid = splat(0.5) + copysign(splat(1) / (splat(1) + small) - splat(0.5), error)
+    return sigmoid, (error + size) * splat(0.5) + _log1p(small)
 
 
 @inline

@@ -70,6 +70,33 @@ def with_negatives(
 
 
 @kernel
+def add_targets(
+    targets: Ids,
+    column: int,
+    start: int,
+    positives: Ids,
+    negatives: int,
+    uses: int,
+    table: NDArray[np.uint32],
+    seed: np.uint64,
+) -> None:
+    """From that column on, each row's positives and then its negatives, as ids that count from `start`.
+
+    A row without a positive gets no negatives.
+    """
+    width, some = positives.shape[1], np.full(len(positives), -1, np.int32)
+    for row in range(len(positives)):
+        for at in range(width):
+            found = positives[row, at]
+            some[row], targets[row, column + at] = max(some[row], found), found + start * (found >= 0)
+    drawn = with_negatives(some, negatives, uses, table, seed)
+    for row in range(len(positives)):
+        for at in range(negatives):
+            found = drawn[row, 1 + at] if some[row] >= 0 else -1
+            targets[row, column + width + at] = found + start * (found >= 0)
+
+
+@kernel
 def windows(
     tokens: Ids, spans: NDArray[np.int64], keep: NDArray[np.uint64], window: int, seed: np.uint64
 ) -> tuple[Ids, Ids]:

@@ -3,6 +3,7 @@
 Reading the data does not wait for PyTorch, which is imported when there is something to train.
 """
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 WEIGHTS, _PREDICTIONS = "tagger.safetensors", "predictions.conll"
 _OPTIONS = ("fine_tune", "case", "suffix", "viterbi")
+_STEPS, _EPOCHS, _RATE = 900, (2, 40), 0.005  # under effort=standard
 _PROXY_STEPS = 200  # on little data it takes smaller batches, and more epochs, to have as many
 
 
@@ -69,6 +71,12 @@ class WordTagging(Task):
         return Splits(items.train, items.dev, [])
 
     @classmethod
+    def sized(cls, items: Splits, settings: Mapping[str, Any]) -> dict[str, Any]:
+        tokens = sum(len(sentence.words) for sentence in items.train)
+        epochs = round(_STEPS / math.ceil(tokens / settings["batch_size"]))
+        return {"epochs": min(max(epochs, _EPOCHS[0]), _EPOCHS[1]), "lr": _RATE}
+
+    @classmethod
     def proxy(cls, origin: Origin, items: Splits, settings: Mapping[str, Any]) -> Proxy | None:
         """A quarter as wide, and briefly trained. It punishes long rows as the tagger does not, so gets none.
 
@@ -110,7 +118,7 @@ class WordTagging(Task):
         tagger, test = self.train(embedding, runtime), self.splits.test or self.splits.dev
         predicted, metric = tagger.tag(test), type(tagger.metric)()
         metric.update(predicted, [sentence.tags for sentence in test])
-        known = tagger.lookup.known[tagger.lookup.windows(test)[:, RADIUS].numpy()]
+        known = tagger.lookup.covered[tagger.lookup.windows(test)[:, RADIUS].numpy()]
         correct, wanted, found = metric.counts().sum(axis=0).tolist()
         details = {
             **{"dev_score": tagger.best_dev, "best_epoch": tagger.best_epoch, "tagger": self.settings},

@@ -33,7 +33,7 @@ class Lookup:
         for spellings in words, plain, [word.translate(_CURLY) for word in plain]:
             rows = np.where(rows >= 0, rows, embedding.rows(spellings, fold=True))
         found, known = embedding.lookup(plain, rows)
-        self.known = np.append(False, known)
+        self.known, self.covered = np.append(False, known), np.append(False, embedding.covered(rows, known))
         self._place = {word: place for place, word in enumerate(words, 1)}
 
         vectors = embedding.vectors

@@ -1,0 +1,2 @@
+name: all_raw
+sources: [cbow, skipgram, glove, cslm, structured, joint]  # those that need no parse

@@ -1,0 +1,2 @@
+name: best_raw
+sources: [structured, skipgram, glove]  # Best, for a corpus without a parse

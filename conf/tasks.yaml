@@ -1,0 +1,26 @@
+# How tasks are scored, and searched on.
+tagger:
+  epochs: "${by_effort:${by_preset:{sample: 3, open: 4, paper: 10}}}"
+  lr: "${by_effort:${by_preset:{sample: 0.004, open: 0.002, paper: 0.002}}}"
+  batch_size: "${by_preset:{sample: 256, open: 512, paper: 512}}"
+  seed: ${seed}
+  tune: "${by_preset:{sample: false, open: false, paper: true}}"  # try the grids on dev
+  lr_grid: [0.0005, 0.001, 0.002, 0.004]
+  batch_size_grid: [128, 512]
+  fine_tune: false  # train the vectors too. The paper's tagger has none of these four
+  case: false  # a feature for capitals, digits and hyphens
+  suffix: false  # features for the last one to four letters
+  viterbi: false  # give the best valid sequence of span tags
+
+analogy:
+  candidates: 300000  # the most frequent words; word2vec's demo takes 30000
+  method: add  # 3CosAdd, or mul for 3CosMul
+
+auto:  # the search of combination=auto; effort=thorough takes its tasks too
+  tasks: null  # as in 'auto.tasks=[pos,men]'; null: those of task=, or without it all that the data has
+  seconds: "${by_preset:{sample: 60, open: 600, paper: 3600}}"
+  trials: 200  # it ends at whichever limit comes first
+  stand_in: true  # score tagging by a proxy: a small, quick tagger
+  seed: ${seed}
+
+hold_out: null  # true: score word benchmarks without the third that searches use; null: if the command searches

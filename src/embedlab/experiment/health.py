@@ -1,0 +1,45 @@
+"""Signs that vectors are bad, each with what to change."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from embedlab.effort import CLASSIC
+from embedlab.matrices import Matrix, unit_rows
+from embedlab.results.result import Result
+
+COLLAPSED = 0.9  # a mean cosine
+_SAMPLE = 10_000  # words
+_FEWEST = 20
+
+
+def mean_cosine(vectors: Matrix) -> float:
+    """Of all pairs among evenly spaced rows. Too few say nothing, and give 0."""
+    rows = unit_rows(np.asarray(vectors[:: -(-len(vectors) // _SAMPLE) or 1], np.float64))
+    if len(rows) < _FEWEST or rows.shape[1] < 2:
+        return 0.0
+    total = rows.sum(axis=0, dtype=np.float64)
+    return round(float(total @ total - rows.any(axis=1).sum()) / (len(rows) * (len(rows) - 1)), 4)
+
+
+def collapse(metadata: Mapping[str, Any], effort: str) -> list[str]:
+    if (cosine := metadata["mean_cosine"]) <= COLLAPSED:
+        return []
+    advice = _advice(effort) if metadata.get("corpus") else "combination.centre=true removes what they share"
+    return [f"The vectors of {metadata['name']} have collapsed, to a mean cosine of {cosine:.2f}: {advice}."]
+
+
+def below_random(name: str, result: Result, baseline: Result) -> list[str]:
+    if result.score is None or baseline.score is None or result.score > baseline.score:
+        return []
+    return [
+        f"{name} is not above random vectors on {result.task}, with {result.score:.1f} against "
+        f"{baseline.score:.1f}: {_advice(result.settings.get('effort', CLASSIC))}."
+    ]
+
+
+def _advice(effort: str) -> str:
+    if effort == CLASSIC:
+        return "set effort=standard, which trains a small corpus for longer"
+    return "raise the model's epochs, or give more text"

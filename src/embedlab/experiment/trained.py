@@ -1,0 +1,94 @@
+"""A model or a baseline, trained on a corpus."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from embedlab import effort
+from embedlab.component import Part
+from embedlab.corpus.tokens import Corpus
+from embedlab.embedding import Embedding
+from embedlab.errors import EmbedlabError
+from embedlab.experiment.corpora import CorpusRecipe
+from embedlab.experiment.health import mean_cosine
+from embedlab.experiment.lab import Lab
+from embedlab.experiment.sources import NO_GRID, Grid, Source, keyed, noting
+from embedlab.matrices import evened
+from embedlab.models.continuing import go_on
+from embedlab.runtime import Runtime
+from embedlab.store.entries import Entry
+from embedlab.store.vectors import open_embedding
+
+
+@dataclass(frozen=True)
+class Trained(Source):
+    model: Part
+    corpus: CorpusRecipe
+    shared: Mapping[str, int]  # dim, window and seed: the same for every model
+    finish: Mapping[str, Any] = field(default_factory=dict)  # `centre` and `whiten`, where they are on
+    init: Source | None = None  # the vectors to go on from
+    min_count: int | None = None  # the corpus's, once it is settled
+
+    resumes = True
+
+    @property
+    def name(self) -> str:
+        return self.model.name
+
+    @property
+    def corpora(self) -> list[CorpusRecipe]:
+        return [self.corpus]
+
+    @property
+    def scaled_by(self) -> str:
+        return f"the model's {' or '.join(self.model.declared('scaled_by') or ['lr'])}"
+
+    def inputs(self, lab: Lab) -> list[Entry]:
+        if self.init and not hasattr(self.model.load(), "start_from"):
+            raise EmbedlabError(f"{self.name} cannot go on from other vectors, and so takes no init.")
+        corpus = self.corpus.entry(lab, with_spellings=getattr(self.model.load(), "reads_spellings", False))
+        return [corpus, *([self.init.entry(lab)] if self.init else [])]
+
+    def settled(self, lab: Lab) -> "Trained":
+        corpus = self.corpus.entry(lab)
+        return replace(self, model=self._sized(corpus), min_count=corpus.metadata["min_count"])
+
+    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
+        model = self._sized(inputs[0]).updated(self._used)
+        identity = {"corpus": inputs[0].key, **model.identity(grid), **lab.flags(model)}
+        return identity | ({"init": inputs[1].metadata["digest"]} if self.init else {}) | dict(self.finish)
+
+    def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
+        part = self._sized(inputs[0]).updated(self._used)
+        model, settings = part.build(Corpus.open(inputs[0].folder)), {**part.settings, **self.finish}
+        if self.init:
+            embedding = go_on(model, open_embedding(inputs[1]), self.name, runtime)
+            settings["init"] = self.init.name
+        else:
+            embedding = model.learn(self.name, runtime)
+        if self.finish:  # which would hide a collapse
+            embedding = noting(embedding, mean_cosine=mean_cosine(embedding.vectors))
+            embedding = embedding.mapped(evened(embedding.vectors, **self.finish))
+        return noting(embedding, settings=settings, corpus=inputs[0].metadata)
+
+    def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
+        settings = self.corpus.settings() | {"min_count": self.min_count or self.corpus.min_count}
+        settings |= {f"models.{self.name}.init": self.init.name} if self.init else {}
+        return settings | self._used | dict(self.finish) | keyed(lab, f"models.{self.name}", self.model, grid)
+
+    def updated(self, settings: Mapping[str, Any]) -> "Trained":
+        return replace(self, model=self.model.updated(settings))
+
+    def _sized(self, corpus: Entry) -> Part:
+        """With a value for each setting that is left to `effort`.
+
+        Pretrained vectors get the classic ones: the long training of a small corpus would wipe them out.
+        """
+        size, standard = corpus.metadata["size"], {} if self.init else self.model.declared("standard")
+        values = {name: effort.by_size(rule, size) for name, rule in standard.items()}
+        values["min_count"] = corpus.metadata["min_count"]
+        return self.model.updated(effort.settled(self.model.settings, values))
+
+    @property
+    def _used(self) -> dict[str, int]:
+        return {name: value for name, value in self.shared.items() if name in self.model.load().shared}

@@ -1,0 +1,202 @@
+"""Subwords, window contexts and positional contexts on one input table, with dependency contexts too.
+
+A word's vector is its own row plus the mean of its n-grams' rows. It is put together once for each token, and
+then predicts the contexts of every stream, whose output tables lie end to end.
+"""
+
+import math
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding, embedding_bag, softplus
+
+from embedlab.corpus.dependencies import Contexts
+from embedlab.corpus.tokens import END, Corpus, Ids
+from embedlab.errors import EmbedlabError
+from embedlab.formats.arrays import Spans
+from embedlab.matrices import Matrix
+from embedlab.models.base import FusedModel
+from embedlab.models.batched.crowding import damping
+from embedlab.models.deps import Dependencies
+from embedlab.models.kernels import joint, sampling
+from embedlab.models.kernels.tables import padded
+from embedlab.models.rules import NEGATIVES, POSITIONS, SUBSAMPLE
+from embedlab.models.shards import Shard
+from embedlab.models.streams import Position, Stream, Text, Windows
+from embedlab.ngrams import NGrams
+from embedlab.runtime import Runtime
+from embedlab.settings import COUNT, NOT_NEGATIVE, number, whole
+from embedlab.training.cuda import in_flight
+
+_POSITION_NEGATIVES, _DEPENDENCY_NEGATIVES = 3, 5
+_USES = 4  # examples that one draw of negatives serves
+_LESS_SUBSAMPLED = 7  # than windows, for the other contexts, which frequent words have more to learn from
+_FREQUENT_SHARE, _RARE = (
+    0.5,
+    50,
+)  # the n-grams' share of a frequent word's step, and the count that is halfway
+_OVERLAP = 0.25  # as in negative_sampling.py
+
+
+class Joint(FusedModel):
+    store_id = "embedlab.models.joint.Joint"
+    rules: ClassVar = {
+        **{"negatives": NEGATIVES, "subsample": SUBSAMPLE, "positions": POSITIONS, "ngram_min_count": COUNT},
+        "ngram_share": number(lambda x: 0 <= x <= 1, "a number from 0 to 1"),
+        **dict.fromkeys(["min_n", "max_n"], whole(1, 20)),
+        **dict.fromkeys(["position_weight", "dependency_weight"], NOT_NEGATIVE),
+    }
+    standard: ClassVar = {
+        **{"epochs": (40, 12, 12, 4), "lr": (0.05, 0.035, 0.025, 0.025), "negatives": (10, 10, 14, 14)},
+        **{
+            "subsample": (3e-4, 1e-4, 7e-5, 7e-5),
+            "position_weight": 1.0,
+            "ngram_share": (1.0, 0.8, 0.7, 0.7),
+        },
+        **{"min_n": (1, 3, 3, 3), "max_n": (4, 5, 5, 5), "ngram_min_count": (2, 3, 3, 3)},
+    }
+    reads_spellings = True
+    crowd, most_programs = 64.0, 2048  # for `in_flight`; estimates, not yet tuned on a GPU
+    ngram_rows: Tensor
+    shares: Tensor
+    weights: Tensor
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        *,
+        window: int,
+        negatives: int,
+        subsample: float,
+        positions: int,
+        position_weight: float,
+        dependency_weight: float,
+        min_n: int,
+        max_n: int,
+        ngram_min_count: int,
+        ngram_share: float,
+        **settings: Any,
+    ) -> None:
+        if min_n > max_n:
+            raise EmbedlabError(f"joint's min_n={min_n} is above its max_n={max_n}.")
+        super().__init__(corpus, **settings)
+        self.dependency_weight = dependency_weight
+        self.keep = sampling.keep_thresholds(corpus.counts, _LESS_SUBSAMPLED * subsample)
+        self.streams: dict[Stream, float] = {Windows(corpus, window, subsample, negatives): 1}
+        if position_weight:
+            self.streams |= dict.fromkeys(
+                Position.within(positions, corpus, 0, _POSITION_NEGATIVES), position_weight
+            )
+
+        self.spellings, size = corpus.spellings or corpus.words, len(corpus.words)
+        self.ngrams = NGrams.of(self.spellings, min_n, max_n, ngram_min_count)
+        self._means = self.ngrams.means(self.spellings)
+        sizes = np.diff(self._means.indptr)
+        rows = np.full((size, max(1, sizes.max())), -1, np.int32)
+        rows[np.arange(rows.shape[1]) < sizes[:, None]] = size + self._means.indices
+        shares = _FREQUENT_SHARE + (ngram_share - _FREQUENT_SHARE) * _RARE / (_RARE + corpus.counts)
+        self.register_buffer("ngram_rows", torch.from_numpy(rows), persistent=False)
+        self.register_buffer("shares", torch.from_numpy(shares).float(), persistent=False)
+        self.inputs = self.new_table(size + len(self.ngrams.names), padded(self.dim), 1 / self.dim)
+
+    def prepare(self, runtime: Runtime) -> None:
+        if self.dependency_weight and (arcs := self.corpus.arcs):
+            contexts = Contexts.count(self.corpus, arcs, int(self.corpus.counts[-1]), runtime)
+            if len(contexts.keys):
+                self.streams[Dependencies(self.corpus, arcs, contexts, _DEPENDENCY_NEGATIVES)] = (
+                    self.dependency_weight
+                )
+                self.metadata["contexts"] = len(contexts.keys)
+        self.starts = np.cumsum([0, *(len(stream.counts) for stream in self.streams)]).tolist()
+        self.outputs = self.new_table(self.starts.pop(), padded(self.dim), 0)
+        weights = [
+            sign * weight
+            for stream, weight in self.streams.items()
+            for sign in [-1] * stream.width + [1] * stream.negatives
+        ]
+        self.register_buffer("weights", torch.tensor(weights, dtype=torch.float32), persistent=False)
+
+    def vectors(self) -> Tensor:
+        own, ngrams = np.split(self.inputs[:, : self.dim].cpu().numpy(), [len(self.corpus.words)])
+        return torch.from_numpy(own + self._means @ ngrams)
+
+    def unseen(self) -> NGrams:
+        table = self.inputs[len(self.corpus.words) :, : self.dim]
+        return replace(self.ngrams, table=table.cpu().numpy().copy())
+
+    def start_from(self, rows: Ids, vectors: Matrix) -> None:
+        """The n-grams are fitted to the vectors, and a word's own row holds what they miss."""
+        table = self.ngrams.fit([self.spellings[row] for row in rows], vectors).table
+        self.inputs[len(self.corpus.words) :, : self.dim] = torch.from_numpy(table)
+        self.inputs[rows, : self.dim] = torch.from_numpy(vectors - self._means[rows] @ table)
+
+    def chance_loss(self) -> float:
+        return math.log(2)
+
+    def spans(self) -> Spans:
+        return self.corpus.spans(max(256, len(self.corpus.tokens) >> 16))
+
+    def examples(self, shard: Shard) -> tuple[Ids, Ids]:
+        """The words that subsampling keeps, and for each the positives and negatives of every stream."""
+        text = Text.of(shard, self.corpus.tokens.gather(shard.spans, END))
+        places, column = text.kept(self.keep), 0
+        targets = np.empty((len(places), len(self.weights)), np.int32)
+        for stream, start in zip(self.streams, self.starts, strict=True):
+            drawing = stream.negatives, _USES, stream.noise, np.uint64(text.random.integers(2**62))
+            sampling.add_targets(targets, column, start, stream.around(text, places), *drawing)
+            column += stream.width + stream.negatives
+        return text.tokens[places], targets
+
+    def train_fused(self, shard: Shard) -> tuple[float, int, int]:
+        tables = self.inputs.numpy(), self.outputs.numpy(), self.ngram_rows.numpy(), self.shares.numpy()
+        rate = self.lr * (1 - shard.done)
+        loss, weight = joint.update(*tables, *self.examples(shard), self.weights.numpy(), rate)
+        return loss, round(weight), self.words_in(shard)
+
+    def train_on_device(self, shard: Shard) -> tuple[Tensor, int, int]:
+        rate, examples = self.lr * (1 - shard.done), self.examples(shard)
+        words, targets = map(self.on_device, examples)
+        weight = round(float(((targets >= 0) * self.weights.abs()).sum()))
+        if self.with_triton and len(words):
+            from embedlab.models.cuda import joint as cuda
+
+            if self.dim <= cuda.MOST_DIM:
+                programs = in_flight(self.crowd, self.most_programs, self.ngram_rows[words], targets)
+                tables = self.inputs, self.outputs, self.ngram_rows, self.shares
+                loss = cuda.update(*tables, words, targets, self.weights, rate, programs)
+                return loss, weight, self.words_in(shard)
+        order = self.on_device(np.random.default_rng(shard.seed).permutation(len(words)))
+        batches = (
+            ids[order].long().tensor_split(self.batches_in(8 * len(order))) for ids in (words, targets)
+        )
+        losses = [self.plain_step(x, y, rate) for x, y in zip(*batches, strict=True)]
+        return torch.stack(losses).sum(), weight, self.words_in(shard)
+
+    def plain_step(self, words: Tensor, targets: Tensor, rate: float) -> Tensor:
+        """The kernel's update for a batch of examples at once. Returns their summed loss."""
+        ngrams = self.ngram_rows[words].long()
+        sizes = (ngrams >= 0).sum(dim=1, keepdim=True)
+        shares = self.shares[words, None] * (sizes > 0)
+        # The word's own row comes first. An empty slot adds zero to it, and an empty target to the first row.
+        rows = torch.cat([words[:, None], ngrams.where(ngrams >= 0, words[:, None])], dim=1)
+        parts = torch.cat([torch.ones_like(shares), (ngrams >= 0) / sizes.clamp(min=1)], dim=1)
+        factors = torch.cat([1 - shares, (ngrams >= 0) * shares], dim=1)
+        weights, targets = self.weights * (targets >= 0), targets.clamp(min=0)
+
+        x = embedding_bag(rows, self.inputs, mode="sum", per_sample_weights=parts)
+        y = embedding(targets, self.outputs)
+        errors = weights.sign() * (y @ x[:, :, None])[:, :, 0]
+        steps = -rate * weights * errors.sigmoid()
+
+        closing = _OVERLAP * (steps.abs() * y.norm(dim=2).square()).sum(dim=1, keepdim=True)
+        factors = factors * damping(rows, closing * factors, len(self.inputs))
+        examples, slots = factors.nonzero(as_tuple=True)
+        changes = (steps[:, None] @ y)[:, 0]
+        self.inputs.index_add_(0, rows[examples, slots], factors[examples, slots, None] * changes[examples])
+        closing = _OVERLAP * steps.abs() * x.norm(dim=1, keepdim=True).square()
+        steps = steps * damping(targets, closing, len(self.outputs))
+        self.outputs.index_add_(0, targets.flatten(), (steps[:, :, None] * x[:, None]).flatten(end_dim=1))
+        return (softplus(errors) * weights.abs()).sum()

@@ -1,0 +1,98 @@
+"""Vectors for the character n-grams of a vocabulary, whose mean gives any word a vector."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, groupby
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from embedlab.matrices import Matrix
+
+MOST = 96  # n-grams of one word: a longer word is known by its two ends
+
+FIT_VERSION = 1  # raise it with any change to what `fitted` gives
+_FITTED = 2, 5  # the lengths of the n-grams that are fitted to a table
+_SKIPPED, _WORDS = 1_000, 100_000  # the most frequent words are unlike unseen ones; those after them are used
+_PENALTY, _STEPS = 0.02, 25
+
+
+def ngrams_of(word: str, shortest: int, longest: int) -> list[str]:
+    """Those of `<word>` in lower case, and its shape, as ` x-d` is that of il-6."""
+    marked = f"<{word[:MOST].lower()}>" if len(word) <= MOST else f"<{word[:20]}{word[-20:]}>".lower()
+    sizes = range(shortest, min(longest, len(marked)) + 1)
+    found = [marked[at : at + n] for at in range(len(marked)) for n in sizes if at + n <= len(marked)]
+    kinds = ("X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c for c in word[:MOST])
+    shape = " " + "".join(kind for kind, _ in groupby(kinds))[:5]
+    found = list(dict.fromkeys([shape, *found]))
+    return found if len(found) <= MOST else found[: MOST // 2] + found[-MOST // 2 :]
+
+
+@dataclass(frozen=True, eq=False)
+class NGrams:
+    names: Sequence[str]
+    table: Matrix  # a row for each name
+    shortest: int
+    longest: int
+    lowercase: bool  # whether the vocabulary is
+
+    @classmethod
+    def of(cls, words: Sequence[str], shortest: int, longest: int, least: int = 3) -> "NGrams":
+        """Those that are in `least` words or more, with no vectors yet."""
+        counts = Counter(chain.from_iterable(ngrams_of(word, shortest, longest) for word in words))
+        names = [name for name, count in counts.most_common() if count >= least]
+        lowercase = 1000 * sum(word != word.lower() for word in words) <= len(words)
+        return cls(names, np.zeros((len(names), 0), np.float32), shortest, longest, lowercase)
+
+    @classmethod
+    def fitted(cls, words: Sequence[str], vectors: Matrix) -> "NGrams":
+        """To an embedding's rows, which are in order of frequency."""
+        chosen = slice(skipped := min(_SKIPPED, len(words) // 10), skipped + _WORDS)
+        return cls.of(words[chosen], *_FITTED, least=2).fit(words[chosen], vectors[chosen])
+
+    def fit(self, words: Sequence[str], vectors: Matrix) -> "NGrams":
+        """Ridge regression onto the centred vectors, by conjugate gradients on all columns at once."""
+        means, centre = self.means(words), vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+        back = means.T.tocsr()
+        diagonal = np.asarray(back.power(2).sum(axis=1), np.float32)[:, None] + np.float32(_PENALTY)
+        table, residual = np.zeros((len(self.names), len(centre)), np.float32), back @ (vectors - centre)
+        direction = residual / diagonal
+        size = _dots(residual, direction)
+        for _ in range(_STEPS):
+            image = back @ (means @ direction) + np.float32(_PENALTY) * direction
+            step = size / _dots(direction, image)
+            table += step * direction
+            residual -= step * image
+            earlier, size = size, _dots(residual, scaled := residual / diagonal)
+            direction = scaled + size / earlier * direction
+        return replace(self, table=table + centre)
+
+    def means(self, words: Iterable[str]) -> Any:
+        """A sparse matrix, whose row for a word averages the rows of its n-grams."""
+        from scipy.sparse import csr_array
+
+        rows = list(map(self._rows, words))
+        sizes = np.fromiter(map(len, rows), np.int64, len(rows))
+        weights = np.repeat(1 / sizes.clip(min=1), sizes).astype(np.float32)
+        columns = np.fromiter(chain.from_iterable(rows), np.int32, len(weights))
+        return csr_array((weights, columns, np.append(0, sizes.cumsum())), (len(rows), len(self.names)))
+
+    def vectors(self, words: Sequence[str]) -> Matrix:
+        """Zeros for a word that has none of the n-grams."""
+        return np.asarray(self.means(words) @ self.table, np.float32)
+
+    def _rows(self, word: str) -> list[int]:
+        names = ngrams_of(word.lower() if self.lowercase else word, self.shortest, self.longest)
+        return [row for row in map(self._row.get, names) if row is not None]
+
+    @cached_property
+    def _row(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.names)}
+
+
+def _dots(one: Matrix, other: Matrix) -> NDArray[np.float32]:
+    """Of their columns, and never zero, so that a column which is solved stays as it is."""
+    return np.asarray(np.einsum("ij,ij->j", one, other).clip(min=1e-30), np.float32)

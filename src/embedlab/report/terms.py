@@ -1,0 +1,27 @@
+"""The paper's names that a report uses, and the effort that its rows had."""
+
+from embedlab.effort import CLASSIC
+from embedlab.report.wording import listed
+from embedlab.results.grid import Grid
+
+_TERMS = {
+    "cslm": "CSLM is a feed-forward neural language model, whose table of words is the embedding.",
+    "simple": "Simple is the set of {}, which need only plain text.",
+    "best": "Best is the set of {}, which did best in the paper.",
+    "best_raw": "Best_raw is the set of {}: the paper's Best, with structured for deps, which needs a parse.",
+}
+_EFFORTS = {
+    "classic": "the reference tools' settings, whatever the size of the data",
+    "standard": "settings that follow from the size of the data",
+    "thorough": "each model's settings searched on dev data, for the same time",
+}
+
+
+def terms(grid: Grid) -> list[str]:
+    results = [row.runs[0].result for row in grid.rows]
+    sources = {name: "" for result in results for name in result.sources}
+    sources |= {result.embedding: listed(result.sources) for result in results if result.sources}
+    notes = [text.format(sources[name]) for name, text in _TERMS.items() if name in sources]
+    trained = (result for result in results if result.provenance.get("corpus") or "tagger" in result.details)
+    used = {result.settings.get("effort", CLASSIC) for result in trained}
+    return notes + [f"effort={name}: {text}." for name, text in _EFFORTS.items() if name in used]

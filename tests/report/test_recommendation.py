@@ -1,0 +1,132 @@
+"""The embedding that dev data chooses, and a sweep over a number."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from embedlab import Workbench
+from embedlab.report import documents, tables
+from embedlab.report.page import page
+from embedlab.report.recommendation import headlines, recommend
+from embedlab.report.swept import by_setting
+from embedlab.report.terms import terms
+from embedlab.results.sweeps import Sweep
+from tests.conftest import TOPICS, call, put, results
+from tests.made_up import scored, standings, tagged
+
+
+def run(name, dev, test, task="pos", share=1, **changes):
+    details = {"tagger": {}, "dev_score": dev, "dev_share": share}
+    return scored(
+        name, tagged(test, 100 - test), task, details=details, export=[f"embedding={name}"], **changes
+    )
+
+
+def test_it_is_the_best_on_dev_with_its_test_score_its_lead_and_its_cost():
+    finding, command = recommend(standings(run("random", 10, 10), run("a", 80, 50), run("b", 70, 90)))
+    assert str(finding).startswith(
+        "a is the one to use, by the dev data of pos. On test data it scores 50.0 on"
+    )
+    assert "It trails b, second on dev, by 40.0" in finding.rest and "which is significant" in finding.rest
+    assert "8 dimensions for 1,000 words" in finding.rest and "took 10 s" in finding.rest
+    assert command == "embedlab export embedding=a export=vectors.safetensors"
+    assert "which is not significant" in recommend(standings(run("a", 80, 51), run("b", 70, 50))).finding.rest
+
+
+@given(st.lists(st.integers(1, 99), min_size=6, max_size=6))
+def test_no_test_score_changes_it(tests):
+    dev = {
+        ("a", "pos"): 60,
+        ("a", "ner"): 20,
+        ("b", "pos"): 59,
+        ("b", "ner"): 30,
+        ("c", "pos"): 9,
+        ("c", "ner"): 25,
+    }
+    runs = [
+        run(name, score, test, task) for ((name, task), score), test in zip(dev.items(), tests, strict=True)
+    ]
+    assert recommend(standings(*runs)).finding.name == "b"
+
+
+def test_knowing_few_words_is_no_way_to_be_chosen():
+    assert recommend(standings(run("few", 99, 50, share=0.1), run("all", 40, 50))).finding.name == "all"
+
+
+def test_nothing_is_recommended_below_random_or_without_dev_data():
+    finding, command = recommend(standings(run("random", 50, 10), run("a", 50, 90)))
+    assert "none is above random vectors" in finding.rest and not command
+    (finding,), command = headlines(standings(scored("a", tagged(9, 1)), scored("b", tagged(1, 9))))
+    assert "hold_out=true" in finding.rest and not command
+
+
+def test_the_papers_names_and_the_effort_are_explained_before_the_verdict():
+    runs = [scored("cslm", tagged(5, 5)), scored("best_raw", tagged(5, 5), of=["structured", "glove"])]
+    cslm, best, effort = terms((own := standings(*runs)).grid)
+    assert "language model" in cslm and "structured and glove" in best and effort.startswith("effort=classic")
+    html = page(Sweep(runs), own)
+    assert html.index("CSLM is") < html.index('id="verdict"')
+
+
+def test_a_swept_number_is_a_column_and_a_plot():
+    runs = [
+        scored(name, tagged(window + gain, 100 - window - gain), settings={"window": window})
+        for name, gain in (("a", 0), ("b", 5))
+        for window in (20, 2, 5)
+    ]
+    own = standings(*runs, scored("cslm", tagged(5, 5)))
+    text = documents.markdown(tables.tables(own), [], [])
+    assert (
+        "| embedding | window | dim | pos" in text
+        and "| b | 2 | 8 | 7.0" in text
+        and "| cslm |  | 8 |" in text
+    )
+    assert [record["window"] for record in tables.leaderboard(own)][:3] == [20, 2, 5]
+    (plot,) = by_setting(own.grid)
+    assert plot.series[1].points == [(plot.x.at(np.log(w)), plot.y.at(w + 5)) for w in (2, 5, 20)]
+    assert "Score against window" in page(Sweep(runs), own)
+    by_rate = [
+        replace(r, result=replace(r.result, settings={"tagger.lr": n + 1})) for n, r in enumerate(runs[:3])
+    ]
+    assert [len(line.points) for plot in by_setting(standings(*by_rate).grid) for line in plot.series] == [3]
+
+
+@pytest.mark.slow
+def test_a_study_of_raw_text_exports_what_dev_chose_whatever_the_test_labels(tmp_path, topic_tags):
+    random = np.random.default_rng(0)
+    put(tmp_path / "my.txt", "\n".join(" ".join(random.choice(TOPICS[n % 4], 8)) for n in range(600)))
+    put(tmp_path / "a.vec", "".join(f"{word} {n} 1\n" for n, word in enumerate(np.ravel(TOPICS))))
+    right = Path(topic_tags[2]).read_text()
+    put(tmp_path / "wrong", right.replace("B-SEA", "x").replace(" O", " B-SEA").replace(" x", " O"))
+    common = ["corpus.path=my.txt", "dim=8", "threads=1", "logger=none", "tagger.epochs=2", "also=[a.vec]"]
+    common += ["task=ner", f"task.train={topic_tags[0]}", f"task.dev={topic_tags[1]}", "combination.epochs=1"]
+    common += [
+        f"models.{name}.epochs=2" for name in ("cbow", "skipgram", "glove", "cslm", "structured", "joint")
+    ]
+
+    done = call(tmp_path, "study", *common, f"task.test={topic_tags[2]}", "export=first.vec")
+    rows = {(r["embedding"], *r["sources"]) for r in results(tmp_path).values()}
+    assert {("joint", "joint"), ("custom", "a.vec"), ("best_raw", "structured", "skipgram", "glove")} <= rows
+    assert "Best has structured for it" in done.stderr
+    call(tmp_path, "study", *common, "task.test=wrong", "export=second.vec", "hydra.sweep.dir=second")
+    assert (tmp_path / "first.vec").read_bytes() == (tmp_path / "second.vec").read_bytes()
+
+    command = shlex.split(done.stdout.split("To export it:\n")[1].splitlines()[0])
+    call(tmp_path, *command[1:])
+    first, again = (
+        Workbench(store=tmp_path / "s").load(tmp_path / n) for n in ("first.vec", "vectors.safetensors")
+    )
+    np.testing.assert_array_equal(first.vectors, again.vectors)
+
+
+def test_a_row_is_exported_by_its_name(tmp_path, small):
+    common = [*small, "effort=classic", "logger=none", "combination.dim=5"]
+    call(tmp_path, "export", *common, "embedding=simple-pca", "export=a.vec")
+    call(tmp_path, "export", *common, "embedding=simple", "combination=pca", "export=b.vec")
+    assert (tmp_path / "a.vec").read_text() == (tmp_path / "b.vec").read_text()
+    assert (tmp_path / "a.vec").read_text().startswith("40 5\n")
