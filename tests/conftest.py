@@ -162,7 +162,7 @@ def results(folder):
 
 @pytest.fixture
 def small(topics_file):
-    return [f"corpus.path={topics_file}", "dim=8", "threads=1"]
+    return [f"corpus.path={topics_file}", "dim=8", "threads=1", "effort=classic"]
 
 
 @contextmanager

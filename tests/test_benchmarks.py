@@ -4,12 +4,13 @@ import json
 import subprocess
 import sys
 from collections import Counter
+from functools import partial
 from statistics import fmean
 from types import SimpleNamespace
 
 import pytest
 
-from benchmarks import dense, loading, scale, table
+from benchmarks import dense, loading, quality, scale, table
 from embedlab import EmbedlabError
 from embedlab.datasets import sample
 from embedlab.runtime import Runtime
@@ -113,3 +114,17 @@ def test_zipfs_law_holds_in_the_text_for_glove(tmp_path):
     counts = Counter((tmp_path / "text").read_text().split())
     assert counts.total() == 100_000 and len(counts) == 300
     assert counts["0"] / counts["9"] == pytest.approx(10, rel=0.1)
+
+
+def test_the_peer_is_tuned_on_dev_and_each_side_scored_with_every_seed(
+    tmp_path, topics_file, topic_tags, capsys
+):
+    setup = SimpleNamespace(keep=tmp_path, data_dir=tmp_path, dim=8, threads=1, epochs=2, seeds=2, trials=2)
+    task = quality.Task("ner", dict(zip(("train", "dev", "test"), topic_tags, strict=True)))
+    bench = partial(quality._bench, setup, topics_file, models={"fasttext": {"buckets": 1000}})
+    quality._compare(setup, bench, [task], {"NER": task})
+    out, err = capsys.readouterr()
+    assert (
+        parsed(out)["test scores, 2 tagger seeds"]["NER"] == ["100.0", "100.0"] and err.count("on dev") == 2
+    )
+    assert len(list(tmp_path.glob("store/score/*/tagger.safetensors"))) == 5  # four, and the trial that lost

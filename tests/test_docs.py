@@ -44,7 +44,8 @@ def test_from_raw_text_to_vectors_in_gensim(home, pipeline):
     if Path(pipeline).is_dir():
         (home / "en_core_web_sm").symlink_to(pipeline)
     script = (
-        f'embedlab() {{ "{sys.executable}" -m embedlab "$@" threads=1; }}\n' + blocks("own-data.md", "sh")[0]
+        f'embedlab() {{ "{sys.executable}" -m embedlab "$@" threads=1 effort=classic; }}\n'
+        + blocks("own-data.md", "sh")[0]
     )
     done = subprocess.run(["bash", "-ec", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

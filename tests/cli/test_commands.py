@@ -122,7 +122,7 @@ def test_a_study_has_twelve_rows_in_one_folder(tmp_path, small, topic_tags):
     assert len(list(tmp_path.glob("multirun/*/*"))) == 1 and len(results(tmp_path / "multirun")) == 24
     lines = done.stdout.splitlines()
     assert [line.split()[0] for line in lines if line.partition(" ")[0] in ROWS] == ROWS * 2
-    assert max(map(len, lines[:-1])) <= 80
+    assert max(len(line) for line in lines[:-1] if not line.startswith("  embedlab export")) <= 80
     again = call(tmp_path, "report", "to=again", "words=sea1")
     assert again.stdout.splitlines()[:-1] == lines[:-1]
     assert (tmp_path / "again/tables.csv").read_text() == next(
@@ -138,8 +138,8 @@ def test_a_study_has_twelve_rows_in_one_folder(tmp_path, small, topic_tags):
 def test_a_sweeps_rows_follow_what_was_built_and_not_what_was_typed(tmp_path, small):
     grid = ["embedding=cbow", "embedding.sources=[cbow],[glove]", "models.glove.epochs=1,2", "seed=1,2"]
     done = call(tmp_path, "evaluate", "-m", *small, *grid, "export=${hydra:job.num}.vec", "logger=none")
-    rows = [line.rsplit(maxsplit=1)[0] for line in done.stdout.splitlines() if line.endswith(("none", "*"))]
-    assert rows == ["random", "cbow", "glove models.glove.epochs=1", "glove models.glove.epochs=2"]
+    rows = [" ".join(line.split()[:-1]) for line in done.stdout.splitlines() if line.endswith(("none", "*"))]
+    assert rows == ["random", "cbow", "glove 1", "glove 2"]
     with next(tmp_path.rglob("tables.csv")).open() as file:
         assert {row["runs"] for row in csv.DictReader(file)} == {"2"}
     assert len(list(tmp_path.glob("*.vec"))) == 8

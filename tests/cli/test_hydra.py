@@ -109,7 +109,7 @@ def test_data_counts_as_chosen_in_a_file_too(choice, capsys):
 
 
 def test_the_config_is_shown_whole_or_in_part(capsys):
-    assert shown("evaluate --cfg job -p tagger --resolve data=open", capsys)["epochs"] == 4
+    assert shown("evaluate --cfg job -p tagger --resolve data=open effort=classic", capsys)["epochs"] == 4
     assert shown("study --cfg job --resolve dim=7 task=pos,ner", capsys)["combination"]["name"] == "concat"
     assert shown("train --cfg hydra -p hydra.job", capsys)["name"] == "train"
     assert not Path("outputs").exists()

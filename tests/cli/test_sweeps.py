@@ -104,7 +104,7 @@ def test_a_full_disk_gives_a_message_and_no_score(tmp_path, grid):
     )
     assert full.returncode == 1 and "Traceback" not in full.stderr
     assert "The store outputs/store has no room for another embedding" in full.stderr
-    assert "dim=2000 failed" in " ".join(full.stdout.split())
+    assert "random 2000 failed" in " ".join(full.stdout.split())
     assert not list(tmp_path.rglob("*partial*")) and "failed" not in run(tmp_path, *command).stdout
 
 
@@ -116,7 +116,8 @@ def test_a_launcher_gives_what_one_process_does(tmp_path, grid, launcher):
     assert done.stderr.count("same.vec holds another job's vectors") == 1
     assert len({result["sweep"] for result in results(tmp_path / "multirun").values()}) == 1
     alone = run(tmp_path, *command[:-1], "store=alone")
-    assert done.stdout[done.stdout.index("Word tasks") :].splitlines()[:-1] == alone.stdout.splitlines()[1:-1]
+    first, second = (own.stdout[own.stdout.index("Word tasks") :].splitlines()[:-1] for own in (done, alone))
+    assert first == second
 
 
 @pytest.mark.slow

@@ -25,7 +25,7 @@ def recipes(*overrides):
     ],
 )
 def test_settings_are_sized_to_the_corpus(overrides, expected):
-    config = compose("train", overrides)
+    config = compose("train", [*overrides, "effort=classic"])
     assert (config["dim"], config["min_count"], config["model"]["epochs"]) == expected
 
 

@@ -17,6 +17,11 @@ from tests.recipes import compose
 
 
 @pytest.fixture
+def small(small):
+    return [setting for setting in small if setting != "effort=classic"]
+
+
+@pytest.fixture
 def ner(topic_tags):
     return [
         "task=ner",

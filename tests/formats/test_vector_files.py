@@ -147,7 +147,7 @@ def test_an_error_names_the_place_and_the_cause(source, content, message):
 
 @given(embeddings(), st.sampled_from([".vec", ".bin", ".safetensors"]))
 @example(
-    embedding=Embedding(["1", "a"], np.frombuffer(b"JJSW JSWabcd 1 2", "<f4").reshape(2, 2)), suffix=".bin"
+    embedding=Embedding(["1", "a"], np.frombuffer(b"JJSW JSWabcA 1 2", "<f4").reshape(2, 2)), suffix=".bin"
 )
 def test_what_is_written_reads_back_exactly(tmp_path, embedding, suffix):
     embedding.export(tmp_path / f"out{suffix}")

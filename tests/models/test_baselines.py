@@ -33,7 +33,9 @@ def test_an_unseen_word_gets_the_vector_that_gensim_gives_it():
 
 
 def test_fasttext_scores_words_that_the_corpus_lacks(topics_file, topic_tags, tmp_path, source):
-    bench = Workbench(topics_file, dim=8, threads=1, store=tmp_path / "store", tagger={"batch_size": 32})
+    bench = Workbench(
+        topics_file, dim=8, threads=1, store=tmp_path, tagger={"batch_size": 32}, effort="classic"
+    )
     vectors = bench.train("fasttext", buckets=5000, subsample=0, epochs=2)
     assert {word for word, _ in vectors.nearest("farm1", 9)} < set(TOPICS[1])
     pairs = source("farmer farm1 9\nfarmer city1 1\ncityscape city2 9\ncityscape sea2 1\n").path

@@ -103,7 +103,15 @@ def test_a_study_of_raw_text_exports_what_dev_chose_whatever_the_test_labels(tmp
     put(tmp_path / "a.vec", "".join(f"{word} {n} 1\n" for n, word in enumerate(np.ravel(TOPICS))))
     right = Path(topic_tags[2]).read_text()
     put(tmp_path / "wrong", right.replace("B-SEA", "x").replace(" O", " B-SEA").replace(" x", " O"))
-    common = ["corpus.path=my.txt", "dim=8", "threads=1", "logger=none", "tagger.epochs=2", "also=[a.vec]"]
+    common = [
+        "corpus.path=my.txt",
+        "dim=8",
+        "threads=1",
+        "logger=none",
+        "tagger.epochs=2",
+        "floor=false",
+        "also=[a.vec]",
+    ]
     common += ["task=ner", f"task.train={topic_tags[0]}", f"task.dev={topic_tags[1]}", "combination.epochs=1"]
     common += [
         f"models.{name}.epochs=2" for name in ("cbow", "skipgram", "glove", "cslm", "structured", "joint")
@@ -125,7 +133,7 @@ def test_a_study_of_raw_text_exports_what_dev_chose_whatever_the_test_labels(tmp
 
 
 def test_a_row_is_exported_by_its_name(tmp_path, small):
-    common = [*small, "effort=classic", "logger=none", "combination.dim=5"]
+    common = [*small, "logger=none", "combination.dim=5"]
     call(tmp_path, "export", *common, "embedding=simple-pca", "export=a.vec")
     call(tmp_path, "export", *common, "embedding=simple", "combination=pca", "export=b.vec")
     assert (tmp_path / "a.vec").read_text() == (tmp_path / "b.vec").read_text()

@@ -1,6 +1,7 @@
 """The store keys of every built-in model, combination and task, as the first release made them.
 
-`stores/keys.json` and `stores/every-part` were written by that release, through `ask`. Neither may change.
+`stores/keys.json` and `stores/every-part` were written by that release, through `ask`, which then had
+no `effort` to give. Neither may change.
 """
 
 import json
@@ -31,7 +32,7 @@ class Asked(Exception):
 
 def ask(store):
     """Requests whose keys are the same on any machine, and whose entries are small."""
-    bench = Workbench(STORES / "text.conllu", store=store, dim=2, min_count=1, threads=1)
+    bench = Workbench(STORES / "text.conllu", store=store, dim=2, min_count=1, threads=1, effort="classic")
     trained = [bench.train(name, **SMALL.get(name, {})) for name in MODELS]
     files = [bench.load(STORES / "words.vec"), bench.load(STORES / "checksums/export.safetensors")]
     for name in "concat", "pca", "autoencoder", "average", "gcca", "blend":
@@ -60,7 +61,11 @@ def first_keys(store):
 
     for data in "sample", "open", "paper":
         bench = Workbench(
-            STORES / "text.conllu" if data != "sample" else None, data=data, store=store, min_count=3
+            STORES / "text.conllu" if data != "sample" else None,
+            data=data,
+            store=store,
+            min_count=3,
+            effort="classic",
         )
         for name in MODELS:
             note(f"{data} {name}", bench.train, name)
@@ -94,3 +99,14 @@ def test_the_released_store_is_served_with_nothing_built_again(tmp_path):
 @pytest.mark.slow
 def test_the_keys_of_the_presets_are_those_of_the_release(tmp_path):
     assert first_keys(tmp_path) == json.loads((STORES / "keys.json").read_text())["keys"]
+
+
+def test_joint_is_the_same_on_a_released_corpus_which_lacks_the_spellings(tmp_path):
+    released = shutil.copytree(STORES / "every-part", tmp_path / "store")
+    old, new = (
+        Workbench(STORES / "text.conllu", store=store, dim=2, min_count=1, threads=1)
+        .train("joint")
+        .provenance
+        for store in (released, tmp_path / "new")
+    )
+    assert old["digest"] == new["digest"] and old["corpus"]["has_spellings"]

@@ -23,7 +23,9 @@ def store(request, tmp_path):
 
 
 def bench(store):
-    return Workbench(STORES / "text.conllu", store=store.root, dim=2, min_count=1, threads=1)
+    return Workbench(
+        STORES / "text.conllu", store=store.root, dim=2, min_count=1, threads=1, effort="classic"
+    )
 
 
 def test_every_entry_opens_whole(store):

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from embedlab import effort
 from embedlab.component import Part
 from embedlab.corpus.tokens import Corpus
@@ -13,6 +15,7 @@ from embedlab.experiment.corpora import CorpusRecipe
 from embedlab.experiment.health import mean_cosine
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.sources import NO_GRID, Grid, Source, keyed, noting
+from embedlab.formats.vectors.values import check_range, largest
 from embedlab.matrices import evened
 from embedlab.models.continuing import go_on
 from embedlab.runtime import Runtime
@@ -66,8 +69,9 @@ class Trained(Source):
             settings["init"] = self.init.name
         else:
             embedding = model.learn(self.name, runtime)
-        if self.finish:  # which would hide a collapse
-            embedding = noting(embedding, mean_cosine=mean_cosine(embedding.vectors))
+        check_range(largest(embedding.vectors), self.name, self.scaled_by)
+        if self.finish and np.ptp(embedding.vectors, axis=0).any():
+            embedding = noting(embedding, mean_cosine=mean_cosine(embedding.vectors))  # which centring hides
             embedding = embedding.mapped(evened(embedding.vectors, **self.finish))
         return noting(embedding, settings=settings, corpus=inputs[0].metadata)
 

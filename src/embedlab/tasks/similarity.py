@@ -36,13 +36,11 @@ class Similarity(WordBenchmark):
     def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score:
         outcomes = self.outcomes(embedding)
         known, words = outcomes.covered, [word for pair in self.pairs for word in pair[:2]]
-        covered = (
-            embedding.covered(embedding.rows(words, fold=True), known.repeat(2)).reshape(-1, 2).all(axis=1)
-        )
-        coverage, details = float(covered.mean()), {"pairs": len(known), "covered": int(covered.sum())}
-        if covered.sum() < _FEWEST_PAIRS:
-            reason = f"the embedding knows {covered.sum()} of the {len(known)} pairs"
-            reason += side_by_side(embedding, words)
+        covered = embedding.covered(embedding.rows(words, fold=True), known.repeat(2)).reshape(-1, 2)
+        count = int(covered.all(axis=1).sum())
+        coverage, details = count / len(known), {"pairs": len(known), "covered": count}
+        if known.sum() < _FEWEST_PAIRS or not covered.any():  # spelling alone would hide a file's odd keys
+            reason = f"the embedding knows {count} of the {len(known)} pairs{side_by_side(embedding, words)}"
         elif np.ptp(outcomes.ratings[known]) == 0 or np.ptp(outcomes.cosines[known]) == 0:
             reason = "the known pairs all have the same rating, or the same cosine"
         else:

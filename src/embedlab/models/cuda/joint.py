@@ -69,7 +69,7 @@ def _update(
         for column in range(TARGETS):
             target = tl.load(targets + example * TARGETS + column).to(tl.int64)
             weight = tl.where(target >= 0, tl.load(weights + column), 0.0)
-            ys, there = outputs + target * WIDTH + lanes, inside & (target >= 0)
+            ys, there = outputs + target * WIDTH + lanes, lanes < tl.where(target >= 0, WIDTH, 0)
             y = tl.load(ys, there, 0.0, cache_modifier=".cg")
             error = tl.where(weight < 0, -1.0, 1.0) * tl.sum(x * y)
             step = -rate * weight * tl.sigmoid(error)
