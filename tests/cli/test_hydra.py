@@ -46,7 +46,7 @@ def shown(line, capsys):
 
 def test_a_users_model_is_evaluated_as_it_was_trained_by_a_task_without_data():
     trained = result(f"train {OWN} model=flat")
-    scored = result(f"evaluate {OWN} embedding=flat task=width")
+    scored = result(f"evaluate {OWN} embedding=flat task=width floor=false")
     assert (scored["score"], scored["provenance"]["digest"]) == (1.5, trained["provenance"]["digest"])
     assert len(list(Path("outputs/store/embedding").glob("*/vectors.npy"))) == 1
     bench = Workbench("text.txt", config_dir="mine", dim=2)

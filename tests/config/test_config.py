@@ -3,7 +3,6 @@
 import pytest
 
 from embedlab import EmbedlabError
-from embedlab.config.parts import part_of
 from embedlab.search.tuning import Tuned
 from tests.recipes import compose, job_of
 
@@ -82,8 +81,8 @@ def test_sets_of_sources(overrides, sources):
 
 
 def test_train_and_evaluate_mean_the_same_model():
-    trained = part_of(compose("train", ["model=glove", "model.epochs=7"])["model"], "model")
-    assert recipes("embedding=glove", "models.glove.epochs=7")[0].model == trained
+    job = job_of("model=glove", "model.epochs=7", command="train")
+    assert recipes("embedding=glove", "models.glove.epochs=7")[0] == job.trained(job["model"]).source
 
 
 def test_an_own_corpus_gets_word_benchmarks_but_must_ask_for_labels():

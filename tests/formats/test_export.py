@@ -51,12 +51,12 @@ def test_only_safetensors_holds_a_word_with_a_space(tmp_path):
 def test_an_export_of_a_combination_scores_unseen_words_as_the_original_did(tmp_path):
     ngrams = Subwords(np.random.default_rng(1).normal(size=(40, 5)).astype(np.float32), 3, 4, True)
     pairs = tmp_path / "pairs.txt"
-    pairs.write_text("".join(f"left{at}\tright{at}\t{at}\n" for at in range(30)))
-    bench = Workbench(store=tmp_path / "store", dim=2)
-    original = bench.combine([Embedding(EMBEDDING.words, EMBEDDING.vectors, {}, ngrams), EMBEDDING], "pca")
+    pairs.write_text("".join(f"{EMBEDDING.words[0]}\tright{at}\t{at}\n" for at in range(30)))
+    bench = Workbench(store=tmp_path / "store", dim=2, unknown="subwords")
+    original = bench.combine([Embedding(EMBEDDING.words, EMBEDDING.vectors, {}, ngrams)] * 2, "pca")
     original.save(tmp_path / "out.safetensors")
     first, second = (
         bench.evaluate(embedding, "similarity", path=pairs)
         for embedding in (original, bench.load(tmp_path / "out.safetensors"))
     )
-    assert first.coverage == second.coverage == 1 and first.score == second.score is not None
+    assert first.coverage == second.coverage == 0 and first.score == second.score is not None

@@ -145,6 +145,12 @@ def test_an_error_names_the_place_and_the_cause(source, content, message):
         read(source(content, encoding_key="my.key"))
 
 
+def test_a_safetensors_header_of_any_length_is_no_pickle(tmp_path):
+    for length in range(0, 1100, 8):
+        Embedding(WORDS, VALUES, {"note": "x" * length}).export(path := tmp_path / f"{length}.safetensors")
+        assert read(Source(path))[0] == WORDS
+
+
 @given(embeddings(), st.sampled_from([".vec", ".bin", ".safetensors"]))
 @example(
     embedding=Embedding(["1", "a"], np.frombuffer(b"JJSW JSWabcA 1 2", "<f4").reshape(2, 2)), suffix=".bin"

@@ -28,7 +28,13 @@ class Unknown:
         unseen = open_unseen(entry)
         if self.name == "subwords":
             return {"unknown": "own" if _is_whole(unseen) else f"fitted {FIT_VERSION}"}
-        return {"unknown": "zero"} if unseen and not self._keeps(unseen) else {}
+        if not unseen or self._keeps(unseen):
+            return {}
+        if not self.chosen:
+            progress.once(
+                f"{entry.metadata['name']} has vectors for unseen words: unknown=subwords uses them."
+            )
+        return {"unknown": "zero"}
 
     def scored(self, lab: Lab, entry: Entry) -> Embedding:
         return self.applied(self.handed_over(lab, entry))

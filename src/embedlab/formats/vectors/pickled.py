@@ -11,7 +11,8 @@ from embedlab.formats.source import Source
 
 
 def is_pickle(head: bytes) -> bool:
-    return bool(re.match(rb"\x80[\x02-\x05]", head))
+    """A safetensors file begins with its header's length, which may be the same two bytes."""
+    return bool(re.match(rb"\x80[\x02-\x05](?!\0{6})", head))
 
 
 def side_files(path: Path) -> list[Path]:
