@@ -20,8 +20,8 @@ thorough:
   seconds: "${by_preset:{sample: 30, open: 1800, paper: 36000}}"  # of search on dev data, for each model
   seed: 1  # of its trials
 unknown: null  # an unseen word's vector: zero or subwords; null: zero under effort=classic, else subwords
-centre: "${by_effort:false,true}"  # each model's finished vectors
-whiten: "${by_effort:0,0.15}"  # 1 would give all their principal directions the same spread
+centre: "${by_effort:false}"  # each model's finished vectors
+whiten: "${by_effort:0}"  # 1 would give all their principal directions the same spread
 
 dim: "${by_preset:{sample: 50, open: 200, paper: 200}}"
 min_count: "${by_effort:${by_preset:{sample: 3, open: 10, paper: 100}}}"

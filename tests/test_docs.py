@@ -10,7 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from embedlab import Embedding
+from embedlab import Embedding, effort
+from embedlab.config.options import Options
+from embedlab.config.parts import part_of
 from embedlab.datasets import sample
 from tests.conftest import ROOT, TOPICS, put, results
 
@@ -107,3 +109,13 @@ def test_links_lead_somewhere(page):
             r"(?m)^#+ (.*)", (page.parent / (name or page.name)).read_text("utf-8", "replace")
         )
         assert anchor in ["", *(re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings)]
+
+
+def test_the_stated_rule_is_the_one_in_use():
+    rows = re.findall(r"^\| `([\w.]+)` \|((?: [\d.e-]+ \|){4})$", (ROOT / "docs/effort.md").read_text(), re.M)
+    used = {"min_count": effort.MIN_COUNT} | {
+        f"{name}.{key}": tuple(effort.by_size(rule, size) for size in effort.SIZES)
+        for name, node in Options().models.items()
+        for key, rule in part_of(node, name).declared("standard").items()
+    }
+    assert {key: tuple(map(float, cells.replace("|", "").split())) for key, cells in rows} == used

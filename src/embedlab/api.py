@@ -151,6 +151,8 @@ def _plain(value: Any) -> Any:
     """Text stays as it is, even where it looks like an interpolation. NumPy's numbers become Python's."""
     if isinstance(value, str | os.PathLike):
         return re.sub(r"(\\*)\$\{", r"\1\1\\${", os.fspath(value))
+    if isinstance(value, Embedding):
+        raise EmbedlabError("A setting takes the path of a vector file, not an Embedding: save it first.")
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
     return value.tolist() if hasattr(value, "tolist") else value

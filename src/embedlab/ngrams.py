@@ -82,7 +82,7 @@ class NGrams:
 
     def vectors(self, words: Sequence[str]) -> Matrix:
         """Zeros for a word that has none of the n-grams."""
-        return np.asarray(self.means(words) @ self.table, np.float32)
+        return np.asarray(self.means([words] if isinstance(words, str) else words) @ self.table, np.float32)
 
     def _rows(self, word: str) -> list[int]:
         names = ngrams_of(word.lower() if self.lowercase else word, self.shortest, self.longest)

@@ -18,6 +18,7 @@ class Subwords:
         """The mean of each word's n-grams, or zeros if it is too short for any."""
         from gensim.models.fasttext import ft_ngram_hashes
 
+        words = [words] if isinstance(words, str) else words
         result = np.zeros((len(words), self.table.shape[1]), np.float32)
         for row, word in enumerate(words):
             spelling = word.lower() if self.lowercase else word

@@ -63,7 +63,7 @@ def test_a_result_records_what_was_used_and_the_users_settings_win(tmp_path, sma
     assert (settings["models.skipgram.epochs"], settings["models.skipgram.lr"]) == (epochs, 0.0123)
     assert result["provenance"]["settings"]["epochs"] == epochs
     assert settings["tagger.epochs"] == result["details"]["tagger"]["epochs"] == 40
-    assert "effort:" not in json.dumps(result) and result["warnings"] == []
+    assert "effort:" not in json.dumps(result) and "collapsed" not in str(result["warnings"])
 
 
 def test_a_setting_that_copies_one_left_to_effort_gets_its_number(tmp_path, topics_file):
@@ -120,7 +120,7 @@ def test_bad_vectors_are_named_in_the_terminal_the_result_and_the_report(tmp_pat
     collapse, below = next(iter(results(tmp_path).values()))["warnings"]
     assert (
         "collapsed, to a mean cosine of 1.00: raise" in collapse
-        and "not above random vectors on ner" in below
+        and "not above random vectors on the dev data of ner" in below
     )
     for text in done.stderr, " ".join(done.stdout.split()), (tmp_path / "it/report.html").read_text():
         assert collapse[:50] in text and below[:50] in text

@@ -58,3 +58,9 @@ def test_the_export_cannot_replace_the_file_that_it_goes_on_from(tmp_path, small
     before = (tmp_path / "start.vec").read_bytes()
     done = call(tmp_path, "train", *small, "model.init=start.vec", "export=start.vec", status=1)
     assert "model.init" in done.stderr and (tmp_path / "start.vec").read_bytes() == before
+
+
+def test_they_are_centred_only_on_request(tmp_path, topics_file, pretrained):
+    bench = Workbench(topics_file, store=tmp_path / "store", dim=8, threads=1, centre=True)
+    trained = bench.train("glove", init=tmp_path / "start.vec", epochs=1)
+    np.testing.assert_allclose(trained.vectors.mean(axis=0), 0, atol=1e-3)

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from embedlab import Workbench
+from embedlab import Result, Workbench
 from embedlab.report import documents, tables
 from embedlab.report.page import page
 from embedlab.report.recommendation import headlines, recommend
@@ -138,3 +138,20 @@ def test_a_row_is_exported_by_its_name(tmp_path, small):
     call(tmp_path, "export", *common, "embedding=simple", "combination=pca", "export=b.vec")
     assert (tmp_path / "a.vec").read_text() == (tmp_path / "b.vec").read_text()
     assert (tmp_path / "a.vec").read_text().startswith("40 5\n")
+
+
+def test_the_command_undoes_what_a_file_of_settings_does_to_a_source(tmp_path, small):
+    put(tmp_path / "saved.yaml", "embedding: simple\ncombination: {unit_length: true, weights: [1, 1, 2]}\n")
+    call(tmp_path, "evaluate", "-m", "-cn", "saved", *small, "logger=none", "hydra.sweep.dir=it")
+    scored = Result.read(tmp_path / "it/0/source3.json")
+    call(tmp_path, "export", *scored.export, "export=a.vec", "hydra.run.dir=again")
+    assert Result.read(tmp_path / "again/trained.json").provenance["digest"] == scored.provenance["digest"]
+
+
+def test_a_study_does_not_search_its_tasks_apart(tmp_path, small, topic_tags):
+    tasks = ["task=ner,ws353", f"task.train={topic_tags[0]}"]
+    assert (
+        "a search takes one task="
+        in call(tmp_path, "study", *small, *tasks, "also=[best-auto]", status=1).stderr
+    )
+    assert "name: ws353" in call(tmp_path, "study", "task=ws353,ner", tasks[1], "--cfg", "job").stdout

@@ -20,6 +20,8 @@ from embedlab.store.entries import Entry, fingerprint
 from embedlab.store.vectors import open_embedding
 
 _OF_THE_SEARCH = "auto combination task tagger analogy export floor with_sources hold_out".split()
+_NO_COMBINATION = ["combination=concat", "combination.centre=false", "combination.drop_top=0"]
+_NO_COMBINATION += ["combination.unit_length=false", "combination.weights=null"]
 
 
 def export_vectors(job: Job, context: Context, entry: Entry, tracker: Tracker) -> None:
@@ -57,8 +59,8 @@ def export_vectors(job: Job, context: Context, entry: Entry, tracker: Tracker) -
             ["embedlab", "export", *context.flags, *kept, *found_settings(entry.metadata), "export=mix.vec"]
         )
         print(f"The recipe, which makes the same vectors without a search:\n  {command}")
-        if has_seen_benchmarks(entry.metadata):
-            print("The search saw part of each word benchmark: score the file with hold_out=true.")
+    if (job["export"] or (first and "search" in entry.metadata)) and has_seen_benchmarks(entry.metadata):
+        print("The search saw part of each word benchmark: score the file with hold_out=true.")
     if first and tracker.takes_vectors:
         rule.check([job_files.target(path := context.folder / job_files.ARTIFACT)])
         tracker.vectors(entry)
@@ -67,20 +69,27 @@ def export_vectors(job: Job, context: Context, entry: Entry, tracker: Tracker) -
 
 
 def arguments(context: Context, recipe: Recipe, *, is_the_jobs: bool = True) -> list[str]:
-    """Those of `embedlab export` for the job's embedding, or else for one source of it."""
+    """Those of `embedlab export` for the job's embedding, or else for one source of it.
+
+    A file of settings may hold what has been dropped from the command line, and so that is undone in words.
+    """
     dropped, chosen = {"export", "also", "floor", "with_sources", "hold_out"}, []
+    has_file = any(flag.startswith("--config-name") for flag in context.flags)
     if not any(isinstance(source, Searching) for source in (recipe.source, *recipe.source.members)):
         dropped |= {"task", "tagger", "analogy", "auto"}
     if not is_the_jobs:
         dropped |= {"embedding", "combination"}
-        chosen = [f"embedding={recipe.name}", *["combination=concat"] * bool(context.flags)]
-        chosen += [f"embedding.path={recipe.source.name}"] * isinstance(recipe.source, FromFile)
+        chosen = [f"embedding={recipe.name}", *_NO_COMBINATION * has_file]
+        if isinstance(recipe.source, FromFile):
+            chosen.append(f"embedding.path={recipe.source.name}")
+        elif has_file:
+            chosen.append(f"embedding.sources=[{recipe.name}]")
     kept = [
         as_typed(override)
         for override in context.overrides
         if key_of(override).partition(".")[0] not in dropped or key_of(override) in OF_A_FILE
     ]
-    return [*context.flags, *chosen, *kept]
+    return [*context.flags, *chosen, *kept, *["also=null"] * has_file]
 
 
 def _claim(context: Context, what: str, claimant: str) -> str:

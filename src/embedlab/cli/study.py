@@ -15,8 +15,9 @@ from embedlab.config import overrides as typed
 from embedlab.config.compose import LAUNCH, resolve
 from embedlab.config.options import UNCHOSEN
 from embedlab.config.overrides import OF_A_FILE, key_of
-from embedlab.config.sweeps import Sweep
-from embedlab.effort import CLASSIC
+from embedlab.config.parts import is_search
+from embedlab.config.sweeps import Sweep, search_takes_one_task
+from embedlab.effort import CLASSIC, THOROUGH
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.files import expand
 from embedlab.guard.rule import Target
@@ -44,7 +45,10 @@ def run(arguments: Sequence[str]) -> None:
             raise EmbedlabError(f"A study has its own rows and takes no {key}: use `embedlab evaluate -m`.")
     general = [o for o in overrides if key_of(o).partition(".")[0] not in ("combination", "task")]
     if line.only_shows:
-        return line.show(typed.first_job(o for o in overrides if not key_of(o).startswith("combination.")))
+        task = typed.values(overrides).get("task", [])
+        own = _route(line, overrides, "task", task)[task[0]] if task[1:] else overrides
+        shown = (o for o in overrides if o in own or not key_of(o).startswith("task."))
+        return line.show(typed.first_job(o for o in shown if not key_of(o).startswith("combination.")))
     job = _first_job(line, general)
     tasks = typed.values(overrides).get("task") or [job["task"]["name"]] * (UNCHOSEN not in job["task"])
     if not tasks and (keys := [key for key in map(key_of, overrides) if key.startswith("task.")]):
@@ -64,6 +68,12 @@ def run(arguments: Sequence[str]) -> None:
         _route(line, overrides, "task", tasks),
         _route(line, overrides, "combination", COMBINATIONS),
     )
+    combinations = (line.options.combined[name][1] for name in also if name in line.options.combined)
+    searches = THOROUGH in efforts or any(
+        is_search(line.options.node("combination", c)) for c in combinations
+    )
+    if searches and tasks[1:] and (keys := [key_of(o) for routed in by_task.values() for o in routed]):
+        raise search_takes_one_task(keys[0])
     # Whether the corpus is parsed is known only after work on it, so the plan takes all rows.
     plan = Plan("evaluate", writes=[Target(expand(export), "export", named=True)] if export else [])
     for stage in _stages(general, by_task, rows(by_combination, parsed=True)):
@@ -107,7 +117,7 @@ def _export(folders: Sequence[Path], export: str | None) -> None:
     if not choice or choice.rows[0].is_random:
         raise EmbedlabError(f"{export} is not written, since nothing is recommended.")
     chosen = choice.rows[0].runs[0].result.export
-    launch.run("export", [*chosen, "also=null", f"export={typed.quoted(export)}"])
+    launch.run("export", [*chosen, f"export={typed.quoted(export)}"])
 
 
 def _choice(line: launch.CommandLine, name: str) -> list[str]:

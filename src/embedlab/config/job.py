@@ -18,7 +18,7 @@ from embedlab.config.parts import is_search, part_of, with_grid, without_init
 from embedlab.cores import threads_for, usable_cores
 from embedlab.datasets import licensed
 from embedlab.datasets.pretrained import PRETRAINED
-from embedlab.effort import CLASSIC, THOROUGH, is_left
+from embedlab.effort import CLASSIC, FINISH, THOROUGH, is_left
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.corpora import CorpusRecipe, Tokens
 from embedlab.experiment.evaluation import Recipe
@@ -89,8 +89,7 @@ class Job:
             progress.warn(f"tune does nothing for {part.name}: only combinations and tasks are tuned.")
         self._parts.append((part, f"{section}."))
         shared = {key: self[key] for key in ("dim", "window", "seed")}
-        # Vectors that go on from others stay in their space.
-        finish = {key: self[key] for key in ("centre", "whiten") if self[key] and node and not init}
+        finish = {key: self[key] for key in FINISH} if node else {}
         source: Source = (trained := Trained(part, self.text(), shared, finish, init and self._file(init)))
         if self["effort"] == THOROUGH and any(map(is_left, part.settings.values())):
             tasks = [name for name in self["data"]["datasets"] if name in self.datasets]

@@ -61,10 +61,7 @@ class Sweep:
         added = {"hold_out": "true"} if self.has_sweeper or (any(searches) and not all(searches)) else {}
         if any(searches) and (tasks := self.values.get("task", []))[1:]:
             if keys := [key for key in self.values if key.startswith("task.")]:
-                raise EmbedlabError(
-                    f"With {keys[0]}, a search takes one task=, and others in auto.tasks. "
-                    "data.datasets.ner and the like choose the data sets of several."
-                )
+                raise search_takes_one_task(keys[0])
             added["auto.tasks"] = f"[{','.join(tasks)}]"
         unset = [key for key in added if key not in self.values and inputs.value(self.config, key) is None]
         return [*self.overrides, *(f"{key}={added[key]}" for key in unset)]
@@ -75,6 +72,13 @@ class Sweep:
         names = swept.get(group, []) if group in ("combination", "task", "model") else []
         shared = key and names[1:] and all(key in self.composer.options.node(group, name) for name in names)
         return f"++{override.lstrip('+')}" if shared else override
+
+
+def search_takes_one_task(key: str) -> EmbedlabError:
+    return EmbedlabError(
+        f"With {key}, a search takes one task=, and others in auto.tasks. data.datasets.ner and the like "
+        "choose the data sets of several."
+    )
 
 
 def has_sweeper(hydra: Any) -> bool:

@@ -31,11 +31,16 @@ def collapse(metadata: Mapping[str, Any], effort: str) -> list[str]:
 
 
 def below_random(name: str, result: Result, baseline: Result) -> list[str]:
-    if result.score is None or baseline.score is None or result.score > baseline.score:
+    """By dev scores where there are any, since the advice is to change a setting."""
+    scores, where = [own.details.get("dev_score") for own in (result, baseline)], "the dev data of "
+    if None in scores:
+        scores, where = [result.score, baseline.score], ""
+    score, floor = scores
+    if score is None or floor is None or score > floor:
         return []
     return [
-        f"{name} is not above random vectors on {result.task}, with {result.score:.1f} against "
-        f"{baseline.score:.1f}: {_advice(result.settings.get('effort', CLASSIC))}."
+        f"{name} is not above random vectors on {where}{result.task}, with {score:.1f} against {floor:.1f}: "
+        f"{_advice(result.settings.get('effort', CLASSIC))}."
     ]
 
 

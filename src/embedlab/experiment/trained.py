@@ -28,7 +28,7 @@ class Trained(Source):
     model: Part
     corpus: CorpusRecipe
     shared: Mapping[str, int]  # dim, window and seed: the same for every model
-    finish: Mapping[str, Any] = field(default_factory=dict)  # `centre` and `whiten`, where they are on
+    finish: Mapping[str, Any] = field(default_factory=dict)  # `centre` and `whiten`
     init: Source | None = None  # the vectors to go on from
     min_count: int | None = None  # the corpus's, once it is settled
 
@@ -59,26 +59,26 @@ class Trained(Source):
     def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
         model = self._sized(inputs[0]).updated(self._used)
         identity = {"corpus": inputs[0].key, **model.identity(grid), **lab.flags(model)}
-        return identity | ({"init": inputs[1].metadata["digest"]} if self.init else {}) | dict(self.finish)
+        return identity | ({"init": inputs[1].metadata["digest"]} if self.init else {}) | self._finish
 
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
         part = self._sized(inputs[0]).updated(self._used)
-        model, settings = part.build(Corpus.open(inputs[0].folder)), {**part.settings, **self.finish}
+        model, settings = part.build(Corpus.open(inputs[0].folder)), {**part.settings, **self._finish}
         if self.init:
             embedding = go_on(model, open_embedding(inputs[1]), self.name, runtime)
             settings["init"] = self.init.name
         else:
             embedding = model.learn(self.name, runtime)
         check_range(largest(embedding.vectors), self.name, self.scaled_by)
-        if self.finish and np.ptp(embedding.vectors, axis=0).any():
+        if self._finish and np.ptp(embedding.vectors, axis=0).any():
             embedding = noting(embedding, mean_cosine=mean_cosine(embedding.vectors))  # which centring hides
-            embedding = embedding.mapped(evened(embedding.vectors, **self.finish))
+            embedding = embedding.mapped(evened(embedding.vectors, **self._finish))
         return noting(embedding, settings=settings, corpus=inputs[0].metadata)
 
     def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
         settings = self.corpus.settings() | {"min_count": self.min_count or self.corpus.min_count}
         settings |= {f"models.{self.name}.init": self.init.name} if self.init else {}
-        return settings | self._used | dict(self.finish) | keyed(lab, f"models.{self.name}", self.model, grid)
+        return settings | self._used | self._finish | keyed(lab, f"models.{self.name}", self.model, grid)
 
     def updated(self, settings: Mapping[str, Any]) -> "Trained":
         return replace(self, model=self.model.updated(settings))
@@ -92,6 +92,12 @@ class Trained(Source):
         values = {name: effort.by_size(rule, size) for name, rule in standard.items()}
         values["min_count"] = corpus.metadata["min_count"]
         return self.model.updated(effort.settled(self.model.settings, values))
+
+    @property
+    def _finish(self) -> dict[str, Any]:
+        """Those that are on. Unless the user says so, vectors that go on from others stay in their space."""
+        values = effort.settled(self.finish, {} if self.init else effort.FINISH)
+        return {name: value for name, value in values.items() if value}
 
     @property
     def _used(self) -> dict[str, int]:

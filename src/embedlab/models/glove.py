@@ -56,6 +56,7 @@ class GloVe(FusedModel):
         super().__init__(corpus, **settings)
         self.window, self.x_max, self.clip = window, x_max, float(clip or math.inf)
         self._loss_at_zero, self._cells_of = 0.0, np.zeros(len(corpus.words), np.int64)  # for each word
+        self._loss_of_start = 0.0
         self._reading = threading.Lock()
         shape = len(corpus.words), padded(self.dim) + LANES
         self.words = self.new_table(*shape, 0.5 / self.dim, stream=0)
@@ -89,9 +90,10 @@ class GloVe(FusedModel):
     def start_from(self, rows: Ids, vectors: Matrix) -> None:
         for table in self.words, self.contexts:
             table[rows, : self.dim] = torch.from_numpy(vectors / 2)
+        self._loss_of_start = 0.5 * (self.starting_length / 2) ** 4  # at most: the biases have yet to learn
 
     def chance_loss(self) -> float:
-        return float(self._loss_at_zero / self.metadata["cells"])
+        return float(self._loss_at_zero / self.metadata["cells"]) + self._loss_of_start
 
     def spans(self) -> Spans:
         starts = np.arange(0, self.metadata["cells"], 1 << 15)

@@ -21,14 +21,20 @@ def warnings(standings: Standings) -> list[str]:
     notes += bad[:_MOST_WARNINGS]
     if more := len(bad[_MOST_WARNINGS:]):
         notes.append(f"{more} more such warnings are in the jobs' result.json.")
-    if not bad and any(
-        ranking.above(baseline, row)
+    below = (
+        row.name
         for ranking in standings.rankings.values()
-        for baseline in ranking.rows
         for row in ranking.rows
-        if baseline.is_random and not row.is_random
-    ):
-        notes.append("Some score below random vectors: a small corpus needs more epochs, or more text.")
+        if not any(run.result.warnings for run in row.runs)
+        and any(
+            baseline.is_random and not row.is_random and ranking.above(baseline, row)
+            for baseline in ranking.rows
+        )
+    )
+    if names := list(dict.fromkeys(below)):
+        notes.append(
+            f"Some score below random vectors ({listed(names)}): they need more epochs, or more text."
+        )
     if any(ranking.untested or ranking.lacks_evidence for ranking in standings.rankings.values()):
         notes.append(
             "Some pairs could not be tested: they share too few items, or a result has no evidence file "
@@ -36,9 +42,9 @@ def warnings(standings: Standings) -> list[str]:
         )
     for column, ranking in standings.rankings.items():
         if ranking.unranked:
-            names = listed(row.name for row in ranking.unranked)
+            unranked = listed(row.name for row in ranking.unranked)
             notes.append(
-                f"{column.title}: the scores of {names} are on other items, and get no rank."
+                f"{column.title}: the scores of {unranked} are on other items, and get no rank."
                 if ranking.rows
                 else f"{column.title}: too few items are covered or shared for any rank."
             )

@@ -42,6 +42,10 @@ def recommend(standings: Standings) -> Recommendation | None:
         text += f" It significantly trails {listed(gaps)}."
     if silent := [column.task for column in scores if column not in choice.columns]:
         text += f" {listed(dict.fromkeys(silent))} had no say, for lack of dev data: see hold_out."
+    if absent := [
+        row.name for row in grid.rows if row.cells and row not in choice.rows and not row.is_random
+    ]:
+        text += f" Left out, for a missing dev score: {listed(absent)}."
     arguments = best.runs[0].result.export
     command = shlex.join(["embedlab", "export", *arguments, "export=vectors.safetensors"])
     return Recommendation(Finding(_TOPIC, best.name, text + verdict.cost(best)), command * bool(arguments))
@@ -56,7 +60,7 @@ def headlines(standings: Standings) -> tuple[list[Finding], str]:
 
 def _lead(standings: Standings, best: Row, second: Row) -> str:
     leads = {
-        column: lead
+        column: lead._replace(adjusted=lead.p)  # dev data chose the pair, so there is no other to allow for
         for column, ranking in standings.rankings.items()
         if (lead := ranking.differences.get((best, second))) and lead.p is not None
     }

@@ -110,7 +110,7 @@ def _on_task(column: Column, ranking: Ranking) -> Finding:
     most = max(row.cells[column].coverage or 0 for row in ranking.rows)
     if coverage < max(most - 0.05, 0.5):
         others = f", where another covers {wording.share(most)}" * (coverage < most - 0.05)
-        text += f" It covers only {wording.share(coverage)} of the items{others}."
+        text += f" Its vocabulary covers only {wording.share(coverage)} of the items{others}."
     return Finding(column.title, best.name, text)
 
 
