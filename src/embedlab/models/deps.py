@@ -52,7 +52,7 @@ class Dependencies(Stream):
 class Deps(NegativeSampling):
     store_id = "embedlab.models.deps.Deps"
     rules: ClassVar = {"context_min_count": COUNT}
-    standard: ClassVar = {"epochs": (40, 10, 4, 3), "lr": (0.1, 0.06, 0.05, 0.025), "negatives": 5}
+    standard: ClassVar = {"epochs": (100, 10, 4, 3), "lr": (0.2, 0.06, 0.05, 0.025), "negatives": 5}
     shared = ("dim", "seed")
     unit = "pairs"
     uses = 4

@@ -42,9 +42,9 @@ class GloVe(FusedModel):
     rules: ClassVar = {"x_max": POSITIVE, "clip": or_null(POSITIVE)}
     key_defaults: ClassVar = {"clip": None}
     standard: ClassVar = {
-        "epochs": (100, 25, 15, 15),
+        "epochs": (25, 25, 15, 15),
         "lr": (0.8, 0.2, 0.15, 0.05),
-        "x_max": (10, 30, 30, 100),
+        "x_max": (3, 30, 30, 100),
     }
     unit = "cells"
     blocks_are_cheap = True

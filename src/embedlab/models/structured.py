@@ -14,8 +14,8 @@ class Structured(NegativeSampling):
     store_id = "embedlab.models.structured.Structured"
     rules: ClassVar = {"positions": POSITIONS, "subsample": SUBSAMPLE}
     standard: ClassVar = {
-        "epochs": (40, 12, 4, 3),
-        "lr": (0.05, 0.05, 0.05, 0.025),
+        "epochs": (100, 12, 4, 3),
+        "lr": (0.1, 0.05, 0.05, 0.025),
         "negatives": 5,
         "subsample": 1e-3,
     }
