@@ -116,6 +116,7 @@ def test_zipfs_law_holds_in_the_text_for_glove(tmp_path):
     assert counts["0"] / counts["9"] == pytest.approx(10, rel=0.1)
 
 
+@pytest.mark.slow
 def test_the_peer_is_tuned_on_dev_and_each_side_scored_with_every_seed(
     tmp_path, topics_file, topic_tags, capsys
 ):

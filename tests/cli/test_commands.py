@@ -121,7 +121,8 @@ def test_a_study_has_twelve_rows_in_one_folder(tmp_path, small, topic_tags):
     done = call(tmp_path, "study", *small, *quick, *own, "task=ner,ws353")
     assert len(list(tmp_path.glob("multirun/*/*"))) == 1 and len(results(tmp_path / "multirun")) == 24
     lines = done.stdout.splitlines()
-    assert [line.split()[0] for line in lines if line.partition(" ")[0] in ROWS] == ROWS * 2
+    tables = lines[: next(at for at, line in enumerate(lines) if line.startswith("± is"))]
+    assert [line.split()[0] for line in tables if line.partition(" ")[0] in ROWS] == ROWS * 2
     assert max(len(line) for line in lines[:-1] if not line.startswith("  embedlab export")) <= 80
     again = call(tmp_path, "report", "to=again", "words=sea1")
     assert again.stdout.splitlines()[:-1] == lines[:-1]

@@ -175,6 +175,7 @@ def test_a_search_keeps_to_its_time(tmp_path, topics_file, topic_tags):
     )
 
 
+@pytest.mark.slow
 def test_a_search_on_word_benchmarks_is_scored_on_the_rest(tmp_path):
     bench = Workbench(
         effort="thorough", thorough={"seconds": 0.001}, auto={"tasks": ["ws353"]}, store=tmp_path

@@ -42,7 +42,7 @@ def wide_file(topics_file):
 @pytest.mark.slow
 def test_a_process_that_is_killed_mid_epoch_ends_with_the_same_bytes(tmp_path, wide_file, model, capsys):
     settings = CSLM_SETTINGS if model == "cslm" else {"epochs": 30 if model == "glove" else 10}
-    shared = {"dim": 8, "min_count": 2, "threads": 1}
+    shared = {"dim": 8, "min_count": 2, "threads": 1, "effort": "classic"}
     command = ["train", f"model={model}", f"corpus.path={wide_file}", "logger=none", "export=a.bin"]
     command += [f"{key}={value}" for key, value in shared.items()] + [
         f"model.{k}={v}" for k, v in settings.items()

@@ -52,7 +52,7 @@ class CommandLine:
     def composer(self, overrides: Sequence[str]) -> Composer:
         chosen = typed.values(overrides)
         primary = saved.primary(self.command, self.saved, self.options, chosen) if self.saved else None
-        return Composer(self.command, self.options, primary)
+        return Composer(self.command, self.options, primary, overrides)
 
     def show(self, overrides: Sequence[str]) -> None:
         flags, composer = self.flags, self.composer([] if self.flags.shell_completion else overrides)

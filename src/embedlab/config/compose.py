@@ -36,12 +36,20 @@ _PRIMARY = "embedlab_primary"
 class Composer:
     """`primary` is the content of a file that takes the place of the command's."""
 
-    def __init__(self, command: str, options: Options, primary: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        command: str,
+        options: Options,
+        primary: Mapping[str, Any] | None = None,
+        asked: Sequence[str] = (),
+    ) -> None:
         self.command, self.options, self.primary = command, options, primary
+        self._asked = f"{primary} {asked}"
         self.name = _PRIMARY if primary else command
         self.loader = ConfigLoaderImpl(options.search_path())
 
     def compose(self, overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
+        self._asked += f" {overrides}"
         with self.active():
             return self.loader.load_configuration(self.name, list(overrides), mode)
 
@@ -62,7 +70,9 @@ class Composer:
         try:
             for name in self.options.lone_sources:
                 store.store(name, self.options.node("embedding", name), group="embedding")
-            for name, (choice, combination) in self.options.combined.items():
+            # Rows such as simple-pca are many, and slow to store, so they wait until one may be wanted.
+            rows = self.options.combined if re.search(r"embedding'?[=:] ?\S*\w-", self._asked) else {}
+            for name, (choice, combination) in rows.items():
                 defaults = [{"override /combination": combination}]
                 row = {"defaults": defaults, "embedding": self.options.node("embedding", choice)}
                 store.store(name, row, group="embedding", package="_global_")

@@ -53,7 +53,9 @@ class Sweep:
         searches = [is_search(node) for node in self.nodes("combination")]
         options = self.composer.options
         rows = [
-            options.combined[name] for name in self.values.get("embedding", []) if name in options.combined
+            options.combined[name]
+            for name in self.values.get("embedding", [])
+            if "-" in name and name in options.combined
         ]
         searches += [is_search(options.node("combination", name)) for _, name in rows]
         if THOROUGH in (efforts := self.values.get("effort") or [inputs.text(self.config, "effort")]):

@@ -76,11 +76,10 @@ class TaskRecipe:
 
     def score(self, lab: Lab, vectors: Entry, run: Run, unknown: Unknown) -> Run:
         """The run, which knows only its vectors so far, with their score."""
-        data, dev = self.data, {}
-        if "hold_out" in run.result.settings:
-            data = self.kind.test_view(data, self.origin.title)
-            dev = self._on_dev(lab, vectors, unknown)
+        holds_out = "hold_out" in run.result.settings
+        data = self.kind.test_view(self.data, self.origin.title) if holds_out else self.data
         entry, identity = self._entry(lab, vectors, data.items, unknown)
+        dev = self._on_dev(lab, vectors, unknown) if holds_out else {}
         score, outcomes = entry.metadata["score"], _outcomes(entry)
         details = {**score["details"], **dev, **data.details, **self.kind.remarks(data.items, outcomes)}
         protocol = fingerprint([identity[key] for key in ("data", "class", "version")])

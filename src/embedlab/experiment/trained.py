@@ -69,8 +69,8 @@ class Trained(Source):
             settings["init"] = self.init.name
         else:
             embedding = model.learn(self.name, runtime)
-        check_range(largest(embedding.vectors), self.name, self.scaled_by)
         if self._finish and np.ptp(embedding.vectors, axis=0).any():
+            check_range(largest(embedding.vectors), self.name, self.scaled_by)
             embedding = noting(embedding, mean_cosine=mean_cosine(embedding.vectors))  # which centring hides
             embedding = embedding.mapped(evened(embedding.vectors, **self._finish))
         return noting(embedding, settings=settings, corpus=inputs[0].metadata)
