@@ -28,7 +28,7 @@ def lab(tmp_path):
 
 @pytest.fixture
 def recipe(topics_file):
-    job = job_of(f"corpus.path={topics_file}", "min_count=1", "dim=4", "window=2")
+    job = job_of(f"corpus.path={topics_file}", "min_count=1", "dim=4", "window=2", "effort=classic")
     return lambda node: job.trained(node)
 
 
