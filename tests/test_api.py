@@ -16,6 +16,7 @@ def bench(topics_file, tmp_path):
     return Workbench(topics_file, dim=8, threads=1, store=tmp_path / "l'été, ${x} (1)")
 
 
+@pytest.mark.slow
 def test_the_api_and_the_commands_share_their_work(bench, topics_file, tmp_path):
     cbow = bench.train("cbow", subsample=0)
     assert {word for word, _ in cbow.nearest("SEA0", 9)} == set(TOPICS[0][1:])
@@ -50,6 +51,7 @@ def test_vectors_in_memory_are_known_by_their_content(bench, source):
     assert bench.evaluate(embedding, "similarity", path=pairs).score == pytest.approx(-50)
 
 
+@pytest.mark.slow
 def test_outside_vectors_in_a_combination_do_not_get_the_samples_labels_unasked(tmp_path):
     bench = Workbench(store=tmp_path)
     mixed = bench.combine(
@@ -80,6 +82,7 @@ def test_it_leaves_hydras_config_store_as_it_was(bench):
 
 
 @pytest.mark.parametrize("value", ["null", "1e3", "a,b", "${dim}", "[x]", "l'a\\", "\\${a}"])
+@pytest.mark.slow
 def test_a_value_stays_what_it_is(tmp_path, monkeypatch, value):
     monkeypatch.chdir(tmp_path)
     RANDOM.save(tmp_path / "a.vec")
@@ -136,6 +139,7 @@ def test_a_callback_is_given_as_an_object(topics_file, tmp_path):
         (lambda bench: RANDOM.nearest([1, 2]), "needs 6 values"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistake_raises_our_error(bench, call, message):
     with pytest.raises(EmbedlabError, match=message):
         call(bench)

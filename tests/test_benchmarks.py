@@ -89,6 +89,7 @@ def test_loading_compares_what_both_tools_read(tmp_path, monkeypatch, capsys):
         loading.compare(setup)
 
 
+@pytest.mark.slow
 def test_both_tools_read_the_same_from_the_file_of_that_job(tmp_path):
     loading._write(tmp_path / "a.vec", 3)
     script = [sys.executable, ROOT / "benchmarks/load_vectors.py"]

@@ -77,6 +77,7 @@ def test_the_python_examples(home, page):
     assert names["vectors"].requires_grad
 
 
+@pytest.mark.slow
 def test_a_model_a_combination_and_a_task_from_another_package(tmp_path, topics_file):
     for block in blocks("extending.md", "python") + blocks("extending.md", "yaml"):
         put(tmp_path / block.split()[1], block)

@@ -146,6 +146,7 @@ def test_a_sweeps_rows_follow_what_was_built_and_not_what_was_typed(tmp_path, sm
     assert len(list(tmp_path.glob("*.vec"))) == 8
 
 
+@pytest.mark.slow
 def test_tag_applies_the_tagger_that_was_scored(tmp_path, small, topic_tags):
     (tmp_path / "new.txt").write_text('"Sea1, farm2?" Sky3 sea4.\n\nsea5 here, there\n')
     settings = [

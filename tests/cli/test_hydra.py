@@ -66,6 +66,7 @@ def test_a_task_of_a_new_name_that_needs_data_says_so():
         ("+task.colour=red", "There is no setting task.colour"),
     ],
 )
+@pytest.mark.slow
 def test_a_class_is_checked_by_its_rules_and_no_others(setting, message):
     line = f"evaluate {OWN} embedding=custom embedding.sources=[flat,flat] combination=scaled task=width"
     assert message in fault(f"{line} {setting}")
@@ -75,6 +76,7 @@ def test_a_class_is_checked_by_its_rules_and_no_others(setting, message):
 @pytest.mark.parametrize(
     "name", ["saved", "saved.yaml", "saved --config-dir mine", "saved --config-path mine"]
 )
+@pytest.mark.slow
 def test_a_saved_file_of_settings_runs_and_overrides_win(name):
     text = "corpus: {path: text.txt}\nmin_count: 1\ndim: 4\nlogger: none\nembedding: random\nseed: 5"
     put("mine/saved.yaml" if "mine" in name else "saved.yaml", text)
@@ -82,6 +84,7 @@ def test_a_saved_file_of_settings_runs_and_overrides_win(name):
     assert (found["embedding"], found["seed"], found["provenance"]["dim"]) == ("random", 5, 6)
 
 
+@pytest.mark.slow
 def test_the_config_that_a_job_saved_runs_that_job_again():
     first = result(f"evaluate {OWN} embedding=random task=ner task.train=tags.txt tagger.epochs=1")
     shutil.copy("run/.hydra/config.yaml", "again.yaml")
@@ -116,6 +119,7 @@ def test_the_config_is_shown_whole_or_in_part(capsys):
 
 
 @pytest.mark.parametrize("sweep", ["", "-m"])
+@pytest.mark.slow
 def test_under_chdir_inputs_and_the_store_stay_and_the_export_goes_with_the_job(sweep):
     folders = "hydra.run.dir=out/0 hydra.sweep.dir=out hydra.job.chdir=true"
     embedlab(f"evaluate {sweep} {OWN} embedding=random task=ner task.train=tags.txt export=a.vec {folders}")
@@ -140,6 +144,7 @@ def test_tab_completion(line, expected, monkeypatch, capsys):
     assert expected in capsys.readouterr().out.split()
 
 
+@pytest.mark.slow
 def test_trainer_flags_that_change_the_result_are_in_the_key():
     put("text.txt", "a b c d\n" * 20_000)
     line = f"train {OWN} model=cbow model.subsample=0"
@@ -171,6 +176,7 @@ def test_optuna_raises_the_dev_score_and_never_sees_the_test_score():
     assert (optimum()["best_params"], optimum()["best_value"]) == ({"dim": 2}, -2)
 
 
+@pytest.mark.slow
 def test_a_word_benchmark_gives_a_sweeper_its_search_part():
     embedlab(f"{OPTUNA} hydra.sweeper.n_trials=1 embedding=random task=ws353 'seed=choice(1)'")
     pairs = catalogue.find("ws353", "similarity").load(Path())
@@ -180,6 +186,7 @@ def test_a_word_benchmark_gives_a_sweeper_its_search_part():
     assert found["details"]["pairs"] + expected.details["pairs"] == len(pairs)
 
 
+@pytest.mark.slow
 def test_tagging_gives_a_sweeper_its_dev_score():
     put("wrong.txt", "a O\nb B-X\n")
     files = "task.train=tags.txt task.test=wrong.txt corpus.path=text.txt dim=3 tagger.batch_size=8"
@@ -194,6 +201,7 @@ def test_nothing_is_chosen_by_a_task_without_a_dev_score(how):
     assert "has no dev data" in fault(f"evaluate {OWN} embedding=flat task=width {how}")
 
 
+@pytest.mark.slow
 def test_nor_by_a_sweeper(capsys):
     fault(f"{OPTUNA} hydra.sweeper.n_trials=1 --config-dir mine embedding=flat task=width dim=2,9")
     assert "has no dev data" in capsys.readouterr().err and not results(Path("out"))

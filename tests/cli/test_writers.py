@@ -78,6 +78,7 @@ def refused(line, *words):
         ("train --config-dir=mine +own=corpus export=text.txt", "text.txt"),
     ],
 )
+@pytest.mark.slow
 def test_an_export_replaces_no_input_of_any_job(line, name):
     put("mine/own/corpus.yaml", "# @package _global_\ncorpus: {path: text.txt}\n")
     for path in "gold.conllu", "0.vec", "glove.txt":
@@ -213,6 +214,7 @@ def test_a_sweep_composes_each_choice_and_not_each_job(configs, loader, monkeypa
         ("study task=ws353 hydra.sweep.dir=out", "out/4-autoencoder/1/result.json"),
     ],
 )
+@pytest.mark.slow
 def test_a_launch_is_refused_before_anything_is_written(line, name):
     refused(line, str(put(name)), line.split()[-1].removesuffix("out"))
 
@@ -234,6 +236,7 @@ def test_a_job_clears_only_our_files():
     assert {path.read_text() for path in mine} == {"the user's\n"} and not Path("out/floor.json").exists()
 
 
+@pytest.mark.slow
 def test_a_released_folder_serves_again_and_again_until_a_file_is_edited(released):
     left = [put(folder / partials._name("0" * 8)) for folder in (released, released / "0")]
     left.append(put(f"outputs/store/score/{KEY}.partial/curves.json"))

@@ -23,6 +23,7 @@ def recipes(*overrides):
         (["corpus.path=my.txt", "dim=30", "model.epochs=2"], (30, 10, 2)),
     ],
 )
+@pytest.mark.slow
 def test_settings_are_sized_to_the_corpus(overrides, expected):
     config = compose("train", [*overrides, "effort=classic"])
     assert (config["dim"], config["min_count"], config["model"]["epochs"]) == expected
@@ -76,6 +77,7 @@ def test_tuning_is_one_switch_each_and_on_for_the_paper(overrides, tuned):
         (["embedding=glove-twitter-25"], ["glove-twitter-25"]),
     ],
 )
+@pytest.mark.slow
 def test_sets_of_sources(overrides, sources):
     assert [source.name for source in recipes(*overrides)[0].members] == sources
 
@@ -131,6 +133,7 @@ def test_any_path_reaches_the_config_unchanged(path):
         (["combination.dim=3"], "A chosen combination has no setting combination.dim"),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_setting_is_named(overrides, message):
     with pytest.raises(EmbedlabError, match=message):
         job = job_of(*overrides)

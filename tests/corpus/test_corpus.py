@@ -96,6 +96,7 @@ def test_a_partly_parsed_corpus_counts_as_unparsed(corpus_of):
 
 @pytest.mark.parametrize("memory", [0, 64])  # with none, the table has 16 slots and spills
 @given(st.lists(st.text("abcdefg", max_size=12), max_size=6), st.integers(1, 4), st.sampled_from([3, 1000]))
+@pytest.mark.slow
 def test_cooccurrences_equal_a_plain_count(corpus_of, memory, sentences, window, chunk):
     sentences = ["aa", *sentences]
     corpus = corpus_of("\n".join(map(" ".join, sentences)), min_count=2)

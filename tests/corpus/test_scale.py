@@ -114,6 +114,7 @@ def test_a_column_that_is_cut_short_in_use_is_an_error(tmp_path):
 
 @pytest.mark.parametrize("budget", [0, 2000, 1 << 26])
 @given(st.lists(st.text("aAbBcd \n", max_size=30), max_size=8))
+@pytest.mark.slow
 def test_the_corpus_is_the_same_whatever_the_budget(tmp_path, budget, blocks):
     blocks = ["x X ", *(f"{block} " for block in blocks)]
     passages = (Passage(*part) for part in read_words(blocks))
@@ -136,6 +137,7 @@ def peak_bytes(work):
     return peak
 
 
+@pytest.mark.slow
 def test_rare_spellings_do_not_pile_up_in_memory(tmp_path):
     def count(budget):
         order = np.arange(1001, dtype=np.int32)

@@ -26,6 +26,7 @@ def sizes(sentences):
     return len(sentences), sum(len(sentence.words) for sentence in sentences)
 
 
+@pytest.mark.slow
 def test_the_samples_dev_and_test_sentences_are_not_in_its_corpus():
     corpus = {tuple(sentence.words) for sentence in sample.corpus_sentences()}
     train, dev, test = ({tuple(s.words) for s in split} for split in load("sample", "pos"))
@@ -66,6 +67,7 @@ def test_published_sizes(data_dir, name, task, expected):
     assert list(map(sizes, load(name, task, data_dir))) == expected
 
 
+@pytest.mark.slow
 def test_every_ontogum_mention_is_kept_or_counted_as_dropped(data_dir):
     splits = load("ontogum", "mention", data_dir)
     assert [sum(s.tags.count("B") + s.dropped for s in split) for split in splits] == [23_320, 3_818, 3_581]
@@ -121,6 +123,7 @@ def test_published_sizes_of_sets_given_as_own_files(data_dir, path, task, expect
     assert (len({s.document for s in sentences}), *sizes(sentences), *mentions) == expected
 
 
+@pytest.mark.slow
 def test_ontogums_documents_as_a_folder(data_dir, tmp_path):
     with tarfile.open(data_dir / "ontogum/ontogum-documents.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")

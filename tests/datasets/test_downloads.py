@@ -278,6 +278,7 @@ def test_restricted_sets_are_never_asked_for(server, tmp_path):
     assert not server.requests
 
 
+@pytest.mark.slow
 def test_each_declaration_is_that_of_the_real_data(server, tmp_path, data_dir):
     """The server has the real files, under the URLs that their README gives."""
     table = (data_dir / "README.md").read_text()
@@ -339,6 +340,7 @@ def test_a_missing_spacy_and_a_missing_pipeline_are_named_together(tmp_path, mon
     require("xx_none")
 
 
+@pytest.mark.slow
 def test_a_study_looks_for_its_pipeline_before_any_download(server, tmp_path):
     with pytest.raises(EmbedlabError, match="pipeline=xx_none is neither"):
         study.run(["data=open", "task=men", "pipeline=xx_none", f"data_dir={tmp_path}", f"store={tmp_path}"])

@@ -97,6 +97,7 @@ def test_another_language_gets_a_warning(parse, source, capsys, text, warned):
     assert ("does not look like the language" in capsys.readouterr().err) == warned
 
 
+@pytest.mark.slow
 def test_a_pipeline_without_a_parser_is_refused(tmp_path):
     import spacy
 

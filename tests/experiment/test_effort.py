@@ -40,6 +40,7 @@ def ner(topic_tags):
         ),
     ],
 )
+@pytest.mark.slow
 def test_the_default_follows_the_data(overrides, expected):
     assert compose("evaluate", overrides)["effort"] == expected
 
@@ -55,6 +56,7 @@ def test_between_two_sizes_a_value_goes_as_a_power():
     assert effort.by_size((1e-2, 1e-4, 1e-5, 1e-5), round(200_000 * 10**0.5)) == 1e-3
 
 
+@pytest.mark.slow
 def test_a_result_records_what_was_used_and_the_users_settings_win(tmp_path, small, ner):
     call(tmp_path, "evaluate", *small, *ner, "logger=none", "models.skipgram.lr=0.0123")
     (result,) = results(tmp_path).values()
@@ -83,6 +85,7 @@ def test_a_failed_job_keeps_to_the_row_of_its_embedding(tmp_path, small):
 
 
 @pytest.mark.parametrize("model", ["glove", "joint", "fasttext"])
+@pytest.mark.slow
 def test_centring_moves_unseen_words_with_the_rest(tmp_path, topics_file, model):
     plain, centred = (
         Workbench(topics_file, store=tmp_path, dim=8, threads=1, centre=centre, whiten=0).train(
@@ -110,6 +113,7 @@ def test_the_mean_cosine_is_that_of_all_pairs(count, offset):
     assert mean_cosine(rows) == pytest.approx((unit @ unit.T)[np.triu_indices(count, 1)].mean(), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_bad_vectors_are_named_in_the_terminal_the_result_and_the_report(tmp_path, small, ner, monkeypatch):
     def collapsed(self, title, runtime):
         noise = np.random.default_rng(0).normal(size=(40, 1))
@@ -141,6 +145,7 @@ def thorough(tmp_path, topics_file, topic_tags, *more):
     return results(tmp_path)[tmp_path / "it"]
 
 
+@pytest.mark.slow
 def test_a_search_leaves_given_settings_alone_and_carries_on(tmp_path, topics_file, topic_tags, monkeypatch):
     built, build = [], Trained.build
 

@@ -74,6 +74,7 @@ def test_ngrams_are_fitted_when_first_needed_and_then_stored(tmp_path, clustered
         assert loaded.nearest(loaded.unseen.vectors(["farm77"])[0], 1)[0][0] in TOPICS[1]
 
 
+@pytest.mark.slow
 def test_zero_holds_for_a_model_with_subwords_too(tmp_path, topics_file, pairs):
     def scored(**settings):
         bench = Workbench(topics_file, store=tmp_path / "store", dim=8, threads=1, **settings)
@@ -84,6 +85,7 @@ def test_zero_holds_for_a_model_with_subwords_too(tmp_path, topics_file, pairs):
     assert np.ptp(own.ci95) < np.ptp(zero.ci95) and own.coverage == zero.coverage == 0.5
 
 
+@pytest.mark.slow
 def test_a_combination_is_fitted_unless_all_its_sources_have_subwords(tmp_path, topics_file):
     bench = Workbench(topics_file, store=tmp_path / "store", dim=8, threads=1)
     joint, other, glove = bench.train("joint", epochs=1), bench.train("joint", epochs=2), bench.train("glove")

@@ -215,6 +215,7 @@ def test_a_script_without_spaces_gets_a_warning(source, capsys):
     assert "no spaces between its words" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_every_token_of_one_very_long_line_is_trained_on_in_bounded_memory(source, tmp_path):
     path = source(" ".join(f"w{number}" for number in range(1000)).encode().__add__(b" ") * 17_000).path
     tracemalloc.start()

@@ -23,6 +23,7 @@ def test_gensim_loads_an_export_exactly(tmp_path, suffix):
     np.testing.assert_array_equal(loaded.vectors, EMBEDDING.vectors)
 
 
+@pytest.mark.slow
 def test_spacys_init_vectors_loads_an_export_exactly(tmp_path):
     import spacy
 

@@ -141,6 +141,7 @@ def test_files_that_were_joined_keep_their_sentences_apart(source):
     ],
     ids=range(8),
 )
+@pytest.mark.slow
 def test_what_holds_no_parts_of_speech_gets_no_accuracy(bench, source, content, message):
     path = source(content).path
     with pytest.raises(EmbedlabError, match=message):
@@ -426,6 +427,7 @@ def test_the_result_counts_the_documents_that_were_left_out(bench):
     assert (result.details["sentences"], result.details["left_out_documents"]) == (1, 3)
 
 
+@pytest.mark.slow
 def test_a_stored_score_is_built_again_only_if_it_folded_a_word_wrongly(tmp_path):
     def keys():
         bench = Workbench(store=tmp_path)

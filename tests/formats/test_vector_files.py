@@ -252,6 +252,7 @@ def test_a_spreadsheet_may_end_its_rows_in_a_separator_but_needs_its_words(sourc
         read(source("x,y,z\n0.5,1,2\n1.5,3,4\n"))
 
 
+@pytest.mark.slow
 def test_gensims_pickles_open_only_when_allowed(tmp_path):
     bench, path = Workbench(store=tmp_path / "store"), tmp_path / "a.kv"
     Embedding(WORDS, VALUES).to_gensim().save(str(path), separately=["vectors"])
@@ -266,6 +267,7 @@ def test_gensims_pickles_open_only_when_allowed(tmp_path):
         bench.load(path, allow_pickle=True)
 
 
+@pytest.mark.slow
 def test_a_member_of_an_archive_is_named_like_a_file_in_a_folder(tmp_path):
     with zipfile.ZipFile(tmp_path / "glove.zip", "w") as archive:
         archive.writestr("1d.txt", "a 1\n")
@@ -276,6 +278,7 @@ def test_a_member_of_an_archive_is_named_like_a_file_in_a_folder(tmp_path):
         bench.load(tmp_path / "glove.zip")
 
 
+@pytest.mark.slow
 def test_files_are_scored_from_the_command_line(tmp_path):
     rows = {"tiger": "1 0", "Cat": "1 0.1", "book": "0 1", "paper": "0.3 1", "king": "1 1", "cabbage": "-1 0"}
     for name in "a é.txt", "b.txt":

@@ -32,6 +32,7 @@ def test_an_unseen_word_gets_the_vector_that_gensim_gives_it():
     np.testing.assert_allclose(ours[0], theirs["wäterfall"], atol=1e-6)
 
 
+@pytest.mark.slow
 def test_fasttext_scores_words_that_the_corpus_lacks(topics_file, topic_tags, tmp_path, source):
     bench = Workbench(
         topics_file, dim=8, threads=1, store=tmp_path, tagger={"batch_size": 32}, effort="classic"

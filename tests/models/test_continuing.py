@@ -26,6 +26,7 @@ def bench(tmp_path, topics_file):
 
 
 @pytest.mark.parametrize("model", ["skipgram", "cbow", "structured", "joint", "deps", "glove", "cslm"])
+@pytest.mark.slow
 def test_new_words_join_the_space_of_the_old(tmp_path, bench, pretrained, model):
     settings = {"hidden": 16, "batch_size": 128, "epochs": 2} if model == "cslm" else {"epochs": 10}
     trained = bench.train(model, init=tmp_path / "start.vec", **settings)

@@ -56,6 +56,7 @@ def share_with_a_neighbour_on_topic(embedding):
         (CSLM, {"softmax": "sampled"}),
     ],
 )
+@pytest.mark.slow
 def test_words_group_by_topic_as_the_loss_falls(topics, kind, options):
     assert issubclass(kind, pl.LightningModule)
     embedding, curve = learn(kind, topics, **options)

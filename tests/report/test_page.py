@@ -76,6 +76,7 @@ def test_it_opens_with_no_error_and_no_request_and_fits_the_screen(browser, repo
     assert "is the best all-rounder" in page.inner_text("#verdict > :first-child")
 
 
+@pytest.mark.slow
 def test_the_check_would_notice_a_request(browser, report, tmp_path):
     (path := tmp_path / "bad.html").write_text(report.read_text().replace("<main>", "<main><img src=x.png>"))
     assert len(opened(browser, path, 800)[1]) > 1

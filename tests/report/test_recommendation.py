@@ -132,6 +132,7 @@ def test_a_study_of_raw_text_exports_what_dev_chose_whatever_the_test_labels(tmp
     np.testing.assert_array_equal(first.vectors, again.vectors)
 
 
+@pytest.mark.slow
 def test_a_row_is_exported_by_its_name(tmp_path, small):
     common = [*small, "logger=none", "combination.dim=5"]
     call(tmp_path, "export", *common, "embedding=simple-pca", "export=a.vec")
@@ -140,6 +141,7 @@ def test_a_row_is_exported_by_its_name(tmp_path, small):
     assert (tmp_path / "a.vec").read_text().startswith("40 5\n")
 
 
+@pytest.mark.slow
 def test_the_command_undoes_what_a_file_of_settings_does_to_a_source(tmp_path, small):
     put(tmp_path / "saved.yaml", "embedding: simple\ncombination: {unit_length: true, weights: [1, 1, 2]}\n")
     call(tmp_path, "evaluate", "-m", "-cn", "saved", *small, "logger=none", "hydra.sweep.dir=it")

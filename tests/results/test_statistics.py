@@ -68,6 +68,7 @@ def run(outcomes, interval=True):
 
 
 @pytest.mark.parametrize("world", [sentences, pairs, questions])
+@pytest.mark.slow
 def test_intervals_cover_the_truth_and_equal_systems_differ_one_time_in_twenty(world, quick):
     random, covered, found = np.random.default_rng(0), 0, 0
     for _ in range(TRIALS):

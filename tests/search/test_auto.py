@@ -122,6 +122,7 @@ def test_a_spent_budget_leaves_one_recipe(tmp_path, pairs, topic_tags):
     assert len(record["trials"]) == 1 and "finals" not in record
 
 
+@pytest.mark.slow
 def test_a_sweep_scores_all_on_the_rest_and_its_recipe_gives_the_same_vectors(tmp_path, pairs):
     sources = ["embedding=custom", "embedding.sources=[noise.vec,meaning.vec]", "logger=none"]
     task = ["task=similarity", "task.path=pairs.txt"]

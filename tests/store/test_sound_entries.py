@@ -76,6 +76,7 @@ def test_a_class_that_does_not_take_them_is_spared_them():
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("settings", [{"power": 100}, {"power": 20}, {"smoothing": 1000}])
+@pytest.mark.slow
 def test_a_model_out_of_range_is_not_stored(bench, tmp_path, settings):
     with pytest.raises(EmbedlabError, match=f"lower the model's {min(settings)}"):
         bench.train("svd", **settings)
@@ -91,6 +92,7 @@ def test_a_model_out_of_range_is_not_stored(bench, tmp_path, settings):
         *(("blend", own) for own in ({"geometry": [1e300, 1]}, {"power": 1e4}, {"taper": 1000})),
     ],
 )
+@pytest.mark.slow
 def test_nor_is_a_combination(bench, tmp_path, combination, settings):
     vectors = Embedding(list("abcdefgh"), np.random.default_rng(0).normal(size=(8, 4)))
     with pytest.raises(EmbedlabError, match=f"(lower|bring) .*combination.{min(settings)}"):

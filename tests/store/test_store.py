@@ -88,6 +88,7 @@ def test_damage_that_keeps_the_size_is_seen_too(tmp_path, name, old, new):
     assert entry.built and entry.metadata["fact"] == 1 and (entry.folder / "note").read_text() == "whole"
 
 
+@pytest.mark.slow
 def test_any_file_that_is_cut_short_gives_the_same_score_again(lab, recipe, topic_tags):
     task = ner(topic_tags, epochs=1)
     expected = result_of(lab, recipe, task)
@@ -121,6 +122,7 @@ def test_a_model_that_diverged_is_not_trained_again(lab, recipe, monkeypatch):
         monkeypatch.setattr(SkipGram, "learn", None)
 
 
+@pytest.mark.slow
 def test_the_store_command_lists_and_removes(lab, recipe, topic_tags, tmp_path):
     result_of(lab, recipe, ner(topic_tags))
     key = replace(recipe, model=RANDOM).entry(lab).key

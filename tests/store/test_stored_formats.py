@@ -46,6 +46,7 @@ def test_every_entry_opens_whole(store):
     assert (score.key, score.metadata["score"]["score"]) == (result.key, result.score) and result.coverage > 0
 
 
+@pytest.mark.slow
 def test_the_same_request_is_served_from_it(store):
     before, own = len(inventory(store)), bench(store)
     combined = own.combine([own.train("glove"), own.train("random")], "pca")

@@ -50,6 +50,7 @@ def test_a_report_says_it_once_for_all_rows(tmp_path, capsys):
     assert [" ".join(text.split()).count(note) for text in (*texts, capsys.readouterr().out)] == [1] * 3
 
 
+@pytest.mark.slow
 def test_a_score_from_the_store_has_the_counts_though_its_entry_has_none(tmp_path, topic_tags, capsys):
     bench, train = Workbench(store=tmp_path, threads=1, tagger={"epochs": 1}), topic_tags[0]
     vectors = Embedding(np.ravel(TOPICS).tolist(), np.eye(40))

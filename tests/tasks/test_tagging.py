@@ -41,6 +41,7 @@ def tag_pairs(tags):
 
 @settings(max_examples=300)
 @given(SCHEMES.flatmap(tag_pairs))
+@pytest.mark.slow
 def test_metrics_equal_seqevals_on_random_tags(sentences):
     predicted, gold = ([[pair[side] for pair in sentence] for sentence in sentences] for side in (0, 1))
     for metric, expected in (
@@ -170,6 +171,7 @@ def test_a_feature_tags_words_that_have_no_vector(option, tag_of):
     assert without.score < 75 and with_it.score == 100
 
 
+@pytest.mark.slow
 def test_fine_tuning_parts_words_that_share_a_vector_and_is_saved(topic_splits, tmp_path):
     alike = Embedding(ONE_HOT.words, np.eye(10)[np.arange(40) % 10])
     options = dict.fromkeys(["fine_tune", "case", "suffix", "viterbi"], True)

@@ -50,6 +50,7 @@ def cased():
 
 
 @pytest.mark.parametrize("candidates", [300_000, 1500])
+@pytest.mark.slow
 def test_analogy_equals_gensims(cased, candidates, monkeypatch):
     monkeypatch.setattr(analogy, "_BLOCK", 1000)
     ours = Analogy(load("google", "analogy"), candidates).evaluate(cased, RUNTIME)

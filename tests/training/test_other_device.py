@@ -41,6 +41,7 @@ def test_the_fake_refuses_what_a_gpu_would():
     [(kind, {}) for kind in SETTINGS if kind is not CSLM]
     + [(CSLM, {"softmax": softmax, "batch_size": 512}) for softmax in ("full", "sampled")],
 )
+@pytest.mark.slow
 def test_models(topics, kind, options, monkeypatch):
     monkeypatch.setattr(kind, "batches_in", lambda self, examples: 2, raising=False)
     result, expected = on_both(lambda: make(kind, topics, epochs=1, **options).learn("it", PLAIN))
@@ -63,6 +64,7 @@ def test_the_autoencoder():
 
 
 @pytest.mark.parametrize("options", [{}, {"case": True, "suffix": True, "viterbi": True}])
+@pytest.mark.slow
 def test_the_tagger(topics, topic_splits, options):
     task = SpanTagging(topic_splits, epochs=2, lr=0.003, batch_size=64, seed=1, **options)
     result, expected = on_both(lambda: task.evaluate(Random(topics, 8, 1).learn("", PLAIN), PLAIN).score)

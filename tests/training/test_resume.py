@@ -115,6 +115,7 @@ def runtime(tmp_path):
         (GloVe, {"threads": 2}, 13),
     ],
 )
+@pytest.mark.slow
 def test_the_curve_and_the_metadata_are_those_of_an_unbroken_run_too(
     topics, runtime, kind, options, at, monkeypatch
 ):
