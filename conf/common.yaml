@@ -14,12 +14,14 @@ corpus:
   field: text  # of a JSON Lines record, or the name or number of a table's column
   encoding: utf-8
 pipeline: en_core_web_sm  # spaCy's, by name or folder, for `parse` and for the corpus of data=open
+teacher: null  # of `distilled`: a sentence-transformers model's name or folder; null: sentence-transformers/all-MiniLM-L6-v2
 
 effort: ${default_effort:}  # classic: the reference tools' settings; standard: by the data's size; thorough: searched
 thorough:
   seconds: "${by_preset:{sample: 30, open: 1800, paper: 36000}}"  # of search on dev data, for each model
   seed: 1  # of its trials
 unknown: null  # an unseen word's vector: zero or subwords; null: zero under effort=classic, else subwords
+pooling: null  # of words into a text: mean, or sif, which weighs by frequency; null: as dev data chooses
 centre: "${by_effort:false}"  # each model's finished vectors
 whiten: "${by_effort:0}"  # 1 would give all their principal directions the same spread
 

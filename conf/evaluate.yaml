@@ -9,7 +9,7 @@ defaults:
   - override hydra/hydra_logging: none
 
 embedding:
-  path: null  # for embedding=file: word2vec text or binary, GloVe, .vec, or a pretrained set's name
+  path: null  # for embedding=file: word2vec text or binary, GloVe, .vec, a model2vec model, or a pretrained set
   encoding: utf-8
   allow_pickle: false  # true opens gensim's own files, which can run code
 
@@ -21,7 +21,7 @@ combination:
   weights: null  # one for each source, as in 'combination.weights=[1,0.5]'
 
 also: null  # for `study`: more rows, as in 'also=[a.vec,svd]'
-floor: true  # also score random vectors, to compare with; under effort=classic, only in a sweep
+floor: true  # also score random vectors (under effort=classic, only in a sweep), and in a sweep a text task's baseline and any teacher
 with_sources: true  # in a sweep, also score the embeddings inside a combination, to compare it with
 
 hydra:

@@ -23,4 +23,6 @@ auto:  # the search of combination=auto; effort=thorough takes its tasks too
   stand_in: true  # score tagging by a proxy: a small, quick tagger
   seed: ${seed}
 
-hold_out: null  # true: score word benchmarks without the third that searches use; null: if the command searches
+lexical: false  # on a text task, score the embedding together with its baseline, tfidf or bm25
+
+hold_out: null  # true: keep a third of a benchmark without dev data as that; null: for sts, retrieval and searches

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -15,6 +16,7 @@ from embedlab.config.options import Options
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.corpora import Tokens
+from embedlab.experiment.health import examined
 from embedlab.experiment.outside import InMemory
 from embedlab.guard.rule import in_use
 from embedlab.results.grid import leaves
@@ -22,9 +24,10 @@ from embedlab.results.result import Result
 from embedlab.store.entries import Entry
 from embedlab.store.inventory import clear_unfinished
 
-_SHARED = set(
-    "analogy data dim effort hold_out lowercase min_count seed tagger threads unknown window".split()
-)
+_SHARED = {
+    *"analogy data dim effort hold_out lexical lowercase min_count pooling".split(),
+    *"seed tagger teacher threads unknown window".split(),
+}
 _OF_THE_COMMANDS = {"also", "embedding", "export", "floor", "logger", "task", "underscores", "with_sources"}
 _GROUPS = ("data", "trainer", "embedding", "combination", "task")
 _OPEN = re.compile(r"^(trainer|tagger|data\.datasets|models\.[^.]+)\.")  # sections that may get a new key
@@ -64,7 +67,7 @@ class Workbench:
         return self._made(self._job({"embedding": model}, f"models.{model}", settings))
 
     def load(self, path: PathLike, *, encoding: str = "utf-8", allow_pickle: bool = False) -> Embedding:
-        """A vector file, or a pretrained set by its name."""
+        """A vector file, a model2vec model, or a pretrained set by its name."""
         settings = {"path": path, "encoding": encoding, "allow_pickle": allow_pickle}
         return self._made(self._job({"embedding": "file"}, "embedding", settings))
 
@@ -124,9 +127,10 @@ class Workbench:
     def _made(self, job: Job, sources: Sequence[InMemory] = ()) -> Embedding:
         source = job.embedding(sources).source
         job.check(source.corpora)
-        entry = (recipe := job.recipe(source.name, source).settled(self._lab)).source.entry(self._lab)
-        recipe.unscored(self._lab, None, entry)  # which warns of a collapse
+        examined(entry := source.settled(self._lab).entry(self._lab), job["effort"])
         embedding = job.unknown.handed_over(self._lab, entry)
+        if job["pooling"]:
+            embedding = replace(embedding, pooling=embedding.pooling_by(job["pooling"]))
         self._entries[embedding] = entry
         return embedding
 

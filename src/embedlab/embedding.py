@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +17,8 @@ from embedlab.formats.vectors.write import write_vectors
 from embedlab.guard.rule import Input, in_use
 from embedlab.matrices import Matrix, Steps, transformed
 from embedlab.ngrams import NGrams
+from embedlab.pieces import Pieces
+from embedlab.pooling import Pooled, Pooling, pool
 from embedlab.subwords import Subwords
 from embedlab.unseen import Combined, FittedMap, Unseen, to_tensors
 
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     import torch
     from gensim.models import KeyedVectors
 
+_TOKENISED = ("text", "tagged", "conllu", "tokens")  # readings of a corpus
 _saved: set[tuple[Path, int]] = set()  # so that a notebook can save, load and save again
 
 
@@ -36,6 +39,7 @@ class Embedding:
     provenance: Mapping[str, Any] = field(default_factory=dict)
     unseen: Unseen | None = None  # makes vectors for other words
     map: FittedMap | None = None  # from its sources' vectors to these, if it is a combination
+    pooling: Pooling | None = None  # of its words' vectors into a text's
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "vectors", _floats(self.vectors, "The vectors must be a matrix of numbers"))
@@ -88,8 +92,25 @@ class Embedding:
         return vectors, known
 
     def covered(self, rows: NDArray[np.int64], known: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """The words of a `lookup` that count for coverage: those of the vocabulary, and any of fastText's."""
-        return known if self.subwords else rows >= 0
+        """The words of a `lookup` that count for coverage: the vocabulary, and fastText's or model2vec's."""
+        return known if isinstance(self.unseen, Subwords | Pieces) else rows >= 0
+
+    def encode(self, texts: Iterable[str]) -> Matrix:
+        """A row for each text, or for one string a vector: the mean of its words', by `pooling`."""
+        if isinstance(texts, str):
+            return np.asarray(self.encode([texts])[0])
+        return self.pooled(texts, self.pooling_by()).vectors
+
+    def pooling_by(self, weighting: str | None = None) -> Pooling:
+        """Its pooling, on text that is tokenised as its corpus was. A `weighting` wins."""
+        reading = (self.provenance.get("corpus") or {}).get("reading")
+        pooling = self.pooling or Pooling()
+        return Pooling(weighting or pooling.weighting, pooling.tokenised or reading in _TOKENISED)
+
+    def pooled(self, texts: Iterable[str], pooling: Pooling) -> Pooled:
+        if isinstance(self.unseen, Pieces):
+            return Pooled(self.unseen.vectors(list(texts)), 1.0)
+        return pool(self, texts, pooling)
 
     def mapped(self, steps: Steps) -> "Embedding":
         """A model's vectors after affine steps. They apply to n-grams too, since a word is their mean."""
@@ -98,7 +119,7 @@ class Embedding:
             unseen = replace(unseen, table=transformed(unseen.table, steps))
         elif unseen:
             unseen = Combined(FittedMap([steps], [np.zeros((1, self.dim), np.float32)], []), [unseen])
-        return Embedding(self.words, transformed(self.vectors, steps), self.provenance, unseen)
+        return replace(self, vectors=transformed(self.vectors, steps), unseen=unseen, map=None)
 
     def nearest(self, query: str | ArrayLike, count: int = 10) -> list[tuple[str, float]]:
         """The words closest to a word, itself aside, or to a vector, each with its cosine."""
@@ -128,8 +149,9 @@ class Embedding:
     def export(self, path: Path, *, underscores: bool = False, inputs: Sequence[Input] = ()) -> int:
         """Refuses to write over one of the `inputs`. Returns the number of words written."""
         unseen = partial(to_tensors, self.unseen) if self.unseen else None
+        records = {"provenance": dict(self.provenance), "pooling": asdict(self.pooling_by())}
         return write_vectors(
-            path, self.words, self.vectors, self.provenance, unseen, underscores=underscores, inputs=inputs
+            path, self.words, self.vectors, records, unseen, underscores=underscores, inputs=inputs
         )
 
     @classmethod

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from embedlab.errors import EmbedlabError
 from embedlab.matrices import Matrix, Steps, transformed
 from embedlab.ngrams import NGrams
+from embedlab.pieces import Pieces
 from embedlab.subwords import Subwords
 
 
@@ -69,7 +70,7 @@ class Combined:
 
 
 # Files hold these names, and the classes' fields.
-_KINDS = {"subwords": Subwords, "ngrams": NGrams, "combined": Combined, "map": FittedMap}
+_KINDS = {"subwords": Subwords, "ngrams": NGrams, "pieces": Pieces, "combined": Combined, "map": FittedMap}
 
 
 def to_tensors(value: Unseen | FittedMap, name: str = "unseen") -> dict[str, NDArray[Any]]:

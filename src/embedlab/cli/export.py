@@ -1,35 +1,49 @@
 """Giving a job's vectors to whatever asks for them, once for a whole sweep."""
 
 import shlex
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 from embedlab.cli.context import Context
+from embedlab.config.compose import task_is_corpus
 from embedlab.config.inputs import inputs
 from embedlab.config.job import Job
 from embedlab.config.overrides import OF_A_FILE, as_typed, key_of
 from embedlab.effort import THOROUGH
+from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.evaluation import Recipe, has_seen_benchmarks
 from embedlab.experiment.outside import FromFile
+from embedlab.experiment.references import Reference
 from embedlab.experiment.tracking import Tracker
 from embedlab.files import expand, locked, write_text
 from embedlab.guard import record, rule
 from embedlab.results import job_files
+from embedlab.results.result import Result
 from embedlab.results.spelling import found_settings
 from embedlab.search.tuning import Searching
 from embedlab.store.entries import Entry, fingerprint
 from embedlab.store.vectors import open_embedding
 
-_OF_THE_SEARCH = "auto combination task tagger analogy export floor with_sources hold_out".split()
+_OF_THE_SWEEP, _OF_TASKS = {"export", "also", "floor", "with_sources"}, {"task", "tagger", "analogy", "auto"}
 _NO_COMBINATION = ["combination=concat", "combination.centre=false", "combination.drop_top=0"]
 _NO_COMBINATION += ["combination.unit_length=false", "combination.weights=null"]
 
 
-def export_vectors(job: Job, context: Context, entry: Entry, tracker: Tracker) -> None:
-    """What a search has found is exported even unasked, into the launch's folder."""
-    digest, folder = entry.metadata["digest"], str(context.folder)
-    first = (tracker.takes_vectors or "search" in entry.metadata) and _claim(
-        context, digest, folder
-    ) == folder
+def export_vectors(
+    job: Job, context: Context, entry: Entry, tracker: Tracker, scored: Result | None = None
+) -> None:
+    """With the pooling that they were `scored` with. What a search has found is exported even unasked."""
+    digest, folder, is_found = entry.metadata["digest"], str(context.folder), "search" in entry.metadata
+    first = (tracker.takes_vectors or is_found) and _claim(context, digest, folder) == folder
+    pooling = job["pooling"] or (scored.details.get("pooling") if scored else None)
+
+    def write(embedding: Embedding, path: Path, **options: Any) -> None:
+        words = replace(embedding, pooling=embedding.pooling_by(pooling)).export(path, **options)
+        print(f"Exported {words:,} words to {path}")
+
     if job["export"]:
         path = expand(job["export"])
         if _claim(context, str(path.resolve()), digest) != digest:
@@ -37,30 +51,17 @@ def export_vectors(job: Job, context: Context, entry: Entry, tracker: Tracker) -
                 f"{path} holds another job's vectors: give each its own, as in "
                 "'export=${hydra:job.num}.vec'."
             )
-        words = job.unknown.handed_over(job.lab, entry).export(
-            path, underscores=job["underscores"], inputs=inputs(job.values, context.base)
-        )
-        print(f"Exported {words:,} words to {path}")
-    if first and "search" in entry.metadata:
+        embedding = job.unknown.handed_over(job.lab, entry)
+        write(embedding, path, underscores=job["underscores"], inputs=inputs(job.values, context.base))
+    if first and is_found:
         if not job["export"]:
             path = (context.sweep_folder or context.folder) / job_files.SEARCH_EXPORT.format(digest[:6])
             rule.check([job_files.target(path)])
-            words = open_embedding(entry).export(path, underscores=True)
+            write(open_embedding(entry), path, underscores=True)
             record.note(path)
-            print(f"Exported {words:,} words to {path}")
-        # Under effort=thorough, the tasks shape the sources too.
-        dropped = set(_OF_THE_SEARCH) - (
-            {"auto", "task", "tagger", "analogy"} if job["effort"] == THOROUGH else set()
-        )
-        kept = [as_typed(o) for o in context.overrides if key_of(o).partition(".")[0] not in dropped]
-        if f"embedding={(name := job['embedding']['name'])}-auto" in kept:
-            kept[kept.index(f"embedding={name}-auto")] = f"embedding={name}"
-        command = shlex.join(
-            ["embedlab", "export", *context.flags, *kept, *found_settings(entry.metadata), "export=mix.vec"]
-        )
-        print(f"The recipe, which makes the same vectors without a search:\n  {command}")
-    if (job["export"] or (first and "search" in entry.metadata)) and has_seen_benchmarks(entry.metadata):
-        print("The search saw part of each word benchmark: score the file with hold_out=true.")
+        print(f"The recipe, which makes the same vectors without a search:\n  {_recipe(job, context, entry)}")
+    if (job["export"] or (first and is_found)) and has_seen_benchmarks(entry.metadata):
+        print("The search saw part of each benchmark without dev data: score the file with hold_out=true.")
     if first and tracker.takes_vectors:
         rule.check([job_files.target(path := context.folder / job_files.ARTIFACT)])
         tracker.vectors(entry)
@@ -68,15 +69,19 @@ def export_vectors(job: Job, context: Context, entry: Entry, tracker: Tracker) -
             record.note(path)
 
 
-def arguments(context: Context, recipe: Recipe, *, is_the_jobs: bool = True) -> list[str]:
+def arguments(
+    context: Context, recipe: Recipe, *, is_the_jobs: bool = True, with_task: bool = False
+) -> list[str]:
     """Those of `embedlab export` for the job's embedding, or else for one source of it.
 
     A file of settings may hold what has been dropped from the command line, and so that is undone in words.
     """
-    dropped, chosen = {"export", "also", "floor", "with_sources", "hold_out"}, []
+    if isinstance(recipe.source, Reference):
+        return []
+    dropped, chosen = {*_OF_THE_SWEEP, *["hold_out"] * (not with_task)}, []
     has_file = any(flag.startswith("--config-name") for flag in context.flags)
-    if not any(isinstance(source, Searching) for source in (recipe.source, *recipe.source.members)):
-        dropped |= {"task", "tagger", "analogy", "auto"}
+    if not (with_task or any(isinstance(one, Searching) for one in (recipe.source, *recipe.source.members))):
+        dropped |= _OF_TASKS
     if not is_the_jobs:
         dropped |= {"embedding", "combination"}
         chosen = [f"embedding={recipe.name}", *_NO_COMBINATION * has_file]
@@ -84,12 +89,25 @@ def arguments(context: Context, recipe: Recipe, *, is_the_jobs: bool = True) -> 
             chosen.append(f"embedding.path={recipe.source.name}")
         elif has_file:
             chosen.append(f"embedding.sources=[{recipe.name}]")
-    kept = [
+    return [*context.flags, *chosen, *_without(context, dropped), *["also=null"] * has_file]
+
+
+def _recipe(job: Job, context: Context, entry: Entry) -> str:
+    """The tasks stay where they shape the sources too."""
+    shape = job["effort"] == THOROUGH or task_is_corpus(job.values)
+    kept = _without(context, {*_OF_THE_SWEEP, "combination", "hold_out", *(() if shape else _OF_TASKS)})
+    name = job["embedding"]["name"]
+    kept = [f"embedding={name}" if override == f"embedding={name}-auto" else override for override in kept]
+    found = found_settings(entry.metadata)
+    return shlex.join(["embedlab", "export", *context.flags, *kept, *found, "export=mix.vec"])
+
+
+def _without(context: Context, sections: Collection[str]) -> list[str]:
+    return [
         as_typed(override)
         for override in context.overrides
-        if key_of(override).partition(".")[0] not in dropped or key_of(override) in OF_A_FILE
+        if key_of(override).partition(".")[0] not in sections or key_of(override) in OF_A_FILE
     ]
-    return [*context.flags, *chosen, *kept, *["also=null"] * has_file]
 
 
 def _claim(context: Context, what: str, claimant: str) -> str:

@@ -19,6 +19,7 @@ from embedlab.experiment.evaluation import Recipe
 from embedlab.experiment.health import below_random
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.outside import FromFile
+from embedlab.experiment.references import Ceiling, Lexical, Reference
 from embedlab.experiment.scoring import TaskRecipe
 from embedlab.files import expand, plain_suffix, writing
 from embedlab.formats.paths import check_writable
@@ -47,7 +48,8 @@ def export(job: Job, context: Context) -> None:
     recipe = job.embedding()
     if not (job["export"] or isinstance(recipe.source, Searched)):
         raise EmbedlabError("Say where the vectors are to go, as in export=my.vec.")
-    _build(job, context, recipe)
+    # A text task has chosen the pooling that goes with the vectors.
+    _build(job, context, recipe, job.task() if job.task(needs_data=False).kind.baselines else None)
 
 
 def evaluate(job: Job, context: Context) -> float | None:
@@ -66,9 +68,10 @@ def evaluate(job: Job, context: Context) -> float | None:
         for file in run.files:
             job_files.write(context.folder / file.name, file.read_bytes())
         _record(run, context, recipe, RESULT)
-        task = (
-            replace(task, hold_out=True) if "hold_out" in run.result.settings and not task.hold_out else task
-        )
+        if (
+            "hold_out" in run.result.settings and not task.hold_out
+        ):  # what is compared with it gets the same items
+            task = replace(task, hold_out=True)
         _against_random(job, context, recipe, task, run)
         tracker.summary(logged.numbers(run.result))
         if context.in_sweep:
@@ -76,10 +79,12 @@ def evaluate(job: Job, context: Context) -> float | None:
         else:
             terminal.print_result(run.result)
             print(f"The result is in {context.folder / RESULT}")
-        if job["export"] or tracker.takes_vectors or isinstance(recipe.source, Searched):
-            export_vectors(job, context, recipe.source.entry(job.lab), tracker)
+        logs_vectors = tracker.takes_vectors and not isinstance(recipe.source, Reference)
+        if job["export"] or logs_vectors or isinstance(recipe.source, Searched):
+            export_vectors(job, context, recipe.source.entry(job.lab), tracker, run.result)
     if context.in_sweep:
         _score_sources(job, context, recipe, task, run)
+        _score_references(job, context, recipe, task)
     if not context.has_sweeper:
         return None
     score: float | None = run.result.details.get("dev_score")
@@ -133,13 +138,13 @@ def parse(job: Job, context: Context) -> None:
     print(f"{path} {said} the parse, model-labelled by {parser.check()}. Give it as corpus.path.")
 
 
-def _build(job: Job, context: Context, recipe: Recipe) -> Entry:
-    with _tracked(job, context, recipe) as (lab, tracker, recipe):
+def _build(job: Job, context: Context, recipe: Recipe, task: TaskRecipe | None = None) -> Entry:
+    with _tracked(job, context, recipe, task) as (lab, tracker, recipe):
         if not (entry := recipe.source.entry(lab)).built:  # or it has been described just now
             progress.note(f"From the store: {describe_embedding(entry.metadata)}")
         _record(recipe.unscored(lab, None, entry), context, recipe, TRAINED)
         tracker.summary({key: value for key, value in entry.metadata.items() if type(value) in (int, float)})
-        export_vectors(job, context, entry, tracker)
+        export_vectors(job, context, entry, tracker, recipe.evaluate(lab, task).result if task else None)
     return entry
 
 
@@ -165,6 +170,17 @@ def _score_sources(job: Job, context: Context, recipe: Recipe, task: TaskRecipe,
             _record(other.evaluate(job.lab, task), context, other, SOURCE.format(place))
 
 
+def _score_references(job: Job, context: Context, recipe: Recipe, task: TaskRecipe) -> None:
+    if job["floor"] and task.kind.baselines and not isinstance(recipe.source, Reference):
+        references: list[Reference] = [
+            Lexical(task.kind.baselines[0]),
+            *map(Ceiling, recipe.source.teachers[:1]),
+        ]
+        for source, name in zip(references, job_files.REFERENCES, strict=False):
+            other = job.recipe(source.name, source)
+            _record(other.evaluate(job.lab, task), context, other, name)
+
+
 @contextmanager
 def _tracked(
     job: Job, context: Context, recipe: Recipe, task: TaskRecipe | None = None, *, exports: bool = True
@@ -176,7 +192,12 @@ def _tracked(
     if exports and job["export"]:
         check_destination(expand(job["export"]), inputs(job.values, context.base))
     job.check(recipe.source.corpora[:1])
-    for member in recipe.source.members:
+    if job.values.get("lexical") and task and not task.kind.baselines:
+        progress.warn(f"lexical=true does nothing for task={task.part.name}, which is no text task.")
+    is_only_scored = (
+        isinstance(recipe.source, Reference) and context.command == "evaluate" and not job["export"]
+    )
+    for member in () if is_only_scored else recipe.source.members:
         (member.corpora[0] if member.corpora else member).entry(lab)
     _ = task and task.data  # a fault in it must cost no search
     recipe = recipe.settled(lab)
@@ -198,7 +219,8 @@ def _tracked(
 
 def _record(run: Run, context: Context, recipe: Recipe, name: str) -> None:
     is_the_jobs = name in (RESULT, TRAINED)
-    export, overrides = arguments(context, recipe, is_the_jobs=is_the_jobs), context.overrides * is_the_jobs
+    export = arguments(context, recipe, is_the_jobs=is_the_jobs, with_task="pooling" in run.result.details)
+    overrides = context.overrides * is_the_jobs
     result = replace(run.result, sweep=context.launch, overrides=overrides, export=export)
     replace(run, result=result).write(context.folder / name)
 

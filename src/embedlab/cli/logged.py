@@ -6,6 +6,8 @@ from typing import Any
 from embedlab.results.result import Result
 from embedlab.results.spelling import name_of
 
+_OF_TEXTS = "macro_f1", "recall@10", "recall@100", "mrr@10", "texts_per_second", "pooling"
+
 
 def keys(config: Mapping[str, Any], result: Result) -> dict[str, Any]:
     """Keys to group and filter runs by. W&B would take a dot for nesting."""
@@ -30,6 +32,7 @@ def numbers(result: Result) -> dict[str, Any]:
     found = measured(vars(result))
     if result.score is not None:  # under its own key too, since a W&B panel cannot filter runs by task
         found[f"scores/{result.task}"] = result.score
+    found |= {name: result.details[name] for name in _OF_TEXTS if name in result.details}
     for name in "semantic", "syntactic":
         if name in result.details:
             found |= measured(result.details[name], f"{name}_")

@@ -94,6 +94,7 @@ def _job_files(command: str, config: DictConfig, *, in_sweep: bool) -> Iterator[
         yield from declared(config, "task", "outputs")
         if in_sweep and text(config, "floor"):
             runs.append(job_files.RANDOM_BASELINE)
+            runs += job_files.REFERENCES * bool(declared(config, "task", "baselines"))
         if in_sweep and text(config, "with_sources"):
             runs += [job_files.SOURCE.format(place) for place, _ in enumerate(sources(config) or [""], 1)]
     for name in runs:

@@ -2,17 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from embedlab import progress
+from embedlab import hub, progress
 from embedlab.cli import launch
 from embedlab.cli import sweep as sweep_state
 from embedlab.cli.plan import Plan
 from embedlab.config import overrides as typed
-from embedlab.config.compose import LAUNCH, resolve
+from embedlab.config.compose import LAUNCH, resolve, task_is_corpus
 from embedlab.config.options import UNCHOSEN
 from embedlab.config.overrides import OF_A_FILE, key_of
 from embedlab.config.parts import is_search
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
 
 MODELS = ["random", "cbow", "skipgram", "glove", "cslm", "deps"]
 BEYOND_CLASSIC = ["structured", "joint"]
+DISTILLED = ["distilled", "mix-pca"]  # with a teacher
 SETS = ["simple", "best"]
 COMBINATIONS = ["concat", "pca", "autoencoder"]
 _NEED_A_PARSE = ("deps", "best")
@@ -43,66 +43,103 @@ def run(arguments: Sequence[str]) -> None:
         is_a_row = key.partition(".")[0] == "embedding" and key not in OF_A_FILE
         if is_a_row or key in ("combination", "hydra/sweeper"):
             raise EmbedlabError(f"A study has its own rows and takes no {key}: use `embedlab evaluate -m`.")
-    general = [o for o in overrides if key_of(o).partition(".")[0] not in ("combination", "task")]
     if line.only_shows:
-        task = typed.values(overrides).get("task", [])
-        own = _route(line, overrides, "task", task)[task[0]] if task[1:] else overrides
-        shown = (o for o in overrides if o in own or not key_of(o).startswith("task."))
-        return line.show(typed.first_job(o for o in shown if not key_of(o).startswith("combination.")))
-    job = _first_job(line, general)
-    tasks = typed.values(overrides).get("task") or [job["task"]["name"]] * (UNCHOSEN not in job["task"])
-    if not tasks and (keys := [key for key in map(key_of, overrides) if key.startswith("task.")]):
-        raise EmbedlabError(f"Say which task {keys[0]} is for, as in task=ner,ws353.")
-    words_only = not tasks and job.datasets != job["data"]["datasets"]
-    tasks = tasks or [task for task in job["data"]["datasets"] if task in job.datasets]
-
-    efforts = typed.values(overrides).get("effort") or [job["effort"]]
-    is_classic, export, also = efforts == [CLASSIC], job["export"], job["also"] or []
-    general = [o for o in general if key_of(o) not in ("export", "also")]
-    general += [f"{key}=null" for key in ("export", "also") if job[key]]
-    if job["hold_out"] is None and (export or also or not is_classic):
-        general.append("hold_out=true")  # so that the word benchmarks have a say in the recommendation
-    rows = partial(_rows, is_classic=is_classic, also=[_choice(line, name) for name in also])
-
-    by_task, by_combination = (
-        _route(line, overrides, "task", tasks),
-        _route(line, overrides, "combination", COMBINATIONS),
-    )
-    combinations = (line.options.combined[name][1] for name in also if name in line.options.combined)
-    searches = THOROUGH in efforts or any(
-        is_search(line.options.node("combination", c)) for c in combinations
-    )
-    if searches and tasks[1:] and (keys := [key_of(o) for routed in by_task.values() for o in routed]):
-        raise search_takes_one_task(keys[0])
-    # Whether the corpus is parsed is known only after work on it, so the plan takes all rows.
-    plan = Plan("evaluate", writes=[Target(expand(export), "export", named=True)] if export else [])
-    for stage in _stages(general, by_task, rows(by_combination, parsed=True)):
-        with (sweep := Sweep(line.composer(stage), stage)).composer.active():
-            plan.add_sweep(sweep.config, sweep.composer.loader)
-    plan.check()
-    if export:
-        from embedlab.formats.vectors.write import check_destination
-
-        check_destination(expand(export))
-    parsed = _check_data(
-        [_first_job(line, [*general, f"task={task}", *keys]) for task, keys in by_task.items()]
-    )
-    if words_only:
-        progress.note(f"Scoring your corpus on {', '.join(tasks)}. Add data=open for tagging, RW and MEN.")
-    if not parsed:
-        outcome = (
-            "and the Best set are left out" if is_classic else "is left out, and Best has structured for it"
-        )
-        progress.note(f"The corpus has no parse, so deps {outcome}: `embedlab parse` makes one.")
-    for stage in _stages(general, by_task, rows(by_combination, parsed=parsed)):
+        return _show(line, overrides)
+    study = _Study(line, overrides)
+    study.check_files()
+    for stage in study.stages(parsed=study.check_data()):
         launch.start(line, stage, ["study", *arguments], multirun=True)
     folders = list(sweep_state.current.folders)
     try:
         launch.finish()
     except SystemExit:  # a job failed, which need not cost the user the best of the rest
-        _export(folders, export)
+        _export(folders, study.export)
         raise
-    _export(folders, export)
+    _export(folders, study.export)
+
+
+class _Study:
+    def __init__(self, line: launch.CommandLine, overrides: Sequence[str]) -> None:
+        self.line, given = line, typed.values(overrides)
+        general = [o for o in overrides if key_of(o).partition(".")[0] not in ("combination", "task")]
+        job = _first_job(line, general)
+        tasks = given.get("task") or [job["task"]["name"]] * (UNCHOSEN not in job["task"])
+        if not tasks and (keys := [key for key in given if key.startswith("task.")]):
+            raise EmbedlabError(f"Say which task {keys[0]} is for, as in task=ner,ws353.")
+        self.words_only = not tasks and job.datasets != job["data"]["datasets"]
+        tasks = tasks or [task for task in job["data"]["datasets"] if task in job.datasets]
+        self.by_task = _route(line, overrides, "task", tasks)
+        self.by_combination = _route(line, overrides, "combination", COMBINATIONS)
+        self.jobs = [
+            _first_job(line, [*general, f"task={name}", *keys]) for name, keys in self.by_task.items()
+        ]
+        if tasks[1:] and any(task_is_corpus(job.values) for job in self.jobs):
+            raise EmbedlabError("A study of several tasks needs one corpus: give corpus.path, or data=open.")
+
+        efforts = given.get("effort") or [self.jobs[0]["effort"]]
+        self.is_classic, self.export, also = efforts == [CLASSIC], job["export"], job["also"] or []
+        self.general = [o for o in general if key_of(o) not in ("export", "also")]
+        self.general += [f"{key}=null" for key in ("export", "also") if job[key]]
+        if job["hold_out"] is None and (self.export or also or not self.is_classic):
+            self.general.append(
+                "hold_out=true"
+            )  # so that the word benchmarks have a say in the recommendation
+        self.also = [
+            _choice(line, name) for name in dict.fromkeys([*DISTILLED * bool(job["teacher"]), *also])
+        ]
+        combinations = (line.options.combined[name][1] for name in also if name in line.options.combined)
+        searches = THOROUGH in efforts or any(
+            is_search(line.options.node("combination", c)) for c in combinations
+        )
+        if (
+            searches
+            and tasks[1:]
+            and (keys := [key_of(o) for routed in self.by_task.values() for o in routed])
+        ):
+            raise search_takes_one_task(keys[0])
+
+    def stages(self, *, parsed: bool) -> list[list[str]]:
+        rows = _rows(self.by_combination, parsed=parsed, is_classic=self.is_classic, also=self.also)
+        return _stages(self.general, self.by_task, rows)
+
+    def check_files(self) -> None:
+        """Whether the corpus is parsed is known only after work on it, so the plan takes all rows."""
+        path = self.export and expand(self.export)
+        plan = Plan("evaluate", writes=[Target(path, "export", named=True)] if path else [])
+        for stage in self.stages(parsed=True):
+            with (sweep := Sweep(self.line.composer(stage), stage)).composer.active():
+                plan.add_sweep(sweep.config, sweep.composer.loader)
+        plan.check()
+        if path:
+            from embedlab.formats.vectors.write import check_destination
+
+            check_destination(path)
+
+    def check_data(self) -> bool:
+        """Meet a fault in the data once, rather than in every job. Returns whether the corpus is parsed."""
+        job, corpus = self.jobs[0], self.jobs[0].text()
+        tasks = [job.task(other["task"]) for other in self.jobs]
+        job.check([corpus])
+        _ = [task.data for task in tasks]
+        parsed = bool(corpus.entry(job.lab).metadata["parsed"])
+        if self.words_only:
+            names = ", ".join(self.by_task)
+            progress.note(f"Scoring your corpus on {names}. Add data=open for tagging, RW and MEN.")
+        if not parsed:
+            outcome = "is left out, and Best has structured for it"
+            outcome = "and the Best set are left out" if self.is_classic else outcome
+            progress.note(f"The corpus has no parse, so deps {outcome}: `embedlab parse` makes one.")
+        if any(task.kind.baselines for task in tasks) and not job["teacher"]:
+            progress.note("teacher=NAME adds vectors that are distilled from a transformer.")
+        return parsed
+
+
+def _show(line: launch.CommandLine, overrides: Sequence[str]) -> None:
+    """The settings of the first job."""
+    task = typed.values(overrides).get("task", [])
+    own = _route(line, overrides, "task", task)[task[0]] if task[1:] else overrides
+    shown = (o for o in overrides if o in own or not key_of(o).startswith("task."))
+    line.show(typed.first_job(o for o in shown if not key_of(o).startswith("combination.")))
 
 
 def _export(folders: Sequence[Path], export: str | None) -> None:
@@ -116,15 +153,14 @@ def _export(folders: Sequence[Path], export: str | None) -> None:
     choice = choose(Grid.of(read_sweep(*folders, launch=LAUNCH).runs))
     if not choice or choice.rows[0].is_random:
         raise EmbedlabError(f"{export} is not written, since nothing is recommended.")
-    chosen = choice.rows[0].runs[0].result.export
-    launch.run("export", [*chosen, f"export={typed.quoted(export)}"])
+    launch.run("export", [*choice.rows[0].export, f"export={typed.quoted(export)}"])
 
 
 def _choice(line: launch.CommandLine, name: str) -> list[str]:
     """The overrides for an item of `also`: a choice of `embedding`, or else a file."""
     if name in line.options.names("embedding") or name in line.options.combined:
         return [f"embedding={name}"]
-    if not expand(name).exists():
+    if not (expand(name).exists() or hub.is_name(name)):
         names = [*line.options.names("embedding"), *line.options.combined]
         raise EmbedlabError(f"also has {name!r}, which is no file or embedding: {suggest(name, names)}")
     return ["embedding=custom", f"embedding.sources=[{typed.quoted(name)}]"]
@@ -179,12 +215,3 @@ def _first_job(line: launch.CommandLine, overrides: Sequence[str]) -> "Job":
         from embedlab.config.job import Job
 
         return Job(config, line.options)
-
-
-def _check_data(jobs: Sequence["Job"]) -> bool:
-    """Meet a fault in the data once, rather than in every job. Returns whether the corpus is parsed."""
-    job, corpus = jobs[0], jobs[0].text()
-    tasks = [job.task(other["task"]) for other in jobs]
-    job.check([corpus])
-    _ = [task.data for task in tasks]
-    return bool(corpus.entry(job.lab).metadata["parsed"])

@@ -16,7 +16,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from embedlab import effort, settings
-from embedlab.config import rules
+from embedlab.config import inputs, rules
 from embedlab.config.options import Options
 from embedlab.errors import EmbedlabError, suggest
 
@@ -166,16 +166,25 @@ def _by_preset(values: Mapping[str, Any], *, _parent_: DictConfig, _root_: DictC
         users = embedding.path or _root_.task.get("train")
     else:
         users = not {"random", *_root_.models} & set(embedding.get("sources") or [])
-    if preset not in values or (preset == "sample" and (users or _root_.corpus.path)):
+    if preset not in values or (preset == "sample" and (users or _has_users_corpus(_root_))):
         preset = "open"
     return values[preset]
 
 
 def _default_effort(*, _root_: DictConfig) -> str:
     preset = _root_.data.name
-    return (
-        effort.STANDARD if preset == "open" or (_root_.corpus.path and preset != "paper") else effort.CLASSIC
-    )
+    is_standard = preset == "open" or (_has_users_corpus(_root_) and preset != "paper")
+    return effort.STANDARD if is_standard else effort.CLASSIC
+
+
+def task_is_corpus(config: Any) -> bool:
+    """Whether the task offers its texts, and the user has chosen neither a corpus nor a preset."""
+    offers = inputs.value(config, "task.is_corpus")
+    return bool(offers and not config["corpus"]["path"] and "user_datasets" in config["data"])
+
+
+def _has_users_corpus(config: DictConfig) -> bool:
+    return bool(config.corpus.path) or task_is_corpus(config)
 
 
 def _by_effort(classic: Any, *others: Any, _node_: Any, _root_: DictConfig) -> Any:

@@ -19,7 +19,12 @@ from embedlab.store.ownership import KEY
 
 def inputs(config: Mapping[Any, Any], base: Path | None = None) -> list[InputPattern]:
     """Paths are relative to `base`."""
-    keys = ["corpus.path", "text.path", *(f"task.{key}" for key in declared(config, "task", "file_keys"))]
+    keys = [
+        "corpus.path",
+        "text.path",
+        "teacher",
+        *(f"task.{key}" for key in declared(config, "task", "file_keys")),
+    ]
     named = [(key, text(config, key)) for key in keys]
     models = ["random", *(value(config, "models") or ())]
     vectors = [("embedding.path", text(config, "embedding.path"))]

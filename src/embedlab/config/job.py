@@ -12,7 +12,7 @@ from embedlab import progress, settings
 from embedlab.combine.preparation import Preparation
 from embedlab.component import Part
 from embedlab.config import rules
-from embedlab.config.compose import resolve
+from embedlab.config.compose import resolve, task_is_corpus
 from embedlab.config.options import UNCHOSEN, Options
 from embedlab.config.parts import is_search, part_of, with_grid, without_init
 from embedlab.cores import threads_for, usable_cores
@@ -20,23 +20,28 @@ from embedlab.datasets import licensed
 from embedlab.datasets.pretrained import PRETRAINED
 from embedlab.effort import CLASSIC, FINISH, THOROUGH, is_left
 from embedlab.errors import EmbedlabError, suggest
-from embedlab.experiment.corpora import CorpusRecipe, Tokens
+from embedlab.experiment.corpora import CorpusRecipe, TaskTexts, Tokens
+from embedlab.experiment.distilling import Distilling, StoredOutputs
 from embedlab.experiment.evaluation import Recipe
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.outside import FromFile
-from embedlab.experiment.scoring import TaskRecipe
+from embedlab.experiment.references import TEACHER, Ceiling, Lexical, Reference
+from embedlab.experiment.scoring import OF_THE_ROW, TaskRecipe
 from embedlab.experiment.sources import Combined, Source
+from embedlab.experiment.static_models import StaticModel, is_static_model
 from embedlab.experiment.trained import Trained
 from embedlab.experiment.unknown import Unknown
 from embedlab.files import expand
+from embedlab.models.teacher import DEFAULT, Teacher
 from embedlab.runtime import Runtime
 from embedlab.search.auto import Searched
 from embedlab.search.evaluators import DevEvaluator
 from embedlab.search.thorough import Thorough
 from embedlab.search.tuning import Tuned, TunedTask
-from embedlab.settings import ENCODING, NAME, PATH, one_of, or_null
+from embedlab.settings import ENCODING, NAME, PATH, SWITCH, one_of, or_null
 from embedlab.store.entries import Store
 from embedlab.tasks.base import Origin, Task
+from embedlab.tasks.text.lexical import BASELINES
 from embedlab.training import flags
 
 _RANDOM = Part("random", "embedlab.models.random.Random")
@@ -79,7 +84,19 @@ class Job:
     def text(self, section: str = "corpus") -> CorpusRecipe:
         node = {**self[section], "path": self._path(self[section]["path"])}
         shared = {key: self[key] for key in ("min_count", "lowercase")}
+        if section == "corpus" and task_is_corpus(self.values):
+            return CorpusRecipe(self._task_texts[0], **shared, tokens=self._task_texts[1])
         return CorpusRecipe(self["data"]["corpus"], **node, **shared, tokens=self._tokens)
+
+    @cached_property
+    def _task_texts(self) -> tuple[str, TaskTexts]:
+        task = self.task()
+        title = task.origin.dataset or next(filter(None, task.origin.files.values()))
+        return f"texts of {title}", TaskTexts(lambda: task.kind.corpus(task.data.items))
+
+    @property
+    def teacher(self) -> Teacher:
+        return Teacher(self._path(self["teacher"] or DEFAULT, if_there=True), self.lab.runtime.threads)
 
     def trained(self, node: Mapping[str, Any] | None = None, section: str = "model") -> Recipe:
         """The model of that node, or without one the random baseline."""
@@ -90,7 +107,10 @@ class Job:
         self._parts.append((part, f"{section}."))
         shared = {key: self[key] for key in ("dim", "window", "seed")}
         finish = {key: self[key] for key in FINISH} if node else {}
-        source: Source = (trained := Trained(part, self.text(), shared, finish, init and self._file(init)))
+        trained = Trained(part, self.text(), shared, finish, init and self._file(init))
+        if "sentences" in part.settings and getattr(part.load(), "has_teacher", False):
+            trained = Distilling(**vars(trained), outputs=StoredOutputs(self.teacher, self.lab))
+        source: Source = trained
         if self["effort"] == THOROUGH and any(map(is_left, part.settings.values())):
             tasks = [name for name in self["data"]["datasets"] if name in self.datasets]
             evaluators = self._evaluators(tasks, (budget := self["thorough"])["seed"])
@@ -98,7 +118,12 @@ class Job:
         return self.recipe(part.name, source)
 
     def recipe(self, name: str, source: Source) -> Recipe:
-        return Recipe(name, source, self["seed"], self["effort"], self.unknown)
+        """A baseline stays one under lexical=true."""
+        on_texts = {key: self[key] for key in OF_THE_ROW if self.values.get(key)}
+        if source.name == _RANDOM.name:
+            on_texts.pop("lexical", None)
+        on_texts = {} if isinstance(source, Reference) else on_texts
+        return Recipe(name, source, self["seed"], self["effort"], self.unknown, on_texts)
 
     @property
     def unknown(self) -> Unknown:
@@ -139,14 +164,15 @@ class Job:
             raise EmbedlabError(
                 f"{node['_target_']} is no task: it must derive from embedlab.tasks.base.Task."
             )
-        of_data = {"dataset": or_null(NAME), "encoding": ENCODING, **kind.layout_rules}
+        of_data = {"dataset": or_null(NAME), "encoding": ENCODING, "is_corpus": SWITCH, **kind.layout_rules}
         of_data |= dict.fromkeys(kind.file_keys, or_null(PATH))
         settings.check(node, of_data, "task.")
         prefix = f"{kind.section}."
         part, grid = with_grid(part_of({k: v for k, v in node.items() if k not in of_data}, "task"), prefix)
         origin = self._origin(node, kind) if needs_data else Origin(part.name, "none")
         searches = is_search(self.values.get("combination", {})) or self["effort"] == THOROUGH
-        hold_out = bool(grid) or (searches if self["hold_out"] is None else self["hold_out"])
+        by_default = searches or kind.chooses_on_dev
+        hold_out = bool(grid) or (by_default if self["hold_out"] is None else self["hold_out"])
         task = TunedTask(part, origin, hold_out, grid) if grid else TaskRecipe(part, origin, hold_out)
         self._parts.append((part, prefix))
         self._tasks += [task] * needs_data
@@ -157,7 +183,7 @@ class Job:
         """Task -> data set. Unless `data` is chosen, a user's corpus or vectors get only word benchmarks."""
         node, data = self.values.get("embedding", {}), self["data"]
         outside = set(node.get("sources", [])) - {_RANDOM.name, *self.values.get("models", ())}
-        is_users = self["corpus"]["path"] or node.get("path") or outside
+        is_users = self["corpus"]["path"] or node.get("path") or outside or task_is_corpus(self.values)
         return dict(data["user_datasets"] if is_users and "user_datasets" in data else data["datasets"])
 
     def check(self, corpora: Sequence[CorpusRecipe] = ()) -> None:
@@ -187,6 +213,8 @@ class Job:
 
     def _file(self, name: str) -> FromFile:
         node = self.values.get("embedding", {})
+        if is_static_model(path := self._path(name, if_there=True)):
+            return StaticModel(path)
         path = self._path(name, if_there=name in PRETRAINED)
         return FromFile(path, node.get("encoding", "utf-8"), node.get("allow_pickle", False))
 
@@ -196,6 +224,8 @@ class Job:
         def source(name: str, *, is_file: bool = False) -> Source:
             if not is_file and (name in self["models"] or name == _RANDOM.name):
                 return self.trained(self["models"].get(name), f"models.{name}").source
+            if not is_file and name in (*BASELINES, TEACHER):
+                return Ceiling(self.teacher) if name == TEACHER else Lexical(name)
             path = (file := self._file(name)).path
             if not (is_file or name in PRETRAINED or Path(name).suffix or "/" in name or Path(path).exists()):
                 raise EmbedlabError(
@@ -243,18 +273,20 @@ class Job:
         return DevEvaluator(TaskRecipe(task.part.updated(seeded), task.origin))
 
     def _origin(self, node: Mapping[str, Any], kind: type[Task]) -> Origin:
-        name, first, data_dir = node["name"], next(iter(kind.file_keys), "path"), self.lab.data_dir
+        needed = kind.needed_files or [kind.file_keys[:1] or ("path",)]
+        name, first, data_dir = node["name"], needed[0][0], self.lab.data_dir
         layout = {key: node[key] for key in kind.layout_rules if node.get(key) not in (None, "auto")}
         files = {key: self._path(node.get(key)) for key in kind.file_keys}
         if any(files.values()):
-            if not files[first]:
-                raise EmbedlabError(f"Your own task data needs task.{first} too.")
+            if not any(all(map(files.get, keys)) for keys in needed):
+                lacking = " and ".join(f"task.{key}" for key in needed[-1] if not files[key])
+                raise EmbedlabError(f"Your own task data needs {lacking} too.")
             if node.get("dataset"):
                 raise EmbedlabError(f"Give either task.dataset or task.{first}, not both.")
             return Origin(name, None, files, node.get("encoding", "utf-8"), layout, data_dir)
         if layout:
             raise EmbedlabError(f"task.{min(layout)} is for your own files: give task.{first}.")
-        dataset = node.get("dataset") or self.datasets.get(name)
+        dataset = node.get("dataset") or self.datasets.get(name) or kind.usual_dataset
         if dataset or not (kind.kinds or {"dataset", first} & node.keys()):
             return Origin(name, dataset, data_dir=data_dir)
         if name in self["data"]["datasets"]:

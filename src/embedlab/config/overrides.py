@@ -13,6 +13,7 @@ from embedlab.files import expand
 _PATH_KEYS = {
     *("corpus.path", "embedding.path", "data_dir", "store", "export", "task.train", "task.dev", "task.test"),
     *("task.path", "text.path", "pipeline", "hydra.run.dir", "hydra.sweep.dir"),
+    *("task.documents", "task.queries", "task.judgements", "teacher"),
     *("corpus.field", "text.field"),  # no paths, but as free in their spelling
 }
 OF_A_FILE = "embedding.encoding", "embedding.allow_pickle"  # they say how vectors are read, and not which

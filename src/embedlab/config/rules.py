@@ -28,13 +28,14 @@ _TEXT = {"path": or_null(PATH), "format": _READING, "field": COLUMN, "encoding":
 
 GENERAL: Mapping[str, Rule] = {
     **dict.fromkeys(["jobs_at_once", "memory_mb", "min_count"], COUNT),
-    **dict.fromkeys(["centre", "floor", "lowercase", "underscores", "with_sources"], SWITCH),
+    **dict.fromkeys(["centre", "floor", "lexical", "lowercase", "underscores", "with_sources"], SWITCH),
     **dict.fromkeys(["hold_out", "repeatable"], Rule(or_null(SWITCH).holds, "true, false or null")),
     **dict.fromkeys(["data_dir", "pipeline", "store"], PATH),
     "checkpoint_seconds": number(lambda x: x >= 0, "a number of seconds, 0 or more"),
     "dim": WIDTH,
     "effort": one_of(*EFFORTS),
-    "export": or_null(PATH),
+    **dict.fromkeys(["export", "teacher"], or_null(PATH)),
+    "pooling": or_null(one_of("mean", "sif")),
     "also": or_null(list_of(NAME)),
     "unknown": or_null(one_of("zero", "subwords")),
     "seed": SEED,

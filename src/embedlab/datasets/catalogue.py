@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from embedlab.datasets import licensed, public, sample
+from embedlab.datasets import licensed, public, sample, texts
 from embedlab.datasets.downloads import Download
 from embedlab.datasets.splits import Counted, Splits, by_document, last_tenth_as_dev, once_each, read_all
 from embedlab.digests import digest
@@ -17,7 +17,7 @@ from embedlab.formats.tagged.sentences import Wanted
 
 Files = list[list[Path]]  # for each part of a set
 
-_UNSTATED = "no licence stated"
+_UNSTATED, _BY_4 = "no licence stated", "CC BY 4.0"
 
 CORPUS_CREDITS = {
     "sample": "Wikipedia contributors, and Lee, Pincombe and Welsh (2005); its parse is model-labelled",
@@ -30,7 +30,7 @@ CORPUS_CREDITS = {
 class Dataset:
     name: str
     tasks: tuple[str, ...]
-    read: Callable[[Files], Any]  # to Splits, pairs or questions
+    read: Callable[[Files], Any]  # to Splits, Texts, pairs or questions
     origin: Sequence[Download] | licensed.Copy
     credit: str
     licence: str
@@ -157,4 +157,18 @@ DATASETS = [
     _words("men", "men similarity", public.MEN, "Bruni, Tran and Baroni (2014)"),
     _words("simverb", "similarity", public.SIMVERB, "Gerz et al. (2016)"),
     _words("mturk771", "similarity", public.MTURK771, "Halawi et al. (2012)"),
+    Dataset("banking77", ("classify",), texts.banking77, public.BANKING77, "Casanueva et al. (2020)", _BY_4),
+    Dataset("clinc150", ("classify",), texts.clinc150, public.CLINC150, "Larson et al. (2019)", "CC BY 3.0"),
+    Dataset("trec", ("classify",), texts.trec, public.TREC, "Li and Roth (2002)", _UNSTATED),
+    Dataset("sst2", ("classify",), texts.sst2, public.SST2, "Socher et al. (2013)", _UNSTATED),
+    Dataset("stsb", ("sts",), texts.stsb, public.STSB, "Cer et al. (2017)", "scores CC BY-SA 4.0"),
+    Dataset("cranfield", ("retrieval",), texts.cranfield, public.CRANFIELD, "Cleverdon (1967)", _UNSTATED),
+    Dataset(
+        "xquad",
+        ("retrieval",),
+        texts.xquad,
+        public.XQUAD,
+        "Artetxe, Ruder and Yogatama (2020)",
+        "CC BY-SA 4.0",
+    ),
 ]

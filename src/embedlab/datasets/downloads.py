@@ -1,7 +1,6 @@
 """Fetching a file that `data_dir` lacks. It takes its name only once its checksum is right."""
 
 import hashlib
-import os
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from embedlab.datasets import transfer
 from embedlab.datasets.archives import Archive
 from embedlab.datasets.transfer import DownloadError
 from embedlab.files import locked, writing
+from embedlab.hub import is_offline
 
 _BLOCK = 1 << 16  # bytes
 
@@ -41,7 +41,7 @@ class Download:
         if path.is_file():
             return path
         try:
-            if os.environ.get("EMBEDLAB_OFFLINE", "").lower() not in ("", "0", "false"):
+            if is_offline():
                 raise DownloadError("EMBEDLAB_OFFLINE is set")
             names = self.parts.names(data_dir) if self.parts else [""]
             with locked(path.with_name(f".{path.name}.lock"), f"downloading {path}"):

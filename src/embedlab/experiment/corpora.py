@@ -5,7 +5,7 @@ import json
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +21,17 @@ from embedlab.formats import tokeniser
 from embedlab.formats.conllu import ParsedSentence
 from embedlab.formats.corpora import Reading
 from embedlab.formats.paths import find_sources
+from embedlab.formats.prose import in_blocks
 from embedlab.formats.source import Source
-from embedlab.store.entries import Entry
+from embedlab.store.entries import Entry, fingerprint
 
 _PARSED_WIKIPEDIA = "corpora/enwiki-2015-AA.conllu.xz"
 
 
 class Tokens:
     """A copy of sentences that are in memory, each a list of words."""
+
+    read_as = "tokens"
 
     def __init__(self, sentences: Iterable[Sequence[str]]) -> None:
         self.sentences: list[list[str]] = []
@@ -44,10 +47,31 @@ class Tokens:
                 state.update(json.dumps(sentence).encode())
         self.digest = state.hexdigest()
 
+    def passages(self) -> Iterator[Passage]:
+        return join_sentences(ParsedSentence(words, [], []) for words in self.sentences)
+
+
+@dataclass(frozen=True)
+class TaskTexts:
+    """A task's raw texts, which are read when they are first needed."""
+
+    read: Callable[[], list[str]]
+
+    read_as = "task"
+
+    @cached_property
+    def digest(self) -> str:
+        return fingerprint([tokeniser.VERSION, self.read()])
+
+    def passages(self) -> Iterator[Passage]:
+        """A text's line ends are mostly where it was wrapped."""
+        lines = (" ".join(text.split()) for text in self.read())
+        return (Passage(*block) for block in tokeniser.tokenise(in_blocks(lines)))
+
 
 @dataclass(frozen=True)
 class CorpusRecipe:
-    """The user's `tokens` or `path`, or without them the corpus that the catalogue calls `name`."""
+    """What is in memory, or the user's `path`, or without them the corpus that the catalogue calls `name`."""
 
     name: str
     path: str | None = None
@@ -56,7 +80,7 @@ class CorpusRecipe:
     format: str = "auto"
     encoding: str = "utf-8"
     field: str = "text"
-    tokens: Tokens | None = None
+    tokens: Tokens | TaskTexts | None = None
 
     @property
     def title(self) -> str:
@@ -102,7 +126,7 @@ class CorpusRecipe:
                 self._passages(reading), folder, name=self.title, budget=lab.runtime.budget, **settings
             )
             check_unchanged(self.title, identity, lambda: self._identity(reading, lab))
-            read_as = reading.format if reading else "tokens" if self.tokens else "sample"
+            read_as = reading.format if reading else self.tokens.read_as if self.tokens else "sample"
             return {"name": self.title, "reading": read_as, **settings, **sizes}
 
         entry = lab.store.get("corpus", identity, make)
@@ -154,7 +178,7 @@ class CorpusRecipe:
 
     def _passages(self, reading: Reading | None) -> Iterator[Passage]:
         if self.tokens:
-            return join_sentences(ParsedSentence(words, [], []) for words in self.tokens.sentences)
+            return self.tokens.passages()
         if reading and self.path:
             reading.announce(self.path)
         return read_passages(reading) if reading else join_sentences(sample.corpus_sentences())

@@ -4,18 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from embedlab import progress
 from embedlab.effort import CLASSIC
-from embedlab.experiment.health import collapse, mean_cosine
+from embedlab.experiment.health import examined
 from embedlab.experiment.lab import Lab
-from embedlab.experiment.scoring import TaskRecipe
+from embedlab.experiment.references import Reference
+from embedlab.experiment.scoring import Scorable, TaskRecipe
 from embedlab.experiment.sources import Source
 from embedlab.experiment.unknown import Unknown
 from embedlab.files import read_json
 from embedlab.results.result import Result
 from embedlab.results.runs import CURVES, Run
 from embedlab.store.entries import Entry
-from embedlab.store.vectors import open_vectors
 
 
 @dataclass(frozen=True)
@@ -27,18 +26,24 @@ class Recipe:
     seed: int = 1
     effort: str = CLASSIC
     unknown: Unknown = field(default_factory=Unknown)
+    on_texts: Mapping[str, Any] = field(default_factory=dict)  # `pooling` and `lexical`, where they are set
 
     def settled(self, lab: Lab) -> "Recipe":
         return replace(self, source=self.source.settled(lab))
 
     def evaluate(self, lab: Lab, task: TaskRecipe) -> Run:
+        task = task.for_row(self.on_texts)
         _ = task.data  # first, so that a fault in it costs no training
+        if isinstance(self.source, Reference):
+            self.source.check(task)
+            return task.score(lab, self.source.scorable(lab), self.unscored(lab, task))
         vectors = (settled := self.settled(lab)).source.entry(lab)
-        return task.score(lab, vectors, settled.unscored(lab, task, vectors), self.unknown)
+        return task.score(lab, Scorable.of(lab, vectors, self.unknown), settled.unscored(lab, task, vectors))
 
     def unscored(self, lab: Lab, task: TaskRecipe | None = None, vectors: Entry | None = None) -> Run:
         """The record of what is asked for, and of its vectors if they are built."""
-        settings = {"effort": self.effort, "unknown": self.unknown.name}
+        role = {"role": self.source.role} if isinstance(self.source, Reference) else {}
+        settings = {} if role else {"effort": self.effort, "unknown": self.unknown.name, **self.on_texts}
         settings |= {key: value for key, value in self.source.settings(lab).items() if key != "seed"}
         if task:
             seen = bool(vectors and has_seen_benchmarks(vectors.metadata))
@@ -56,13 +61,12 @@ class Recipe:
             details={},
             sources=[member.name for member in self.source.members],
             settings={**settings, "data_dir": str(lab.data_dir)},
+            provenance=role,
             family=task.kind.family if task else "",
         )
         if vectors is None:
             return Run(result)
-        provenance, inputs = {"mean_cosine": mean_cosine(open_vectors(vectors)), **vectors.metadata}, {}
-        for warning in (warnings := collapse(provenance, self.effort)):
-            progress.warn(warning)
+        (provenance, warnings), inputs = examined(vectors, self.effort), {}
         for corpus in self.source.corpora[:1]:  # the same text may be stored under another name
             provenance["corpus"] = {**provenance["corpus"], "name": corpus.title}
             inputs["corpus"] = corpus.entry(lab).key

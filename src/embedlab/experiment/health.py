@@ -1,13 +1,15 @@
 """Signs that vectors are bad, each with what to change."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from embedlab import progress
 from embedlab.effort import CLASSIC
 from embedlab.matrices import Matrix, unit_rows
 from embedlab.results.result import Result
+from embedlab.store.entries import Entry
+from embedlab.store.vectors import open_vectors
 
 COLLAPSED = 0.9  # a mean cosine
 _SAMPLE = 10_000  # words
@@ -23,11 +25,17 @@ def mean_cosine(vectors: Matrix) -> float:
     return round(float(total @ total - rows.any(axis=1).sum()) / (len(rows) * (len(rows) - 1)), 4)
 
 
-def collapse(metadata: Mapping[str, Any], effort: str) -> list[str]:
+def examined(vectors: Entry, effort: str) -> tuple[dict[str, Any], list[str]]:
+    """Their metadata with the mean cosine, and any warning, which is also shown."""
+    metadata = dict(vectors.metadata)
+    if "mean_cosine" not in metadata:
+        metadata["mean_cosine"] = mean_cosine(open_vectors(vectors))
     if (cosine := metadata["mean_cosine"]) <= COLLAPSED:
-        return []
+        return metadata, []
     advice = _advice(effort) if metadata.get("corpus") else "combination.centre=true removes what they share"
-    return [f"The vectors of {metadata['name']} have collapsed, to a mean cosine of {cosine:.2f}: {advice}."]
+    warning = f"The vectors of {metadata['name']} have collapsed, to a mean cosine of {cosine:.2f}: {advice}."
+    progress.warn(warning)
+    return metadata, [warning]
 
 
 def below_random(name: str, result: Result, baseline: Result) -> list[str]:

@@ -2,11 +2,11 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from embedlab import effort
 from embedlab.component import Part
@@ -23,7 +23,24 @@ from embedlab.store.migrations import SCORE_REVISION, is_outdated
 from embedlab.tasks.base import Origin, Score, Task, TaskData
 from embedlab.tasks.outcomes import Outcomes
 
+OF_THE_ROW = {"pooling": None, "lexical": False}
+"""Settings of a text task, with their defaults, that part a report's rows and not its columns."""
+
 _OUTCOMES = "outcomes.json"
+
+
+class Scorable(NamedTuple):
+    """What a task is to be given, which is opened only if the store lacks its score."""
+
+    name: str
+    identity: Mapping[str, Any]
+    open: Callable[[], Any]
+    vectors: Entry | None = None
+
+    @classmethod
+    def of(cls, lab: Lab, vectors: Entry, unknown: Unknown) -> "Scorable":
+        identity = {"vectors": vectors.metadata["digest"], **unknown.identity(vectors)}
+        return cls(vectors.metadata["name"], identity, partial(unknown.scored, lab, vectors), vectors)
 
 
 @dataclass(frozen=True)
@@ -59,6 +76,10 @@ class TaskRecipe:
         values = self.kind.sized(self.data.items, effort.settled(settings, {}))
         return self.part.updated(effort.settled(settings, values))
 
+    def for_row(self, settings: Mapping[str, Any]) -> "TaskRecipe":
+        part = self.part.updated({**OF_THE_ROW, **settings}) if self.kind.baselines else self.part
+        return self if part == self.part else replace(self, part=part)
+
     def build(self, items: Any, settings: Mapping[str, Any] = {}) -> Task:
         task: Task = self.used.updated(settings).build(*[items] * (items is not None))
         return task
@@ -67,6 +88,8 @@ class TaskRecipe:
         """The last file is the result's `dataset`. To be `settled`, they take reading the data."""
         origin = {**dict(list(self.origin.files.items())[:-1]), **self.origin.layout}
         settings = keyed(lab, self.kind.section, self.used if settled else self.part, self.grid)
+        for name in OF_THE_ROW if self.kind.baselines else ():
+            settings.pop(f"{self.kind.section}.{name}", None)
         settings |= {f"task.{key}": value for key, value in origin.items() if value}
         return settings | ({"hold_out": True} if self.kind.holds_out and (hold_out or self.hold_out) else {})
 
@@ -74,12 +97,12 @@ class TaskRecipe:
         """Settings that are chosen for this embedding, and details of the choice."""
         return {}, {}
 
-    def score(self, lab: Lab, vectors: Entry, run: Run, unknown: Unknown) -> Run:
+    def score(self, lab: Lab, subject: Scorable, run: Run) -> Run:
         """The run, which knows only its vectors so far, with their score."""
         holds_out = "hold_out" in run.result.settings
         data = self.kind.test_view(self.data, self.origin.title) if holds_out else self.data
-        entry, identity = self._entry(lab, vectors, data.items, unknown)
-        dev = self._on_dev(lab, vectors, unknown) if holds_out else {}
+        entry, identity = self._entry(lab, subject, data.items)
+        dev = self._on_dev(lab, subject) if holds_out and not self.kind.chooses_on_dev else {}
         score, outcomes = entry.metadata["score"], _outcomes(entry)
         details = {**score["details"], **dev, **data.details, **self.kind.remarks(data.items, outcomes)}
         protocol = fingerprint([identity[key] for key in ("data", "class", "version")])
@@ -95,28 +118,28 @@ class TaskRecipe:
         curves = run.curves | read_json(entry.folder / CURVES)
         return replace(run, result=result, outcomes=outcomes, curves=curves, files=files, score=entry.folder)
 
-    def _on_dev(self, lab: Lab, vectors: Entry, unknown: Unknown) -> dict[str, Any]:
+    def _on_dev(self, lab: Lab, subject: Scorable) -> dict[str, Any]:
         """The score on the items that are held out, and the share of them that it is made of."""
         if not (items := self.kind.dev_view(self.data.items)):
             return {}
-        entry = self._entry(lab, vectors, items, unknown)[0]
+        entry = self._entry(lab, subject, items)[0]
         score, outcomes = entry.metadata["score"], _outcomes(entry)
         share = float(outcomes.covered.mean()) if outcomes else score["coverage"]
         return {"dev_score": score["score"], "dev_share": share}
 
-    def _entry(self, lab: Lab, vectors: Entry, items: Any, unknown: Unknown) -> tuple[Entry, dict[str, Any]]:
-        identity = {"vectors": vectors.metadata["digest"], "data": fingerprint(items)}
-        identity |= self.used.identity(self.grid) | lab.flags(self.part) | unknown.identity(vectors)
+    def _entry(self, lab: Lab, subject: Scorable, items: Any) -> tuple[Entry, dict[str, Any]]:
+        identity = {**subject.identity, "data": fingerprint(items)}
+        identity |= self.used.identity(self.grid) | lab.flags(self.part)
 
         def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
-            embedding = unknown.scored(lab, vectors)
+            embedding = subject.open()
             settings, details = self.chosen(embedding, runtime)
             score = _finite(self.build(items, settings).evaluate(embedding, runtime))
             saved = _save(replace(score, details=score.details | details), folder)
-            return {"name": self.part.name, "embedding": vectors.metadata["name"], **saved}
+            return {"name": self.part.name, "embedding": subject.name, **saved}
 
         entry = lab.get("score", identity, make)
-        if is_outdated(entry, vectors, items):
+        if subject.vectors and is_outdated(entry, subject.vectors, items):
             entry = lab.get("score", {**identity, "revision": SCORE_REVISION}, make)
         return entry, identity
 

@@ -21,6 +21,7 @@ from embedlab.experiment.corpora import CorpusRecipe
 from embedlab.experiment.describe import describe_embedding
 from embedlab.experiment.lab import Lab
 from embedlab.formats.vectors.values import check_range, largest
+from embedlab.models.teacher import Teacher
 from embedlab.runtime import Runtime
 from embedlab.store.entries import Entry
 from embedlab.store.vectors import check_stored, open_embedding, save_embedding
@@ -52,6 +53,11 @@ class Source(ABC):
     def corpora(self) -> list[CorpusRecipe]:
         """Those that it is trained on."""
         return []
+
+    @property
+    def teachers(self) -> list[Teacher]:
+        """Those that it is distilled from."""
+        return [teacher for member in self.members if member is not self for teacher in member.teachers]
 
     @property
     def scaled_by(self) -> str:

@@ -63,7 +63,10 @@ class Trained(Source):
 
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
         part = self._sized(inputs[0]).updated(self._used)
-        model, settings = part.build(Corpus.open(inputs[0].folder)), {**part.settings, **self._finish}
+        model, settings = (
+            self.model_of(part, Corpus.open(inputs[0].folder)),
+            {**part.settings, **self._finish},
+        )
         if self.init:
             embedding = go_on(model, open_embedding(inputs[1]), self.name, runtime)
             settings["init"] = self.init.name
@@ -83,6 +86,9 @@ class Trained(Source):
     def updated(self, settings: Mapping[str, Any]) -> "Trained":
         return replace(self, model=self.model.updated(settings))
 
+    def model_of(self, part: Part, corpus: Corpus) -> Any:
+        return part.build(corpus)
+
     def _sized(self, corpus: Entry) -> Part:
         """With a value for each setting that is left to `effort`.
 
@@ -95,8 +101,8 @@ class Trained(Source):
 
     @property
     def _finish(self) -> dict[str, Any]:
-        """Those that are on. Unless the user says so, vectors that go on from others stay in their space."""
-        values = effort.settled(self.finish, {} if self.init else effort.FINISH)
+        """Those that are on. Unless the user says so, vectors that learn from others stay in their space."""
+        values = effort.settled(self.finish, {} if self.init or self.teachers else effort.FINISH)
         return {name: value for name, value in values.items() if value}
 
     @property

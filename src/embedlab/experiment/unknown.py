@@ -9,6 +9,7 @@ from embedlab import progress
 from embedlab.embedding import Embedding
 from embedlab.experiment.lab import Lab
 from embedlab.ngrams import FIT_VERSION, NGrams
+from embedlab.pieces import Pieces
 from embedlab.runtime import Runtime
 from embedlab.store.entries import Entry
 from embedlab.store.vectors import open_embedding, open_unseen, save_unseen
@@ -54,11 +55,13 @@ class Unknown:
         if self.name == "zero":
             return embedding if unseen is None or self._keeps(unseen) else replace(embedding, unseen=None)
         fit = partial(NGrams.fitted, embedding.words, embedding.vectors)
+        if isinstance(unseen, Pieces):  # which has no vocabulary to fall short of
+            return embedding
         # Deferred even where it is at hand: bare Subwords would count unseen words as covered.
         return replace(embedding, unseen=Deferred((lambda: unseen) if unseen and _is_whole(unseen) else fit))
 
     def _keeps(self, unseen: Unseen) -> bool:
-        return not self.chosen and isinstance(unseen, Subwords)
+        return not self.chosen and isinstance(unseen, Subwords | Pieces)
 
 
 def _is_whole(unseen: Unseen | None) -> bool:

@@ -58,11 +58,11 @@ def read_numbered(source: Source, on_read: OnRead) -> Iterator[str]:
 def is_table(source: Source, start: str, field: str) -> bool:
     """Prose has commas too, so it takes a suffix, a header, tabs or a column of numbers to tell a table."""
     named = bool(_TABLES & {suffix.lower() for suffix in source.name.suffixes})
-    if not (found := _table(start, field)):
+    if not (found := find_table(start, field)):
         return False
     if _header(found.rows[:1], field) is not None:
         return named or found.width > 1
-    texts = _text_columns(found)
+    texts = text_columns(found.rows, found.width)
     if found.width == 1 or len(texts) == found.width:
         return named and found.dialect.separator != "\t"
     numbers = len(found.rows) > 2 and all(table.number(row.cells[0]) is not None for row in found.rows[1:])
@@ -77,10 +77,10 @@ def read_csv(source: Source, on_read: OnRead, field: str, section: str) -> Itera
     start, key = source.start(), f"{section}.field"
     if not start.strip():
         return
-    if not (found := _table(start, field, insist=True)):
+    if not (found := find_table(start, field, insist=True)):
         raise EmbedlabError(f"{source} has no columns of equal number: read it with {section}.format=prose.")
     dialect, width, first = found
-    names, texts = [cell.lower() for cell in first[0].cells], _text_columns(found)
+    names, texts = [cell.lower() for cell in first[0].cells], text_columns(found.rows, found.width)
     if (column := _header(first[:1], field)) is None:
         if re.fullmatch(r"-?[1-9]\d*", field):
             column = table.chosen_column(source, key, int(field), names, width)
@@ -158,7 +158,7 @@ def _whole(start: str) -> list[str]:
     return lines[:-1] if len(start) > 60_000 and lines[1:] else lines
 
 
-def _table(start: str, field: str, *, insist: bool = False) -> _Table | None:
+def find_table(start: str, field: str, *, insist: bool = False) -> _Table | None:
     """By the separator under which a header names the field, or else the one that gives even rows."""
     lines = [line for line in enumerate(_whole(start), 1) if not re.fullmatch("sep=.", line[1])][:500]
     found = []
@@ -189,8 +189,14 @@ def _header(rows: Iterable[Row], field: str) -> int | None:
     return names.index(field.lower()) if field.lower() in names and not field.isdecimal() else None
 
 
-def _text_columns(found: _Table) -> Sequence[int]:
+def is_headed(start: str, field: str) -> bool:
+    """Whether one of the first lines has that name for a cell."""
+    lines = "\n".join(start.split("\n", MOST_HEADINGS + 2)[: MOST_HEADINGS + 2])
+    return bool(re.search(rf'(?im)(^|[\t,;|]) *"?{re.escape(field)}"? *($|[\t,;|])', lines))
+
+
+def text_columns(rows: Sequence[Row], width: int) -> Sequence[int]:
     """Those in which many cells hold several words."""
-    rows = [row.cells for row in found.rows[1:] or found.rows if len(row.cells) == found.width]
-    counts = (sum(bool(_PHRASE.search(cell[:300])) for cell in cells) for cells in zip(*rows, strict=True))
-    return [index for index, count in enumerate(counts) if 3 * count > len(rows)]
+    full = [row.cells for row in rows[1:] or rows if len(row.cells) == width]
+    counts = (sum(bool(_PHRASE.search(cell[:300])) for cell in cells) for cells in zip(*full, strict=True))
+    return [index for index, count in enumerate(counts) if 3 * count > len(full)]

@@ -5,7 +5,7 @@ Text is first cut at white space, so that the rules run once for each distinct c
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, count
 from typing import NamedTuple
@@ -97,6 +97,13 @@ def tokenise(blocks: Iterable[str]) -> Iterator[tuple[list[str], NDArray[np.int3
         tokens = flat[np.arange(ends[-1]) + np.repeat(stops[order] - ends, sizes)]
         closed = bool(closing[-1])
         yield list(places), tokens[(tokens != 0) | np.append(True, tokens[:-1] != 0)]
+
+
+def tokens_of(chunk: str) -> Sequence[str]:
+    """Of text without white space."""
+    if chunk.isascii() and chunk.isalpha() and chunk.lower() not in _FUSED:
+        return (chunk,)
+    return list(filter(None, _split.__wrapped__(chunk).tokens))
 
 
 def looks_raw(text: str) -> bool:

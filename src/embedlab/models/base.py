@@ -46,6 +46,10 @@ class EmbeddingModel(Module):
         """Its own way to a vector for any other word."""
         return None
 
+    def trained(self, start: torch.Tensor, vectors: torch.Tensor) -> torch.Tensor:
+        """Which words to keep, given some columns from before and after training."""
+        return (vectors != start).any(dim=1)
+
     def prepare(self, runtime: Runtime) -> None:
         """Count what the model needs to know of the corpus before it trains."""
 
@@ -62,7 +66,7 @@ class EmbeddingModel(Module):
         curve = fit(self, title, runtime)
         seconds = time.perf_counter() - began + self.metadata.get("earlier_seconds", 0)
         vectors = self.vectors().detach().cpu()
-        trained = (vectors[:, :8] != start).any(dim=1).numpy()
+        trained = self.trained(start, vectors[:, :8]).numpy()
         if not trained.any():
             raise EmbedlabError(
                 f"The corpus is too small for {title}, which trained no word: give more text."

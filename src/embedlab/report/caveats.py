@@ -25,7 +25,7 @@ def warnings(standings: Standings) -> list[str]:
         row.name
         for ranking in standings.rankings.values()
         for row in ranking.rows
-        if not any(run.result.warnings for run in row.runs)
+        if not (row.role or any(run.result.warnings for run in row.runs))
         and any(
             baseline.is_random and not row.is_random and ranking.above(baseline, row)
             for baseline in ranking.rows
@@ -56,12 +56,25 @@ def of_the_data(results: Sequence[Result]) -> list[str]:
     corpora = {(c["name"], c["size"]) for result in results if (c := result.provenance.get("corpus"))}
     if any(result.model_labelled for result in results) or any(name == "sample" for name, _ in corpora):
         notes.append("The sample's tags and parses are model-labelled.")
-    if any(result.settings.get("hold_out") for result in results):
+    if any(result.settings.get("hold_out") and "pooling" not in result.details for result in results):
         notes.append("Word benchmarks are scored without the part that is held out for searches.")
+    notes += dict.fromkeys(note for result in results for note in _of_the_texts(result))
     for name, size in sorted(corpora):
         if size < _TINY:
             notes.append(f"The corpus ({name}, {size:,} tokens) is tiny: a larger one may rank differently.")
     return notes
+
+
+def _of_the_texts(result: Result) -> Iterator[str]:
+    about, details = f"{result.task} ({result.dataset})", result.details
+    if (corpus := result.provenance.get("corpus") or {}).get("reading") == "task":
+        name = corpus["name"].removeprefix("texts of ")
+        yield f"With no corpus.path, the corpus is the training texts or documents of {name}."
+    if "pooling" in details and "split" in details:
+        yield f"{about} has {details['split']}."
+    if 20 * details.get("repeated_texts", 0) > details.get("texts", 0):
+        repeated = f"{details['repeated_texts']:,} test texts are in train or dev too"
+        yield f"{about}: {repeated}, so scores may be too high."
 
 
 def of_the_seeds(grid: Grid) -> list[str]:
@@ -70,7 +83,7 @@ def of_the_seeds(grid: Grid) -> list[str]:
         cell
         for row in grid.rows
         for column, cell in row.cells.items()
-        if cell.summary and (column.family == "Tagging" or not row.is_seedless)
+        if cell.summary and not row.role and (column.family == "Tagging" or not row.is_seedless)
     ]
     if not (repeated := [cell for cell in cells if len(cell.runs) > 1]):
         advice = (
@@ -115,8 +128,9 @@ def _unequal_conditions(grid: Grid) -> Iterator[str]:
     if unequal:
         yield f"The embeddings were not trained under equal conditions: they differ in {listed(unequal)}."
     files = dict.fromkeys(leaf.get("name", "") for leaf in made_of if not leaf.get("corpus"))
+    files |= dict.fromkeys(leaf["teacher"] for leaf in models if "teacher" in leaf)
     files |= dict.fromkeys(filter(None, (leaf["settings"].get("init") for leaf in models)))
-    if files and (models or len(files) > 1):
+    if files and (len(files) > 1 or any("teacher" not in leaf for leaf in models)):
         yield (
             f"The conditions are not equal: {listed(files)} came from elsewhere, so a difference may be "
             "one of corpus or size, and not of method."

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from embedlab.datasets.catalogue import CORPUS_CREDITS
 from embedlab.escapes import visible
-from embedlab.report import breakdowns, caveats, plots, tables, verdict, wording
+from embedlab.report import breakdowns, caveats, plots, tables, texts, verdict, wording
 from embedlab.report.neighbours import neighbours
 from embedlab.report.recommendation import headlines
 from embedlab.report.swept import by_setting
@@ -36,6 +36,7 @@ def page(sweep: Sweep, standings: Standings, words: Sequence[str] = ()) -> str:
         seeds=caveats.of_the_seeds(grid),
         failures=sweep.failed_jobs(),
         tables=tables.tables(standings),
+        of_texts=texts.tables(standings.grid),
         by_label=breakdowns.by_label(standings),
         by_words=breakdowns.by_words(standings),
         by_section=breakdowns.by_section(standings),
@@ -75,7 +76,7 @@ def _recipes(grid: Grid) -> dict[str, str]:
 
 
 def _about(grid: Grid) -> str:
-    rows = [row for row in grid.rows if not row.is_random]
+    rows = [row for row in grid.rows if row.is_entrant]
     text = wording.counted(len(rows), "embedding")
     text += f" on {wording.counted(len(grid.columns), 'task')}" if grid.columns else ""
     corpora = [f"{name} ({size:,} tokens)" for name, size in _corpora(grid)]
@@ -88,7 +89,12 @@ def _corpora(grid: Grid) -> list[tuple[str, int]]:
 
 
 def _credits(grid: Grid) -> dict[str, str]:
-    credits = {f"The corpus, {name}": CORPUS_CREDITS.get(name, "the user's") for name, _ in _corpora(grid)}
+    credits = {
+        f"The corpus, {corpus['name']}": CORPUS_CREDITS.get(corpus["name"], "the user's")
+        for row in grid.rows
+        for vectors in row.vectors
+        if (corpus := vectors.get("corpus")) and corpus.get("reading") != "task"
+    }
     for row in grid.rows:
         for column, cell in row.cells.items():
             for run in cell.runs:

@@ -1,13 +1,14 @@
 """The recommendation in plain words: what dev data chose, how it does on test data, and how to get it."""
 
 import shlex
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from embedlab.report import verdict, wording
 from embedlab.report.verdict import Finding
 from embedlab.report.wording import listed
-from embedlab.results.grid import Row
-from embedlab.results.recommendation import choose
+from embedlab.results.grid import Column, Grid, Row
+from embedlab.results.recommendation import Choice, choose
 from embedlab.results.standings import Standings
 
 _TOPIC = "Recommendation"
@@ -20,42 +21,63 @@ class Recommendation(NamedTuple):
 
 def recommend(standings: Standings) -> Recommendation | None:
     """None if there is nothing to say: no dev data, and no two embeddings to choose from."""
-    grid = standings.grid
-    if not (choice := choose(grid)):
-        if len([row for row in grid.rows if row.cells and not row.is_random]) < 2:
-            return None
-        why = "no task has a dev score. hold_out=true keeps a third of each word benchmark to choose by"
-        return Recommendation(Finding(_TOPIC, "", f"Nothing is recommended, since {why}."))
-    (best, *others), tasks = choice.rows, listed(dict.fromkeys(column.task for column in choice.columns))
-    if best.is_random:
-        why = f"none is above random vectors on the dev data of {tasks}"
-        return Recommendation(Finding(_TOPIC, "", f"Nothing is recommended, since {why}."))
-    text = f"is the one to use, by the dev data of {tasks}."
-    scores = {column: score for column in grid.columns if (score := best.score(column)) is not None}
-    if scores:
-        shown = listed(f"{wording.points(score)} on {column.title}" for column, score in scores.items())
-        text += f" On test data it scores {shown}."
-    text += "".join(_lead(standings, best, second) for second in others[:1])
-    rankings = standings.rankings.items()
-    if lost := [(column, ranking) for column, ranking in rankings if best in ranking.beaten]:
-        gaps = (f"{r.rows[0].name} on {c.title} by {wording.gap(r.behind(best).points)}" for c, r in lost)
-        text += f" It significantly trails {listed(gaps)}."
-    if silent := [column.task for column in scores if column not in choice.columns]:
-        text += f" {listed(dict.fromkeys(silent))} had no say, for lack of dev data: see hold_out."
-    if absent := [
-        row.name for row in grid.rows if row.cells and row not in choice.rows and not row.is_random
-    ]:
-        text += f" Left out, for a missing dev score: {listed(absent)}."
-    arguments = best.runs[0].result.export
-    command = shlex.join(["embedlab", "export", *arguments, "export=vectors.safetensors"])
-    return Recommendation(Finding(_TOPIC, best.name, text + verdict.cost(best)), command * bool(arguments))
+    return _recommend(standings, choose(standings.grid))
 
 
 def headlines(standings: Standings) -> tuple[list[Finding], str]:
     """The recommendation and its command. Without dev data, the best all-rounder on test data goes first."""
-    found = recommend(standings)
-    on_test = None if choose(standings.grid) else verdict.all_rounder(standings)
+    found = _recommend(standings, choice := choose(standings.grid))
+    on_test = None if choice else verdict.all_rounder(standings)
     return list(filter(None, [on_test, found and found.finding])), found.command if found else ""
+
+
+def _recommend(standings: Standings, choice: Choice | None) -> Recommendation | None:
+    grid = standings.grid
+    if not choice:
+        if len([row for row in grid.rows if row.cells and row.is_entrant]) < 2:
+            return None
+        why = "no task has a dev score. hold_out=true keeps a third of each word benchmark to choose by"
+        return Recommendation(Finding(_TOPIC, "", f"Nothing is recommended, since {why}."))
+    (best, *others), tasks = choice.rows, _tasks(choice.columns)
+    winner = next((row for row, where in choice.baselines.items() if where == choice.columns), None)
+    if best.is_random and not winner:
+        why = f"none is above random vectors on the dev data of {tasks}"
+        return Recommendation(Finding(_TOPIC, "", f"Nothing is recommended, since {why}."))
+    if winner:
+        text = f"is the one to use: no embedding is above this baseline on the dev data of {tasks}."
+        text += _scores(grid, winner) + _lead(standings, winner, best) + " It needs no vectors."
+        if best.is_random:
+            return Recommendation(Finding(_TOPIC, winner.name, text))
+        text += f" Of the embeddings, dev data chose {best.name}.{_scores(grid, best)}"
+        if not any(run.result.settings.get("lexical") for row in grid.rows for run in row.runs):
+            text += " lexical=true would score the two together."
+    else:
+        text = f"is the one to use, by the dev data of {tasks}.{_scores(grid, best)}"
+        text += "".join(_lead(standings, best, second) for second in others[:1])
+        for baseline, where in choice.baselines.items():
+            text += f" For {_tasks(where)} alone, dev data prefers the baseline {baseline.name}."
+        rankings = standings.rankings.items()
+        if lost := [(column, ranking) for column, ranking in rankings if best in ranking.beaten]:
+            gaps = (f"{r.rows[0].name} on {c.title} by {wording.gap(r.behind(best).points)}" for c, r in lost)
+            text += f" It significantly trails {listed(gaps)}."
+    if silent := [c for c in grid.columns if best.score(c) is not None and c not in choice.columns]:
+        text += f" {_tasks(silent)} had no say, for lack of dev data: see hold_out."
+    if absent := [row.name for row in grid.rows if row.cells and row.is_entrant and row not in choice.rows]:
+        text += f" Left out, for a missing dev score: {listed(absent)}."
+    command = shlex.join(["embedlab", "export", *best.export, "export=vectors.safetensors"])
+    text += "" if winner else verdict.cost(best)
+    if best.runs[0].result.settings.get("lexical"):
+        text += " An export holds the vectors alone, without the baseline's part."
+    return Recommendation(Finding(_TOPIC, (winner or best).name, text), command * bool(best.export))
+
+
+def _tasks(columns: Sequence[Column]) -> str:
+    return listed(dict.fromkeys(column.task for column in columns))
+
+
+def _scores(grid: Grid, row: Row) -> str:
+    scores = [f"{wording.points(s)} on {c.title}" for c in grid.columns if (s := row.score(c)) is not None]
+    return f" On test data it scores {listed(scores)}." if scores else ""
 
 
 def _lead(standings: Standings, best: Row, second: Row) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from statistics import geometric_mean
 from typing import Any, NamedTuple
 
 from embedlab.effort import is_left
@@ -16,6 +17,7 @@ MARKS = (
 )
 KEY = "± is half the width of the 95% interval. Coverage is the share of the test items in the vocabulary."
 _SINGLE, _COMBINED = "Single embeddings", "Combined embeddings"
+_OTHERS, _OUTSIDE, SPEED = "For comparison", " †", "texts/s"
 
 
 class Entry(NamedTuple):
@@ -41,7 +43,7 @@ class Table(NamedTuple):
     title: str
     columns: Sequence[Column]
     groups: dict[str, list[Line]]  # single and combined embeddings
-    settings: Sequence[str] = ()  # the numeric ones that part its rows
+    settings: Sequence[str] = ()  # the numeric ones that part its rows, and for text tasks the speed
 
     @property
     def lines(self) -> list[Line]:
@@ -74,12 +76,17 @@ class Table(NamedTuple):
             "sd: the standard deviation between seeds.": any(entry.spread for entry in entries),
             "*: a mean of fewer runs.": any(entry.fewer_runs for entry in entries),
             "none: too few test items are covered for a score.": any(e.text == "none" for e in entries),
+            "†: uses knowledge from outside the corpus, so the conditions are not equal.": any(
+                line.name.endswith(_OUTSIDE) for line in self.lines
+            ),
+            f"{SPEED}: texts encoded, or indexed, in a second when it was first scored.": SPEED
+            in self.settings,
         }
         return [note for note, applies in notes.items() if applies]
 
 
 def tables(standings: Standings) -> list[Table]:
-    """Tagging, analogy and similarity."""
+    """One for each family of tasks."""
     columns = standings.grid.columns
     families = dict.fromkeys(column.family for column in columns)
     return [table(standings, name, [c for c in columns if c.family == name]) for name in families]
@@ -88,15 +95,23 @@ def tables(standings: Standings) -> list[Table]:
 def table(standings: Standings, title: str, columns: Sequence[Column]) -> Table:
     rows = [row for row in standings.grid.rows if any(column in row.cells for column in columns)]
     groups: dict[str, list[Line]] = {}
-    swept = _swept(standings)
+    swept, speeds = _swept(standings), {row: _speed(row, columns) for row in rows}
+    marks = any(row.is_entrant and not row.is_outside for row in rows) or any(row.role for row in rows)
     for row in rows:
         name, values = row.name, _values(row, swept)
         for key, value in values.items():
             name = without(name, key, value)
         shown = ["" if value is None else spelt(value) for value in values.values()]
+        shown += [wording.speed(speeds[row])] * any(speeds.values())
+        name += _OUTSIDE * (marks and row.is_outside)
         line = Line(name, str(row.dim or ""), [_entry(standings, row, column) for column in columns], shown)
-        groups.setdefault(_COMBINED if row.is_combined else _SINGLE, []).append(line)
-    return Table(title, columns, groups, swept)
+        groups.setdefault(_OTHERS if row.role else _COMBINED if row.is_combined else _SINGLE, []).append(line)
+    return Table(title, columns, groups, swept + [SPEED] * any(speeds.values()))
+
+
+def _speed(row: Row, columns: Sequence[Column]) -> float | None:
+    speeds = [speed for c in columns if c in row.cells and (speed := row.cells[c].texts_per_second)]
+    return geometric_mean(speeds) if speeds else None
 
 
 def _swept(standings: Standings) -> list[str]:
@@ -160,6 +175,8 @@ def leaderboard(standings: Standings) -> Iterator[Record]:
                 "dim": row.vectors[0].get("dim") if row.vectors else None,
                 "train_seconds": row.seconds,
                 **_values(row, swept),
+                "outside_knowledge": row.is_outside,
+                "texts_per_second": cell.texts_per_second,
             }
 
 

@@ -11,7 +11,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from embedlab.escapes import visible
-from embedlab.report import caveats, leakage, verdict
+from embedlab.report import caveats, leakage, texts, verdict
 from embedlab.report.recommendation import headlines
 from embedlab.report.tables import KEY, Entry, Table, table
 from embedlab.report.terms import terms
@@ -39,6 +39,8 @@ def print_result(result: Result) -> None:
     parts = {name: result.details[name] for name in ("semantic", "syntactic") if name in result.details}
     for name, part in {**parts, **result.details.get("sections", {})}.items():
         print(f"  {visible(name):28} {'no known question' if part['score'] is None else _measured(part)}")
+    for name, value in texts.measures(result.details).items():
+        print(visible(f"  {name:16} {value}"))
     for note in caveats.of_the_data([result]):
         print(visible(note))
 

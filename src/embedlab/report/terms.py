@@ -6,6 +6,10 @@ from embedlab.results.grid import Grid
 
 _TERMS = {
     "cslm": "CSLM is a feed-forward neural language model, whose table of words is the embedding.",
+    "distilled": "Distilled vectors are fitted to a transformer, their teacher.",
+    "tfidf": "TF-IDF matches words, weighted by their rarity, and needs no vectors.",
+    "bm25": "BM25 is the usual ranking by matching words, and needs no vectors.",
+    "mix": "Mix is the set of {}.",
     "simple": "Simple is the set of {}, which need only plain text.",
     "best": "Best is the set of {}, which did best in the paper.",
     "best_raw": "Best_raw is the set of {}: the paper's Best, with structured for deps, which needs a parse.",
@@ -22,6 +26,8 @@ def terms(grid: Grid) -> list[str]:
     sources = {name: "" for result in results for name in result.sources}
     sources |= {result.embedding: listed(result.sources) for result in results if result.sources}
     notes = [text.format(sources[name]) for name, text in _TERMS.items() if name in sources]
+    if any(result.settings.get("lexical") for result in results):
+        notes.append("+lexical: together with the task's baseline.")
     trained = (result for result in results if result.provenance.get("corpus") or "tagger" in result.details)
     used = {result.settings.get("effort", CLASSIC) for result in trained}
     return notes + [f"effort={name}: {text}." for name, text in _EFFORTS.items() if name in used]

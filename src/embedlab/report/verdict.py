@@ -6,7 +6,8 @@ from rich.filesize import decimal
 
 from embedlab.report import wording
 from embedlab.report.wording import listed
-from embedlab.results.grid import Column, Row
+from embedlab.results.grid import Column, Grid, Row
+from embedlab.results.result import CEILING
 from embedlab.results.standings import Ranking, Standings
 from embedlab.results.statistics import Difference
 
@@ -37,6 +38,8 @@ def by_task(standings: Standings) -> list[Finding]:
             )
             why = "too few shared items" + " or no evidence file" * ranking.lacks_evidence
             finding = finding._replace(rest=f"{finding.rest} Not ranked, for {why}: {shown}.")
+        if ranking and column in standings.contested:
+            finding = finding._replace(rest=finding.rest + _references(standings.grid, column, ranking))
         findings.append(finding)
     return findings
 
@@ -44,10 +47,10 @@ def by_task(standings: Standings) -> list[Finding]:
 def all_rounder(standings: Standings) -> Finding | None:
     """None with fewer than two tasks, or two embeddings, to choose by."""
     columns, ranks = standings.contested, standings.mean_ranks
-    entrants = [row for row in standings.grid.rows if not row.is_random]
+    entrants = [row for row in standings.grid.rows if row.is_entrant]
     if len(standings.tasks) < 2 or len(entrants) < 2:
         return None
-    topic, rows = "All tasks", [row for row in ranks if not row.is_random]
+    topic, rows = "All tasks", [row for row in ranks if row.is_entrant]
     lack = "rank" if any(standings.rankings[column].unranked for column in columns) else "score"
     if not rows:
         return Finding(topic, "", f"No embedding has a {lack} on every task, so there is no all-rounder.")
@@ -114,6 +117,27 @@ def _on_task(column: Column, ranking: Ranking) -> Finding:
     return Finding(column.title, best.name, text)
 
 
+def _references(grid: Grid, column: Column, ranking: Ranking) -> str:
+    """How the first embedding stands to a text task's baseline, and to its teacher."""
+    if not (first := next((row for row in ranking.rows if row.is_entrant), None)):
+        return ""
+    text = ""
+    for row in (row for row in grid.scored(column) if row.role):
+        score, lead = wording.points(row.score(column) or 0), ranking.differences.get((row, first))
+        if row.role == CEILING:
+            ours, theirs = (wording.speed(own.cells[column].texts_per_second) for own in (first, row))
+            text += f" The ceiling, {row.name}, scores {score} at {theirs} texts a second, against {ours}."
+        elif lead and lead.points >= 0:
+            surely = "significantly" if lead.significant else "though not significantly"
+            text += f" The baseline {row.name} wins: no embedding scores above it." + (
+                f" It leads {first.name} by {wording.gap(lead.points)}, {surely}." * bool(lead.points)
+            )
+        elif lead:
+            surely = "significantly" if lead.significant else "not significantly"
+            text += f" {first.name} is {surely} above the baseline {row.name} ({score})."
+    return text
+
+
 def by(lead: Difference) -> str:
     p = wording.p_value(lead.adjusted or 0)
     interval = "{} to {}; ".format(*map(wording.gap, lead.interval)) if lead.interval else ""
@@ -131,5 +155,7 @@ def cost(row: Row) -> str:
     size = f" It has {dim} dimensions for {words:,} words ({decimal(4 * dim * words)})"
     if row.seconds is None:
         return f"{size}; what its outside vectors cost to train is not known."
-    included = ", its sources included" * row.is_combined
+    included = (
+        ", its sources included" if row.is_combined else ", with its teacher" * ("teacher" in row.vectors[0])
+    )
     return f"{size}, and took {wording.duration(row.seconds)} to train{included}."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-METRICS = {"accuracy": "accuracy", "f1": "F1", "spearman": "Spearman"}
+METRICS = {"accuracy": "accuracy", "f1": "F1", "spearman": "Spearman", "ndcg@10": "nDCG@10"}
 
 
 def points(value: float, *, signed: bool = False) -> str:
@@ -29,6 +29,11 @@ def duration(seconds: float) -> str:
     if seconds < 100:
         return f"{seconds:.1f} s" if seconds < 9.95 else f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def speed(a_second: float | None) -> str:
+    """With two digits, which is all that one timing can tell."""
+    return f"{float(f'{a_second:.2g}'):,.0f}" if a_second else ""
 
 
 def listed(names: Iterable[object]) -> str:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from embedlab.effort import CLASSIC, is_left
 from embedlab.results import statistics
-from embedlab.results.result import Result
+from embedlab.results.result import CEILING, Result
 from embedlab.results.runs import Run
 from embedlab.results.spelling import name_of, spelt
 
@@ -71,6 +71,11 @@ class Cell:
         return fmean(run.result.coverage for run in self.runs) if self.runs else None
 
     @property
+    def texts_per_second(self) -> float | None:
+        speeds = [speed for run in self.runs if (speed := run.result.details.get("texts_per_second"))]
+        return fmean(speeds) if speeds else None
+
+    @property
     def retrained(self) -> bool:
         """Whether its runs differ in their vectors, and not in their taggers alone."""
         return len({run.result.provenance.get("digest") or run.result.key for run in self.runs}) > 1
@@ -85,6 +90,30 @@ class Row:
     @property
     def is_random(self) -> bool:
         return self.runs[0].result.sources == ["random"] and not self.is_combined
+
+    @property
+    def role(self) -> str | None:
+        """Of a row without word vectors: BASELINE or CEILING."""
+        return self.runs[0].result.provenance.get("role")
+
+    @property
+    def is_entrant(self) -> bool:
+        """Whether it is an embedding that could be recommended."""
+        return not (self.is_random or self.role)
+
+    @property
+    def is_outside(self) -> bool:
+        """Whether it knows more than the corpus: from a teacher, or from vectors that were made elsewhere."""
+        made_of = (leaf for vectors in self.vectors for leaf in leaves(vectors))
+        return self.role == CEILING or any(
+            "teacher" in leaf or not leaf.get("corpus") or "init" in leaf.get("settings", {})
+            for leaf in made_of
+        )
+
+    @property
+    def export(self) -> list[str]:
+        """The arguments of `embedlab export`. Those of a text task bring the pooling that it chose."""
+        return max(self.runs, key=lambda run: "pooling" in run.result.details).result.export
 
     @property
     def is_combined(self) -> bool:
@@ -119,7 +148,9 @@ class Row:
 
 @dataclass(frozen=True)
 class Grid:
-    rows: list[Row]  # random first, then single and then combined embeddings, each in the order of the jobs
+    rows: list[
+        Row
+    ]  # random, single and combined embeddings, then rows with a role, each in the order of the jobs
     columns: list[Column]
 
     @classmethod
@@ -139,7 +170,7 @@ class Grid:
         for row in rows.values():
             for column in dict.fromkeys(columns[run] for run in row.runs if run in columns):
                 row.cells[column] = Cell.of([run for run in row.runs if columns.get(run) == column])
-        ordered = sorted(rows.values(), key=lambda row: (not row.is_random, row.is_combined))
+        ordered = sorted(rows.values(), key=lambda row: (not row.is_random, row.role or "", row.is_combined))
         families = ["Tagging", "Analogy", "Similarity", *(column.family for column in columns.values())]
         return cls(ordered, sorted(dict.fromkeys(columns.values()), key=lambda c: families.index(c.family)))
 
@@ -166,6 +197,11 @@ class Grid:
         digests = [source.get("digest") for vectors in row.vectors for source in vectors.get("sources", [])]
         found = dict.fromkeys(owners.get(digest) for digest in digests)
         return [] if None in found else [other for other in found if other and other is not row]
+
+
+def by_task(columns: Sequence[Column]) -> list[list[Column]]:
+    """With the variants of one task and data set together, so that it counts once."""
+    return [[c for c in columns if c[:2] == place] for place in dict.fromkeys(c[:2] for c in columns)]
 
 
 def leaves(provenance: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
@@ -202,7 +238,9 @@ def _embedding_facets(result: Result) -> Facets:
     facets = {key: value for key, value in settings.items() if key.split(".")[0] not in _OF_THE_TASK}
     facets["sources"] = "+".join(result.sources)
     files = "".join(leaf.get("sha256", "")[:6] for leaf in leaves(result.provenance))
-    if result.inputs or not result.provenance:  # else the folder is all that is known of the inputs
+    if result.inputs or result.provenance.keys() <= {
+        "role"
+    }:  # else the folder is all that is known of the inputs
         facets.pop("data_dir", None)
     corpus, dev = result.inputs.get("corpus", ""), result.provenance.get("judged_on", "")
     return facets | {"corpus#": corpus[:6], "files#": files, "dev#": dev[:6]}

@@ -10,7 +10,10 @@ from embedlab.guard import rule
 from embedlab.results.result import Result
 
 RESULT, RANDOM_BASELINE, SOURCE, TRAINED = "result.json", "floor.json", "source{}.json", "trained.json"
-RUNS = re.compile(r"(result|floor|source\d+|trained)\.json")  # all in the format of result.json
+REFERENCES = "baseline.json", "teacher.json"  # of a text task
+RUNS = re.compile(
+    r"(result|floor|baseline|teacher|source\d+|trained)\.json"
+)  # all in the format of result.json
 EVIDENCE = ".evidence.json.gz"  # the suffix of the file beside each of those
 FAILURE, SWEEP = "failure.json", "sweep.json"
 FORMAT = 1  # of those two

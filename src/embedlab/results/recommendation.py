@@ -3,12 +3,14 @@
 from statistics import fmean
 from typing import NamedTuple
 
-from embedlab.results.grid import Column, Grid, Row
+from embedlab.results.grid import Column, Grid, Row, by_task
+from embedlab.results.result import BASELINE
 
 
 class Choice(NamedTuple):
     rows: list[Row]  # best first, with random vectors among them
     columns: list[Column]  # those whose dev data had a say
+    baselines: dict[Row, list[Column]]  # those that are no lower on dev than the first row, and where
 
 
 def choose(grid: Grid) -> Choice | None:
@@ -17,20 +19,25 @@ def choose(grid: Grid) -> Choice | None:
         row: {column: score for column in row.cells if (score := _dev_score(row, column)) is not None}
         for row in grid.rows
     }
-    widest = max((scores for row, scores in dev.items() if not row.is_random), key=len, default={})
+    widest = max((scores for row, scores in dev.items() if row.is_entrant), key=len, default={})
     if not (columns := [column for column in grid.columns if column in widest]):
         return None
-    rows = [row for row in grid.rows if dev[row].keys() >= widest.keys()]
-    tasks = [[c for c in columns if c[:2] == place] for place in dict.fromkeys(c[:2] for c in columns)]
+    rows = [row for row in grid.rows if not row.role and dev[row].keys() >= widest.keys()]
 
     def rank(row: Row, column: Column) -> int:
         return sum(dev[other][column] > dev[row][column] for other in rows)
 
     def order(row: Row) -> tuple[float, float, bool, int]:
-        ranks = fmean(fmean(rank(row, column) for column in task) for task in tasks)
+        ranks = fmean(fmean(rank(row, column) for column in task) for task in by_task(columns))
         return ranks, -fmean(dev[row][column] for column in columns), not row.is_random, row.dim
 
-    return Choice(sorted(rows, key=order), columns)
+    rows.sort(key=order)
+    ahead = {
+        row: [column for column in columns if column in dev[row] and dev[row][column] >= dev[rows[0]][column]]
+        for row in grid.rows
+        if row.role == BASELINE
+    }
+    return Choice(rows, columns, {row: where for row, where in ahead.items() if where})
 
 
 def _dev_score(row: Row, column: Column) -> float | None:

@@ -8,6 +8,7 @@ from embedlab.errors import EmbedlabError, NewerFormatError
 from embedlab.files import as_json, read_json, write_text
 
 FORMAT = 1
+BASELINE, CEILING = "baseline", "ceiling"  # the `role`, in its provenance, of a row without word vectors
 
 
 @dataclass(frozen=True, repr=False)

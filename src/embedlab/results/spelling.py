@@ -9,7 +9,9 @@ from embedlab.results.result import Result
 def name_of(result: Result) -> str:
     name = "+".join(result.sources) if result.embedding in ("custom", "file") else result.embedding
     alone = len(result.sources) <= 1 and result.combination == "concat"
-    return name if alone else f"{name}-{result.combination}"
+    return (name if alone else f"{name}-{result.combination}") + "+lexical" * bool(
+        result.settings.get("lexical")
+    )
 
 
 def spelt(value: Any) -> str:

@@ -7,7 +7,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from embedlab.results.comparable import comparable
-from embedlab.results.grid import Column, Grid, Row
+from embedlab.results.grid import Column, Grid, Row, by_task
+from embedlab.results.result import CEILING
 from embedlab.results.statistics import Difference, holm, scored_share
 
 
@@ -82,8 +83,9 @@ class Standings:
 
     @cached_property
     def rankings(self) -> dict[Column, Ranking]:
-        """For each column in which anything has a score."""
+        """For each column in which anything has a score. A teacher stands outside the contest."""
         scored = {column: self.grid.scored(column) for column in self.grid.columns}
+        scored = {c: [row for row in rows if row.role != CEILING] or rows for c, rows in scored.items()}
         return {column: Ranking.of(rows, column) for column, rows in scored.items() if rows}
 
     @cached_property
@@ -93,9 +95,7 @@ class Standings:
 
     @cached_property
     def tasks(self) -> list[list[Column]]:
-        """Those columns, with the variants of one task and data set together, so that it counts once."""
-        places = dict.fromkeys(column[:2] for column in self.contested)
-        return [[column for column in self.contested if column[:2] == place] for place in places]
+        return by_task(self.contested)
 
     @cached_property
     def mean_ranks(self) -> dict[Row, float]:

@@ -129,9 +129,11 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def scored_share(replicates: Replicates) -> float:
-    """Of the test items, in the run with the fewest. A tagger is scored on unknown words too."""
+    """Of the test items, in the run with the fewest. Tagging and text tasks leave none out."""
     results = [run.result for group in replicates for run in group]
-    return min(1.0 if "tagger" in result.details else result.coverage for result in results)
+    return min(
+        1.0 if {"tagger", "pooling"} & result.details.keys() else result.coverage for result in results
+    )
 
 
 def _of_whole_scores(first: Replicates, second: Replicates) -> Difference | None:

@@ -7,6 +7,7 @@ unseen word. A combination has map.safetensors.
 import hashlib
 import json
 import unicodedata
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ from embedlab.formats.vectors.rows import MAX_VALUE
 from embedlab.formats.vectors.tensors import map_tensors
 from embedlab.formats.vectors.values import check_range, largest
 from embedlab.matrices import Matrix
+from embedlab.pooling import Pooling
 from embedlab.store.entries import Entry, fingerprint
 from embedlab.subwords import Subwords
 from embedlab.unseen import FittedMap, Unseen, from_tensors, to_tensors
@@ -33,7 +35,8 @@ from embedlab.unseen import FittedMap, Unseen, from_tensors, to_tensors
 
 def open_embedding(entry: Entry) -> Embedding:
     words, fitted = read_json(entry.folder / "words.json"), _open(entry.folder, "map")
-    return Embedding(words, open_vectors(entry), entry.metadata, open_unseen(entry), fitted)
+    pooling = Pooling(**entry.metadata["pooling"]) if "pooling" in entry.metadata else None
+    return Embedding(words, open_vectors(entry), entry.metadata, open_unseen(entry), fitted, pooling)
 
 
 def open_vectors(entry: Entry) -> Matrix:
@@ -58,14 +61,18 @@ def checked(embedding: Embedding) -> Embedding:
     if embedding.unseen:
         _check_unseen(embedding.unseen, embedding.dim, "the embedding")
     vectors = np.ascontiguousarray(embedding.vectors[list(rows.values())])
-    return Embedding(list(rows), vectors, {}, embedding.unseen)
+    return Embedding(list(rows), vectors, {}, embedding.unseen, pooling=embedding.pooling)
 
 
 def content_identity(embedding: Embedding) -> dict[str, Any]:
     """What the store hashes of `checked` vectors, which no recipe describes."""
     arrays = {"values": embedding.vectors, **(to_tensors(embedding.unseen) if embedding.unseen else {})}
     hashes = {name: hashlib.sha256(array.data).hexdigest() for name, array in arrays.items()}
-    return {"words": fingerprint(list(embedding.words)), **hashes}
+    return {"words": fingerprint(list(embedding.words)), **hashes, **_pooling(embedding)}
+
+
+def _pooling(embedding: Embedding) -> dict[str, Any]:
+    return {"pooling": asdict(embedding.pooling)} if embedding.pooling else {}
 
 
 def check_stored(entry: Entry, scaled_by: str) -> None:
@@ -95,7 +102,8 @@ def save_embedding(
         path, settings = save_unseen(embedding.unseen, folder)
         metadata |= settings
         content += [digest(path), *settings.values()]
-    return {**metadata, "digest": fingerprint(content)}
+    pooling = _pooling(embedding)
+    return {**metadata, **pooling, "digest": fingerprint([*content, *pooling.values()])}
 
 
 def save_vector_file(source: Source, folder: Path, *, allow_pickle: bool = False) -> dict[str, Any]:
@@ -113,9 +121,17 @@ def save_vector_file(source: Source, folder: Path, *, allow_pickle: bool = False
         check_range(most, str(source), "the file's values")
     write_text(folder / "words.json", json.dumps(words))
     metadata = {"words": len(words), "dim": file.dim, "file_format": file.format, "warnings": file.warnings}
-    if file.format == "safetensors" and (unseen := _exported_unseen(source, file.dim)):
-        metadata |= save_unseen(unseen, folder)[1]
+    if file.format == "safetensors":
+        metadata |= _exported_pooling(source)
+        if unseen := _exported_unseen(source, file.dim):
+            metadata |= save_unseen(unseen, folder)[1]
     return metadata
+
+
+def _exported_pooling(source: Source) -> dict[str, Any]:
+    with safetensors.safe_open(source.path, "numpy") as file:
+        record = (file.metadata() or {}).get("pooling")
+    return {"pooling": asdict(Pooling(**json.loads(record)))} if record else {}
 
 
 def _exported_unseen(source: Source, dim: int) -> Unseen | None:

@@ -74,10 +74,16 @@ class Task(Component, ABC):
     section: ClassVar[str] = "task"  # of the config, where its settings stand
     family: ClassVar[str] = "Other tasks"  # the title of its table in a report
     kinds: ClassVar[tuple[str, ...]] = ()  # of data set in the catalogue; with none, it may need no data
-    file_keys: ClassVar[tuple[str, ...]] = ("path",)  # that name the user's files; the first is needed
+    file_keys: ClassVar[tuple[str, ...]] = ("path",)  # that name the user's files
+    needed_files: ClassVar[
+        Sequence[tuple[str, ...]]
+    ] = ()  # each set of those that is enough; default: the first
+    usual_dataset: ClassVar[str | None] = None  # where neither the user nor the preset names one
     layout_rules: ClassVar[Mapping[str, Rule]] = {"rating_column": or_null(COLUMN)}
     outputs: ClassVar[tuple[str, ...]] = ()  # the names of its score's `files`
     holds_out: ClassVar[bool] = False  # whether its dev view is taken out of its test items
+    chooses_on_dev: ClassVar[bool] = False  # whether it then does so by default, to choose settings there
+    baselines: ClassVar[tuple[str, ...]] = ()  # the lexical ones that it can score; a sweep adds the first
 
     @abstractmethod
     def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score: ...
@@ -101,6 +107,11 @@ class Task(Component, ABC):
     def dev_view(cls, items: Any) -> Any:
         """Items that a search may be scored on, with no test item among them. None if there are none."""
         return None
+
+    @classmethod
+    def corpus(cls, items: Any) -> list[str]:
+        """Raw texts to train on, for a task whose file says `is_corpus`."""
+        raise EmbedlabError(f"{cls.__name__} has no texts to train on: give corpus.path.")
 
     @classmethod
     def test_view(cls, data: TaskData, title: str) -> TaskData:

@@ -24,7 +24,7 @@ _SEPARATOR = re.compile(r"[ \t\r\n]")
 class _Export(NamedTuple):
     words: Sequence[str]
     vectors: NDArray[np.float32]
-    provenance: Mapping[str, Any]
+    records: Mapping[str, Any]  # each goes into the metadata as JSON
     unseen: Mapping[str, NDArray[Any]]  # the tensors from which an unseen word gets a vector
 
 
@@ -40,7 +40,7 @@ def write_vectors(
     path: Path,
     words: Sequence[str],
     vectors: NDArray[np.float32],
-    provenance: Mapping[str, Any],
+    records: Mapping[str, Any],
     unseen: Callable[[], Mapping[str, NDArray[Any]]] | None,
     *,
     underscores: bool = False,
@@ -68,7 +68,7 @@ def write_vectors(
                 "set underscores=true to write _ for it."
             )
     with writing(path) as file:
-        write(_Export(words, vectors, provenance, tensors), file)
+        write(_Export(words, vectors, records, tensors), file)
     rule.note_export(path, inputs)
     if unseen and write is not _write_safetensors:
         progress.note(
@@ -99,11 +99,8 @@ def _write_safetensors(export: _Export, file: IO[bytes]) -> None:
         "words": words,
         **export.unseen,
     }
-    metadata = {
-        "format": str(SAFETENSORS_FORMAT),
-        "provenance": json.dumps(dict(export.provenance), default=str),
-    }
-    file.write(safetensors.numpy.save(tensors, metadata))
+    metadata = {name: json.dumps(record, default=str) for name, record in export.records.items()}
+    file.write(safetensors.numpy.save(tensors, {"format": str(SAFETENSORS_FORMAT), **metadata}))
 
 
 _WRITERS: dict[str, Callable[[_Export, IO[bytes]], None]] = {

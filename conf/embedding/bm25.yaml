@@ -1,0 +1,2 @@
+name: bm25
+sources: [bm25]

@@ -1,0 +1,2 @@
+name: mix
+sources: [joint, distilled]

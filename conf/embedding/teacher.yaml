@@ -1,0 +1,2 @@
+name: teacher
+sources: [teacher]

@@ -1,0 +1,2 @@
+name: tfidf
+sources: [tfidf]

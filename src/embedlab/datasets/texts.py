@@ -1,0 +1,165 @@
+"""The data of text tasks, how it is divided, and how each public set is read."""
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
+from xml.etree import ElementTree
+
+from embedlab import progress
+from embedlab.errors import EmbedlabError
+from embedlab.formats.source import Source
+from embedlab.formats.texts.collections import Judgements, read_judgements
+from embedlab.formats.texts.labelled import Labelled, Rated, read_labelled, read_rated
+from embedlab.formats.texts.records import some
+
+T = TypeVar("T")
+Files = list[list[Path]]
+
+
+class Query(NamedTuple):
+    text: str
+    grades: list[tuple[int, int]]  # of its relevant documents: the place, or -1 for one that is missing
+
+
+class Texts(NamedTuple, Generic[T]):
+    train: list[T]
+    dev: list[T]
+    test: list[T]
+    documents: Sequence[str] = ()
+    dev_is_of_train: bool = False  # so that it may be trained on, once the settings are chosen
+
+
+def shuffled_place(text: str) -> int:
+    """No seed and no order of rows changes it, and repeats of a text stay together."""
+    return int.from_bytes(hashlib.sha256(" ".join(text.casefold().split()).encode()).digest()[:8])
+
+
+def divided(
+    train: list[Labelled], dev: list[Labelled] | None = None, test: list[Labelled] | None = None
+) -> Texts[Labelled]:
+    """Test is a fifth of each class. So is dev, or on much data a tenth."""
+    borrowed = dev is None
+    if test is None:
+        train, test = _split(train, 0.2)
+    if dev is None:
+        train, dev = _split(train, min(max(500 / len(train), 0.1), 0.2))
+    return Texts(train, dev, test, dev_is_of_train=borrowed)
+
+
+def _split(rows: list[Labelled], share: float) -> tuple[list[Labelled], list[Labelled]]:
+    """A class keeps at least one text."""
+    places = [shuffled_place(row.text) for row in rows]
+    classes = defaultdict(list)
+    for place, label in sorted(dict(sorted(zip(places, (row.label for row in rows), strict=True))).items()):
+        classes[label].append(place)
+    taken, owed = set[int](), 0.5
+    for label in sorted(classes):
+        owed += share * len(found := classes[label])
+        taken.update(found[: (count := min(int(owed), len(found) - 1))])
+        owed = min(owed - count, 1)
+    sides = [place in taken for place in places]
+    rest, part = ([row for row, at in zip(rows, sides, strict=True) if at == side] for side in (False, True))
+    return rest, part
+
+
+def check_classes(train: Sequence[Labelled], others: Sequence[Labelled], name: object) -> None:
+    counts = Counter(row.label for row in train)
+    lone = [label for label, count in counts.items() if count == 1]
+    if len(counts) < 2 or 2 * len(lone) > len(train):
+        cause = "only one class" if len(counts) < 2 else "a class of its own for most texts"
+        raise EmbedlabError(
+            f"{name} has {cause} ({some(list(counts))}), so there is nothing to learn: if the labels are "
+            "elsewhere, set task.label_column."
+        )
+    if lone:
+        progress.warn(
+            f"{name} has only one example of {some(lone)}. Such a class is trained on, and is never "
+            "split off for a test: give it more examples, or merge it with another."
+        )
+    if new := [label for label in dict.fromkeys(row.label for row in others) if label not in counts]:
+        if not any(row.label in counts for row in others):
+            raise EmbedlabError(f"{name} has the classes {some(list(counts))}, but dev and test {some(new)}.")
+        progress.warn(f"{name} has no example of {some(new)}, whose dev and test texts all count as errors.")
+
+
+def judged(
+    documents: dict[str, str], queries: dict[str, str], judgements: Judgements, name: object
+) -> list[Query]:
+    """The queries that have a relevant document. `name` is that of the judgements."""
+    places = {key: place for place, key in enumerate(documents)}
+    relevant = {query: [key for key in own if own[key] > 0] for query, own in judgements.items()}
+    wanted = list(dict.fromkeys(key for keys in relevant.values() for key in keys))
+    if not wanted:
+        raise EmbedlabError(f"{name} gives no document a grade above 0.")
+    for kind, keys, known, outcome in (
+        ("query", list(judgements), queries, "are left out"),
+        ("document", wanted, places, "count as not found"),
+    ):
+        if len(missing := [key for key in keys if key not in known]) == len(keys):
+            raise EmbedlabError(
+                f"The judgements of {name} match no {kind}: they have the ids {some(keys)}, and the {kind} "
+                f"file has {some(list(known))}."
+            )
+        if missing:
+            progress.warn(f"{name}: the judgements of {some(missing)} match no {kind}, and {outcome}.")
+    if empty := [key for key in queries if relevant.get(key) and not queries[key].strip()]:
+        progress.warn(f"{name}: the queries {some(empty)} have an empty text, and are left out.")
+    return [
+        Query(text, [(places.get(key, -1), judgements[query][key]) for key in relevant[query]])
+        for query, text in queries.items()
+        if relevant.get(query) and text.strip()
+    ]
+
+
+def banking77(files: Files) -> Texts[Labelled]:
+    train, test = (read_labelled(Source(path)) for (path,) in files)
+    return divided(train, None, test)
+
+
+def clinc150(files: Files) -> Texts[Labelled]:
+    """Without the requests that are out of scope."""
+    parts = json.loads(files[0][0].read_bytes())
+    return divided(*([Labelled(*row) for row in parts[name]] for name in ("train", "val", "test")))
+
+
+def trec(files: Files) -> Texts[Labelled]:
+    """The six coarse classes."""
+    train, test = (_label_first(Source(files[0][0], f"qc/{n}.txt", "latin-1")) for n in ("train", "test"))
+    return divided(train, None, test)
+
+
+def sst2(files: Files) -> Texts[Labelled]:
+    return divided(*(_label_first(Source(path)) for (path,) in files))
+
+
+def _label_first(source: Source) -> list[Labelled]:
+    rows = (line.split(" ", 1) for _, line in source.lines())
+    return [Labelled(text, label.partition(":")[0]) for label, text in rows]
+
+
+def stsb(files: Files) -> Texts[Rated]:
+    train, dev, test = (read_rated(Source(path)) for (path,) in files)
+    return Texts(train, dev, test)
+
+
+def cranfield(files: Files) -> Texts[Query]:
+    """The judgements number the queries by their place. A document's text begins with its title."""
+    (abstracts,), (topics,), (grades,) = files
+    nodes = ElementTree.fromstring(f"<all>{abstracts.read_text('utf-8')}</all>")
+    documents = {node.findtext("docno", "").strip(): node.findtext("text", "") for node in nodes}
+    titles = (node.findtext("title", "") for node in ElementTree.parse(topics).getroot())
+    queries = {str(number): title.strip() for number, title in enumerate(titles, 1)}
+    found = judged(documents, queries, read_judgements(Source(grades)), grades)
+    return Texts([], [], found, list(documents.values()))
+
+
+def xquad(files: Files) -> Texts[Query]:
+    """A question is to find its paragraph."""
+    paragraphs = [
+        part for article in json.loads(files[0][0].read_bytes())["data"] for part in article["paragraphs"]
+    ]
+    queries = [Query(qa["question"], [(at, 1)]) for at, part in enumerate(paragraphs) for qa in part["qas"]]
+    return Texts([], [], queries, [part["context"] for part in paragraphs])

@@ -1,0 +1,134 @@
+"""A table or JSON Lines as rows of cells, and which of its columns a setting means."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from embedlab import progress
+from embedlab.errors import EmbedlabError, FormatError
+from embedlab.formats import prose, table, text_columns
+from embedlab.formats.source import MAX_RECORD, Source, check_size
+from embedlab.formats.table import Row
+
+MAX_LINES, MAX_CHARACTERS = 5_000_000, 1_000_000_000
+
+Column = int | str | None
+
+
+@dataclass(frozen=True)
+class Records:
+    source: Source
+    names: list[str]  # in lower case; none without a header
+    rows: list[Row]  # all of one width, and without their text
+
+    @classmethod
+    def read(cls, source: Source, known: Collection[str], given: Sequence[Column] = ()) -> "Records":
+        """A first row is the header if it has a `known` or a `given` name. A caller may find one without."""
+        start = source.start()
+        names = [*(name.lower() for name in given if isinstance(name, str)), *known]
+        if not start.strip():
+            raise EmbedlabError(f"{source} is empty.")
+        read = _of_json(source) if prose.is_jsonl(source, start) else _of_table(source, start, names)
+        if not (records := cls(source, *read)).rows:
+            raise EmbedlabError(f"{source} has a header, and no rows.")
+        return records
+
+    @property
+    def width(self) -> int:
+        return len(self.rows[0].cells)
+
+    def with_header(self) -> "Records":
+        return Records(self.source, [cell.lower() for cell in self.rows[0].cells], self.rows[1:])
+
+    def named(self, key: str, given: Column, known: Sequence[str]) -> int | None:
+        """The column that is `given` for the setting `key`, or else the one with a `known` name.
+
+        The first of those names beats the others, which are equals.
+        """
+        if given is not None:
+            return table.chosen_column(self.source, key, given, self.names, self.width)
+        found = [at for at, name in enumerate(self.names) if name == known[0]]
+        found = found or [at for at, name in enumerate(self.names) if name in known]
+        return found[0] if len(found) == 1 else None
+
+    def phrases(self) -> Sequence[int]:
+        """The columns in which many cells hold several words."""
+        return text_columns.text_columns(self.rows[:1000], self.width)
+
+    def unclear(self, what: str, key: str = "") -> EmbedlabError:
+        rows = (Row(0, row.cells, " | ".join(row.cells)) for row in self.rows)
+        columns = f"Its columns are {', '.join(map(repr, self.names[:20]))}" if self.names else ""
+        advice = f"set {key} to its name or number" if key else "give it a header that does"
+        return EmbedlabError(
+            f"{self.source} has no column that is plainly {what}: {advice}. "
+            f"{columns or f'Its first rows are {table.shown(rows)}'}."
+        )
+
+    def filled(self, columns: Sequence[int], what: str) -> "Records":
+        """Without the rows in which one of those cells is empty."""
+        empty = dict.fromkeys(r.line for r in self.rows if not all(r.cells[at].strip() for at in columns))
+        if len(empty) == len(self.rows):
+            raise EmbedlabError(f"Every row of {self.source} has an empty {what}.")
+        if empty:
+            progress.warn(f"{self.source}, {lines(list(empty))}: left out, for an empty {what}.")
+        return Records(self.source, self.names, [row for row in self.rows if row.line not in empty])
+
+
+def check_fit(sources: Sequence[Source]) -> None:
+    check_size(sources, "the task's texts", lines=MAX_LINES, characters=MAX_CHARACTERS)
+
+
+def lines(numbers: Sequence[int]) -> str:
+    return f"line{'s' * bool(numbers[1:])} {some(numbers)}"
+
+
+def some(items: Sequence[object]) -> str:
+    """The first few, for a message."""
+    shown = ", ".join(repr(item[:60] if isinstance(item, str) else item) for item in items[:3])
+    return shown + f" and {len(items) - 3:,} more" * (len(items) > 3)
+
+
+def _of_table(source: Source, start: str, names: Sequence[str]) -> tuple[list[str], list[Row]]:
+    heading = next((name for name in names if text_columns.is_headed(start, name)), "text")
+    if not (found := text_columns.find_table(start, heading, insist=True)):
+        raise EmbedlabError(f"{source} is no CSV, TSV or JSON Lines: its rows have no usual number of cells.")
+    dialect, width, (first, *_) = found
+    header = [cell.lower() for cell in first.cells] if heading in map(str.lower, first.cells) else []
+    rows = []
+    for row in table.read_as(source, dialect, width, lambda position: None, MAX_RECORD):
+        if not row.cells or (header and (row.line <= first.line or row.cells == first.cells)):
+            continue
+        if any(row.cells[width:]) or (len(row.cells) < width and dialect.separator != "\t"):
+            cause = f"the row has {len(row.cells)} cells, but most have {width}"
+            advice = f"; a text with {dialect.separator!r} needs quotes" * (len(row.cells) > width)
+            raise FormatError(source, row.line, cause + advice)
+        rows.append(Row(row.line, (row.cells + [""] * width)[:width], ""))  # editors strip a last tab
+    return header, rows
+
+
+def _of_json(source: Source) -> tuple[list[str], list[Row]]:
+    """`a.b` names a field inside another."""
+    records: list[tuple[int, dict[str, str]]] = []
+    for line, record in prose.read_records(source):
+        if not isinstance(record, dict):
+            raise FormatError(source, line, "a record needs named fields, in braces")
+        records.append((line, dict(_fields(record))))
+    names = list(dict.fromkeys(name for _, record in records[:1000] for name in record))[:1000]
+    return names, [Row(line, [record.get(name, "") for name in names], "") for line, record in records]
+
+
+def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in record.items():
+        if isinstance(value, dict) and not prefix:
+            yield from _fields(value, f"{name}.")
+        else:
+            yield f"{prefix}{name}".lower(), prose.clean(_cell(value)).strip(" \t")
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list):  # tokens, or several labels, which count as one
+        return " ".join(map(_cell, value))
+    if isinstance(value, float) and (value.is_integer() or value != value):  # as pandas writes 1, and none
+        return str(int(value)) if value == value else ""
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value)

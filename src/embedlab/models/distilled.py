@@ -1,0 +1,143 @@
+"""Static vectors from a transformer, the teacher.
+
+A word starts from the teacher's vector for it alone. Its row and its weight are then fitted, so that the sum
+over a sentence of the corpus points the way of the teacher's vector for that sentence. Both are taken on the
+principal axes of the teacher's sentence vectors.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cosine_similarity, embedding
+
+from embedlab.corpus.tokens import END, Corpus
+from embedlab.embedding import Embedding
+from embedlab.errors import EmbedlabError
+from embedlab.matrices import Matrix, centred, eigen, gram, unit_rows
+from embedlab.models.base import EmbeddingModel
+from embedlab.models.batched.adam import DeviceRowAdam
+from embedlab.models.kernels.adam import RowAdam
+from embedlab.ngrams import NGrams
+from embedlab.pooling import MEAN, SIF, Pooling
+from embedlab.runtime import Runtime
+from embedlab.settings import COUNT, NOT_NEGATIVE
+from embedlab.training.descent import Batch, Descent
+from embedlab.training.module import Batches
+from embedlab.unseen import Combined, FittedMap
+
+_LONGEST = 40  # tokens: a longer sentence is cut into parts
+_WORDS_SAY = 0.1  # in the axes, so that a few sentences still span them all
+_WHITEN = 0.25  # the power of an axis's spread by which it is divided
+_WEIGHT_GAIN = 3  # the log of a word's weight takes steps this many times as long as its row's
+
+
+class Distilled(EmbeddingModel, Descent):
+    store_id = "embedlab.models.distilled.Distilled"
+    rules: ClassVar = {"sentences": COUNT, "batch_size": COUNT, "prior": NOT_NEGATIVE}
+    standard: ClassVar = {"epochs": (8, 3, 3, 3)}
+    shared = ("dim", "seed")
+    unit, has_teacher = "sentences", True
+    ids: Tensor
+    targets: Tensor
+    starts: Tensor
+    pulls: Tensor
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        teacher: Callable[[Sequence[str], str], Matrix],
+        *,
+        sentences: int,
+        batch_size: int,
+        prior: float,
+        **settings: Any,
+    ) -> None:
+        super().__init__(corpus, **settings)
+        self.teacher, self.sentences, self.batch_size, self.prior = teacher, sentences, batch_size, prior
+
+    def prepare(self, runtime: Runtime) -> None:
+        spellings, size = self.corpus.spellings or self.corpus.words, len(self.corpus.words)
+        if not (sentences := list(islice(sample(self.corpus), self.sentences))):
+            raise EmbedlabError(
+                "No sentence of the corpus has enough known words to distil: lower min_count."
+            )
+        alone = centred(unit_rows(self.teacher(spellings, "words")))
+        if (width := alone.shape[1]) < self.dim:
+            raise EmbedlabError(f"The teacher has {width} dimensions, fewer than dim={self.dim}: lower dim.")
+        texts = [" ".join(spellings[word] for word in sentence) for sentence in sentences]
+        whole = unit_rows(self.teacher(texts, "sentences"))
+        squares, axes = (
+            part[..., : self.dim]
+            for part in eigen(gram(whole) / len(whole) + _WORDS_SAY * gram(alone) / size)
+        )
+        axes = (axes * (squares / squares.mean()).clip(min=0.01) ** (-_WHITEN / 2)).astype(np.float32)
+
+        ids = np.full((len(sentences), max(map(len, sentences))), size, np.int32)  # a row of zeros fills up
+        for row, sentence in zip(ids, sentences, strict=True):
+            row[: len(sentence)] = sentence
+        starts = np.pad(unit_rows(alone @ axes), ((0, 1), (0, 0)))
+        logs = np.log(Pooling(SIF).weights(np.arange(size + 1))) / _WEIGHT_GAIN
+        self.table = nn.Parameter(torch.from_numpy(np.column_stack([starts, logs])))
+        # A word is pulled toward its start once an epoch in all, so that the rare ones stay near it.
+        pulls = self.prior / np.bincount(ids.ravel(), minlength=size + 1).clip(min=1).astype(np.float32)
+        for name, values in {"ids": ids, "targets": whole @ axes, "starts": starts, "pulls": pulls}.items():
+            self.register_buffer(name, torch.from_numpy(values), persistent=False)
+        self.metadata["sentences"] = len(sentences)
+
+    def vectors(self) -> Tensor:
+        return self.table[:-1, :-1] * (_WEIGHT_GAIN * self.table[:-1, -1:]).exp()
+
+    def trained(self, start: Tensor, vectors: Tensor) -> Tensor:
+        """A word that is in none of the sentences has the teacher's vector."""
+        return torch.ones(len(vectors), dtype=torch.bool)
+
+    def learn(self, title: str, runtime: Runtime) -> Embedding:
+        """The weights are in the rows, so pooling is the mean. An unseen word weighs as a rare one does."""
+        found = super().learn(title, runtime)
+        length = np.linalg.norm(found.vectors[len(found) // 2 :], axis=1).mean()
+        steps, fill = (
+            [("unit_length", None), ("multiply", np.asarray(length))],
+            np.zeros((1, self.dim), np.float32),
+        )
+        unseen = Combined(FittedMap([steps], [fill], []), [NGrams.fitted(found.words, found.vectors)])
+        return replace(found, unseen=unseen, pooling=Pooling(MEAN))
+
+    def chance_loss(self) -> float:
+        return 1.0
+
+    def loss(self, rows: Tensor) -> Tensor:
+        ids = self.ids[rows].long()
+        found = embedding(ids, self.table, sparse=True)
+        weights = (_WEIGHT_GAIN * found[:, :, -1]).exp() * (ids < len(self.table) - 1)
+        pooled = (weights[:, None] @ found[:, :, :-1])[:, 0]
+        pulled = (found[:, :, :-1] - self.starts[ids]).square().sum(dim=2) * self.pulls[ids]
+        return (1 - cosine_similarity(pooled, self.targets[rows]) + pulled.sum(dim=1)).mean()
+
+    def train_dataloader(self) -> Batches[list[Batch]]:
+        seed = int(np.random.default_rng([self.seed, self.epoch]).integers(2**62))
+        return self.shuffled_rows(len(self.ids), self.batch_size, torch.Generator().manual_seed(seed))
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return (RowAdam if self.runtime.fused else DeviceRowAdam)([self.table])
+
+
+def sample(corpus: Corpus) -> Iterator[tuple[int, ...]]:
+    """The distinct sentences without their unknown words, in an order that no seed changes.
+
+    So the teacher's stored outputs serve every seed, and a larger sample begins with a smaller one.
+    """
+    spans, seen = np.random.default_rng(0).permutation(corpus.spans(max(16, len(corpus.tokens) >> 20))), set()
+    for first in range(0, len(spans), 256):
+        tokens = corpus.tokens.gather(spans[first : first + 256], END)
+        for sentence in np.split(tokens, np.flatnonzero(tokens == END)):
+            words = sentence[sentence != END]
+            for part in np.array_split(words, -(-len(words) // _LONGEST) or 1):
+                known = tuple(part[part >= 0].tolist())
+                if len(known) >= max(2, 0.85 * len(part)) and known not in seen:
+                    seen.add(known)
+                    yield known

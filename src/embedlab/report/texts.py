@@ -1,0 +1,39 @@
+"""What a text task measures besides its score, and the settings that dev data chose."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from embedlab.report import wording
+from embedlab.results.grid import Grid
+
+_MEASURES = {"macro_f1": "macro-F1", "recall@10": "recall@10", "recall@100": "recall@100", "mrr@10": "MRR@10"}
+
+
+class Details(NamedTuple):
+    title: str
+    heads: list[str]
+    lines: dict[str, dict[str, str]]  # row -> head -> cell
+
+
+def measures(details: Mapping[str, Any]) -> dict[str, str]:
+    if "texts_per_second" not in details:
+        return {}
+    found = {name: wording.points(details[key]) for key, name in _MEASURES.items() if key in details}
+    found |= {key: str(details[key]) for key in ("pooling", "C") if details.get(key)}
+    if 0 < details["lexical_share"] < 1:
+        found["baseline's share"] = str(details["lexical_share"])
+    found["texts a second"] = wording.speed(details["texts_per_second"])
+    pairs = ("{gold} as {predicted} ({texts})".format(**pair) for pair in details.get("confused", [])[:3])
+    return found | ({"most confused": "; ".join(pairs)} if details.get("confused") else {})
+
+
+def tables(grid: Grid) -> list[Details]:
+    """Of each row's first run."""
+    found = []
+    for column in grid.columns:
+        lines = {row.name: measures(row.cells[column].runs[0].result.details) for row in grid.scored(column)}
+        if heads := list(
+            dict.fromkeys(head for cells in sorted(lines.values(), key=len)[::-1] for head in cells)
+        ):
+            found.append(Details(column.title, heads, lines))
+    return found

@@ -1,0 +1,1 @@
+"""Tasks on whole texts: classification, similarity and retrieval."""

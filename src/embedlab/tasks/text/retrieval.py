@@ -1,0 +1,150 @@
+"""Search: the documents in order of their cosine with a query, scored by nDCG@10 as trec_eval has it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from embedlab.datasets.texts import Query, Texts, judged
+from embedlab.errors import EmbedlabError
+from embedlab.formats.paths import find_sources
+from embedlab.formats.source import Source
+from embedlab.formats.texts.collections import read_judgements, read_texts
+from embedlab.formats.texts.records import check_fit, some
+from embedlab.matrices import Matrix
+from embedlab.progress import warn
+from embedlab.settings import Rule
+from embedlab.tasks.base import Origin
+from embedlab.tasks.outcomes import Items, Outcomes
+from embedlab.tasks.text import lexical
+from embedlab.tasks.text.base import Features, TextTask
+
+_TOP, _DEPTH = 10, 100
+_SCORES_AT_A_TIME = 1 << 23
+_DISCOUNTS = 1 / np.log2(np.arange(2, _TOP + 2))
+_BEIR = {"documents": "corpus.jsonl", "queries": "queries.jsonl", "judgements": "qrels/test.tsv"}
+
+
+def _is_stemmer(name: Any) -> bool:
+    import Stemmer
+
+    return name is None or name in Stemmer.algorithms()
+
+
+class Retrieval(TextTask):
+    store_id = "embedlab.tasks.text.Retrieval"
+    metric, kinds, usual_dataset = "ndcg@10", ("retrieval",), "cranfield"
+    rules: ClassVar = {"stemmer": Rule(_is_stemmer, "null, or a language of Snowball's, such as english")}
+    file_keys, needed_files = ("path", *_BEIR), (("path",), (*_BEIR,))
+    layout_rules: ClassVar[Mapping[str, Rule]] = {}
+    baselines = (lexical.BM25, lexical.TFIDF)
+    holds_out = chooses_on_dev = True
+
+    def __init__(self, items: Texts[Query], stemmer: str | None = None, **settings: Any) -> None:
+        super().__init__(items, **settings)
+        self.stemmer = stemmer
+        self._indexes: dict[str, Callable[[slice], Matrix]] = {}
+
+    @classmethod
+    def read(cls, origin: Origin) -> Texts[Query]:
+        files = _beir_files(origin) | {key: origin.source(key) for key in _BEIR if origin.files.get(key)}
+        for key in _BEIR.keys() - files.keys():
+            raise EmbedlabError(
+                f"{origin.files['path']} is no BEIR folder, since it has no {_BEIR[key]}: give task.{key}."
+            )
+        check_fit(list(files.values()))
+        documents, queries = read_texts(files["documents"]), read_texts(files["queries"])
+        if len(empty := [key for key, text in documents.items() if not text.strip()]) == len(documents):
+            raise EmbedlabError(f"Every document of {files['documents']} has an empty text.")
+        if empty:
+            warn(
+                f"{files['documents']}: the documents {some(empty)} have an empty text, and cannot be found."
+            )
+        dev, test = (
+            judged(documents, queries, read_judgements(files[key]), files[key]) if key in files else []
+            for key in ("dev", "judgements")
+        )
+        if not test:
+            raise EmbedlabError(f"{files['judgements']} gives no query with a text a grade above 0.")
+        scored = {query.text for query in test}
+        return Texts([], [query for query in dev if query.text not in scored], test, list(documents.values()))
+
+    @classmethod
+    def corpus(cls, items: Texts[Query]) -> list[str]:
+        return list(items.documents)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [*self.items.documents, *(query.text for query in (*self.items.dev, *self.items.test))]
+
+    def prepare(self, baseline: str) -> Callable[[slice], Matrix]:
+        """From a slice of `texts`, which are queries, to their scores."""
+        if baseline not in self._indexes:
+            documents = self.items.documents
+            if baseline == lexical.BM25:
+                scores = lexical.bm25(documents, self.stemmer)
+                self._indexes[baseline] = lambda queries: scores(self.texts[queries])
+            else:
+                rows = lexical.tfidf(documents, self.texts)
+                columns = rows[: len(documents)].T.tocsr()
+                self._indexes[baseline] = lambda queries: (rows[queries] @ columns).toarray()
+        return self._indexes[baseline]
+
+    def outcomes(self, features: Features, *, on_dev: bool, **chosen: Any) -> tuple[Outcomes, dict[str, Any]]:
+        size, queries = len(self.items.documents), self.items.dev if on_dev else self.items.test
+        first, step = size + len(self.items.dev) * (not on_dev), max(1, _SCORES_AT_A_TIME // size)
+        measures = []
+        for start in range(0, len(queries), step):
+            block = queries[start : start + step]
+            scores = self._scores(features, slice(first + start, first + start + len(block)))
+            ranked = map(partial(ranking, above=-np.inf if features.vectors is not None else 0), scores)
+            measures += [measured(found, query.grades) for found, query in zip(ranked, block, strict=True)]
+        ndcg, *others = np.array(measures).T
+        names = f"recall@{_TOP}", f"recall@{_DEPTH}", f"mrr@{_TOP}"
+        means = {name: 100 * float(values.mean()) for name, values in zip(names, others, strict=True)}
+        return Items(ndcg), {**means, "queries": len(queries), "documents": size}
+
+    def _scores(self, features: Features, queries: slice) -> Matrix:
+        """Two kinds are mixed as z-scores within each query."""
+        vectors, baseline, share = features
+        parts = [] if vectors is None else [vectors[queries] @ vectors[: len(self.items.documents)].T]
+        parts += [self.prepare(baseline)(queries)] if baseline else []
+        if not parts[1:]:
+            return parts[0]
+        dense, sparse = (part / part.std(axis=1, keepdims=True).clip(min=1e-9) for part in parts)
+        return np.asarray((1 - share) * dense + share * sparse)
+
+
+def ranking(scores: NDArray[np.float32], above: float = -np.inf) -> list[int]:
+    """The first documents, with equals in the file's order. Where all are equal, none is found."""
+    if scores.min() == scores.max() and not scores[0]:
+        return []
+    least = np.partition(scores, -_DEPTH)[-_DEPTH] if len(scores) > _DEPTH else -np.inf
+    found = np.flatnonzero((scores >= least) & (scores > above))
+    return list(found[np.argsort(-scores[found], kind="stable")[:_DEPTH]].tolist())
+
+
+def measured(found: Sequence[int], grades: Sequence[tuple[int, int]]) -> tuple[float, float, float, float]:
+    """nDCG, whose gains are the grades; recall at two depths; and the reciprocal rank."""
+    of_document = dict(grades)
+    gains = np.array([of_document.get(place, 0) for place in found], float)
+    ideal, top = sorted((grade for _, grade in grades), reverse=True)[:_TOP], gains[:_TOP]
+    ndcg = top @ _DISCOUNTS[: len(top)] / (ideal @ _DISCOUNTS[: len(ideal)])
+    recalls = (np.count_nonzero(part) / len(grades) for part in (top, gains))
+    return float(ndcg), next(recalls), next(recalls), 1 / (1 + int((top > 0).argmax())) if top.any() else 0
+
+
+def _beir_files(origin: Origin) -> dict[str, Source]:
+    """In a folder or a zip archive, compressed or not."""
+    path = origin.files.get("path")
+    sources = find_sources(path, origin.encoding, "task.encoding") if path else []
+    found: dict[str, Source] = {}
+    for key, name in {**_BEIR, "dev": "qrels/dev.tsv"}.items():
+        endings = tuple(f"/{name}{suffix}" for suffix in ("", ".gz", ".bz2", ".xz", ".zst"))
+        matches = [source for source in sources if f"/{source.name.as_posix()}".endswith(endings)]
+        if matches[1:]:
+            raise EmbedlabError(f"{path} holds both {matches[0]} and {matches[1]}: give one BEIR folder.")
+        found |= {key: matches[0]} if matches else {}
+    return found
