@@ -14,6 +14,7 @@ jobs:
   busy             the default threads against one, beside busy loops, on the offline sample
   quality          joint on eight tasks, against gensim's FastText tuned on dev data
   domain           the same on BC5CDR's NER, with its own text as the corpus
+  texts            distilled on word and text tasks, against model2vec's distillation of the same --teacher
 """
 
 import argparse
@@ -28,10 +29,11 @@ from threadpoolctl import threadpool_limits
 
 from embedlab import EmbedlabError
 from embedlab.cores import usable_cores
+from embedlab.models.teacher import DEFAULT
 
 MODELS = ["skipgram", "cbow", "glove", "deps"]
 JOBS = [*MODELS, "analogy", "tagger", "cslm", "loading", "scale", "batched", "threads", "repeatable", "gpu"]
-JOBS += ["busy", "quality", "domain"]
+JOBS += ["busy", "quality", "domain", "texts"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -64,6 +66,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--quality", nargs="+", default=["men", "google"], help="word data sets to score on")
     add("--tags", default="ewt", help="the POS data set for the tagger")
     add("--trials", type=positive, default=6, help="settings of gensim's FastText to try (default: 6)")
+    add("--teacher", default=DEFAULT, help=f"a name on the Hub, or a folder (default: {DEFAULT})")
     add("--rows", type=positive, default=2_000_000, help="of the vector file to load")
     add("--data-dir", type=absolute, default=os.environ.get("EMBEDLAB_DATA", "data"))
     add("--keep", type=absolute, default="outputs/benchmarks", help="holds the inputs and the peers' vectors")
@@ -96,6 +99,7 @@ def main() -> None:
         repeatable,
         scale,
         second_thread,
+        texts,
         training,
     )
     from benchmarks.inputs import Setup
@@ -108,6 +112,7 @@ def main() -> None:
         "busy": busy.compare,
         "quality": quality.on_the_corpus,
         "domain": quality.on_bc5cdr,
+        "texts": texts.compare,
         "loading": loading.compare,
         "gpu": lambda setup: gpu.compare(setup, args.models),
     }

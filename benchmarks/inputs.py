@@ -57,6 +57,7 @@ class Setup:
     epochs: int | None
     repeats: int
     seeds: int
+    teacher: str
     quality: list[str]
     tags: str
     rows: int

@@ -47,6 +47,7 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 os.environ["EMBEDLAB_OFFLINE"] = "1"  # a test of downloads undoes this, for a server of its own
+os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ["GENSIM_DATA_DIR"] = os.devnull
 
 if not torch.cuda.is_available():  # Triton reads this once, and PyTorch may import it early
@@ -127,6 +128,35 @@ def topic_tags(tmp_path_factory):
         rows = ("".join(f"{w} {'B-SEA' if w in TOPICS[0] else 'O'}\n" for w in words) for words in sentences)
         (folder / split).write_text("\n".join(rows))
     return tuple(str(folder / split) for split in ("train", "dev", "test"))
+
+
+@pytest.fixture(scope="session")
+def tickets(tmp_path_factory):
+    """A CSV file of texts, each of whose words but one are of its class's topic."""
+    random, path = np.random.default_rng(2), tmp_path_factory.mktemp("tickets") / "tickets.csv"
+    rows = (
+        f"{random.choice(np.ravel(TOPICS))} {' '.join(random.choice(words, 3))}.,{words[0][:-1]}\n"
+        for words in TOPICS * 40
+    )
+    return put(path, "text,label\n" + "".join(rows))
+
+
+@pytest.fixture(scope="session")
+def static_model(tmp_path_factory):
+    """A model2vec folder, whose pieces of one topic lie together. sentence-transformers loads it too."""
+    from model2vec import StaticModel
+    from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+
+    pieces = ["[UNK]", "##s", *(word for words in TOPICS for word in words)]
+    tokeniser = Tokenizer(models.WordPiece({piece: at for at, piece in enumerate(pieces)}, unk_token="[UNK]"))
+    tokeniser.pre_tokenizer, tokeniser.decoder = pre_tokenizers.Whitespace(), decoders.WordPiece()
+    random = np.random.default_rng(3)
+    table = np.vstack([np.zeros((2, 12)), random.normal(size=(4, 12)).repeat(10, axis=0)])
+    table = (table + random.normal(0, 0.5, table.shape)) * random.uniform(0.3, 3, (len(table), 1))
+    StaticModel(table.astype(np.float32), tokeniser).save_pretrained(
+        folder := tmp_path_factory.mktemp("static")
+    )
+    return folder
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.corpora import Tokens
 from embedlab.experiment.health import examined
 from embedlab.experiment.outside import InMemory
+from embedlab.experiment.references import REFERENCES
 from embedlab.guard.rule import in_use
 from embedlab.results.grid import leaves
 from embedlab.results.result import Result
@@ -85,10 +86,17 @@ class Workbench:
             }
         return self._made(self._job(choices, "combination", settings), sources)
 
-    def evaluate(self, embedding: Embedding, task: str = "ws353", **settings: Any) -> Result:
-        """With the task's settings: `evaluate(a, "ner", train="my-tags.txt")`."""
-        source = self._source(embedding)
-        job = self._job({**self._like([source]), "task": task}, "task", settings)
+    def evaluate(self, embedding: Embedding | str, task: str = "ws353", **settings: Any) -> Result:
+        """With the task's settings: `evaluate(a, "ner", train="my-tags.txt")`.
+
+        A text task also takes "tfidf", "bm25" or "teacher" in the place of an embedding.
+        """
+        if isinstance(embedding, str) and embedding in REFERENCES:
+            job = self._job({"embedding": embedding, "task": task}, "task", settings)
+            source = job.embedding().source
+        else:
+            source = (given := self._source(embedding))
+            job = self._job({**self._like([given]), "task": task}, "task", settings)
         recipe = job.task()
         job.check()
         return job.recipe(source.name, source).evaluate(self._lab, recipe).result

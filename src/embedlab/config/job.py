@@ -25,7 +25,7 @@ from embedlab.experiment.distilling import Distilling, StoredOutputs
 from embedlab.experiment.evaluation import Recipe
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.outside import FromFile
-from embedlab.experiment.references import TEACHER, Ceiling, Lexical, Reference
+from embedlab.experiment.references import REFERENCES, TEACHER, Ceiling, Lexical, Reference
 from embedlab.experiment.scoring import OF_THE_ROW, TaskRecipe
 from embedlab.experiment.sources import Combined, Source
 from embedlab.experiment.static_models import StaticModel, is_static_model
@@ -41,7 +41,6 @@ from embedlab.search.tuning import Tuned, TunedTask
 from embedlab.settings import ENCODING, NAME, PATH, SWITCH, one_of, or_null
 from embedlab.store.entries import Store
 from embedlab.tasks.base import Origin, Task
-from embedlab.tasks.text.lexical import BASELINES
 from embedlab.training import flags
 
 _RANDOM = Part("random", "embedlab.models.random.Random")
@@ -224,7 +223,7 @@ class Job:
         def source(name: str, *, is_file: bool = False) -> Source:
             if not is_file and (name in self["models"] or name == _RANDOM.name):
                 return self.trained(self["models"].get(name), f"models.{name}").source
-            if not is_file and name in (*BASELINES, TEACHER):
+            if not is_file and name in REFERENCES:
                 return Ceiling(self.teacher) if name == TEACHER else Lexical(name)
             path = (file := self._file(name)).path
             if not (is_file or name in PRETRAINED or Path(name).suffix or "/" in name or Path(path).exists()):

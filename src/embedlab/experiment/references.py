@@ -14,8 +14,10 @@ from embedlab.models.teacher import Teacher
 from embedlab.results.result import BASELINE, CEILING
 from embedlab.runtime import Runtime
 from embedlab.store.entries import Entry
+from embedlab.tasks.text.lexical import BASELINES
 
 TEACHER = "teacher"
+REFERENCES = (*BASELINES, TEACHER)
 
 
 class Reference(Source):

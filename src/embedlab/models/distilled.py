@@ -1,8 +1,8 @@
 """Static vectors from a transformer, the teacher.
 
-A word starts from the teacher's vector for it alone. Its row and its weight are then fitted, so that the sum
-over a sentence of the corpus points the way of the teacher's vector for that sentence. Both are taken on the
-principal axes of the teacher's sentence vectors.
+A word starts from the teacher's vector for it alone. The rows are then fitted, so that their sum over a
+sentence of the corpus, weighted by frequency, points the way of the teacher's vector for that sentence. All
+are taken on the principal axes of the teacher's sentence vectors.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -33,18 +33,19 @@ from embedlab.unseen import Combined, FittedMap
 _LONGEST = 40  # tokens: a longer sentence is cut into parts
 _WORDS_SAY = 0.1  # in the axes, so that a few sentences still span them all
 _WHITEN = 0.25  # the power of an axis's spread by which it is divided
-_WEIGHT_GAIN = 3  # the log of a word's weight takes steps this many times as long as its row's
+_LENGTH = 4  # of a finished row, roughly: as the other models', so that neither drowns the other in a concat
 
 
 class Distilled(EmbeddingModel, Descent):
     store_id = "embedlab.models.distilled.Distilled"
     rules: ClassVar = {"sentences": COUNT, "batch_size": COUNT, "prior": NOT_NEGATIVE}
-    standard: ClassVar = {"epochs": (8, 3, 3, 3)}
+    standard: ClassVar = {"epochs": (8, 4, 4, 4)}
     shared = ("dim", "seed")
     unit, has_teacher = "sentences", True
     ids: Tensor
     targets: Tensor
     starts: Tensor
+    weights: Tensor
     pulls: Tensor
 
     def __init__(
@@ -81,16 +82,17 @@ class Distilled(EmbeddingModel, Descent):
         for row, sentence in zip(ids, sentences, strict=True):
             row[: len(sentence)] = sentence
         starts = np.pad(unit_rows(alone @ axes), ((0, 1), (0, 0)))
-        logs = np.log(Pooling(SIF).weights(np.arange(size + 1))) / _WEIGHT_GAIN
-        self.table = nn.Parameter(torch.from_numpy(np.column_stack([starts, logs])))
+        weights = np.pad(Pooling(SIF).weights(np.arange(size)), (0, 1))[:, None]
+        self.table = nn.Parameter(torch.tensor(starts))
         # A word is pulled toward its start once an epoch in all, so that the rare ones stay near it.
         pulls = self.prior / np.bincount(ids.ravel(), minlength=size + 1).clip(min=1).astype(np.float32)
-        for name, values in {"ids": ids, "targets": whole @ axes, "starts": starts, "pulls": pulls}.items():
+        buffers = {"ids": ids, "targets": whole @ axes, "starts": starts, "weights": weights, "pulls": pulls}
+        for name, values in buffers.items():
             self.register_buffer(name, torch.from_numpy(values), persistent=False)
         self.metadata["sentences"] = len(sentences)
 
     def vectors(self) -> Tensor:
-        return self.table[:-1, :-1] * (_WEIGHT_GAIN * self.table[:-1, -1:]).exp()
+        return (_LENGTH * self.weights * self.table)[:-1]
 
     def trained(self, start: Tensor, vectors: Tensor) -> Tensor:
         """A word that is in none of the sentences has the teacher's vector."""
@@ -113,9 +115,8 @@ class Distilled(EmbeddingModel, Descent):
     def loss(self, rows: Tensor) -> Tensor:
         ids = self.ids[rows].long()
         found = embedding(ids, self.table, sparse=True)
-        weights = (_WEIGHT_GAIN * found[:, :, -1]).exp() * (ids < len(self.table) - 1)
-        pooled = (weights[:, None] @ found[:, :, :-1])[:, 0]
-        pulled = (found[:, :, :-1] - self.starts[ids]).square().sum(dim=2) * self.pulls[ids]
+        pooled = (self.weights[ids].mT @ found)[:, 0]
+        pulled = (found - self.starts[ids]).square().sum(dim=2) * self.pulls[ids]
         return (1 - cosine_similarity(pooled, self.targets[rows]) + pulled.sum(dim=1)).mean()
 
     def train_dataloader(self) -> Batches[list[Batch]]:
