@@ -25,8 +25,12 @@ _TEXTS = {
 
 
 def compare(setup: Setup, words: Mapping[str, str] = _WORDS, texts: Mapping[str, Any] = _TEXTS) -> None:
-    """Retrieval is scored on all queries, as published figures are, and so with settings at their defaults."""
-    places = {"store": setup.keep / "store", "data_dir": setup.data_dir, "teacher": setup.teacher}
+    """Retrieval is scored on all queries, as published figures are, and so with its default settings."""
+    places: dict[str, Any] = {
+        "store": setup.keep / "store",
+        "data_dir": setup.data_dir,
+        "teacher": setup.teacher,
+    }
     bench = partial(
         Workbench, setup.corpus, data="open", dim=setup.dim, threads=setup.threads, hold_out=False, **places
     )

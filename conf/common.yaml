@@ -20,7 +20,7 @@ effort: ${default_effort:}  # classic: the reference tools' settings; standard: 
 thorough:
   seconds: "${by_preset:{sample: 30, open: 1800, paper: 36000}}"  # of search on dev data, for each model
   seed: 1  # of its trials
-unknown: null  # an unseen word's vector: zero or subwords; null: zero under effort=classic, else subwords
+unknown: ${exported_unknown:}  # an unseen word's vector: zero or subwords; null: zero under effort=classic, else subwords
 pooling: null  # of words into a text: mean, or sif, which weighs by frequency; null: as dev data chooses
 centre: "${by_effort:false}"  # each model's finished vectors
 whiten: "${by_effort:0}"  # 1 would give all their principal directions the same spread
@@ -39,6 +39,9 @@ memory_mb: 512  # for counting words, contexts and co-occurrences; what does not
 data_dir: ${oc.env:EMBEDLAB_DATA,data}
 store: outputs/store
 export: null  # also write the vectors to this .vec, .txt, .bin or .safetensors file
+export_format: null  # or, in that place, what model2vec, spacy or fasttext loads; for `tag`, jsonl
+export_precision: float32  # or float16 or int8, for .safetensors and model2vec
+export_language: en  # of a spaCy pipeline
 underscores: false  # in that file, write _ for white space within a word
 
 hydra:

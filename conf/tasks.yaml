@@ -11,6 +11,8 @@ tagger:
   case: false  # a feature for capitals, digits and hyphens
   suffix: false  # features for the last one to four letters
   viterbi: false  # give the best valid sequence of span tags
+  save: null  # write the tagger, with its embedding, to this file
+  load: null  # for `tag`: use the tagger in this file
 
 analogy:
   candidates: 300000  # the most frequent words; word2vec's demo takes 30000

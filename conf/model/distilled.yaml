@@ -4,4 +4,4 @@ sentences: 100000  # of the corpus, that the teacher encodes; nearly all the tim
 epochs: "${by_effort:4}"
 lr: 0.006
 batch_size: 256
-prior: 0.4  # how strongly a word keeps to the teacher's vector for it alone
+prior: "${by_effort:0.4}"  # how strongly a word keeps to the teacher's vector for it alone

@@ -7,6 +7,7 @@ subsample: "${by_effort:1.0e-4}"  # of windows; the other contexts take seven ti
 positions: 2  # on either side
 position_weight: "${by_effort:1.0}"  # against the window's 1
 dependency_weight: 0.5  # counts where the corpus has a parse
+context_weight: "${by_effort:0.0}"  # of a word's vector as a context, which is added to the finished one
 min_n: "${by_effort:3}"  # characters in an n-gram
 max_n: "${by_effort:5}"
 ngram_min_count: "${by_effort:3}"  # words that must have an n-gram

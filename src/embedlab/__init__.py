@@ -10,18 +10,22 @@ if TYPE_CHECKING:
     from embedlab.api import Workbench
     from embedlab.embedding import Embedding
     from embedlab.errors import EmbedlabError
+    from embedlab.report.comparison import Comparison
     from embedlab.results.result import Result
+    from embedlab.tasks.tagging.saved import Tagger
 
 # PyTorch's threads spin while they wait, by default for so long that a busy machine all but stops them.
 if "OMP_WAIT_POLICY" not in os.environ:
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
 
-__all__ = ["Embedding", "EmbedlabError", "Result", "Workbench"]
+__all__ = ["Comparison", "Embedding", "EmbedlabError", "Result", "Tagger", "Workbench"]
 
 _HOMES = {
+    "Comparison": "report.comparison",
     "Embedding": "embedding",
     "EmbedlabError": "errors",
     "Result": "results.result",
+    "Tagger": "tasks.tagging.saved",
     "Workbench": "api",
 }
 

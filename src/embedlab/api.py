@@ -16,12 +16,18 @@ from embedlab.config.options import Options
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.corpora import Tokens
+from embedlab.experiment.evaluation import Recipe, has_seen_benchmarks
+from embedlab.experiment.exported import scores_of
 from embedlab.experiment.health import examined
 from embedlab.experiment.outside import InMemory
-from embedlab.experiment.references import REFERENCES
+from embedlab.experiment.references import REFERENCES, Lexical
+from embedlab.experiment.taggers import check_path, scored_tagger
+from embedlab.files import expand
 from embedlab.guard.rule import in_use
+from embedlab.report.comparison import Comparison
 from embedlab.results.grid import leaves
 from embedlab.results.result import Result
+from embedlab.shipping.card import History
 from embedlab.store.entries import Entry
 from embedlab.store.inventory import clear_unfinished
 
@@ -30,6 +36,7 @@ _SHARED = {
     *"seed tagger teacher threads unknown window".split(),
 }
 _OF_THE_COMMANDS = {"also", "embedding", "export", "floor", "logger", "task", "underscores", "with_sources"}
+_OF_THE_COMMANDS |= {"export_format", "export_language", "export_precision"}
 _GROUPS = ("data", "trainer", "embedding", "combination", "task")
 _OPEN = re.compile(r"^(trainer|tagger|data\.datasets|models\.[^.]+)\.")  # sections that may get a new key
 
@@ -91,15 +98,59 @@ class Workbench:
 
         A text task also takes "tfidf", "bm25" or "teacher" in the place of an embedding.
         """
-        if isinstance(embedding, str) and embedding in REFERENCES:
-            job = self._job({"embedding": embedding, "task": task}, "task", settings)
-            source = job.embedding().source
-        else:
-            source = (given := self._source(embedding))
-            job = self._job({**self._like([given]), "task": task}, "task", settings)
-        recipe = job.task()
+        job, (recipe,) = self._scoring([embedding], task, settings)
+        on, path = job.task(), job["tagger"]["save"] and expand(job["tagger"]["save"])
         job.check()
-        return job.recipe(source.name, source).evaluate(self._lab, recipe).result
+        if path:
+            check_path(path, on, list(in_use))
+        run = recipe.evaluate(self._lab, on)
+        if path:
+            entry = recipe.source.entry(self._lab)
+            history = History(scores_of(self._lab, entry, job.unknown, run.result))
+            scored_tagger(run, on, job.unknown.scored(self._lab, entry)).write(path, history)
+        return run.result
+
+    def compare(
+        self,
+        embeddings: Sequence[Embedding | str] | Mapping[str, Embedding],
+        task: str | Sequence[str] = "ws353",
+        **settings: Any,
+    ) -> Comparison:
+        """The paired tests and the verdict, with the baselines that a sweep adds. A dict gives the names."""
+        if isinstance(embeddings, Embedding | str) or not embeddings or not task:
+            raise EmbedlabError(
+                "compare takes a list or a dict of embeddings, and a task or a list of tasks."
+            )
+        given = list(embeddings.values() if isinstance(embeddings, Mapping) else embeddings)
+        runs, named = [], {}
+        for name in [task] if isinstance(task, str) else task:
+            job, recipes = self._scoring(given, name, settings)
+            on = job.task()
+            job.check()
+            names = list(map(str, embeddings)) if isinstance(embeddings, Mapping) else _numbered(recipes)
+            named = {name: own for name, own in zip(names, given, strict=True) if isinstance(own, Embedding)}
+            # Where a search has seen part of a benchmark, none is scored on that part.
+            seen = any(has_seen_benchmarks(own.provenance) for own in named.values())
+            on = replace(on, hold_out=True) if seen else on
+            recipes = [replace(recipe, name=name) for recipe, name in zip(recipes, names, strict=True)]
+            added = [job.trained()] * any(map(self._is_trained_here, named.values()))
+            added += [job.recipe(kind, Lexical(kind)) for kind in on.kind.baselines[:1]]
+            recipes += [recipe for recipe in added if recipe.name not in names]
+            runs += [recipe.evaluate(self._lab, on) for recipe in recipes]
+        return Comparison(runs, named)
+
+    def _scoring(
+        self, embeddings: Sequence[Embedding | str], task: str, settings: Mapping[str, Any]
+    ) -> tuple[Job, list[Recipe]]:
+        """Under one job's settings."""
+        given = [own for own in embeddings if not (isinstance(own, str) and own in REFERENCES)]
+        sources = iter(found := list(map(self._source, given)))
+        job = self._job({**(self._like(found) if found else {}), "task": task}, "task", settings)
+        chosen = (job.reference(own) if isinstance(own, str) else next(sources) for own in embeddings)
+        return job, [job.recipe(source.name, source) for source in chosen]
+
+    def _is_trained_here(self, embedding: Embedding) -> bool:
+        return "random" in self._like([self._source(embedding)])["embedding.sources"]
 
     def _like(self, sources: Sequence[InMemory]) -> dict[str, Any]:
         """Settings under which a command would have such sources: defaults depend on whose they are."""
@@ -142,13 +193,22 @@ class Workbench:
         self._entries[embedding] = entry
         return embedding
 
-    def _source(self, embedding: Embedding) -> InMemory:
+    def _source(self, embedding: object) -> InMemory:
         if not isinstance(embedding, Embedding):
             raise EmbedlabError(
                 f"An Embedding is needed, not a {type(embedding).__name__}: train, load and "
                 "Embedding.from_gensim make one."
             )
         return InMemory(embedding, self._entries.get(embedding))
+
+
+def _numbered(recipes: Sequence[Recipe]) -> list[str]:
+    """Their names, with a number after one that repeats."""
+    names = [recipe.name for recipe in recipes]
+    return [
+        f"{name} {names[: at + 1].count(name)}" if names.count(name) > 1 else name
+        for at, name in enumerate(names)
+    ]
 
 
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -3,24 +3,28 @@
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from embedlab import progress
 from embedlab.errors import EmbedlabError
 from embedlab.files import expand, real
 from embedlab.folding import FoldedIndex
-from embedlab.formats.vectors.write import write_vectors
+from embedlab.formats.vectors.export import Contents
 from embedlab.guard.rule import Input, in_use
 from embedlab.matrices import Matrix, Steps, transformed
 from embedlab.ngrams import NGrams
 from embedlab.pieces import Pieces
-from embedlab.pooling import Pooled, Pooling, pool
+from embedlab.pooling import LOOKUP, Pooled, Pooling, pool
+from embedlab.shipping.card import History, card
+from embedlab.shipping.exports import Export
+from embedlab.shipping.opening import open_vectors
 from embedlab.subwords import Subwords
-from embedlab.unseen import Combined, FittedMap, Unseen, to_tensors
+from embedlab.unseen import Combined, FittedMap, Unseen
 
 if TYPE_CHECKING:
     import torch
@@ -95,6 +99,18 @@ class Embedding:
         """The words of a `lookup` that count for coverage: the vocabulary, and fastText's or model2vec's."""
         return known if isinstance(self.unseen, Subwords | Pieces) else rows >= 0
 
+    def vector(self, word: str) -> NDArray[np.float32]:
+        """As scoring finds it: by its spelling, or in any case, or else from its n-grams, or else zeros."""
+        words = [unicodedata.normalize("NFC", word)]
+        return np.asarray(self.lookup(words, self.find(words))[0][0])
+
+    def find(self, words: Sequence[str]) -> NDArray[np.int64]:
+        """The row of each word as it is spelt, or else in any case, or else -1."""
+        rows = self.rows(words)
+        if len(missing := np.flatnonzero(rows < 0)):
+            rows[missing] = self.rows([words[at] for at in missing.tolist()], fold=True)
+        return rows
+
     def encode(self, texts: Iterable[str]) -> Matrix:
         """A row for each text, or for one string a vector: the mean of its words', by `pooling`."""
         if isinstance(texts, str):
@@ -136,23 +152,61 @@ class Embedding:
         rows = [row for row in np.argsort(-cosines, kind="stable")[: max(count, 0) + 1] if row != at]
         return [(self.words[row], float(cosines[row])) for row in rows[:count]]
 
-    def save(self, path: str | Path, *, underscores: bool = False) -> None:
-        """As the setting `export` does: the suffix picks the format, and no workbench's input is lost."""
+    def save(
+        self,
+        path: str | Path,
+        *,
+        underscores: bool = False,
+        format: str | None = None,
+        precision: str = "float32",
+        language: str = "en",
+    ) -> None:
+        """As the settings `export`, `export_format` and so on do. No workbench's input is lost."""
 
         def stamp() -> tuple[Path, int]:
-            return real(file), file.stat().st_mtime_ns if file.exists() else 0
+            return real(file := export.files[0]), file.stat().st_mtime_ns if file.exists() else 0
 
-        file = expand(path)
-        self.export(file, underscores=underscores, inputs=[] if stamp() in _saved else list(in_use))
+        export = Export(expand(path), format, precision, language, underscores)
+        self.ship(export, [] if stamp() in _saved else list(in_use))
         _saved.add(stamp())
 
     def export(self, path: Path, *, underscores: bool = False, inputs: Sequence[Input] = ()) -> int:
         """Refuses to write over one of the `inputs`. Returns the number of words written."""
-        unseen = partial(to_tensors, self.unseen) if self.unseen else None
-        records = {"provenance": dict(self.provenance), "pooling": asdict(self.pooling_by())}
-        return write_vectors(
-            path, self.words, self.vectors, records, unseen, underscores=underscores, inputs=inputs
-        )
+        return self.ship(Export(path, underscores=underscores), inputs)
+
+    def ship(self, export: Export, inputs: Sequence[Input] = (), history: History = History()) -> int:  # noqa: B008
+        """The same in any format, with a note on what that cannot hold."""
+        export.check(inputs)
+        losses = export.losses(self.contents())
+        words = export.write(self.contents(history, losses), inputs)
+        if losses:
+            advice = ". .safetensors in float32 keeps all" * (
+                losses != [f"precision below {export.precision}"]
+            )
+            progress.note(f"{export.path} may score lower, since it lacks {'; '.join(losses)}{advice}.")
+        return words
+
+    def contents(self, history: History = History(), losses: Sequence[str] = ()) -> Contents:  # noqa: B008
+        """All that a file of ours holds."""
+        pooling = self.pooling_by()
+        about = {"Pooling": pooling.weighting or "", "Lost in this format": "; ".join(losses)}
+        provenance = {key: value for key, value in self.provenance.items() if key != "card"}
+        records: dict[str, Any] = {"provenance": provenance, "pooling": asdict(pooling), "lookup": LOOKUP}
+        records["card"] = card(self.provenance, self.vectors.shape, history, about)
+        return Contents(self.words, self.vectors, self.unseen, records | {"scoring": dict(history.scoring)})
+
+    @classmethod
+    def load(cls, path: str | Path, *, encoding: str = "utf-8") -> "Embedding":
+        """A vector file or a model2vec folder. A .safetensors export is mapped into memory, and not read."""
+        return cls.of(open_vectors(expand(path), encoding), path)
+
+    @classmethod
+    def of(cls, contents: Contents, path: object) -> "Embedding":
+        records = contents.records
+        provenance = {"name": str(path), **records.get("provenance", {})}
+        provenance |= {"card": records["card"]} if "card" in records else {}
+        pooling = Pooling.of(records, path) if "pooling" in records else None
+        return cls(contents.words, contents.vectors, provenance, contents.unseen, pooling=pooling)
 
     @classmethod
     def from_gensim(cls, vectors: "KeyedVectors") -> "Embedding":

@@ -4,6 +4,7 @@ Unicode's case folding takes Maße for Masse, and misses İzmir among words that
 """
 
 from collections.abc import Sequence
+from itertools import groupby
 
 _TURKISH = str.maketrans({"İ": "i", "I": "ı"})  # noqa: RUF001
 
@@ -31,6 +32,17 @@ class FoldedIndex:
         if not self._without_sharp_s and (row := self._rows.get(word.casefold())) is not None:
             return row
         return self._rows.get(turkish := _turkish(word), self._turkish.get(turkish, -1))
+
+
+def keeps_case(words: Sequence[str]) -> bool:
+    """A lower-cased vocabulary may still have a few markers, such as <UNK> or PADDING."""
+    return 1000 * sum(word != word.lower() for word in words) > len(words)
+
+
+def shape(word: str) -> str:
+    """Paris is Xx, NATO is X, and mid-1990s is x-dx."""
+    kinds = ("X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c for c in word)
+    return "".join(kind for kind, _ in groupby(kinds))[:5]
 
 
 def fold(word: str) -> str:

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from embedlab.folding import keeps_case, shape
 from embedlab.matrices import Matrix
 
 MOST = 96  # n-grams of one word: a longer word is known by its two ends
@@ -25,9 +26,7 @@ def ngrams_of(word: str, shortest: int, longest: int) -> list[str]:
     marked = f"<{word[:MOST].lower()}>" if len(word) <= MOST else f"<{word[:20]}{word[-20:]}>".lower()
     sizes = range(shortest, min(longest, len(marked)) + 1)
     found = [marked[at : at + n] for at in range(len(marked)) for n in sizes if at + n <= len(marked)]
-    kinds = ("X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c for c in word[:MOST])
-    shape = " " + "".join(kind for kind, _ in groupby(kinds))[:5]
-    found = list(dict.fromkeys([shape, *found]))
+    found = list(dict.fromkeys([f" {shape(word[:MOST])}", *found]))
     return found if len(found) <= MOST else found[: MOST // 2] + found[-MOST // 2 :]
 
 
@@ -44,8 +43,7 @@ class NGrams:
         """Those that are in `least` words or more, with no vectors yet."""
         counts = Counter(chain.from_iterable(ngrams_of(word, shortest, longest) for word in words))
         names = [name for name, count in counts.most_common() if count >= least]
-        lowercase = 1000 * sum(word != word.lower() for word in words) <= len(words)
-        return cls(names, np.zeros((len(names), 0), np.float32), shortest, longest, lowercase)
+        return cls(names, np.zeros((len(names), 0), np.float32), shortest, longest, not keeps_case(words))
 
     @classmethod
     def fitted(cls, words: Sequence[str], vectors: Matrix) -> "NGrams":
@@ -54,21 +52,7 @@ class NGrams:
         return cls.of(words[chosen], *_FITTED, least=2).fit(words[chosen], vectors[chosen])
 
     def fit(self, words: Sequence[str], vectors: Matrix) -> "NGrams":
-        """Ridge regression onto the centred vectors, by conjugate gradients on all columns at once."""
-        means, centre = self.means(words), vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
-        back = means.T.tocsr()
-        diagonal = np.asarray(back.power(2).sum(axis=1), np.float32)[:, None] + np.float32(_PENALTY)
-        table, residual = np.zeros((len(self.names), len(centre)), np.float32), back @ (vectors - centre)
-        direction = residual / diagonal
-        size = _dots(residual, direction)
-        for _ in range(_STEPS):
-            image = back @ (means @ direction) + np.float32(_PENALTY) * direction
-            step = size / _dots(direction, image)
-            table += step * direction
-            residual -= step * image
-            earlier, size = size, _dots(residual, scaled := residual / diagonal)
-            direction = scaled + size / earlier * direction
-        return replace(self, table=table + centre)
+        return replace(self, table=ridge(self.means(words), vectors))
 
     def means(self, words: Iterable[str]) -> Any:
         """A sparse matrix, whose row for a word averages the rows of its n-grams."""
@@ -91,6 +75,24 @@ class NGrams:
     @cached_property
     def _row(self) -> dict[str, int]:
         return {name: row for row, name in enumerate(self.names)}
+
+
+def ridge(means: Any, vectors: Matrix) -> Matrix:
+    """A table whose `means` are near the vectors: centred ridge regression, by conjugate gradients."""
+    centre = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+    back = means.T.tocsr()
+    diagonal = np.asarray(back.power(2).sum(axis=1), np.float32)[:, None] + np.float32(_PENALTY)
+    table, residual = np.zeros((means.shape[1], len(centre)), np.float32), back @ (vectors - centre)
+    direction = residual / diagonal
+    size = _dots(residual, direction)
+    for _ in range(_STEPS):
+        image = back @ (means @ direction) + np.float32(_PENALTY) * direction
+        step = size / _dots(direction, image)
+        table += step * direction
+        residual -= step * image
+        earlier, size = size, _dots(residual, scaled := residual / diagonal)
+        direction = scaled + size / earlier * direction
+    return np.asarray(table + centre)
 
 
 def _dots(one: Matrix, other: Matrix) -> NDArray[np.float32]:

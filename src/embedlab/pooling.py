@@ -1,19 +1,21 @@
 """A text's vector: the mean of its words' vectors, plain or weighted by frequency."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from embedlab.errors import NewerFormatError
 from embedlab.matrices import Matrix
 
 if TYPE_CHECKING:
     from embedlab.embedding import Embedding
 
 WEIGHTINGS = MEAN, SIF = "mean", "sif"
+LOOKUP = {"fold_case": True, "tokeniser": 1}  # how a text becomes rows; the latter is `tokeniser.VERSION`
 
 _HALF_RANK = 100  # the word of this rank counts half
 _BLOCK = 1 << 21  # characters
@@ -24,6 +26,18 @@ _FILLER = "\0"  # a chunk without tokens, so that an empty text still has a line
 class Pooling:
     weighting: str | None = None  # until one is chosen, the mean
     tokenised: bool = False  # whether the corpus came so: then a word of the vocabulary is never split
+
+    @classmethod
+    def of(cls, records: Mapping[str, Any], path: object) -> "Pooling":
+        """From the `records` of an export."""
+        try:
+            pooling = cls(**records["pooling"])
+            is_known = records.get("lookup", LOOKUP)["tokeniser"] <= LOOKUP["tokeniser"]
+        except (TypeError, KeyError):
+            raise NewerFormatError(path) from None
+        if not is_known or pooling.weighting not in (None, *WEIGHTINGS):
+            raise NewerFormatError(path)
+        return pooling
 
     def weights(self, rows: NDArray[np.int64]) -> NDArray[np.float32]:
         """Smooth inverse frequency (Arora, Liang and Ma, 2017). Zipf's law gives the frequency from the row,
@@ -47,13 +61,13 @@ def pool(embedding: "Embedding", texts: Iterable[str], pooling: Pooling) -> Pool
 
     parts, counts = [np.zeros((0, embedding.dim), np.float32)], np.zeros(2)
     for chunks, order in read_words(_blocks(texts)):
-        whole = _rows(embedding, chunks) >= 0 if pooling.tokenised else np.zeros(len(chunks), bool)
+        whole = embedding.find(chunks) >= 0 if pooling.tokenised else np.zeros(len(chunks), bool)
         split = [
             () if chunk in ("", _FILLER) else (chunk,) if is_whole else tokens_of(chunk)
             for chunk, is_whole in zip(chunks, whole.tolist(), strict=True)
         ]
         places = {token: at for at, token in enumerate(dict.fromkeys(chain.from_iterable(split)))}
-        rows = _rows(embedding, tokens := list(places))
+        rows = embedding.find(tokens := list(places))
         vectors, known = embedding.lookup(tokens, rows)
         vectors *= pooling.weights(rows)[:, None]
 
@@ -70,14 +84,6 @@ def pool(embedding: "Embedding", texts: Iterable[str], pooling: Pooling) -> Pool
         parts.append(in_texts @ (in_chunks @ vectors) / sizes[:, :1].clip(min=1))
         counts += sizes[:, 1:].sum(axis=0, dtype=np.float64)
     return Pooled(np.concatenate(parts), float(counts[0] / max(counts[1], 1)))
-
-
-def _rows(embedding: "Embedding", words: list[str]) -> NDArray[np.int64]:
-    """As it is spelt, or else in any case."""
-    rows = embedding.rows(words)
-    missing = np.flatnonzero(rows < 0)
-    rows[missing] = embedding.rows([words[at] for at in missing.tolist()], fold=True)
-    return rows
 
 
 def _blocks(texts: Iterable[str]) -> Iterator[str]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,12 +18,22 @@ class Subwords:
 
     def vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
         """The mean of each word's n-grams, or zeros if it is too short for any."""
-        from gensim.models.fasttext import ft_ngram_hashes
-
         words = [words] if isinstance(words, str) else words
         result = np.zeros((len(words), self.table.shape[1]), np.float32)
         for row, word in enumerate(words):
-            spelling = word.lower() if self.lowercase else word
-            if buckets := ft_ngram_hashes(spelling, self.shortest, self.longest, len(self.table)):
+            if buckets := self._buckets(word.lower() if self.lowercase else word):
                 result[row] = self.table[buckets].mean(axis=0)
         return result
+
+    def counted(self, words: Sequence[str]) -> Any:
+        """A sparse matrix, whose row for a word, as it is spelt, has a 1 for each n-gram in its bucket."""
+        from scipy.sparse import csr_array
+
+        rows = [self._buckets(word) if word else [] for word in words]
+        columns, ends = np.fromiter(chain.from_iterable(rows), np.int64), np.cumsum([0, *map(len, rows)])
+        return csr_array((np.ones(len(columns), np.float32), columns, ends), (len(rows), len(self.table)))
+
+    def _buckets(self, word: str) -> list[int]:
+        from gensim.models.fasttext import ft_ngram_hashes
+
+        return list(ft_ngram_hashes(word, self.shortest, self.longest, len(self.table)))

@@ -35,6 +35,10 @@ class Deferred:
         return self.made.vectors(words)
 
 
+def made(unseen: Unseen) -> Unseen:
+    return unseen.made if isinstance(unseen, Deferred) else unseen
+
+
 @dataclass(frozen=True, eq=False)
 class FittedMap:
     """What a combination fitted: from a word's vectors in the sources to its combined vector."""

@@ -1,4 +1,4 @@
-"""A teacher that is itself a mean of vectors can be matched exactly, which tells how well distilling works."""
+"""A teacher that is itself a mean of vectors can be matched exactly, which tests the fit."""
 
 import os
 import shutil

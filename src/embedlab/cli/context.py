@@ -6,6 +6,7 @@ from pathlib import Path
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 
+from embedlab.config.overrides import as_typed
 from embedlab.config.sweeps import has_sweeper
 from embedlab.results.job_files import OF_HYDRA
 from embedlab.results.result import Result
@@ -23,4 +24,5 @@ class Context:
         self.hydra_files = [] if subfolder is None else [self.folder / subfolder / name for name in OF_HYDRA]
         self.in_sweep = self.sweep_folder is not None
         self.overrides = list(hydra.overrides.task)
+        self.typed = list(map(as_typed, self.overrides))
         self.has_sweeper = has_sweeper(hydra)

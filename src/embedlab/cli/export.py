@@ -1,10 +1,10 @@
 """Giving a job's vectors to whatever asks for them, once for a whole sweep."""
 
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
+
+from rich.filesize import decimal
 
 from embedlab.cli.context import Context
 from embedlab.config.compose import task_is_corpus
@@ -12,52 +12,58 @@ from embedlab.config.inputs import inputs
 from embedlab.config.job import Job
 from embedlab.config.overrides import OF_A_FILE, as_typed, key_of
 from embedlab.effort import THOROUGH
-from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.evaluation import Recipe, has_seen_benchmarks
+from embedlab.experiment.exported import rescored, scores_of
 from embedlab.experiment.outside import FromFile
 from embedlab.experiment.references import Reference
+from embedlab.experiment.scoring import TaskRecipe
 from embedlab.experiment.tracking import Tracker
-from embedlab.files import expand, locked, write_text
+from embedlab.files import locked, write_text
 from embedlab.guard import record, rule
 from embedlab.results import job_files
 from embedlab.results.result import Result
 from embedlab.results.spelling import found_settings
 from embedlab.search.tuning import Searching
+from embedlab.shipping.card import History
+from embedlab.shipping.exports import Export
 from embedlab.store.entries import Entry, fingerprint
 from embedlab.store.vectors import open_embedding
 
-_OF_THE_SWEEP, _OF_TASKS = {"export", "also", "floor", "with_sources"}, {"task", "tagger", "analogy", "auto"}
+_OF_THE_SWEEP = {
+    "export",
+    "export_format",
+    "export_precision",
+    "export_language",
+    "also",
+    "floor",
+    "with_sources",
+    "tagger.save",
+}
+_OF_TASKS = {"task", "tagger", "analogy", "auto"}
 _NO_COMBINATION = ["combination=concat", "combination.centre=false", "combination.drop_top=0"]
 _NO_COMBINATION += ["combination.unit_length=false", "combination.weights=null"]
 
 
 def export_vectors(
-    job: Job, context: Context, entry: Entry, tracker: Tracker, scored: Result | None = None
+    job: Job, context: Context, recipe: Recipe, tracker: Tracker, task: TaskRecipe | None
 ) -> None:
-    """With the pooling that they were `scored` with. What a search has found is exported even unasked."""
+    """What a search has found is exported even unasked, into the launch's folder."""
+    entry = recipe.source.entry(job.lab)
     digest, folder, is_found = entry.metadata["digest"], str(context.folder), "search" in entry.metadata
-    first = (tracker.takes_vectors or is_found) and _claim(context, digest, folder) == folder
-    pooling = job["pooling"] or (scored.details.get("pooling") if scored else None)
-
-    def write(embedding: Embedding, path: Path, **options: Any) -> None:
-        words = replace(embedding, pooling=embedding.pooling_by(pooling)).export(path, **options)
-        print(f"Exported {words:,} words to {path}")
-
-    if job["export"]:
-        path = expand(job["export"])
-        if _claim(context, str(path.resolve()), digest) != digest:
+    first = (tracker.takes_vectors or is_found) and claim(context, digest, folder) == folder
+    if export := job.export:
+        if claim(context, str(export.path.resolve()), digest) != digest:
             raise EmbedlabError(
-                f"{path} holds another job's vectors: give each its own, as in "
+                f"{export.path} holds another job's vectors: give each its own, as in "
                 "'export=${hydra:job.num}.vec'."
             )
-        embedding = job.unknown.handed_over(job.lab, entry)
-        write(embedding, path, underscores=job["underscores"], inputs=inputs(job.values, context.base))
+        _ship(job, context, recipe, entry, export, task)
     if first and is_found:
-        if not job["export"]:
+        if not export:
             path = (context.sweep_folder or context.folder) / job_files.SEARCH_EXPORT.format(digest[:6])
             rule.check([job_files.target(path)])
-            write(open_embedding(entry), path, underscores=True)
+            print(f"Exported {open_embedding(entry).export(path, underscores=True):,} words to {path}")
             record.note(path)
         print(f"The recipe, which makes the same vectors without a search:\n  {_recipe(job, context, entry)}")
     if (job["export"] or (first and is_found)) and has_seen_benchmarks(entry.metadata):
@@ -67,6 +73,41 @@ def export_vectors(
         tracker.vectors(entry)
         if path.exists():  # W&B may have failed
             record.note(path)
+
+
+def _ship(
+    job: Job, context: Context, recipe: Recipe, entry: Entry, export: Export, task: TaskRecipe | None
+) -> None:
+    """With the pooling that a text task chose. If the format loses something, the file is scored too."""
+    lab, embedding = job.lab.untracked(), job.unknown.handed_over(job.lab, entry)
+    is_scored = task and (
+        task.kind.baselines or context.command == "evaluate" or export.losses(embedding.contents())
+    )
+    before = recipe.evaluate(lab, task).result if task and is_scored else None
+    pooling = job["pooling"] or (before.details.get("pooling") if before else None)
+    embedding = replace(embedding, pooling=embedding.pooling_by(pooling))
+    command = ["train" if context.command == "train" else "export"]
+    command += arguments(context, recipe, with_task=bool(task and task.kind.baselines))
+    command += [*job.export_overrides, f"export={export.path}"]
+    words = embedding.ship(export, inputs(job.values, context.base), history(job, entry, command, before))
+    print(f"Exported {words:,} words to {export.path}")
+    if task and before and export.losses(contents := embedding.contents()):
+        after = rescored(lab, export, embedding, recipe, task)
+        sizes = len(contents.to_bytes()), sum(path.stat().st_size for path in export.files if path.exists())
+        for title, result, size in zip(("original", "exported"), (before, after), sizes, strict=True):
+            score = "no score" if result.score is None else f"{result.metric} {result.score:.2f}"
+            pairs = f", leaving out {1 - result.coverage:.0%} of the items," * bool(_leaves_out(result))
+            print(f"  {title}: {score}{pairs} on {before.task} ({before.dataset}), {decimal(size)}")
+
+
+def _leaves_out(result: Result) -> bool:
+    return "covered" in result.details and result.settings["unknown"] == "zero" and result.coverage < 1
+
+
+def history(job: Job, entry: Entry, command: Sequence[str], result: Result | None) -> History:
+    return History(
+        scores_of(job.lab, entry, job.unknown, result), shlex.join(["embedlab", *command]), job.scoring
+    )
 
 
 def arguments(
@@ -106,11 +147,12 @@ def _without(context: Context, sections: Collection[str]) -> list[str]:
     return [
         as_typed(override)
         for override in context.overrides
-        if key_of(override).partition(".")[0] not in sections or key_of(override) in OF_A_FILE
+        if not {key_of(override), key_of(override).partition(".")[0]} & {*sections}
+        or key_of(override) in OF_A_FILE
     ]
 
 
-def _claim(context: Context, what: str, claimant: str) -> str:
+def claim(context: Context, what: str, claimant: str) -> str:
     """The first claimant of that among the sweep's jobs, in whichever process."""
     if not context.sweep_folder:
         return claimant

@@ -14,6 +14,7 @@ usage: embedlab COMMAND [key=value ...]
   dashboard  save a W&B workspace for the runs
   export     write an embedding, or a combination, to a file
   tag        tag new text, with the tagger that `evaluate` scores
+  neighbours show the nearest words, under one embedding or several
   parse      parse a corpus with spaCy, for the dependency embeddings
   store      list what is stored, or remove some of it
 
@@ -27,10 +28,12 @@ that the data has, and recommend one. What is in the store already is not traine
   embedlab study                            the offline sample
   embedlab study data=open                  19 million tokens and public data sets, downloaded once
   embedlab study corpus.path=my.conllu      your corpus, on the word benchmarks
+  embedlab study task=classify task.train=tickets.csv    your labelled texts, which are the corpus too
   embedlab study task=pos,ner seed=1,2,3    some of the tasks, three times
   embedlab study hydra/launcher=joblib      several jobs at once; or hydra/launcher=slurm
 
   also     more rows: vector files or choices of embedding, as in 'also=[a.vec,svd,all-auto]'
+  teacher  a sentence-transformers model, for the rows distilled and mix-pca
   export   the file for the embedding that dev data chose
 
 It takes the settings of `embedlab evaluate --help`, except embedding and combination. A setting such
@@ -71,8 +74,15 @@ Write an embedding to a file, after training whatever the store lacks.
   embedlab export embedding=glove corpus.path=my.txt export=my.vec
   embedlab export embedding=custom 'embedding.sources=[glove,other.bin]' combination=pca export=mix.vec
 
-The suffix picks the format: .vec, .txt or .bin, which .gz, .bz2 or .xz may follow, or .safetensors. It takes
-the settings of `embedlab evaluate --help`: give those that you scored with, to get the same vectors.""",
+The suffix picks the format: .vec, .txt or .bin, which .gz, .bz2 or .xz may follow, or .safetensors, which
+alone holds all that was scored.
+
+  export_format      model2vec, spacy or fasttext, in the place of those
+  export_precision   float32, float16 or int8, for .safetensors and model2vec
+  task               also score the file, if it loses something
+
+It takes the settings of `embedlab evaluate --help`: give those that you scored with, to get the same
+vectors.""",
     "tag": """\
 Tag new text, after training whatever the store lacks. The output has a word and its tag on each line.
 
@@ -81,9 +91,21 @@ Tag new text, after training whatever the store lacks. The output has a word and
 
   text.path, .format, .field, .encoding   the text, read as a corpus is
   export                                  the file to write (default: standard output)
+  export_format=jsonl                     JSON Lines with character offsets, as export=FILE.jsonl gives too
+  tagger.save, tagger.load                a tagger in one file, which needs no corpus, store or training data
 
 It takes the settings of `embedlab evaluate --help`: give those that you scored with, to get the same
 tagger.""",
+    "neighbours": """\
+Show the nearest words by cosine, after training whatever the store lacks.
+
+  embedlab neighbours 'words=[bank,cold]' corpus.path=my.txt embedding=joint,glove
+  embedlab neighbours 'words=[bank,cold]' embedding=file embedding.path=a.safetensors,b.vec
+
+  words   a word outside the vocabulary gets a vector from its spelling, and a mark
+  count   how many neighbours (default: 10)
+
+It takes the settings of `embedlab evaluate --help`. key=a,b gives a column for each value.""",
     "parse": """\
 Parse a corpus into CoNLL-U with a spaCy pipeline. Run again, an interrupted parse carries on.
 
@@ -154,5 +176,6 @@ def describe(command: str, arguments: Sequence[str]) -> str:
 
 def _settings(yaml: str) -> str:
     text = _BY_PRESET.sub(r"(\1)", _PLUMBING.sub("", yaml)).replace("${default_effort:}", "by the data")
+    text = text.replace("${exported_unknown:}", "null")
     text = _BY_EFFORT.sub(lambda match: f"{match[1]} if classic, else {match[2] or 'by effort'}", text)
     return re.sub(r"\n{3,}", "\n\n", text.replace('"', "")).strip()

@@ -1,16 +1,16 @@
 """What Hydra runs: one job of each command."""
 
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 
 from embedlab import progress
-from embedlab.cli import logged, sweep
+from embedlab.cli import logged, sweep, tagging
 from embedlab.cli.context import Context
 from embedlab.cli.export import arguments, export_vectors
 from embedlab.config.inputs import inputs
 from embedlab.config.job import Job
+from embedlab.config.options import UNCHOSEN
 from embedlab.effort import CLASSIC
 from embedlab.errors import EmbedlabError
 from embedlab.experiment import tracking
@@ -21,9 +21,9 @@ from embedlab.experiment.lab import Lab
 from embedlab.experiment.outside import FromFile
 from embedlab.experiment.references import Ceiling, Lexical, Reference
 from embedlab.experiment.scoring import TaskRecipe
-from embedlab.files import expand, plain_suffix, writing
+from embedlab.experiment.taggers import scored_tagger, tagging_of
+from embedlab.files import expand, plain_suffix
 from embedlab.formats.paths import check_writable
-from embedlab.formats.vectors.write import check_destination
 from embedlab.guard import rule
 from embedlab.report import terminal
 from embedlab.results import job_files
@@ -33,7 +33,6 @@ from embedlab.results.spelling import name_of
 from embedlab.search.auto import Searched
 from embedlab.search.evaluators import DevEvaluator
 from embedlab.store.entries import Entry
-from embedlab.tasks.tagging.task import WEIGHTS, WordTagging
 
 _diverged: dict[str, str] = {}  # so that the later jobs of a sweep do not train it again
 
@@ -48,8 +47,13 @@ def export(job: Job, context: Context) -> None:
     recipe = job.embedding()
     if not (job["export"] or isinstance(recipe.source, Searched)):
         raise EmbedlabError("Say where the vectors are to go, as in export=my.vec.")
-    # A text task has chosen the pooling that goes with the vectors.
-    _build(job, context, recipe, job.task() if job.task(needs_data=False).kind.baselines else None)
+    task = None
+    if UNCHOSEN not in job["task"]:
+        with (
+            nullcontext() if job.export_overrides else suppress(EmbedlabError)
+        ):  # a task without data is ignored
+            task = job.task()
+    _build(job, context, recipe, task)
 
 
 def evaluate(job: Job, context: Context) -> float | None:
@@ -81,7 +85,8 @@ def evaluate(job: Job, context: Context) -> float | None:
             print(f"The result is in {context.folder / RESULT}")
         logs_vectors = tracker.takes_vectors and not isinstance(recipe.source, Reference)
         if job["export"] or logs_vectors or isinstance(recipe.source, Searched):
-            export_vectors(job, context, recipe.source.entry(job.lab), tracker, run.result)
+            export_vectors(job, context, recipe, tracker, task)
+        tagging.save(job, context, recipe, task, run)
     if context.in_sweep:
         _score_sources(job, context, recipe, task, run)
         _score_references(job, context, recipe, task)
@@ -96,31 +101,21 @@ def evaluate(job: Job, context: Context) -> float | None:
 
 
 def tag(job: Job, context: Context) -> None:
-    text, destination = job.text("text"), job["export"] and expand(job["export"])
-    if not text.path:
-        raise EmbedlabError("Give the text to tag, as in text.path=new.txt.")
-    if not issubclass((task := job.task(needs_data=False)).kind, WordTagging):
-        raise EmbedlabError(f"task={task.part.name} has no tagger: choose pos, chunk, ner or mention.")
-    recipe, task, reading = job.embedding(), job.task(), text.reading("text")
-    if destination:
-        check_writable(destination, inputs(job.values, context.base))
-    reading.announce(text.path)
-    with _tracked(job, context, recipe, task, exports=False) as (lab, _, recipe):
-        from embedlab.tasks.tagging.new_text import tag_text
+    reading = tagging.reading_of(job, context)
+    if path := job.path(job["tagger"]["load"]):
+        from embedlab.tasks.tagging.saved import Tagger
 
-        run = recipe.evaluate(lab, task)
+        tagger = Tagger.load(path)
+    else:
+        tagging_of(job.task(needs_data=False))
+        task = job.task()
+        with _tracked(job, context, job.embedding(), task, exports=False) as (lab, _, recipe):
+            run = recipe.evaluate(lab, task)
         progress.note(terminal.one_line(run.result))
-        assert run.score
-        embedding = job.unknown.scored(job.lab, recipe.source.entry(job.lab))
-        sentences = tag_text(reading, run.score / WEIGHTS, embedding)
-        with writing(destination) if destination else nullcontext(sys.stdout.buffer) as file:
-            count = sum(bool(file.write(sentence.encode())) for sentence in sentences)
-            if not count:
-                raise EmbedlabError(f"{text.path} is empty: there is nothing to tag.")
-    if destination:
-        rule.note_export(destination, inputs(job.values, context.base))
-    labelled = f"{count:,} sentences, model-labelled"
-    progress.note(f"{destination} holds {labelled}." if destination else f"Tagged {labelled}.")
+        tagging.save(job, context, recipe, task, run)
+        tagger = scored_tagger(run, task, job.unknown.scored(job.lab, recipe.source.entry(job.lab)))
+    if reading:
+        tagging.write_tags(job, context, tagger, reading)
 
 
 def parse(job: Job, context: Context) -> None:
@@ -139,12 +134,12 @@ def parse(job: Job, context: Context) -> None:
 
 
 def _build(job: Job, context: Context, recipe: Recipe, task: TaskRecipe | None = None) -> Entry:
-    with _tracked(job, context, recipe, task) as (lab, tracker, recipe):
+    with _tracked(job, context, recipe) as (lab, tracker, recipe):
         if not (entry := recipe.source.entry(lab)).built:  # or it has been described just now
             progress.note(f"From the store: {describe_embedding(entry.metadata)}")
         _record(recipe.unscored(lab, None, entry), context, recipe, TRAINED)
         tracker.summary({key: value for key, value in entry.metadata.items() if type(value) in (int, float)})
-        export_vectors(job, context, entry, tracker, recipe.evaluate(lab, task).result if task else None)
+        export_vectors(job, context, recipe, tracker, task)
     return entry
 
 
@@ -189,8 +184,9 @@ def _tracked(
     lab = job.lab
     if job.values.get("also"):
         raise EmbedlabError("also adds rows to `embedlab study`: here, write -m embedding=a,b.")
-    if exports and job["export"]:
-        check_destination(expand(job["export"]), inputs(job.values, context.base))
+    if exports and job.export:
+        job.export.check(inputs(job.values, context.base))
+    tagging.check_saving(job, context, task)
     job.check(recipe.source.corpora[:1])
     if job.values.get("lexical") and task and not task.kind.baselines:
         progress.warn(f"lexical=true does nothing for task={task.part.name}, which is no text task.")

@@ -63,7 +63,7 @@ def _run(command: str, arguments: list[str]) -> None:
         raise EmbedlabError(f"There is no command {command!r}: {suggest(command, help.COMMANDS)}")
     elif "-h" in arguments or "--help" in arguments:
         print(help.describe(command, arguments))
-    elif command in ("study", "report", "dashboard", "store"):
+    elif command in ("study", "neighbours", "report", "dashboard", "store"):
         import_module(f"embedlab.cli.{command}").run(arguments)
     else:
         import_module("embedlab.cli.launch").run(command, arguments)
@@ -73,9 +73,15 @@ def _complete(arguments: list[str]) -> None:
     """A shell asks the program alone, and gives the line so far in COMP_LINE."""
     typed = re.search(r"\bembedlab\s+([a-z]+)\s", os.environ.get("COMP_LINE", ""))
     command = typed[1] if typed else ""
-    if command in ("train", "evaluate", "export", "tag", "parse", "study") or "query" not in "".join(
-        arguments
-    ):
+    if command in (
+        "train",
+        "evaluate",
+        "export",
+        "tag",
+        "parse",
+        "study",
+        "neighbours",
+    ) or "query" not in "".join(arguments):
         _run(command or "evaluate", ["-sc", *arguments])
     elif not typed:
         print(" ".join(help.COMMANDS))

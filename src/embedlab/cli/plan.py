@@ -65,10 +65,11 @@ class Plan:
             self.reads += inputs(config)
             if store := text(config, "store"):
                 self.stores.add(expand(store))
+            base = folder if hydra.job.chdir else Path()
+            if tagger := text(config, "tagger.save"):
+                self.writes.append(Target(base / expand(tagger), "tagger.save", named=True))
             if export := text(config, "export"):
-                self.writes.append(
-                    _export((folder if hydra.job.chdir else Path()) / expand(export), self.command)
-                )
+                self.writes += _export(base / expand(export), self.command, text(config, "export_format"))
             elif is_search(value(config, "combination") or {}):
                 self.writes += [Target(path, setting) for path in job_files.search_exports(sweep or folder)]
             self._add(folder, _job_files(self.command, config, in_sweep=bool(sweep)), setting)
@@ -77,12 +78,16 @@ class Plan:
             state.cfg = before
 
 
-def _export(path: Path, command: str) -> Target:
+def _export(path: Path, command: str, format: str) -> list[Target]:
     if command == "parse":
         from embedlab.datasets.parsing import parse_target
 
-        return parse_target(path)
-    return Target(path, "export", named=True)
+        return [parse_target(path)]
+    if command == "tag" or not format:
+        return [Target(path, "export", named=True)]
+    from embedlab.shipping.exports import Export
+
+    return Export(path, format).targets
 
 
 def _job_files(command: str, config: DictConfig, *, in_sweep: bool) -> Iterator[str]:

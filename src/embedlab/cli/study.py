@@ -19,7 +19,6 @@ from embedlab.config.sweeps import Sweep, search_takes_one_task
 from embedlab.effort import CLASSIC, THOROUGH
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.files import expand
-from embedlab.guard.rule import Target
 
 if TYPE_CHECKING:
     from embedlab.config.job import Job
@@ -53,9 +52,9 @@ def run(arguments: Sequence[str]) -> None:
     try:
         launch.finish()
     except SystemExit:  # a job failed, which need not cost the user the best of the rest
-        _export(folders, study.export)
+        study.export_best(folders)
         raise
-    _export(folders, study.export)
+    study.export_best(folders)
 
 
 class _Study:
@@ -77,7 +76,7 @@ class _Study:
             raise EmbedlabError("A study of several tasks needs one corpus: give corpus.path, or data=open.")
 
         efforts = given.get("effort") or [self.jobs[0]["effort"]]
-        self.is_classic, self.export, also = efforts == [CLASSIC], job["export"], job["also"] or []
+        self.is_classic, self.export, also = efforts == [CLASSIC], job.export, job["also"] or []
         self.general = [o for o in general if key_of(o) not in ("export", "also")]
         self.general += [f"{key}=null" for key in ("export", "also") if job[key]]
         if job["hold_out"] is None and (self.export or also or not self.is_classic):
@@ -104,16 +103,37 @@ class _Study:
 
     def check_files(self) -> None:
         """Whether the corpus is parsed is known only after work on it, so the plan takes all rows."""
-        path = self.export and expand(self.export)
-        plan = Plan("evaluate", writes=[Target(path, "export", named=True)] if path else [])
+        if self.jobs[0]["tagger"]["save"]:
+            raise EmbedlabError(
+                "A study trains many taggers: give tagger.save to `embedlab evaluate` or `tag`."
+            )
+        plan = Plan("evaluate", writes=self.export.targets if self.export else [])
         for stage in self.stages(parsed=True):
             with (sweep := Sweep(self.line.composer(stage), stage)).composer.active():
                 plan.add_sweep(sweep.config, sweep.composer.loader)
         plan.check()
-        if path:
-            from embedlab.formats.vectors.write import check_destination
+        if self.export:
+            self.export.check(plan.reads)
 
-            check_destination(path)
+    def export_best(self, folders: Sequence[Path]) -> None:
+        """The embedding that dev data chose. In another format, the file is scored on the first task."""
+        from embedlab.results.grid import Grid
+        from embedlab.results.recommendation import choose
+        from embedlab.results.sweeps import read_sweep
+
+        if not (self.export and folders):
+            return
+        choice = choose(Grid.of(read_sweep(*folders, launch=LAUNCH).runs))
+        if not choice or choice.rows[0].is_random:
+            raise EmbedlabError(f"{self.export.path} is not written, since nothing is recommended.")
+        chosen, how = choice.rows[0].export, self.jobs[0].export_overrides
+        if how and "task" not in map(key_of, chosen):
+            (task, keys), *_ = self.by_task.items()
+            of_tasks = (
+                o for o in self.general if key_of(o).partition(".")[0] in ("tagger", "analogy", "hold_out")
+            )
+            chosen = [*chosen, *typed.first_job([f"task={task}", *keys, *of_tasks])]
+        launch.run("export", [*chosen, *how, f"export={typed.quoted(str(self.export.path))}"])
 
     def check_data(self) -> bool:
         """Meet a fault in the data once, rather than in every job. Returns whether the corpus is parsed."""
@@ -140,20 +160,6 @@ def _show(line: launch.CommandLine, overrides: Sequence[str]) -> None:
     own = _route(line, overrides, "task", task)[task[0]] if task[1:] else overrides
     shown = (o for o in overrides if o in own or not key_of(o).startswith("task."))
     line.show(typed.first_job(o for o in shown if not key_of(o).startswith("combination.")))
-
-
-def _export(folders: Sequence[Path], export: str | None) -> None:
-    """The embedding that dev data chose."""
-    from embedlab.results.grid import Grid
-    from embedlab.results.recommendation import choose
-    from embedlab.results.sweeps import read_sweep
-
-    if not (export and folders):
-        return
-    choice = choose(Grid.of(read_sweep(*folders, launch=LAUNCH).runs))
-    if not choice or choice.rows[0].is_random:
-        raise EmbedlabError(f"{export} is not written, since nothing is recommended.")
-    launch.run("export", [*choice.rows[0].export, f"export={typed.quoted(export)}"])
 
 
 def _choice(line: launch.CommandLine, name: str) -> list[str]:

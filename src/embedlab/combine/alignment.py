@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
+from embedlab.folding import keeps_case
 
 
 class Aligned(NamedTuple):
@@ -21,7 +22,7 @@ def align(sources: Sequence[Embedding], *, union: bool) -> Aligned:
 
     An intersection keeps the order of its first source with case. A union is in order of a word's best rank.
     """
-    cased = [source for source in sources if _keeps_case(source)] or list(sources)
+    cased = [source for source in sources if keeps_case(source.words)] or list(sources)
     spellings = dict.fromkeys(word for source in cased for word in source.words)
     if lowered := [source for source in sources if source not in cased]:
         served = {word.lower() for word in spellings}
@@ -46,8 +47,3 @@ def align(sources: Sequence[Embedding], *, union: bool) -> Aligned:
     ]
     metadata = {"unshared_words": len(words) - len(kept), "coverage": coverage}
     return Aligned([words[index] for index in kept], list(rows), metadata)
-
-
-def _keeps_case(source: Embedding) -> bool:
-    """A lower-cased vocabulary may still have a few markers, such as <UNK> or PADDING."""
-    return 1000 * sum(word != word.lower() for word in source.words) > len(source)

@@ -16,7 +16,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from embedlab import effort, settings
-from embedlab.config import inputs, rules
+from embedlab.config import exported, inputs, rules
 from embedlab.config.options import Options
 from embedlab.errors import EmbedlabError, suggest
 
@@ -63,7 +63,7 @@ class Composer:
         OmegaConf.register_new_resolver("launch", lambda launch=LAUNCH: launch, replace=True)  # by value
         for name in "by_preset", "sized":  # the second is its name in the first release
             OmegaConf.register_new_resolver(name, _by_preset, replace=True)
-        for resolver in _by_effort, _default_effort:
+        for resolver in _by_effort, _default_effort, _exported_unknown:
             OmegaConf.register_new_resolver(resolver.__name__[1:], resolver, replace=True)
         store = ConfigStore.instance()
         before, store.repo = store.repo, _copied(store.repo)
@@ -163,7 +163,8 @@ def _by_preset(values: Mapping[str, Any], *, _parent_: DictConfig, _root_: DictC
     if embedding is None:
         users = False
     elif _parent_ is _root_.tagger:
-        users = embedding.path or _root_.task.get("train")
+        is_outside = embedding.path and _exported(_root_).get("data") != "sample"
+        users = is_outside or _root_.task.get("train")
     else:
         users = not {"random", *_root_.models} & set(embedding.get("sources") or [])
     if preset not in values or (preset == "sample" and (users or _has_users_corpus(_root_))):
@@ -174,7 +175,15 @@ def _by_preset(values: Mapping[str, Any], *, _parent_: DictConfig, _root_: DictC
 def _default_effort(*, _root_: DictConfig) -> str:
     preset = _root_.data.name
     is_standard = preset == "open" or (_has_users_corpus(_root_) and preset != "paper")
-    return effort.STANDARD if is_standard else effort.CLASSIC
+    return effort.STANDARD if is_standard else _exported(_root_).get("effort", effort.CLASSIC)
+
+
+def _exported_unknown(*, _root_: DictConfig) -> str | None:
+    return _exported(_root_).get("unknown")
+
+
+def _exported(config: DictConfig) -> dict[str, Any]:
+    return exported.scoring(inputs.value(config, "embedding.path"))
 
 
 def task_is_corpus(config: Any) -> bool:

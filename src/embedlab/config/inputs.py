@@ -23,6 +23,7 @@ def inputs(config: Mapping[Any, Any], base: Path | None = None) -> list[InputPat
         "corpus.path",
         "text.path",
         "teacher",
+        "tagger.load",
         *(f"task.{key}" for key in declared(config, "task", "file_keys")),
     ]
     named = [(key, text(config, key)) for key in keys]

@@ -18,7 +18,7 @@ from embedlab.config.parts import is_search, part_of, with_grid, without_init
 from embedlab.cores import threads_for, usable_cores
 from embedlab.datasets import licensed
 from embedlab.datasets.pretrained import PRETRAINED
-from embedlab.effort import CLASSIC, FINISH, THOROUGH, is_left
+from embedlab.effort import CLASSIC, FINISH, STANDARD, THOROUGH, is_left
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.corpora import CorpusRecipe, TaskTexts, Tokens
 from embedlab.experiment.distilling import Distilling, StoredOutputs
@@ -39,6 +39,7 @@ from embedlab.search.evaluators import DevEvaluator
 from embedlab.search.thorough import Thorough
 from embedlab.search.tuning import Tuned, TunedTask
 from embedlab.settings import ENCODING, NAME, PATH, SWITCH, one_of, or_null
+from embedlab.shipping.exports import Export
 from embedlab.store.entries import Store
 from embedlab.tasks.base import Origin, Task
 from embedlab.training import flags
@@ -71,8 +72,8 @@ class Job:
             **{key: value for key, value in trainer.items() if key in rules.RUNTIME},
             **{key: self[key] for key in ("memory_mb", "repeatable", "checkpoint_seconds")},
         )
-        store, data_dir = (expand(self._path(self[key])) for key in ("store", "data_dir"))
-        return Lab(Store(store), data_dir, runtime, self._path(self["pipeline"], if_there=True))
+        store, data_dir = (expand(self.path(self[key])) for key in ("store", "data_dir"))
+        return Lab(Store(store), data_dir, runtime, self.path(self["pipeline"], if_there=True))
 
     @cached_property
     def logger(self) -> Part:
@@ -81,7 +82,7 @@ class Job:
         return part
 
     def text(self, section: str = "corpus") -> CorpusRecipe:
-        node = {**self[section], "path": self._path(self[section]["path"])}
+        node = {**self[section], "path": self.path(self[section]["path"])}
         shared = {key: self[key] for key in ("min_count", "lowercase")}
         if section == "corpus" and task_is_corpus(self.values):
             return CorpusRecipe(self._task_texts[0], **shared, tokens=self._task_texts[1])
@@ -94,8 +95,31 @@ class Job:
         return f"texts of {title}", TaskTexts(lambda: task.kind.corpus(task.data.items))
 
     @property
+    def export(self) -> Export | None:
+        if not self["export"]:
+            return None
+        keys = "export_format", "export_precision", "export_language", "underscores"
+        return Export(expand(self["export"]), *(self[key] for key in keys))
+
+    @property
+    def export_overrides(self) -> list[str]:
+        """Those that say how to export, where they are not at their defaults."""
+        defaults = {"export_format": None, "export_precision": "float32", "export_language": "en"}
+        return [f"{key}={self[key]}" for key, value in defaults.items() if self[key] != value]
+
+    @property
+    def scoring(self) -> dict[str, Any]:
+        """What `embedding=file` must know of these settings to score an export as they score its vectors."""
+        scoring = {"effort": self["effort"] != CLASSIC and STANDARD, "unknown": self["unknown"]}
+        is_sample = self["data"]["name"] == "sample" and self.text().title == "sample"
+        return {key: value for key, value in {**scoring, "data": is_sample and "sample"}.items() if value}
+
+    @property
     def teacher(self) -> Teacher:
-        return Teacher(self._path(self["teacher"] or DEFAULT, if_there=True), self.lab.runtime.threads)
+        return Teacher(self.path(self["teacher"] or DEFAULT, if_there=True), self.lab.runtime.threads)
+
+    def reference(self, name: str) -> Reference:
+        return Ceiling(self.teacher) if name == TEACHER else Lexical(name)
 
     def trained(self, node: Mapping[str, Any] | None = None, section: str = "model") -> Recipe:
         """The model of that node, or without one the random baseline."""
@@ -199,7 +223,7 @@ class Job:
             part.check(prefix)
         flags.check(self.lab.runtime.flags)
 
-    def _path(self, path: Any, *, if_there: bool = False) -> Any:
+    def path(self, path: Any, *, if_there: bool = False) -> Any:
         if self._base is None or not path or (if_there and not (self._base / expand(path)).exists()):
             return path
         return str(self._base / expand(path))
@@ -212,9 +236,9 @@ class Job:
 
     def _file(self, name: str) -> FromFile:
         node = self.values.get("embedding", {})
-        if is_static_model(path := self._path(name, if_there=True)):
+        if is_static_model(path := self.path(name, if_there=True)):
             return StaticModel(path)
-        path = self._path(name, if_there=name in PRETRAINED)
+        path = self.path(name, if_there=name in PRETRAINED)
         return FromFile(path, node.get("encoding", "utf-8"), node.get("allow_pickle", False))
 
     def _sources(self) -> list[Source]:
@@ -224,7 +248,7 @@ class Job:
             if not is_file and (name in self["models"] or name == _RANDOM.name):
                 return self.trained(self["models"].get(name), f"models.{name}").source
             if not is_file and name in REFERENCES:
-                return Ceiling(self.teacher) if name == TEACHER else Lexical(name)
+                return self.reference(name)
             path = (file := self._file(name)).path
             if not (is_file or name in PRETRAINED or Path(name).suffix or "/" in name or Path(path).exists()):
                 raise EmbedlabError(
@@ -275,7 +299,7 @@ class Job:
         needed = kind.needed_files or [kind.file_keys[:1] or ("path",)]
         name, first, data_dir = node["name"], needed[0][0], self.lab.data_dir
         layout = {key: node[key] for key in kind.layout_rules if node.get(key) not in (None, "auto")}
-        files = {key: self._path(node.get(key)) for key in kind.file_keys}
+        files = {key: self.path(node.get(key)) for key in kind.file_keys}
         if any(files.values()):
             if not any(all(map(files.get, keys)) for keys in needed):
                 lacking = " and ".join(f"task.{key}" for key in needed[-1] if not files[key])

@@ -13,7 +13,7 @@ from embedlab.files import expand
 _PATH_KEYS = {
     *("corpus.path", "embedding.path", "data_dir", "store", "export", "task.train", "task.dev", "task.test"),
     *("task.path", "text.path", "pipeline", "hydra.run.dir", "hydra.sweep.dir"),
-    *("task.documents", "task.queries", "task.judgements", "teacher"),
+    *("task.documents", "task.queries", "task.judgements", "teacher", "tagger.save", "tagger.load"),
     *("corpus.field", "text.field"),  # no paths, but as free in their spelling
 }
 OF_A_FILE = "embedding.encoding", "embedding.allow_pickle"  # they say how vectors are read, and not which
@@ -73,7 +73,7 @@ def _prepare(argument: str, sweep: bool) -> str:
         raise EmbedlabError(f"{key} holds several settings: write one of them, as in {key}.{_SECTIONS[key]}.")
     if "." in key and argument.startswith("+"):
         argument = "++" + argument.lstrip("+")  # whether or not it is there; its class refuses an unknown one
-    if key in ("embedding.sources", "also") and equals and value != "null":
+    if key in ("embedding.sources", "also", "words") and equals and value != "null":
         return f"{key}={_quoted_lists(value)}"
     is_path = key in _PATH_KEYS or re.fullmatch(r"(model|models\.[^.]+)\.init", key)
     if not is_path or not equals or value == "null" or value.startswith(("'", '"')):

@@ -15,7 +15,10 @@ def part_of(node: Mapping[str, Any], section: str) -> Part:
         if not isinstance(node.get(key), str):
             raise EmbedlabError(f"{section} needs a `{key}` in its YAML file.")
     values = {key: value for key, value in node.items() if key not in ("name", "_target_", "settings")}
-    return Part(node["name"], node["_target_"], {**values, **(node.get("settings") or {})})
+    shared = dict(node.get("settings") or {})
+    if shared.keys() >= {"save", "load"}:  # the tagger's files, which are the command's business
+        del shared["save"], shared["load"]
+    return Part(node["name"], node["_target_"], values | shared)
 
 
 def is_search(combination: Mapping[str, Any]) -> bool:

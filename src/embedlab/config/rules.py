@@ -27,7 +27,7 @@ _READING = one_of("auto", "text", "prose", "wrapped", "wiki", "jsonl", "csv", "n
 _TEXT = {"path": or_null(PATH), "format": _READING, "field": COLUMN, "encoding": ENCODING}
 
 GENERAL: Mapping[str, Rule] = {
-    **dict.fromkeys(["jobs_at_once", "memory_mb", "min_count"], COUNT),
+    **dict.fromkeys(["count", "jobs_at_once", "memory_mb", "min_count"], COUNT),
     **dict.fromkeys(["centre", "floor", "lexical", "lowercase", "underscores", "with_sources"], SWITCH),
     **dict.fromkeys(["hold_out", "repeatable"], Rule(or_null(SWITCH).holds, "true, false or null")),
     **dict.fromkeys(["data_dir", "pipeline", "store"], PATH),
@@ -35,6 +35,10 @@ GENERAL: Mapping[str, Rule] = {
     "dim": WIDTH,
     "effort": one_of(*EFFORTS),
     **dict.fromkeys(["export", "teacher"], or_null(PATH)),
+    "export_format": or_null(one_of("model2vec", "spacy", "fasttext", "jsonl")),
+    "export_precision": one_of("float32", "float16", "int8"),
+    "export_language": NAME,
+    "words": or_null(list_of(NAME)),
     "pooling": or_null(one_of("mean", "sif")),
     "also": or_null(list_of(NAME)),
     "unknown": or_null(one_of("zero", "subwords")),
@@ -55,7 +59,11 @@ _CLOSED = {
         **{"encoding": ENCODING, "allow_pickle": SWITCH},
     },
 }
-_OPEN = {"trainer": RUNTIME, "auto": {"tasks": or_null(list_of(NAME))}}
+_OPEN = {
+    "trainer": RUNTIME,
+    "auto": {"tasks": or_null(list_of(NAME))},
+    "tagger": dict.fromkeys(["save", "load"], or_null(PATH)),
+}
 
 
 def check(config: Mapping[str, Any]) -> None:

@@ -12,7 +12,7 @@ from embedlab.config.rules import GENERAL
 from embedlab.errors import EmbedlabError
 from embedlab.files import expand
 
-_COMMANDS = ("common", "tasks", "train", "evaluate", "export", "tag", "parse")
+_COMMANDS = ("common", "tasks", "train", "evaluate", "export", "tag", "parse", "neighbours")
 _GROUPS = ("data", "trainer", "logger", "model", "embedding", "combination", "task")
 _SECTIONS = ("corpus", "text", "models", "tagger", "analogy", "auto", "thorough", "hydra")
 

@@ -11,7 +11,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 
-from embedlab.config import inputs
+from embedlab.config import exported, inputs
 from embedlab.config.compose import Composer
 from embedlab.config.overrides import first_job, key_of, values
 from embedlab.config.parts import is_search
@@ -66,7 +66,14 @@ class Sweep:
                 raise search_takes_one_task(keys[0])
             added["auto.tasks"] = f"[{','.join(tasks)}]"
         unset = [key for key in added if key not in self.values and inputs.value(self.config, key) is None]
-        return [*self.overrides, *(f"{key}={added[key]}" for key in unset)]
+        return [*self.overrides, *(f"{key}={added[key]}" for key in unset), *self._alike()]
+
+    def _alike(self) -> list[str]:
+        """Exports bring defaults of their own, which must not differ among the files of a sweep."""
+        found = [exported.scoring(path.strip("'\"")) for path in self.values.get("embedding.path", [])]
+        given = {*self.values, *(self.composer.primary or {})}
+        shared = {key: own[key] for own in found[::-1] for key in own.keys() & {"effort", "unknown"} - given}
+        return [f"{key}={value}" for key, value in shared.items()] if found[1:] else []
 
     def _forced(self, override: str, swept: dict[str, list[str]]) -> str:
         """Hydra checks a sweep's keys against each group's default, which may lack what the choices have."""

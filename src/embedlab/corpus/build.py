@@ -35,7 +35,7 @@ def build(
     with WordCounter(lowercase, budget, folder) as counter:
         labels = _write_columns(passages, folder, counter)
         words, counts = counter.vocabulary(min_count)
-        min_count = min_count(counter.size) if callable(min_count) else min_count
+        min_count = counter.min_count
         if not counter.size:
             raise EmbedlabError(f"{name} is empty: there are no words to train on.")
         if not words:

@@ -58,7 +58,7 @@ class WordCounter(ExitStack):
     def vocabulary(self, min_count: int | Callable[[int], int]) -> tuple[list[str], NDArray[np.int64]]:
         """The words by falling count, and their counts."""
         last = self._end_segment()
-        min_count = min_count(self.size) if callable(min_count) else min_count
+        self.min_count = min_count = min_count(self.size) if callable(min_count) else min_count
         if self._shares:
             self._spill(*last)
         groups = map(_lines, self._shares) if self._shares else [[last]]

@@ -23,7 +23,7 @@ from embedlab.formats.corpora import Reading
 from embedlab.formats.paths import find_sources
 from embedlab.formats.prose import in_blocks
 from embedlab.formats.source import Source
-from embedlab.store.entries import Entry, fingerprint
+from embedlab.store.entries import Entry
 
 _PARSED_WIKIPEDIA = "corpora/enwiki-2015-AA.conllu.xz"
 
@@ -61,7 +61,7 @@ class TaskTexts:
 
     @cached_property
     def digest(self) -> str:
-        return fingerprint([tokeniser.VERSION, self.read()])
+        return hashlib.sha256(json.dumps([tokeniser.VERSION, self.read()]).encode()).hexdigest()
 
     def passages(self) -> Iterator[Passage]:
         """A text's line ends are mostly where it was wrapped."""

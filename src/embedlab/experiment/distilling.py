@@ -82,11 +82,12 @@ class Distilling(Trained):
             embedding,
             earlier_seconds=earlier + embedding.provenance.get("earlier_seconds", 0),
             revision=identity.get("commit") or fingerprint(identity),
+            teacher_licence=self.outputs.teacher.licence(),
             teacher_arithmetic=sorted({entry.metadata["arithmetic"] for entry in used}),
         )
 
     def as_asked(self, inputs: Sequence[Entry]) -> dict[str, Any]:
-        return {"teacher": self.outputs.teacher.name}
+        return {**super().as_asked(inputs), "teacher": self.outputs.teacher.name}
 
     def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
         return super().settings(lab, grid) | self.as_asked([])

@@ -101,7 +101,7 @@ class TaskRecipe:
         """The run, which knows only its vectors so far, with their score."""
         holds_out = "hold_out" in run.result.settings
         data = self.kind.test_view(self.data, self.origin.title) if holds_out else self.data
-        entry, identity = self._entry(lab, subject, data.items)
+        entry, identity = self._entry(lab, subject, data.items, self.origin.title)
         dev = self._on_dev(lab, subject) if holds_out and not self.kind.chooses_on_dev else {}
         score, outcomes = entry.metadata["score"], _outcomes(entry)
         details = {**score["details"], **dev, **data.details, **self.kind.remarks(data.items, outcomes)}
@@ -127,7 +127,9 @@ class TaskRecipe:
         share = float(outcomes.covered.mean()) if outcomes else score["coverage"]
         return {"dev_score": score["score"], "dev_share": share}
 
-    def _entry(self, lab: Lab, subject: Scorable, items: Any) -> tuple[Entry, dict[str, Any]]:
+    def _entry(
+        self, lab: Lab, subject: Scorable, items: Any, tested_on: str = ""
+    ) -> tuple[Entry, dict[str, Any]]:
         identity = {**subject.identity, "data": fingerprint(items)}
         identity |= self.used.identity(self.grid) | lab.flags(self.part)
 
@@ -136,7 +138,7 @@ class TaskRecipe:
             settings, details = self.chosen(embedding, runtime)
             score = _finite(self.build(items, settings).evaluate(embedding, runtime))
             saved = _save(replace(score, details=score.details | details), folder)
-            return {"name": self.part.name, "embedding": subject.name, **saved}
+            return {"name": self.part.name, "embedding": subject.name, "tested_on": tested_on, **saved}
 
         entry = lab.get("score", identity, make)
         if subject.vectors and is_outdated(entry, subject.vectors, items):

@@ -1,5 +1,6 @@
 """A model or a baseline, trained on a corpus."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -85,6 +86,13 @@ class Trained(Source):
 
     def updated(self, settings: Mapping[str, Any]) -> "Trained":
         return replace(self, model=self.model.updated(settings))
+
+    def as_asked(self, inputs: Sequence[Entry]) -> dict[str, Any]:
+        """For the model card: the hash of the corpus's file, or of the hashes of several."""
+        hashes = inputs[0].recipe["sha256"] if inputs else []
+        hashes = [hashes] if isinstance(hashes, str) else hashes
+        whole = hashlib.sha256("".join(hashes).encode()).hexdigest()
+        return {"corpus_sha256": whole if hashes[1:] else hashes[0]} if hashes else {}
 
     def model_of(self, part: Part, corpus: Corpus) -> Any:
         return part.build(corpus)

@@ -14,6 +14,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from embedlab.formats.prose import clean
 from embedlab.formats.text import SENTENCE_END, read_words
 
 VERSION = 1  # raise it with any change to the tokens that the same text gives
@@ -58,6 +59,19 @@ _TOKEN = regex.compile(
     | \X
     """,
     regex.VERBOSE | regex.VERSION1,
+)
+# The commoner of those rules, for Oniguruma, and for text that may be in lower case.
+PORTABLE_PLAIN = {"[‘’]": "'", "[“”„]": '"', "[\u00ad\u2060]": ""}  # noqa: RUF001
+_LETTER, _ENDING = r"[\p{L}\p{M}\p{N}_&&[^\p{Han}\p{Hiragana}]]", r"(?:n't|'(?:s|re|ve|ll|d|m))\b"
+PORTABLE = "(?i)" + "|".join(
+    [
+        r"(?:https?://|ftp://|www\.)[!#-;=?-~]*[\w/=]|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+",
+        rf"(?:(?:\p{{L}}\.){{2,}}|{_any_of(_TITLES + ' ' + _OTHERS)}\.)(?![.\w])|{_ENDING}",
+        r"can(?=not\b)|gon(?=na\b)|wan(?=na\b)|got(?=ta\b)|\d+(?:[/-]\d+){2}\b|\d+/\d+\b",
+        rf"(?:[#@](?=\p{{L}})|{_any_of(_PREFIXES)}-(?=\p{{L}}))?"
+        rf"(?:(?!{_ENDING})(?:{_LETTER}|(?<=\d)[.,:](?=\d)|(?<=\p{{L}})['&·](?=\p{{L}})))+",
+        r"[.!?]+|([-*=~+`'<>$])\1+|\S",
+    ]
 )
 # Most chunks are of this kind, for which the rules above are known to change nothing.
 _SIMPLE = re.compile(r"""([("]*)([A-Za-z]+|[0-9]+)([)"]*)([,;:.]?)""")
@@ -104,6 +118,26 @@ def tokens_of(chunk: str) -> Sequence[str]:
     if chunk.isascii() and chunk.isalpha() and chunk.lower() not in _FUSED:
         return (chunk,)
     return list(filter(None, _split.__wrapped__(chunk).tokens))
+
+
+def offsets(text: str, tokens: Iterable[str]) -> list[tuple[int, int]]:
+    """Where each starts and ends in the text, though quotation marks were made plain and accents composed."""
+    starts: Sequence[int]
+    ends: Sequence[int]
+    plain, starts, ends = text, range(len(text) + 1), range(1, len(text) + 2)
+    if not text.isascii() or "\0" in text:
+        letters = [(clean(match[0]).translate(_PLAIN), match.span()) for match in regex.finditer(r"\X", text)]
+        plain = "".join(letter for letter, _ in letters)
+        starts, ends = (
+            [*(span[side] for letter, span in letters for _ in letter), len(text)] for side in (0, 1)
+        )
+    found, at = [], 0
+    for token in tokens:
+        size = len(token := token if token.isascii() else clean(token).translate(_PLAIN))
+        at = max(plain.find(token, at), at)
+        found.append((starts[at], ends[at + size - 1] if size else starts[at]))
+        at += size
+    return found
 
 
 def looks_raw(text: str) -> bool:

@@ -71,10 +71,10 @@ def is_ours(path: Path) -> bool:
     return record.matches(path) if record.mentions(path) else released.wrote(path)
 
 
-def write(target: Target, content: bytes) -> None:
+def write(target: Target, content: bytes, *, durable: bool = False) -> None:
     """The launch has been checked, but the user may have put a file there since."""
     check([target])
-    with replacing(target.path) as partial:
+    with replacing(target.path, durable=durable) as partial:
         partial.write_bytes(content)
         record.note(target.path, content)
 

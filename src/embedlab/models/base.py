@@ -100,9 +100,9 @@ class FusedModel(EmbeddingModel):
         """The hook's name in the first release. It is the one called, since a subclass may override it."""
         return self.block_schedule(threads)
 
-    @abstractmethod
     def spans(self) -> Spans:
-        """The data in short stretches, to be shuffled afresh for each epoch."""
+        """The data in short stretches, to be shuffled afresh for each epoch. By default, the corpus."""
+        return self.corpus.spans(max(256, len(self.corpus.tokens) >> 16))
 
     @abstractmethod
     def train_fused(self, shard: Shard) -> tuple[float, int, int]:

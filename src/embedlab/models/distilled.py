@@ -39,7 +39,7 @@ _LENGTH = 4  # of a finished row, roughly: as the other models', so that neither
 class Distilled(EmbeddingModel, Descent):
     store_id = "embedlab.models.distilled.Distilled"
     rules: ClassVar = {"sentences": COUNT, "batch_size": COUNT, "prior": NOT_NEGATIVE}
-    standard: ClassVar = {"epochs": (8, 4, 4, 4)}
+    standard: ClassVar = {"epochs": (12, 6, 4, 4), "prior": (0.1, 0.2, 0.4, 0.4)}
     shared = ("dim", "seed")
     unit, has_teacher = "sentences", True
     ids: Tensor

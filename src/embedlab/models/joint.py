@@ -1,7 +1,8 @@
 """Subwords, window contexts and positional contexts on one input table, with dependency contexts too.
 
 A word's vector is its own row plus the mean of its n-grams' rows. It is put together once for each token, and
-then predicts the contexts of every stream, whose output tables lie end to end.
+then predicts the contexts of every stream, whose output tables lie end to end. The finished vector also
+has a share of the word's row as a window's context, which brings related words closer, as in GloVe.
 """
 
 import math
@@ -16,10 +17,9 @@ from torch.nn.functional import embedding, embedding_bag, softplus
 from embedlab.corpus.dependencies import Contexts
 from embedlab.corpus.tokens import END, Corpus, Ids
 from embedlab.errors import EmbedlabError
-from embedlab.formats.arrays import Spans
 from embedlab.matrices import Matrix
 from embedlab.models.base import FusedModel
-from embedlab.models.batched.crowding import damping
+from embedlab.models.batched.crowding import OVERLAP, damping
 from embedlab.models.deps import Dependencies
 from embedlab.models.kernels import joint, sampling
 from embedlab.models.kernels.tables import padded
@@ -34,11 +34,8 @@ from embedlab.training.cuda import in_flight
 _POSITION_NEGATIVES, _DEPENDENCY_NEGATIVES = 3, 5
 _USES = 4  # examples that one draw of negatives serves
 _LESS_SUBSAMPLED = 7  # than windows, for the other contexts, which frequent words have more to learn from
-_FREQUENT_SHARE, _RARE = (
-    0.5,
-    50,
-)  # the n-grams' share of a frequent word's step, and the count that is halfway
-_OVERLAP = 0.25  # as in negative_sampling.py
+_FREQUENT_SHARE = 0.5  # of a frequent word's step, which its n-grams take
+_RARE = 50  # the count of a word whose share is halfway to `ngram_share`
 
 
 class Joint(FusedModel):
@@ -47,13 +44,14 @@ class Joint(FusedModel):
         **{"negatives": NEGATIVES, "subsample": SUBSAMPLE, "positions": POSITIONS, "ngram_min_count": COUNT},
         "ngram_share": number(lambda x: 0 <= x <= 1, "a number from 0 to 1"),
         **dict.fromkeys(["min_n", "max_n"], whole(1, 20)),
-        **dict.fromkeys(["position_weight", "dependency_weight"], NOT_NEGATIVE),
+        **dict.fromkeys(["position_weight", "dependency_weight", "context_weight"], NOT_NEGATIVE),
     }
     standard: ClassVar = {
         **{"epochs": (40, 12, 12, 4), "lr": (0.05, 0.035, 0.025, 0.025), "negatives": (10, 10, 14, 14)},
         **{
             "subsample": (3e-4, 1e-4, 7e-5, 7e-5),
             "position_weight": 1.0,
+            "context_weight": 0.35,
             "ngram_share": (1.0, 0.8, 0.7, 0.7),
         },
         **{"min_n": (1, 3, 3, 3), "max_n": (4, 5, 5, 5), "ngram_min_count": (2, 3, 3, 3)},
@@ -78,12 +76,13 @@ class Joint(FusedModel):
         max_n: int,
         ngram_min_count: int,
         ngram_share: float,
+        context_weight: float = 0,
         **settings: Any,
     ) -> None:
         if min_n > max_n:
             raise EmbedlabError(f"joint's min_n={min_n} is above its max_n={max_n}.")
         super().__init__(corpus, **settings)
-        self.dependency_weight = dependency_weight
+        self.dependency_weight, self.context_weight = dependency_weight, context_weight
         self.keep = sampling.keep_thresholds(corpus.counts, _LESS_SUBSAMPLED * subsample)
         self.streams: dict[Stream, float] = {Windows(corpus, window, subsample, negatives): 1}
         if position_weight:
@@ -121,7 +120,9 @@ class Joint(FusedModel):
 
     def vectors(self) -> Tensor:
         own, ngrams = np.split(self.inputs[:, : self.dim].cpu().numpy(), [len(self.corpus.words)])
-        return torch.from_numpy(own + self._means @ ngrams)
+        contexts = self.outputs[: len(own), : self.dim].cpu().numpy()  # the window's
+        contexts = self.context_weight * (contexts - contexts.mean(axis=0))
+        return torch.from_numpy(own + self._means @ ngrams + contexts)
 
     def unseen(self) -> NGrams:
         table = self.inputs[len(self.corpus.words) :, : self.dim]
@@ -135,9 +136,6 @@ class Joint(FusedModel):
 
     def chance_loss(self) -> float:
         return math.log(2)
-
-    def spans(self) -> Spans:
-        return self.corpus.spans(max(256, len(self.corpus.tokens) >> 16))
 
     def examples(self, shard: Shard) -> tuple[Ids, Ids]:
         """The words that subsampling keeps, and for each the positives and negatives of every stream."""
@@ -191,12 +189,12 @@ class Joint(FusedModel):
         errors = weights.sign() * (y @ x[:, :, None])[:, :, 0]
         steps = -rate * weights * errors.sigmoid()
 
-        closing = _OVERLAP * (steps.abs() * y.norm(dim=2).square()).sum(dim=1, keepdim=True)
+        closing = OVERLAP * (steps.abs() * y.norm(dim=2).square()).sum(dim=1, keepdim=True)
         factors = factors * damping(rows, closing * factors, len(self.inputs))
         examples, slots = factors.nonzero(as_tuple=True)
         changes = (steps[:, None] @ y)[:, 0]
         self.inputs.index_add_(0, rows[examples, slots], factors[examples, slots, None] * changes[examples])
-        closing = _OVERLAP * steps.abs() * x.norm(dim=1, keepdim=True).square()
+        closing = OVERLAP * steps.abs() * x.norm(dim=1, keepdim=True).square()
         steps = steps * damping(targets, closing, len(self.outputs))
         self.outputs.index_add_(0, targets.flatten(), (steps[:, :, None] * x[:, None]).flatten(end_dim=1))
         return (softplus(errors) * weights.abs()).sum()

@@ -13,11 +13,10 @@ from torch import Tensor
 from torch.nn.functional import embedding, softplus
 
 from embedlab.corpus.tokens import Corpus, Ids
-from embedlab.formats.arrays import Spans
 from embedlab.matrices import Matrix
 from embedlab.models.base import FusedModel
 from embedlab.models.batched import sampling as batched
-from embedlab.models.batched.crowding import damping
+from embedlab.models.batched.crowding import OVERLAP, damping
 from embedlab.models.kernels import blocks, negative_sampling, sampling
 from embedlab.models.kernels.tables import padded
 from embedlab.models.rules import NEGATIVES, SUBSAMPLE
@@ -25,9 +24,6 @@ from embedlab.models.shards import BlockSchedule, Shard
 from embedlab.models.streams import Counts, Stream, Windows
 from embedlab.training.cuda import in_flight
 
-# How far the updates of one row in a batch count as pulling the same way. At 0.1, text that is not subsampled
-# trains clearly worse.
-_OVERLAP = 0.25
 _SEED_STRIDE = 0x2545F4914F6CDD1D  # between the streams of one shard
 
 
@@ -80,9 +76,6 @@ class NegativeSampling(FusedModel):
 
     def chance_loss(self) -> float:
         return (1 + max(stream.negatives for stream in self.streams)) * math.log(2)
-
-    def spans(self) -> Spans:
-        return self.corpus.spans(max(256, len(self.corpus.tokens) >> 16))
 
     def train_fused(self, shard: Shard) -> tuple[float, int, int]:
         outcomes, rate = [], self.lr * (1 - shard.done)
@@ -170,7 +163,7 @@ class NegativeSampling(FusedModel):
         moves = (self.inputs, sources, present * steps, y), (outputs, targets, steps.mT, x)
         for table, rows, sizes, directions in moves:
             shares = (sizes.abs() * directions.norm(dim=2).square()[:, None]).sum(dim=2)
-            sizes = sizes * damping(rows, _OVERLAP * shares, len(table))[:, :, None]
+            sizes = sizes * damping(rows, OVERLAP * shares, len(table))[:, :, None]
             table.index_add_(0, rows.flatten(), (sizes @ directions).flatten(end_dim=1))
         return (softplus(errors) * signs.abs()).sum()
 

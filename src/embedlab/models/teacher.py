@@ -2,6 +2,7 @@
 
 import importlib.util
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -63,6 +64,20 @@ class Teacher:
         if not np.isfinite(vectors).all():
             raise EmbedlabError(f"teacher={self.name} gives NaN or infinity: choose another.")
         return vectors
+
+    def licence(self) -> str | None:
+        """As its model card states it."""
+        from huggingface_hub import hf_hub_download, metadata_load
+
+        with suppress(Exception):  # it has no card, or one that is no YAML, or the network has gone
+            card = expand(self.name) / "README.md"
+            if not card.parent.is_dir():
+                repository, commit = hub.revision(self.name, "teacher")
+                card = Path(
+                    hf_hub_download(repository, card.name, revision=commit, local_files_only=hub.is_offline())
+                )
+            return str((metadata_load(card) or {})["license"])
+        return None
 
     @property
     def arithmetic(self) -> str:

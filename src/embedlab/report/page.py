@@ -48,6 +48,13 @@ def page(sweep: Sweep, standings: Standings, words: Sequence[str] = ()) -> str:
     )
 
 
+def summary(standings: Standings) -> str:
+    """The verdict and the tables, as part of a notebook's page."""
+    findings = [*headlines(standings)[0], *verdict.by_task(standings)]
+    notes = caveats.warnings(standings) + caveats.of_the_seeds(standings.grid)
+    return _render("summary.html", findings=findings, tables=tables.tables(standings), notes=notes)
+
+
 def figures(standings: Standings) -> dict[str, str]:
     """Each kind of plot that there is, as a page of its own."""
     drawn = _plots(standings)

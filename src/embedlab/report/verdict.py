@@ -129,8 +129,9 @@ def _references(grid: Grid, column: Column, ranking: Ranking) -> str:
             text += f" The ceiling, {row.name}, scores {score} at {theirs} texts a second, against {ours}."
         elif lead and lead.points >= 0:
             surely = "significantly" if lead.significant else "though not significantly"
-            text += f" The baseline {row.name} wins: no embedding scores above it." + (
-                f" It leads {first.name} by {wording.gap(lead.points)}, {surely}." * bool(lead.points)
+            text += (
+                f" The baseline {row.name} {'wins' if lead.points else 'ties'}: no embedding scores above it."
+                + (f" It leads {first.name} by {wording.gap(lead.points)}, {surely}." * bool(lead.points))
             )
         elif lead:
             surely = "significantly" if lead.significant else "not significantly"

@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -37,6 +37,7 @@ class Entry:
     folder: Path
     metadata: dict[str, Any]
     built: bool = False  # just now, rather than found
+    recipe: Mapping[str, Any] = field(default_factory=dict)  # what was hashed
 
     @property
     def key(self) -> str:
@@ -98,7 +99,7 @@ class Store:
                     for name, value in manifest.get(_CHECKSUM, {}).items()
                 )
             ):
-                return Entry(folder, manifest["facts"])
+                return Entry(folder, manifest["facts"], recipe=manifest["recipe"])
         except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
             pass
         return None
@@ -137,7 +138,7 @@ class Store:
             shutil.rmtree(partial, ignore_errors=True)
         for path in files:
             remember(folder / path.name, self.digests, _CHECKSUM, manifest[_CHECKSUM][path.name])
-        return Entry(folder, manifest["facts"], built=True)
+        return Entry(folder, manifest["facts"], built=True, recipe=manifest["recipe"])
 
 
 def _publish(partial: Path, folder: Path, names: list[str]) -> None:

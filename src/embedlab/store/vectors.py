@@ -22,6 +22,7 @@ from embedlab.errors import EmbedlabError
 from embedlab.files import read_json, write_json, write_text
 from embedlab.formats.arrays import appending
 from embedlab.formats.source import Source
+from embedlab.formats.vectors.export import damaged_unseen
 from embedlab.formats.vectors.read import VectorFile
 from embedlab.formats.vectors.rows import MAX_VALUE
 from embedlab.formats.vectors.tensors import map_tensors
@@ -121,31 +122,15 @@ def save_vector_file(source: Source, folder: Path, *, allow_pickle: bool = False
         check_range(most, str(source), "the file's values")
     write_text(folder / "words.json", json.dumps(words))
     metadata = {"words": len(words), "dim": file.dim, "file_format": file.format, "warnings": file.warnings}
-    if file.format == "safetensors":
-        metadata |= _exported_pooling(source)
-        if unseen := _exported_unseen(source, file.dim):
-            metadata |= save_unseen(unseen, folder)[1]
+    if file.export and "pooling" in file.export.records:
+        metadata["pooling"] = asdict(Pooling.of(file.export.records, source))
+    if file.unseen:
+        try:
+            _check_unseen(file.unseen, file.dim, str(source))
+        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+            raise damaged_unseen(source, error) from error
+        metadata |= save_unseen(file.unseen, folder)[1]
     return metadata
-
-
-def _exported_pooling(source: Source) -> dict[str, Any]:
-    with safetensors.safe_open(source.path, "numpy") as file:
-        record = (file.metadata() or {}).get("pooling")
-    return {"pooling": asdict(Pooling(**json.loads(record)))} if record else {}
-
-
-def _exported_unseen(source: Source, dim: int) -> Unseen | None:
-    try:
-        if not (tensors := map_tensors(source.path, "unseen")):
-            return None
-        unseen: Unseen = from_tensors(tensors)
-        _check_unseen(unseen, dim, str(source))
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
-        raise EmbedlabError(
-            f"The `unseen` tensors of {source} are damaged, or from a newer embedlab ({error!r}): export it "
-            "again, or upgrade."
-        ) from error
-    return unseen
 
 
 def _check_unseen(unseen: Unseen, dim: int, title: str) -> None:

@@ -1,19 +1,19 @@
 """Reading a vector file a block at a time. Its bytes tell the format, whatever its name."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
 import numpy as np
-import safetensors
 
-from embedlab.errors import EmbedlabError, FormatError, NewerFormatError
+from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats.source import Source
-from embedlab.formats.vectors import binary, pickled, spreadsheet, text
+from embedlab.formats.vectors import binary, fasttext, pickled, spreadsheet, text
+from embedlab.formats.vectors.export import Contents, open_export
 from embedlab.formats.vectors.layout import Layout
-from embedlab.formats.vectors.rows import MAX_KEY, SAFETENSORS_FORMAT, Batch, RowChecker, Rows
+from embedlab.formats.vectors.rows import MAX_KEY, Batch, RowChecker, Rows
+from embedlab.unseen import Unseen
 
 VERSION = 2  # raise it with any change to what the same file gives
 MAX_DIM = 65_536
@@ -21,11 +21,13 @@ _MAX_LINE = MAX_KEY + 64 * MAX_DIM  # bytes
 _VALUES_A_BATCH = 1 << 20
 
 _SAFETENSORS = re.compile(rb'.{4}\0{4}\{"', re.DOTALL)
-_FASTTEXT = b"\xba\x16\x4f\x2f"
 
 
 class VectorFile:
     """The dimension is known at once. `batches` can be run once, and then `warnings` is complete."""
+
+    unseen: Unseen | None = None
+    export: Contents | None = None  # if the file is one of ours
 
     def __init__(
         self,
@@ -39,11 +41,16 @@ class VectorFile:
         self._guesses: tuple[str, ...] = ()
         blocks, encoding = source.ascii_blocks(on_read)
         head = next(blocks, b"")
-        if head.startswith(_FASTTEXT):
-            raise EmbedlabError(
-                f"{source} is a fastText model, not a vector file: give the .vec that goes with it."
+        if head.startswith(fasttext.MAGIC):
+            model = fasttext.Model(source, chain([head], blocks))
+            self.format, self.dim, self.unseen, self._rows = (
+                "fasttext",
+                model.dim,
+                model.subwords,
+                model.rows(),
             )
-        if pickled.is_pickle(head):
+            self._check_dim()
+        elif pickled.is_pickle(head):
             self.format, encoding, self._rows = "gensim", "utf-8", self._open_pickle(allow_pickle)
         elif _SAFETENSORS.match(head):
             self.format, encoding, self._rows = "safetensors", "utf-8", self._open_safetensors()
@@ -113,25 +120,14 @@ class VectorFile:
             yield Rows(keys[start:stop], values[start:stop], np.arange(start, stop) + 1)
 
     def _open_safetensors(self) -> Iterator[Rows]:
-        try:
-            with safetensors.safe_open(self.source.path, "numpy") as file:
-                format = (file.metadata() or {}).get("format", "")
-                if format.isdecimal() and int(format) > SAFETENSORS_FORMAT:
-                    raise NewerFormatError(self.source)
-                keys = [word.encode() for word in json.loads(file.get_tensor("words").tobytes())]
-                self._promised, self.dim = file.get_slice("vectors").get_shape()
-                if len(keys) != self._promised or file.get_slice("vectors").get_dtype() != "F32":
-                    raise ValueError("it needs a float32 row for each word")
-        except (safetensors.SafetensorError, ValueError, TypeError, AttributeError) as error:
-            raise EmbedlabError(
-                f"{self.source} is not a whole, uncompressed safetensors file of `words` and `vectors` "
-                f"({error})."
-            ) from error
+        self.export = export = open_export(self.source.path)
+        self.dim, self.unseen = export.vectors.shape[1], export.unseen
         self._check_dim()
 
         def rows() -> Iterator[Rows]:
-            with safetensors.safe_open(self.source.path, "numpy") as file:
-                yield from self._in_batches(keys, file.get_slice("vectors"))
+            yield from self._in_batches(
+                [word.encode(errors="replace") for word in export.words], export.vectors
+            )
 
         return rows()
 
@@ -143,5 +139,5 @@ class VectorFile:
 def guesses(source: Source) -> list[str]:
     """What is left out of the file without its saying so. The first rows alone decide that."""
     head = next(source.ascii_blocks()[0], b"")
-    is_rows = not (head.startswith(_FASTTEXT) or pickled.is_pickle(head) or _SAFETENSORS.match(head))
+    is_rows = not (head.startswith(fasttext.MAGIC) or pickled.is_pickle(head) or _SAFETENSORS.match(head))
     return list(Layout.of(source, head).extras.guesses) if is_rows else []

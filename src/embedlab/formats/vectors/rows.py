@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from embedlab.errors import EmbedlabError
 from embedlab.formats.source import Source
 
-SAFETENSORS_FORMAT = 1
 MAX_KEY = 10_000  # bytes
 MAX_VALUE = 1e15  # not far above it, a vector's squared length overflows; misread bytes soon give more
 _EVIDENCE = 100  # rows that settle a doubt before the file has ended

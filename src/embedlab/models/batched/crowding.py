@@ -7,6 +7,10 @@ that add up to over 1 carry it past the minimum, and so they are scaled down.
 
 from torch import Tensor
 
+# How far the updates of one row in a batch count as pulling the same way. At 0.1, text that is not subsampled
+# trains clearly worse.
+OVERLAP = 0.25
+
 
 def damping(rows: Tensor, shares: Tensor, table_rows: int) -> Tensor:
     """The factor for each update, given its row and its share. It is 1 for a row's only update."""

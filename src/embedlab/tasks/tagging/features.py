@@ -2,19 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby
+
+from embedlab.folding import shape
 
 Vocabularies = dict[str, list[str]]
 """For each feature in use, its values from the id 1 on. Any other value, and padding, have the id 0."""
 
 TUNING = "word"  # the feature whose rows are added to the word's vector; the others' stand beside it
 WIDTH = 16  # of those others
-
-
-def shape(word: str) -> str:
-    """Paris is Xx, NATO is X, and mid-1990s is x-dx."""
-    kinds = ("X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c for c in word)
-    return "".join(kind for kind, _ in groupby(kinds))[:5]
 
 
 def _suffix(length: int) -> Callable[[str], str]:

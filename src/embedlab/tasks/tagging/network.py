@@ -1,11 +1,12 @@
 """The paper's tagger: three relu streams over a five-word window, joined by a tanh layer."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import safetensors.numpy
 import safetensors.torch
 import torch
 from torch import Tensor, nn
@@ -82,17 +83,23 @@ class Network(nn.Module):
         tags = (labels[place] for part in chosen for place in part.tolist())
         return [list(islice(tags, length)) for length in lengths]
 
+    def record(self) -> dict[str, Any]:
+        return {"format": _FORMAT, **self.layout._asdict()}
+
     def to_bytes(self) -> bytes:
         weights = {name: values.cpu() for name, values in self.state_dict().items()}
-        record = json.dumps({"format": _FORMAT, **self.layout._asdict()})
-        return safetensors.torch.save(weights, {"tagger": record})
+        return safetensors.torch.save(weights, {"tagger": json.dumps(self.record())})
 
     @classmethod
     def read(cls, path: Path) -> "Network":
-        with safetensors.safe_open(path, "pt") as file:
-            record = json.loads(file.metadata()["tagger"])
+        with safetensors.safe_open(path, "numpy") as file:
+            return cls.of(json.loads(file.metadata()["tagger"]), safetensors.numpy.load_file(path), path)
+
+    @classmethod
+    def of(cls, record: dict[str, Any], weights: Mapping[str, Any], path: Path) -> "Network":
         if record.pop("format") > _FORMAT:
             raise NewerFormatError(path)
-        network = cls(Layout(**record))
-        network.load_state_dict(safetensors.torch.load_file(path))
+        with torch.device("meta"):  # so that it draws no random numbers
+            network = cls(Layout(**record))
+        network.load_state_dict({name: torch.tensor(values) for name, values in weights.items()}, assign=True)
         return network

@@ -20,13 +20,26 @@ _STRAIGHT = str.maketrans("‘’“”„", '\'\'"""')  # noqa: RUF001
 _CURLY = str.maketrans("'\"", "’”")  # noqa: RUF001
 
 
+Standard = tuple[NDArray[np.float64], float]
+
+
+def standardising(embedding: Embedding) -> Standard:
+    """Its mean, and its root mean square about that."""
+    vectors = embedding.vectors
+    mean = vectors.mean(axis=0, dtype=np.float64)
+    square = np.einsum("ij,ij->", vectors, vectors, dtype=np.float64) / vectors.size - np.mean(mean**2)
+    return mean, float(np.sqrt(square)) if square > 0 else 1.0
+
+
 class Lookup:
     """A row for padding, then one for each of a data set's `words`. Without a vector, it is zero.
 
     The whole embedding is centred, and divided by its root mean square, so that only its shape counts.
     """
 
-    def __init__(self, embedding: Embedding, sentences: Sequence[TaggedSentence]) -> None:
+    def __init__(
+        self, embedding: Embedding, sentences: Sequence[TaggedSentence], standard: Standard | None = None
+    ) -> None:
         self.words = words = list(dict.fromkeys(word for sentence in sentences for word in sentence.words))
         rows = embedding.rows(words)
         plain = [_ESCAPES.get(word, word.replace("\\/", "/")).translate(_STRAIGHT) for word in words]
@@ -36,10 +49,7 @@ class Lookup:
         self.known, self.covered = np.append(False, known), np.append(False, embedding.covered(rows, known))
         self._place = {word: place for place, word in enumerate(words, 1)}
 
-        vectors = embedding.vectors
-        mean = vectors.mean(axis=0, dtype=np.float64)
-        square = np.einsum("ij,ij->", vectors, vectors, dtype=np.float64) / vectors.size - np.mean(mean**2)
-        scale = float(np.sqrt(square)) if square > 0 else 1.0
+        mean, scale = standard or standardising(embedding)
         self.table = torch.zeros(len(self.known), embedding.dim)
         self.table.numpy()[self.known] = (found[known] - mean) / scale
 

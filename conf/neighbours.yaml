@@ -1,0 +1,7 @@
+defaults:
+  - evaluate
+  - _self_
+
+words: null
+count: 10
+unknown: subwords

@@ -1,0 +1,79 @@
+"""`embedlab tag`, and the settings `tagger.save` and `tagger.load`."""
+
+import sys
+from contextlib import nullcontext
+from typing import TYPE_CHECKING
+
+from embedlab import progress
+from embedlab.cli.context import Context
+from embedlab.cli.export import claim, history
+from embedlab.config.inputs import inputs
+from embedlab.config.job import Job
+from embedlab.errors import EmbedlabError
+from embedlab.experiment.evaluation import Recipe
+from embedlab.experiment.scoring import TaskRecipe
+from embedlab.experiment.taggers import check_path, scored_tagger
+from embedlab.files import expand, plain_suffix, writing
+from embedlab.formats.corpora import Reading
+from embedlab.formats.paths import check_writable
+from embedlab.guard import rule
+from embedlab.results.runs import Run
+
+if TYPE_CHECKING:
+    from embedlab.tasks.tagging.saved import Tagger
+
+
+def check_saving(job: Job, context: Context, task: TaskRecipe | None) -> None:
+    if job["tagger"]["load"] and context.command != "tag":
+        raise EmbedlabError("tagger.load is for `embedlab tag`.")
+    if job["tagger"]["save"]:
+        check_path(expand(job["tagger"]["save"]), task, inputs(job.values, context.base))
+
+
+def save(job: Job, context: Context, recipe: Recipe, task: TaskRecipe, run: Run) -> None:
+    if not job["tagger"]["save"]:
+        return
+    path, entry = expand(job["tagger"]["save"]), recipe.source.entry(job.lab)
+    if claim(context, str(path.resolve()), run.result.key) != run.result.key:
+        raise EmbedlabError(
+            f"{path} holds another job's tagger: give each its own, as in "
+            "'tagger.save=${hydra:job.num}.safetensors'."
+        )
+    tagger = scored_tagger(run, task, job.unknown.scored(job.lab, entry))
+    tagger.write(path, history(job, entry, [context.command, *context.flags, *context.typed], run.result))
+    rule.note_export(path, inputs(job.values, context.base))
+    progress.note(f"{path} holds the tagger, for tagger.load={path}")
+
+
+def reading_of(job: Job, context: Context) -> Reading | None:
+    """None where the tagger is only to be saved."""
+    if job["export_format"] not in (None, "jsonl") or job["export_precision"] != "float32":
+        raise EmbedlabError("`tag` writes tags: it takes export_format=jsonl, and no export_precision.")
+    if job["tagger"]["save"] and job["tagger"]["load"]:
+        raise EmbedlabError("Give either tagger.save or tagger.load, not both.")
+    if not (text := job.text("text")).path:
+        if job["tagger"]["save"] and not job["export"]:
+            return None
+        raise EmbedlabError("Give the text to tag, as in text.path=new.txt.")
+    reading = text.reading("text")
+    if job["export"]:
+        check_writable(expand(job["export"]), inputs(job.values, context.base))
+    reading.announce(text.path)
+    return reading
+
+
+def write_tags(job: Job, context: Context, tagger: "Tagger", reading: Reading) -> None:
+    from embedlab.tasks.tagging.new_text import Tags, by_line, by_sentence
+
+    path = job["export"] and expand(job["export"])
+    as_json = job["export_format"] == "jsonl" or (path and plain_suffix(path) == ".jsonl")
+    texts, spelt = (by_line, Tags.as_json) if as_json else (by_sentence, Tags.as_columns)
+    with writing(path) if path else nullcontext(sys.stdout.buffer) as file:
+        if not (
+            count := sum(bool(file.write(spelt(tags).encode())) for tags in tagger.stream(texts(reading)))
+        ):
+            raise EmbedlabError(f"{job['text']['path']} is empty: there is nothing to tag.")
+    if path:
+        rule.note_export(path, inputs(job.values, context.base))
+    labelled = f"{count:,} {'texts' if as_json else 'sentences'}, model-labelled"
+    progress.note(f"{path} holds {labelled}." if path else f"Tagged {labelled}.")

@@ -1,0 +1,40 @@
+"""The tagger that gave a score, as one that needs no store."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from embedlab.embedding import Embedding
+from embedlab.errors import EmbedlabError
+from embedlab.experiment.scoring import TaskRecipe
+from embedlab.files import COMPRESSORS
+from embedlab.guard import rule
+from embedlab.results.runs import Run
+from embedlab.tasks.tagging.task import WEIGHTS, WordTagging
+
+if TYPE_CHECKING:
+    from embedlab.tasks.tagging.saved import Tagger
+
+
+def tagging_of(task: TaskRecipe | None) -> type[WordTagging]:
+    if not (task and issubclass(task.kind, WordTagging)):
+        subject = f"task={task.part.name} has" if task else "This command trains"
+        raise EmbedlabError(
+            f"{subject} no tagger: choose pos, chunk, ner or mention, for `tag` or `evaluate`."
+        )
+    return task.kind
+
+
+def check_path(path: Path, task: TaskRecipe | None, inputs: Sequence[rule.Input]) -> None:
+    tagging_of(task)
+    if path.suffix.lower() in COMPRESSORS:
+        raise EmbedlabError(f"A tagger's file is mapped into memory, and so {path} cannot be compressed.")
+    rule.check([rule.Target(path, "tagger.save", named=True)], inputs)
+
+
+def scored_tagger(run: Run, task: TaskRecipe, embedding: Embedding) -> "Tagger":
+    from embedlab.tasks.tagging.network import Network
+    from embedlab.tasks.tagging.saved import Tagger
+
+    assert run.score
+    return Tagger(embedding, Network.read(run.score / WEIGHTS), tagging_of(task).spans)

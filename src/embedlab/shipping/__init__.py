@@ -1,0 +1,1 @@
+"""Embeddings as files for production: ours, and those that other libraries load."""
