@@ -15,6 +15,7 @@ jobs:
   quality          joint on eight tasks, against gensim's FastText tuned on dev data
   domain           the same on BC5CDR's NER, with its own text as the corpus
   texts            distilled on word and text tasks, against model2vec's distillation of the same --teacher
+  encode           texts to vectors, from an export of distilled, against that model2vec model
 """
 
 import argparse
@@ -33,7 +34,7 @@ from embedlab.models.teacher import DEFAULT
 
 MODELS = ["skipgram", "cbow", "glove", "deps"]
 JOBS = [*MODELS, "analogy", "tagger", "cslm", "loading", "scale", "batched", "threads", "repeatable", "gpu"]
-JOBS += ["busy", "quality", "domain", "texts"]
+JOBS += ["busy", "quality", "domain", "texts", "encode"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -113,6 +114,7 @@ def main() -> None:
         "quality": quality.on_the_corpus,
         "domain": quality.on_bc5cdr,
         "texts": texts.compare,
+        "encode": texts.encode,
         "loading": loading.compare,
         "gpu": lambda setup: gpu.compare(setup, args.models),
     }

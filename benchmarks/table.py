@@ -17,11 +17,11 @@ def row(name: str, *cells: str) -> None:
     print(f"{name:40}" + "".join(f"{cell:>16}" for cell in cells), flush=True)
 
 
-def times(name: str, ours: Sequence[float], theirs: Sequence[float]) -> None:
+def times(name: str, ours: Sequence[float], theirs: Sequence[float], *, unit: str = "s") -> None:
     """Median seconds, and the median and the range of the ratios between runs that were made in turn."""
     ratios = [b / a for a, b in zip(ours, theirs, strict=True)]
     span = [f"{min(ratios):.1f} to {max(ratios):.1f}"] if len(ratios) > 1 else []
-    row(f"{name}, s", f"{median(ours):.2f}", f"{median(theirs):.2f}", f"{median(ratios):.2f}x", *span)
+    row(f"{name}, {unit}", f"{median(ours):.2f}", f"{median(theirs):.2f}", f"{median(ratios):.2f}x", *span)
 
 
 def megabytes(name: str, *sizes: float) -> None:

@@ -3,8 +3,11 @@
 All go through a Workbench, and so get the same tasks and classifier. Its store is kept.
 """
 
-from collections.abc import Mapping
+import random
+import time
+from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,10 @@ from benchmarks.inputs import Setup
 from embedlab import Embedding, Workbench, hub
 from embedlab.files import expand
 from embedlab.store.entries import fingerprint
+from embedlab.tasks.base import Origin
+from embedlab.tasks.text.classify import Classify
+from embedlab.tasks.text.retrieval import Retrieval
+from embedlab.tasks.text.sts import STS
 
 _WORDS = {"MEN": "men", "SimLex": "simlex", "analogies": "analogy"}
 _TEXTS = {
@@ -26,15 +33,7 @@ _TEXTS = {
 
 def compare(setup: Setup, words: Mapping[str, str] = _WORDS, texts: Mapping[str, Any] = _TEXTS) -> None:
     """Retrieval is scored on all queries, as published figures are, and so with its default settings."""
-    places: dict[str, Any] = {
-        "store": setup.keep / "store",
-        "data_dir": setup.data_dir,
-        "teacher": setup.teacher,
-    }
-    bench = partial(
-        Workbench, setup.corpus, data="open", dim=setup.dim, threads=setup.threads, hold_out=False, **places
-    )
-    plain, known, together = bench(), bench(unknown="zero"), bench(lexical=True)
+    plain, known, together = _bench(setup), _bench(setup, unknown="zero"), _bench(setup, lexical=True)
     distilled = plain.train("distilled")
     mix = plain.combine(
         [plain.train("joint", **{"epochs": setup.epochs} if setup.epochs else {}), distilled], "pca"
@@ -64,10 +63,50 @@ def compare(setup: Setup, words: Mapping[str, str] = _WORDS, texts: Mapping[str,
         table.row(f"{title}, texts a second", *cells)
 
 
-def _by_model2vec(setup: Setup) -> Path:
-    from model2vec.distill import distill
+def encode(setup: Setup, texts: Mapping[str, Any] = _TEXTS) -> None:
+    """Each side is opened afresh and given half of a task's texts, then the other half, then that again."""
+    from model2vec import StaticModel
 
+    _bench(setup).train("distilled").save(path := setup.folder / "distilled.safetensors")
+    sides = partial(Embedding.load, path), partial(StaticModel.from_pretrained, _by_model2vec(setup))
+    for title, (task, settings) in texts.items():
+        kind: Any = {"sts": STS, "retrieval": Retrieval, "classify": Classify}[task]
+        files = {key: value for key, value in settings.items() if key != "dataset"}
+        every = kind(
+            kind.load(Origin(task, settings.get("dataset"), files, data_dir=setup.data_dir)).items
+        ).texts
+        random.Random(0).shuffle(every)
+        runs = [[_stages(side, every[::2], every[1::2]) for side in sides] for _ in range(1 + setup.repeats)]
+        table.title(f"{title}, {len(every) // 2:,} texts", "embedlab", "model2vec")
+        for stage, name in enumerate(
+            ["opening, and first texts", "new texts", "the same again", "one at a time"]
+        ):
+            # The first run has the imports.
+            table.times(name, *([run[side][stage] for run in runs[1:]] for side in (0, 1)), unit="ms")
+
+
+def _stages(opened: Callable[[], Any], first: list[str], second: list[str]) -> list[float]:
+    marks = [time.perf_counter()]
+    model = opened()
+    for batches in [first], [second], [second], [[text] for text in second]:
+        for batch in batches:
+            model.encode(batch)
+        marks.append(time.perf_counter())
+    return [1000 * (stop - start) for start, stop in pairwise(marks)]
+
+
+def _bench(setup: Setup, **settings: Any) -> Workbench:
+    settings |= {"store": setup.keep / "store", "data_dir": setup.data_dir, "teacher": setup.teacher}
+    return Workbench(
+        setup.corpus, data="open", dim=setup.dim, threads=setup.threads, hold_out=False, **settings
+    )
+
+
+def _by_model2vec(setup: Setup) -> Path:
+    """It needs skeletoken, from model2vec's extra `distill`."""
     if not (folder := setup.keep / f"model2vec-{fingerprint([setup.teacher, setup.dim])}").exists():
+        from model2vec.distill import distill
+
         name = setup.teacher if hub.is_name(setup.teacher) else str(expand(setup.teacher))
         distill(name, pca_dims=setup.dim).save_pretrained(folder)
     return folder

@@ -3,6 +3,8 @@
 import csv
 import json
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +16,7 @@ from embedlab import Embedding, effort
 from embedlab.config.options import Options
 from embedlab.config.parts import part_of
 from embedlab.datasets import sample
-from tests.conftest import ROOT, TOPICS, put, results
+from tests.conftest import ROOT, TOPICS, call, put, results
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -62,6 +64,17 @@ def test_from_raw_text_to_vectors_in_gensim(home, pipeline):
     assert names["vectors"].vector_size == 200 and {"the", "The", "Sydney"} <= set(
         names["vectors"].key_to_index
     )
+
+
+@pytest.mark.slow
+def test_the_shipping_page(home):
+    for line in blocks("shipping.md", "sh")[0].splitlines():
+        small = "dim=16 models.joint.epochs=2 tagger.epochs=2 threads=1 floor=false logger=none"
+        call(home, *shlex.split(line)[1:], *small.split())
+    shutil.rmtree(home / "outputs")
+    exec(blocks("shipping.md", "python")[0], names := {})
+    assert names["texts"].shape == (2, 16) and names["word"].any() and len(names["tags"]) == 7
+    assert (home / "small.safetensors").stat().st_size < 0.6 * (home / "my.safetensors").stat().st_size
 
 
 @pytest.mark.parametrize("page", ["python.md", "../tests/stores/python.md"], ids=["today", "released"])

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -83,16 +84,20 @@ class Embedding:
         """The row of each word, or -1. With `fold`, that of its most frequent variant in any case."""
         words = [words] if isinstance(words, str) else words
         if fold:
-            return np.fromiter(map(self._folded.row, words), np.int64)
-        return np.fromiter((self._row.get(word, -1) for word in words), np.int64)
+            return np.array(self._folded.rows(list(words)), np.int64)
+        return np.fromiter(map(self._row.get, words, repeat(-1)), np.int64)
 
     def lookup(self, words: Sequence[str], rows: NDArray[np.int64]) -> tuple[Matrix, NDArray[np.bool_]]:
         """The words' vectors, and which have one. One whose row is -1 has what `unseen` makes, or zeros."""
-        vectors, known = self.vectors[rows], rows >= 0
-        missing = np.flatnonzero(~known)
+        missing = np.flatnonzero(~(known := rows >= 0))
         unseen = [words[at] for at in missing.tolist()]
-        vectors[missing] = self.unseen.vectors(unseen) if self.unseen and unseen else 0
-        known[missing] = vectors[missing].any(axis=1)
+        made = self.unseen.vectors(unseen) if self.unseen and unseen else np.zeros((len(unseen), self.dim))
+        made = np.asarray(made, np.float32)
+        known[missing] = made.any(axis=1)
+        if len(missing) == len(rows):
+            return made, known
+        vectors = self.vectors[rows]
+        vectors[missing] = made
         return vectors, known
 
     def covered(self, rows: NDArray[np.int64], known: NDArray[np.bool_]) -> NDArray[np.bool_]:

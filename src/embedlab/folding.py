@@ -4,7 +4,7 @@ Unicode's case folding takes Maße for Masse, and misses İzmir among words that
 """
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, repeat
 
 _TURKISH = str.maketrans({"İ": "i", "I": "ı"})  # noqa: RUF001
 
@@ -22,6 +22,15 @@ class FoldedIndex:
                 self._turkish[_turkish(word)] = row
             if "ß" in folded:
                 self._without_sharp_s[word.casefold()] = row
+
+    def rows(self, words: Sequence[str]) -> list[int]:
+        """The same for many. ASCII that is not in capitals, and has no I, needs only its lower case."""
+        lower = list(map(str.lower, words))
+        plain = map(self._rows.get, lower, map(self._turkish.get, lower, repeat(-1)))
+        return [
+            row if word.isascii() and "I" not in word and not word.isupper() else self.row(word)
+            for word, row in zip(words, plain, strict=True)
+        ]
 
     def row(self, word: str) -> int:
         """-1 for none. ß and ss are alike only in capitals, or in a vocabulary that never has ß."""

@@ -1,6 +1,7 @@
 """How every Numba function of ours is compiled and cached."""
 
 import hashlib
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+Index = Any
+"""For annotations: a whole number in a kernel, where NumPy's and Python's are one type."""
 
 # Not the whole of fastmath, which would let the compiler assume that no NaN turns up.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
@@ -53,6 +57,21 @@ def _prefetch(typing: Any, array: Any, offset: Any) -> Any:
 
 prefetch: Callable[..., None] = intrinsic(_prefetch)
 """In a kernel, ask for the cache line of an array's item at a flat offset, which is to be written soon."""
+
+
+def _eight_bytes(typing: Any, array: Any, offset: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        value = builder.load(
+            builder.bitcast(builder.gep(data, [args[1]]), ir.IntType(64).as_pointer()), align=1
+        )
+        return value if sys.byteorder == "little" else builder.bswap(value)
+
+    return numba.uint64(array, numba.intp), generate
+
+
+eight_bytes: Callable[..., Any] = intrinsic(_eight_bytes)
+"""In a kernel, the bytes from an offset on as one number, with the first lowest. Nothing checks the end."""
 
 
 @cache

@@ -58,19 +58,45 @@ class NGrams:
         """A sparse matrix, whose row for a word averages the rows of its n-grams."""
         from scipy.sparse import csr_array
 
-        rows = list(map(self._rows, words))
-        sizes = np.fromiter(map(len, rows), np.int64, len(rows))
-        weights = np.repeat(1 / sizes.clip(min=1), sizes).astype(np.float32)
-        columns = np.fromiter(chain.from_iterable(rows), np.int32, len(weights))
-        return csr_array((weights, columns, np.append(0, sizes.cumsum())), (len(rows), len(self.names)))
+        columns, ends = self._all_rows(words)
+        sizes = np.diff(ends := np.append(0, ends))
+        weights = np.repeat((1 / sizes.clip(min=1)).astype(np.float32), sizes)
+        return csr_array((weights, columns, ends), (len(sizes), len(self.names)))
 
     def vectors(self, words: Sequence[str]) -> Matrix:
         """Zeros for a word that has none of the n-grams."""
-        return np.asarray(self.means([words] if isinstance(words, str) else words) @ self.table, np.float32)
+        from embedlab.row_sums import read_only, row_means
+
+        if self.table.ndim != 2 or len(self.table) != len(self.names):  # the kernel checks no bounds
+            raise ValueError("the n-grams need a row each")
+        return row_means(read_only(self.table), *self._all_rows([words] if isinstance(words, str) else words))
+
+    def _all_rows(self, words: Iterable[str]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        """And where each word's end. Python takes a word that may have more n-grams than are kept."""
+        words = list(map(str.lower, words) if self.lowercase else words)
+        most = (MOST - 1) // (self.longest - self.shortest + 1) - 2  # characters
+        most //= 1 + ("İ" in "".join(words))  # which is two in lower case
+        odd = {at: self._rows(word) for at, word in enumerate(words) if len(word) > most}
+        for at in odd:
+            words[at] = ""
+        rows, ends = self._index.rows(words)
+        if not odd:
+            return rows, ends
+        parts = np.split(rows, [end for at in odd for end in (ends[at - 1] if at else 0, ends[at])])
+        parts[1::2] = [np.array(own, np.int32) for own in odd.values()]
+        sizes = np.diff(ends, prepend=0)
+        sizes[list(odd)] = list(map(len, odd.values()))
+        return np.concatenate(parts), sizes.cumsum()
 
     def _rows(self, word: str) -> list[int]:
-        names = ngrams_of(word.lower() if self.lowercase else word, self.shortest, self.longest)
+        names = ngrams_of(word, self.shortest, self.longest)
         return [row for row in map(self._row.get, names) if row is not None]
+
+    @cached_property
+    def _index(self) -> Any:
+        from embedlab.ngram_rows import Rows  # which waits for Numba
+
+        return Rows(self.names, self.shortest, self.longest)
 
     @cached_property
     def _row(self) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """Pooling, and the text tasks' metrics against independent tools."""
 
+import string
 import tracemalloc
 from dataclasses import replace
 
@@ -14,11 +15,15 @@ from sklearn.metrics import accuracy_score, f1_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from embedlab import Embedding, pooling
+from embedlab import Embedding, EmbedlabError, text_vectors
+from embedlab.datasets import sample
 from embedlab.datasets.texts import Query, Texts
+from embedlab.folding import FoldedIndex
+from embedlab.formats.prose import clean
+from embedlab.formats.splitter import Splitter
 from embedlab.formats.texts.labelled import Labelled, Rated
-from embedlab.formats.tokeniser import tokenise
-from embedlab.ngrams import NGrams
+from embedlab.formats.tokeniser import plain, tokenise, tokens_of
+from embedlab.ngrams import NGrams, ngrams_of
 from embedlab.pooling import Pooling
 from embedlab.runtime import Runtime
 from embedlab.tasks.base import Origin
@@ -68,11 +73,67 @@ def test_text_is_tokenised_as_the_corpus_was(reading, rows):
 
 @given(st.lists(st.lists(st.sampled_from([*WORDS, " ", " ", "\n", "\t", "(", "Sky", "1,5"])).map("".join)))
 def test_pooling_in_blocks_is_that_of_the_corpus_tokens(monkeypatch, texts):
-    monkeypatch.setattr(pooling, "_BLOCK", 40)
+    for name, value in {"_BYTES": 40, "_TEXTS": 5, "_MOST_TOKENS": 12}.items():
+        monkeypatch.setattr(text_vectors, name, value)
     for text, found in zip(texts, AXES.encode(texts), strict=True):
         tokens = [words[at].lower() for words, order in tokenise([text]) for at in order]
         known = [AXES[token] for token in tokens if token in AXES]
         np.testing.assert_allclose(found, np.mean(known, axis=0) if known else 0, atol=1e-6)
+
+
+ODD = [
+    *"aAIsSdnß٣é中。\u0301\u00ad\u200b\u00a0\0😀\u0130\u0131\u017f\u212a“\u2019–_",
+    *string.punctuation,
+    *"19 \n",
+]
+ODD += "Mr etc re anti cannot Gonna qu n't 's http www U.S. Ph 3.5".split()
+
+
+@given(st.lists(st.lists(st.sampled_from(ODD), max_size=7).map("".join), min_size=40, max_size=40), st.data())
+def test_the_kernel_cuts_as_the_rules_do_and_leaves_whole_what_may_be_a_word(texts, data):
+    chunks = " ".join(texts).split()
+    kept = data.draw(st.lists(st.sampled_from(chunks or ["a"]), max_size=5))
+    splitter, words = Splitter(map(str.upper, kept)), FoldedIndex([word.upper() for word in kept])
+    numbers, ends, new, whole = splitter.split([chunk.encode() for chunk in chunks])
+    for chunk, own in zip(chunks, np.split(numbers, ends), strict=False):
+        if not whole[own[0]]:
+            assert plain([new[at] for at in own]) == tokens_of(clean(chunk))
+            assert len(own) == 1 or words.row(chunk) < 0
+        else:
+            assert [new[at][1:] for at in own] == [chunk]
+
+
+def test_most_of_real_prose_takes_the_kernel_and_all_of_it_is_cut_as_by_the_rules():
+    chunks = list(dict.fromkeys(" ".join(sample.paragraphs("news")).split()))
+    numbers, ends, new, whole = Splitter().split([chunk.encode() for chunk in chunks])
+    cut = {
+        chunk: own for chunk, own in zip(chunks, np.split(numbers, ends), strict=False) if not whole[own[0]]
+    }
+    assert all(plain([new[at] for at in own]) == tokens_of(chunk) for chunk, own in cut.items())
+    assert len(cut) > 0.95 * len(chunks)
+
+
+@given(
+    st.lists(st.text("abAB1-<\u0130ß\U0001d400 ", max_size=40), min_size=1),
+    st.integers(1, 3),
+    st.integers(3, 6),
+    st.booleans(),
+)
+def test_the_kernel_finds_the_n_grams_that_python_does(words, shortest, longest, lowercase):
+    ngrams = replace(NGrams.of(words[::2], shortest, longest, 1), lowercase=lowercase)
+    means = ngrams.means(words)
+    for word, found in zip(words, np.split(means.indices, means.indptr[1:]), strict=False):
+        wanted = ngrams_of(word.lower() if lowercase else word, shortest, longest)
+        assert [ngrams.names[row] for row in found] == [name for name in wanted if name in ngrams.names]
+
+
+def test_what_is_no_text_is_named_and_an_interruption_leaves_no_trace(monkeypatch):
+    with pytest.raises(EmbedlabError, match="Text 2 is no string, but nan"):
+        AXES.encode(["sea", np.nan])
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Embedding, "find", lambda *given: 1 / 0)
+        AXES.encode(["FARM"])
+    np.testing.assert_array_equal(AXES.encode("FARM \ud800"), AXES["farm"])
 
 
 @given(st.lists(st.tuples(st.sampled_from("abcd"), st.sampled_from("abce")), min_size=1))

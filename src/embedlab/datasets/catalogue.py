@@ -162,7 +162,14 @@ DATASETS = [
     Dataset("trec", ("classify",), texts.trec, public.TREC, "Li and Roth (2002)", _UNSTATED),
     Dataset("sst2", ("classify",), texts.sst2, public.SST2, "Socher et al. (2013)", _UNSTATED),
     Dataset("stsb", ("sts",), texts.stsb, public.STSB, "Cer et al. (2017)", "scores CC BY-SA 4.0"),
-    Dataset("cranfield", ("retrieval",), texts.cranfield, public.CRANFIELD, "Cleverdon (1967)", _UNSTATED),
+    Dataset(
+        "cranfield",
+        ("retrieval",),
+        texts.cranfield,
+        public.CRANFIELD,
+        "Cleverdon's Cranfield tests",
+        _UNSTATED,
+    ),
     Dataset(
         "xquad",
         ("retrieval",),

@@ -30,6 +30,9 @@ _ELISIONS = (
 )
 _FUSED = {"cannot", "gonna", "wanna", "gotta"}  # each is cut after three letters
 _ABBREVIATIONS = {*_TITLES.split(), *_OTHERS.split()}
+# Where words are not cut at every sign, or are cut without one.
+EXCEPTIONS = [*(f"{word}." for word in (*_ABBREVIATIONS, "www")), *_FUSED]
+EXCEPTIONS += [*(f"{word}-" for word in _PREFIXES.split()), *(f"{word}'" for word in _ELISIONS.split())]
 _PLAIN = str.maketrans("‘’“”„", '\'\'"""', "\u00ad\u2060")  # noqa: RUF001
 
 
@@ -114,10 +117,16 @@ def tokenise(blocks: Iterable[str]) -> Iterator[tuple[list[str], NDArray[np.int3
 
 
 def tokens_of(chunk: str) -> Sequence[str]:
-    """Of text without white space."""
-    if chunk.isascii() and chunk.isalpha() and chunk.lower() not in _FUSED:
-        return (chunk,)
-    return list(filter(None, _split.__wrapped__(chunk).tokens))
+    """Of text without white space, though it may have a space of no width."""
+    tokens = (match[0] for part in chunk.translate(_PLAIN).split("\u200b") for match in _TOKEN.finditer(part))
+    return [
+        part for token in tokens for part in ((token[:3], token[3:]) if token.lower() in _FUSED else (token,))
+    ]
+
+
+def plain(tokens: Sequence[str]) -> list[str]:
+    """With straight quotation marks."""
+    return [token if token.isascii() else token.translate(_PLAIN) for token in tokens]
 
 
 def offsets(text: str, tokens: Iterable[str]) -> list[tuple[int, int]]:
@@ -165,11 +174,9 @@ def _split(chunk: str) -> _Chunk:
 
 def _split_by_rules(chunk: str) -> _Chunk:
     tokens: list[str] = []
-    for part in chunk.translate(_PLAIN).split("\u200b"):  # a space without width
-        for match in _TOKEN.finditer(part):
-            token = match[0]
-            if tokens and tokens[-1] in _WIDE_STOPS and not _CLOSER.fullmatch(token):
-                tokens.append(SENTENCE_END)
-            tokens += [token[:3], token[3:]] if token.lower() in _FUSED else [token]
+    for token in tokens_of(chunk):
+        if tokens and tokens[-1] in _WIDE_STOPS and not _CLOSER.fullmatch(token):
+            tokens.append(SENTENCE_END)
+        tokens.append(token)
     last = next((token for token in reversed(tokens) if not _CLOSER.fullmatch(token)), "")
     return _Chunk((SENTENCE_END, *tokens), bool(_STOP.fullmatch(last)), bool(_OPENS.match(chunk)))

@@ -27,11 +27,11 @@ from embedlab.models.batched.crowding import damping
 from embedlab.models.kernels import glove
 from embedlab.models.kernels.blocks import balanced
 from embedlab.models.kernels.glove import BIAS, BIAS_SQUARES, CELL, VECTOR_SQUARES
-from embedlab.models.kernels.simd import LANES
 from embedlab.models.kernels.tables import padded
 from embedlab.models.shards import BlockSchedule, Shard
 from embedlab.runtime import Runtime
 from embedlab.settings import POSITIVE, or_null
+from embedlab.simd import LANES
 from embedlab.training.cuda import in_flight
 
 

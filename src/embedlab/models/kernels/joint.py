@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from embedlab.corpus.tokens import Ids
 from embedlab.jit import inline, kernel, prefetch
 from embedlab.models.kernels.negative_sampling import Offsets, logistic
-from embedlab.models.kernels.simd import (
+from embedlab.models.kernels.tables import Table, prefetch_row
+from embedlab.simd import (
     LANES,
     Vector,
     absolute,
@@ -25,7 +26,6 @@ from embedlab.models.kernels.simd import (
     store,
     total,
 )
-from embedlab.models.kernels.tables import Table, prefetch_row
 
 Floats = NDArray[np.float32]
 

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from embedlab.corpus.tokens import Ids
 from embedlab.jit import inline, kernel, prefetch
-from embedlab.models.kernels.simd import (
+from embedlab.models.kernels.tables import Table
+from embedlab.simd import (
     LANES,
     Vector,
     absolute,
@@ -27,7 +28,6 @@ from embedlab.models.kernels.simd import (
     store,
     total,
 )
-from embedlab.models.kernels.tables import Table
 
 _GROUP = 6
 Offsets = NDArray[np.int64]

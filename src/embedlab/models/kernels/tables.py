@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedlab.jit import inline, prefetch
-from embedlab.models.kernels.simd import LANES
+from embedlab.simd import LANES
 
 Table = NDArray[np.float32]
 
