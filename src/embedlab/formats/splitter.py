@@ -202,7 +202,7 @@ def _cut(
                 code, beyond = _character(data, at)
             if code in (45, 47) and last == _DIGIT and 48 <= data[beyond] <= 57:  # - and /, as in a date
                 return 0
-            may_go_on = code in (45, 46) or kinds[code] == _APOSTROPHE  # a prefix, abbreviation or elision
+            may_go_on = bool(code in (45, 46) or kinds[code] == _APOSTROPHE)  # a prefix, abbreviation or elision
             if may_go_on and (letters == 1 or _is_marked(data, begin, beyond, folded, marked)):
                 return 0
             may_be_fused = 5 <= letters <= 6 and data[begin] | 32 in (99, 103, 119)  # cannot, gonna, wanna
@@ -226,7 +226,7 @@ def _cut(
                 or (sign in (58, 59) and code in (40, 41, 45, 47))  # a smiley, or an address
             ):
                 return 0
-        stops[count], after_word = at, kind >= _LETTER
+        stops[count], after_word = at, bool(kind >= _LETTER)
         count += 1
     if count > 1 and _is_marked(data, start, at, folded, marked):
         return 0
