@@ -6,6 +6,7 @@ jobs:
   analogy          scoring over the whole vocabulary, against gensim
   tagger, cslm     the rate of the dense layers, against one large matrix product
   loading          a large vector file, against gensim
+  reading          a corpus in CoNLL-U, against the same words as plain text
   scale            each of --models on the corpus and on one ten times as long
   batched          each of --models: the quality of the steps that a GPU runs, against that of the kernels
   gpu              --models, cslm and the tagger: the CPU, a GPU's plain steps, and its fast paths
@@ -34,7 +35,7 @@ from embedlab.models.teacher import DEFAULT
 
 MODELS = ["skipgram", "cbow", "glove", "deps"]
 JOBS = [*MODELS, "analogy", "tagger", "cslm", "loading", "scale", "batched", "threads", "repeatable", "gpu"]
-JOBS += ["busy", "quality", "domain", "texts", "encode"]
+JOBS += ["busy", "quality", "domain", "texts", "encode", "reading"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -97,6 +98,7 @@ def main() -> None:
         gpu,
         loading,
         quality,
+        reading,
         repeatable,
         scale,
         second_thread,
@@ -115,6 +117,7 @@ def main() -> None:
         "domain": quality.on_bc5cdr,
         "texts": texts.compare,
         "encode": texts.encode,
+        "reading": reading.compare,
         "loading": loading.compare,
         "gpu": lambda setup: gpu.compare(setup, args.models),
     }

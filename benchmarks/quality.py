@@ -30,7 +30,7 @@ _TESTS = {
     **{"POS": Task("pos", {}), "chunks": Task("chunk", {}), "NER (CoNLL-2003)": _NER},
     **{"mentions": Task("mention", {}), "analogies": Task("analogy", {}), "WS353": Task("ws353", {})},
     **{"RW, known pairs": Task("rw", {}, {"unknown": "zero"}), "RW, all pairs": Task("rw", {})},
-    "MEN": Task("men", {}),
+    **{"MEN, known pairs": Task("men", {}, {"unknown": "zero"}), "MEN, all pairs": Task("men", {})},
 }
 _DEV = [_NER, Task("analogy", {"dataset": "msr"})]
 _DEV += [Task("similarity", {"dataset": name}) for name in ("simverb", "mturk771")]

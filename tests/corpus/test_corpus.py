@@ -3,17 +3,18 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from embedlab import EmbedlabError
 from embedlab.corpus import cooccurrence
 from embedlab.corpus.dependencies import Contexts
-from embedlab.corpus.passages import read_passages
+from embedlab.corpus.passages import join_sentences, read_passages
 from embedlab.corpus.prepositions import collapse_prepositions
 from embedlab.corpus.tally import RECORD, tally
 from embedlab.corpus.tokens import END, UNKNOWN
-from embedlab.formats.conllu import ParsedSentence
+from embedlab.formats.conllu import ParsedSentence, read_parsed
+from embedlab.formats.conllu_blocks import blocks_of, read_blocks
 from embedlab.formats.corpora import Reading
 from embedlab.formats.source import Source
 from embedlab.runtime import Runtime
@@ -77,9 +78,58 @@ def test_a_preposition_of_several_words_collapses_but_a_possessive_does_not():
     sentence = ParsedSentence(
         words, [-1, 5, 1, 5, 3, 0], ["root", "case", "fixed", "nmod:poss", "case", "obl"]
     )
-    _, heads, relations = collapse_prepositions(sentence)
-    assert heads == [-1, -1, -1, 5, 3, 0]
-    assert relations[3:] == ["nmod:poss", "case", "prep_because_of"]
+    names, _, heads, relations, _ = collapse_prepositions(next(blocks_of([sentence])))
+    assert heads.tolist() == [-1, -1, -1, 5, 3, 0, -1]
+    assert [names[at] for at in relations[3:6]] == ["nmod:poss", "case", "prep_because_of"]
+
+
+@st.composite
+def conllu_lines(draw):
+    """Mostly sound, with now and then a cell or a line that is odd or wrong."""
+    lines = []
+    for size in draw(st.lists(st.integers(1, 4), min_size=1, max_size=4)):
+        relations = (
+            st.just("_")
+            if draw(st.integers(0, 5)) == 0
+            else st.sampled_from(["_", "obl", "case", "pobj", "prep"])
+        )
+        for number in range(1, size + 1):
+            head = draw(st.sampled_from(["_", *(str(n) for n in range(size + 1) if n != number)]))
+            word = draw(st.sampled_from(["a", "By", "New York", "e\u0301", "é", "#", "_"]))
+            lines.append([str(number), word, *"____", head, draw(relations), "_", "_"])
+        lines.append([""])
+    for _ in range(draw(st.integers(0, 2))):
+        cells = draw(st.sampled_from(lines))
+        if draw(st.booleans()):
+            odd = draw(st.sampled_from(["", " ", "1", "01", "9", "1-2", "x", "\ufeff1", "a\tb"]))
+            cells[draw(st.sampled_from([0, 1, 6, 7, 9])) % len(cells)] = odd
+        else:
+            lines.insert(lines.index(cells), draw(st.sampled_from([["# c"], [""], [" "], ["1-2", *"_" * 9]])))
+    return draw(st.sampled_from(["\n", "\r\n"])).join(map("\t".join, lines))
+
+
+@settings(max_examples=300)
+@given(conllu_lines(), st.sampled_from([40, 1 << 20]))
+def test_the_conllu_kernel_gives_what_the_plain_reader_does_or_its_error(source, monkeypatch, text, block):
+    def read(passages):
+        try:
+            return [
+                (own.words[word], head, own.labels[label])
+                for own in passages
+                for word, head, label in zip(own.order, own.heads, own.label_order, strict=True)
+            ]
+        except EmbedlabError as error:
+            return str(error)
+
+    monkeypatch.setattr("embedlab.formats.source._BLOCK", block)
+    file = source(text)
+    assert read(read_passages(Reading([file], "conllu"))) == read(join_sentences(read_parsed(file)))
+
+
+def test_a_real_treebank_never_leaves_the_kernel(data_dir):
+    file = Source(data_dir / "ud-ewt/en_ewt-ud-dev.conllu")
+    words = [block.names[word] for block in read_blocks(file, bool) for word in block.words if word]
+    assert words == [word for sentence in read_parsed(file) for word in sentence.words]
 
 
 def test_rare_contexts_give_no_pairs(corpus_of):

@@ -68,7 +68,9 @@ def _write_columns(passages: Iterable[Passage], folder: Path, counter: WordCount
             size, unparsed = size + len(passage.order), unparsed + passage.unparsed
             if parsed:
                 add_heads(passage.heads)
-                add_labels(list(map(labels.__getitem__, passage.labels)))
+                add_labels(
+                    np.array(list(map(labels.__getitem__, passage.labels)), np.int32)[passage.label_order]
+                )
     enough = parsed and 10 * unparsed <= size
     if unparsed and len(labels) > 1:
         outcome = "give deps no contexts" if enough else "are so many that the corpus counts as unparsed"

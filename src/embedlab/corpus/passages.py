@@ -1,6 +1,7 @@
 """A corpus's files, of any format, as one stream of words and arcs."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,11 @@ from embedlab.corpus.prepositions import collapse_prepositions
 from embedlab.corpus.tokens import Ids
 from embedlab.formats import conllu
 from embedlab.formats.conllu import ParsedSentence
+from embedlab.formats.conllu_blocks import Block, blocks_of, read_blocks
 from embedlab.formats.corpora import Reading
-from embedlab.formats.text import SENTENCE_END, read_words
+from embedlab.formats.source import OnRead, Source
+from embedlab.formats.text import read_words
 from embedlab.formats.tokeniser import lacks_spaces, tokenise
-
-_PASSAGE = 1 << 16  # words
 
 
 class Passage(NamedTuple):
@@ -25,15 +26,16 @@ class Passage(NamedTuple):
 
     words: list[str]
     order: Ids
-    heads: Sequence[int] = ()
+    heads: Ids = np.zeros(0, np.int32)
     labels: Sequence[str] = ()
+    label_order: Ids = np.zeros(0, np.int32)
     unparsed: int = 0  # words in sentences that have no arcs
 
 
 def read_passages(reading: Reading) -> Iterator[Passage]:
     for source, on_read in reading.files("reading"):
         if reading.format == "conllu":
-            yield from join_sentences(conllu.read_parsed(source, source.lines(on_read)))
+            yield from map(_passage, _read_conllu(source, on_read))
         else:
             split = tokenise if reading.is_raw else read_words
             for words, order in split(reading.blocks(source, on_read)):
@@ -47,21 +49,25 @@ def read_passages(reading: Reading) -> Iterator[Passage]:
 
 
 def join_sentences(sentences: Iterable[ParsedSentence]) -> Iterator[Passage]:
-    words: list[str] = []
-    heads: list[int] = []
-    labels: list[str] = []
-    unparsed = 0
-    for sentence in sentences:
-        words += [*sentence.words, SENTENCE_END]
-        if sentence.heads:
-            collapsed = collapse_prepositions(sentence)
-            heads += [head - index if head >= 0 else 0 for index, head in enumerate(collapsed.heads)]
-            labels += collapsed.relations
-        else:
-            unparsed += len(sentence.words)
-        heads += [0] * (len(words) - len(heads))
-        labels += [""] * (len(words) - len(labels))
-        if len(words) >= _PASSAGE:
-            yield Passage(words, np.arange(len(words), dtype=np.int32), heads, labels, unparsed)
-            words, heads, labels, unparsed = [], [], [], 0
-    yield Passage(words, np.arange(len(words), dtype=np.int32), heads, labels, unparsed)
+    return map(_passage, blocks_of(sentences))
+
+
+def _read_conllu(source: Source, on_read: OnRead) -> Iterator[Block]:
+    if (done := (yield from read_blocks(source, on_read))) is not None:
+        yield from blocks_of(conllu.read_parsed(source, islice(source.lines(on_read), done, None)))
+
+
+def _passage(block: Block) -> Passage:
+    """Its names are parted into words and labels, each in the order in which they first occur."""
+    names, words, heads, relations, unparsed = collapse_prepositions(block)
+    distances = np.where(heads >= 0, heads - np.arange(len(heads), dtype=np.int32), 0)
+    return Passage(*_in_order(names, words), distances, *_in_order(names, relations), unparsed)
+
+
+def _in_order(names: list[str], ids: Ids) -> tuple[list[str], Ids]:
+    first = np.full(len(names), len(ids))
+    np.minimum.at(first, ids, np.arange(len(ids)))
+    used = np.argsort(first)[: np.count_nonzero(first < len(ids))]
+    places = np.empty(len(names), np.int32)
+    places[used] = np.arange(len(used))
+    return [names[at] for at in used.tolist()], places[ids]

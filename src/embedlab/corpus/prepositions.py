@@ -1,34 +1,50 @@
 """Collapsing prepositions into the label of one arc, for UD's trees and for Stanford's."""
 
-from embedlab.formats.conllu import ParsedSentence
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+
+from embedlab.formats.conllu_blocks import Block, Ids
 
 _HEADS_A_PHRASE = {"prep", "agent", "dative"}  # Stanford and spaCy; the object is its `pobj`
 _TAKES_A_CASE = {"nmod", "obl"}  # UD; the preposition is its `case`
 
 
-def collapse_prepositions(sentence: ParsedSentence) -> ParsedSentence:
+def collapse_prepositions(block: Block) -> Block:
     """In "steer by stars", one arc `prep_by` goes from steer to stars, and "by" loses its own."""
-    words, old_heads, old_relations = sentence
-    heads, relations = list(old_heads), list(old_relations)
-    markers: dict[int, list[int]] = {}  # the object of a preposition -> the words of that preposition
-    fixed: dict[int, list[int]] = {}
-    for index, relation in enumerate(old_relations):
-        if relation == "fixed":
-            fixed.setdefault(old_heads[index], []).append(index)
-    for index, relation in enumerate(old_relations):
-        head = old_heads[index]
-        if head < 0:
-            continue
-        if relation == "pobj":
-            if old_relations[head] in _HEADS_A_PHRASE and old_heads[head] >= 0:
-                heads[index] = old_heads[head]
-                markers[index] = [head]
-        elif relation == "case":
-            kind, _, subtype = old_relations[head].partition(":")
-            if kind in _TAKES_A_CASE and subtype != "poss" and old_heads[head] >= 0:
-                markers.setdefault(head, []).extend([index, *fixed.get(index, ())])
-    for noun, parts in markers.items():
-        relations[noun] = "_".join(["prep", *(words[part].lower() for part in parts)])
-        for part in parts:
-            heads[part] = -1
-    return ParsedSentence(words, heads, relations)
+    names, words, old_heads, old_relations, _ = block
+    used = np.flatnonzero(np.bincount(old_relations)).tolist()
+
+    def having(wanted: Callable[[str], bool]) -> np.ndarray:
+        """The places with such a relation, and a head."""
+        is_wanted = np.zeros(len(names), bool)
+        is_wanted[used] = [wanted(names[relation]) for relation in used]
+        return np.asarray(is_wanted[old_relations] & (old_heads >= 0))
+
+    objects = np.flatnonzero(having("pobj".__eq__) & having(_HEADS_A_PHRASE.__contains__)[old_heads])
+    cases = np.flatnonzero(having("case".__eq__) & having(_takes_a_case)[old_heads])
+    heads, relations = old_heads.copy(), old_relations.copy()
+    heads[objects] = old_heads[old_heads[objects]]
+    nouns: Ids = np.append(objects, old_heads[cases])
+    markers: Ids = np.append(old_heads[objects], cases)
+    spelt, which = np.unique(words[markers], return_inverse=True)
+    relations[nouns], heads[markers] = len(names) + which, -1
+    names = [*names, *(f"prep_{names[word].lower()}" for word in spelt.tolist())]
+
+    # A few have several words, as "out of" has.
+    fixed, parts = defaultdict[int, list[int]](list), defaultdict[int, list[int]](list)
+    for place in np.flatnonzero(having("fixed".__eq__)).tolist():
+        fixed[int(old_heads[place])].append(place)
+    several = np.bincount(old_heads[cases], 1 + np.isin(cases, list(fixed)), len(words)) > 1
+    for case in cases[several[old_heads[cases]]].tolist():
+        parts[int(old_heads[case])] += [case, *fixed[case]]
+    for noun, places in parts.items():
+        relations[noun], heads[places] = len(names), -1
+        names.append("_".join(["prep", *(names[word].lower() for word in words[places].tolist())]))
+    return block._replace(names=names, heads=heads, relations=relations)
+
+
+def _takes_a_case(relation: str) -> bool:
+    kind, _, subtype = relation.partition(":")
+    return kind in _TAKES_A_CASE and subtype != "poss"

@@ -202,7 +202,9 @@ def _cut(
                 code, beyond = _character(data, at)
             if code in (45, 47) and last == _DIGIT and 48 <= data[beyond] <= 57:  # - and /, as in a date
                 return 0
-            may_go_on = bool(code in (45, 46) or kinds[code] == _APOSTROPHE)  # a prefix, abbreviation or elision
+            may_go_on = bool(
+                code in (45, 46) or kinds[code] == _APOSTROPHE
+            )  # a prefix, abbreviation or elision
             if may_go_on and (letters == 1 or _is_marked(data, begin, beyond, folded, marked)):
                 return 0
             may_be_fused = 5 <= letters <= 6 and data[begin] | 32 in (99, 103, 119)  # cannot, gonna, wanna
@@ -234,7 +236,7 @@ def _cut(
 
 
 @inline
-def _number(
+def number_of(
     data: NDArray[np.uint8],
     start: int,
     stop: int,
@@ -337,7 +339,7 @@ def _scan(
                 return needed
             kept = found if is_short and stops[count + whole - 1] == at + length and count <= 3 else -1
             for part in range(count + whole):
-                numbers[found] = number = _number(data, at, stops[part], whole, slots, spelt, ends, size)
+                numbers[found] = number = number_of(data, at, stops[part], whole, slots, spelt, ends, size)
                 at, found, size = stops[part], found + 1, size + (number == size)
             if kept >= 0:
                 recent[line, 0], recent[line, 1] = low, high

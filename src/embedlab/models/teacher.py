@@ -96,6 +96,8 @@ def _load(name: str, identity: str) -> Any:
     from sentence_transformers import SentenceTransformer
     from transformers.utils import logging
 
+    from embedlab.training.module import cpu_has_bfloat16
+
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     options: dict[str, Any] = {"model_kwargs": {"use_safetensors": True}}  # the other kind is a pickle
@@ -116,5 +118,5 @@ def _load(name: str, identity: str) -> Any:
     if model.device.type == "cuda":
         halved = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        halved = model.device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
+        halved = model.device.type == "cpu" and cpu_has_bfloat16()
     return model.to(torch.bfloat16) if halved else model

@@ -105,6 +105,11 @@ class Module(pl.LightningModule, Component, ABC):
         return {"loss_sum": loss_sum, "predictions": predictions, "units": units}
 
 
+def cpu_has_bfloat16() -> bool:
+    """In its instructions. Elsewhere PyTorch emulates it, which is slower than float32."""
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Fix torch's random numbers within the block, for a module's starting weights, and nowhere else."""

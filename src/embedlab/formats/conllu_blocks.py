@@ -1,0 +1,159 @@
+"""CoNLL-U as arrays, a block of sentences at a time.
+
+The kernel takes only what is plainly right. From the first block with anything else, conllu.py reads on, and
+names the fault if it is one.
+"""
+
+import codecs
+import unicodedata
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Iterator
+from itertools import chain, count
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from embedlab.formats.conllu import DEPREL, FORM, HEAD, MAX_SENTENCE, ParsedSentence
+from embedlab.formats.source import OnRead, Source
+from embedlab.formats.splitter import number_of
+from embedlab.jit import Index, inline, kernel
+
+Ids = NDArray[np.int32]
+
+_WORDS = 1 << 16  # in a block that is made of sentences
+_LONGEST = 1 << 24  # bytes without an empty line
+_TAB, _NEWLINE, _HASH, _BLANK = b"\t\n#_"
+
+
+class Block(NamedTuple):
+    """A place for each word, and one after each sentence, whose word and relation are the empty name 0."""
+
+    names: list[str]  # of words and of relations
+    words: Ids
+    heads: Ids  # places, or -1
+    relations: Ids
+    unparsed: int  # words in sentences without a parse, whose relations are 0 too
+
+
+def read_blocks(source: Source, on_read: OnRead) -> Generator[Block, None, int | None]:
+    """Returns None at the end, or else the number of lines that are done."""
+    (blocks, encoding), rest, lines = source.ascii_blocks(on_read), b"", 0
+    for block in chain(blocks, [b"\n\n"]):
+        block = rest + block
+        block = block.replace(b"\r\n", b"\n") if b"\r" in block else block
+        whole, gap, rest = block.rpartition(b"\n\n")
+        if encoding != "utf-8" or len(rest) > _LONGEST or not (found := _block(whole + gap)):
+            return lines
+        lines += found[1]
+        yield found[0]
+    return None
+
+
+def blocks_of(sentences: Iterable[ParsedSentence]) -> Iterator[Block]:
+    """The same from sentences that are read already."""
+    for batch in _batches(sentences):
+        names: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
+        words, heads, relations = list[int](), list[int](), list[int]()
+        for sentence in batch:
+            heads += [len(words) + head if head >= 0 else -1 for head in sentence.heads]
+            relations += map(names.__getitem__, sentence.relations)
+            words += [*map(names.__getitem__, sentence.words), 0]
+            heads += [-1] * (len(words) - len(heads))
+            relations += [0] * (len(words) - len(relations))
+        unparsed = sum(len(sentence.words) for sentence in batch if not sentence.heads)
+        yield Block(
+            list(names),
+            np.array(words, np.int32),
+            np.array(heads, np.int32),
+            np.array(relations, np.int32),
+            unparsed,
+        )
+
+
+def _batches(sentences: Iterable[ParsedSentence]) -> Iterator[list[ParsedSentence]]:
+    batch, size = [], 0
+    for sentence in sentences:
+        batch.append(sentence)
+        if (size := size + len(sentence.words) + 1) >= _WORDS:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _block(data: bytes) -> tuple[Block, int] | None:
+    try:
+        data.isascii() or data.decode()
+    except UnicodeDecodeError:
+        return None
+    if b"\r" in data or b"\0" in data or (not data.isascii() and codecs.BOM_UTF8 in data):
+        return None
+    columns, spelt, unparsed, lines = _scan(np.frombuffer(data, np.uint8))
+    names = unicodedata.normalize("NFC", spelt.tobytes().decode()).split("\n")[:-1]
+    if lines < 0 or any(map(str.isspace, names)):
+        return None
+    return Block(names, columns[0], columns[1], columns[2], unparsed), lines
+
+
+@inline
+def _whole_number(data: NDArray[np.uint8], start: int, stop: int) -> Index:
+    """-1 unless it is one, of up to six digits."""
+    value = 0 if 0 < stop - start < 7 else -1
+    for at in range(start, stop):
+        value = 10 * value + data[at] - 48 if value >= 0 and 48 <= data[at] <= 57 else -1
+    return value
+
+
+@inline
+def _is_range(data: NDArray[np.uint8], start: int, stop: int) -> bool:
+    """Or an empty node: two numbers with - or . between them."""
+    for at in range(start, stop):
+        if data[at] in (45, 46):
+            return bool(_whole_number(data, start, at) >= 0 and _whole_number(data, at + 1, stop) >= 0)
+    return False
+
+
+@kernel
+def _scan(data: NDArray[np.uint8]) -> tuple[Ids, NDArray[np.uint8], int, int]:
+    """Words, heads and relations; the names, a line each; the unparsed words; and the lines, or else -1."""
+    room, size = len(data) // 5 + 2, 16
+    while size < room:
+        size *= 2
+    slots, ends, spelt = np.zeros(size, np.int64), np.empty(room, np.int64), np.empty(len(data) + 2, np.uint8)
+    columns, tabs = np.empty((3, room), np.int32), np.empty(16, np.int64)
+    ends[0], ends[1], spelt[0] = 0, 1, _NEWLINE
+    names, at, places, first, blanks, unparsed, lines, is_sound = 1, 0, 0, 0, 0, 0, 0, True
+    while at < len(data) and is_sound:
+        start, gaps = at, 0
+        while data[np.uint64(at)] != _NEWLINE:
+            tabs[gaps & 15] = at
+            gaps += data[np.uint64(at)] == _TAB
+            at += 1
+        at, lines = at + 1, lines + 1
+        if at == start + 1 and places > first:  # an empty line ends the sentence
+            for place in range(first, places):
+                if blanks == places - first:
+                    columns[1, place], columns[2, place] = -1, 0
+                elif not -1 <= columns[1, place] < places or columns[1, place] == place:
+                    is_sound = False
+            unparsed += blanks * (blanks == places - first)
+            columns[0, places], columns[1, places], columns[2, places] = 0, -1, 0
+            first, places, blanks = places + 1, places + 1, 0
+        elif at == start + 1 or data[start] == _HASH:
+            continue
+        elif gaps != 9 or tabs[FORM] == tabs[0] + 1 or tabs[DEPREL] == tabs[HEAD] + 1 or data[start] == 48:
+            is_sound = gaps == 9 and _is_range(data, start, tabs[0])
+        elif _whole_number(data, start, tabs[0]) != places - first + 1 or places - first == MAX_SENTENCE:
+            is_sound = _is_range(data, start, tabs[0])
+        else:
+            for row, column in (0, FORM), (2, DEPREL):
+                columns[row, places] = number_of(
+                    data, tabs[column - 1] + 1, tabs[column], 0, slots, spelt, ends, names
+                )
+                names += columns[row, places] == names
+            blanks += tabs[DEPREL] == tabs[HEAD] + 2 and data[tabs[HEAD] + 1] == _BLANK
+            head = _whole_number(data, tabs[HEAD - 1] + 1, tabs[HEAD])
+            has_none = head == 0 or (tabs[HEAD] == tabs[HEAD - 1] + 2 and data[tabs[HEAD] - 1] == _BLANK)
+            columns[1, places] = -1 if has_none else first + head - 1 if head > 0 else -2
+            places += 1
+    return columns[:, :places], spelt[: ends[names]], unparsed, lines if is_sound else -1
