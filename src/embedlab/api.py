@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from omegaconf import DictConfig, OmegaConf
 
+from embedlab import progress
 from embedlab.config import inputs
 from embedlab.config.compose import Composer
 from embedlab.config.job import Job
@@ -24,6 +25,7 @@ from embedlab.experiment.references import REFERENCES, Lexical
 from embedlab.experiment.taggers import check_path, scored_tagger
 from embedlab.files import expand
 from embedlab.guard.rule import in_use
+from embedlab.pooling import MEAN
 from embedlab.report.comparison import Comparison
 from embedlab.results.grid import leaves
 from embedlab.results.result import Result
@@ -106,8 +108,17 @@ class Workbench:
         run = recipe.evaluate(self._lab, on)
         if path:
             entry = recipe.source.entry(self._lab)
-            history = History(scores_of(self._lab, entry, job.unknown, run.result))
+            history = History(scores_of(self._lab, entry, job.unknown, run.result, MEAN)[0], "", job.scoring)
             scored_tagger(run, on, job.unknown.scored(self._lab, entry)).write(path, history)
+        chosen = run.result.details.get("pooling")
+        if (
+            chosen
+            and isinstance(embedding, Embedding)
+            and chosen != (embedding.pooling_by().weighting or MEAN)
+        ):
+            progress.once(
+                f"It was scored with pooling={chosen}: with_pooling({chosen!r}) encodes and saves it so."
+            )
         return run.result
 
     def compare(
@@ -189,7 +200,7 @@ class Workbench:
         examined(entry := source.settled(self._lab).entry(self._lab), job["effort"])
         embedding = job.unknown.handed_over(self._lab, entry)
         if job["pooling"]:
-            embedding = replace(embedding, pooling=embedding.pooling_by(job["pooling"]))
+            embedding = embedding.with_pooling(job["pooling"])
         self._entries[embedding] = entry
         return embedding
 

@@ -20,7 +20,8 @@ from embedlab.guard.rule import Input, in_use
 from embedlab.matrices import Matrix, Steps, transformed
 from embedlab.ngrams import NGrams
 from embedlab.pieces import Pieces
-from embedlab.pooling import LOOKUP, Pooled, Pooling, pool
+from embedlab.pooling import LOOKUP, WEIGHTINGS, Pooled, Pooling, pool
+from embedlab.settings import check, one_of, or_null
 from embedlab.shipping.card import History, card
 from embedlab.shipping.exports import Export
 from embedlab.shipping.opening import open_vectors
@@ -106,6 +107,10 @@ class Embedding:
 
     def vector(self, word: str) -> NDArray[np.float32]:
         """As scoring finds it: by its spelling, or in any case, or else from its n-grams, or else zeros."""
+        if not isinstance(word, str):
+            raise EmbedlabError(f"vector takes one word, not {word!r:.60}: encode takes several texts.")
+        if not word:
+            return np.zeros(self.dim, np.float32)
         words = [unicodedata.normalize("NFC", word)]
         return np.asarray(self.lookup(words, self.find(words))[0][0])
 
@@ -121,6 +126,11 @@ class Embedding:
         if isinstance(texts, str):
             return np.asarray(self.encode([texts])[0])
         return self.pooled(texts, self.pooling_by()).vectors
+
+    def with_pooling(self, weighting: str | None) -> "Embedding":
+        """For `encode` and `save`: mean or sif, as a text task's result has it in `details["pooling"]`."""
+        check({"pooling": weighting}, {"pooling": or_null(one_of(*WEIGHTINGS))})
+        return replace(self, pooling=self.pooling_by(weighting))
 
     def pooling_by(self, weighting: str | None = None) -> Pooling:
         """Its pooling, on text that is tokenised as its corpus was. A `weighting` wins."""
@@ -179,23 +189,22 @@ class Embedding:
         """Refuses to write over one of the `inputs`. Returns the number of words written."""
         return self.ship(Export(path, underscores=underscores), inputs)
 
-    def ship(self, export: Export, inputs: Sequence[Input] = (), history: History = History()) -> int:  # noqa: B008
+    def ship(self, export: Export, inputs: Sequence[Input] = (), history: History | None = None) -> int:
         """The same in any format, with a note on what that cannot hold."""
         export.check(inputs)
         losses = export.losses(self.contents())
         words = export.write(self.contents(history, losses), inputs)
         if losses:
-            advice = ". .safetensors in float32 keeps all" * (
-                losses != [f"precision below {export.precision}"]
-            )
+            advice = ". A .safetensors export keeps all" * (not export.is_ours)
             progress.note(f"{export.path} may score lower, since it lacks {'; '.join(losses)}{advice}.")
         return words
 
-    def contents(self, history: History = History(), losses: Sequence[str] = ()) -> Contents:  # noqa: B008
+    def contents(self, history: History | None = None, losses: Sequence[str] = ()) -> Contents:
         """All that a file of ours holds."""
-        pooling = self.pooling_by()
+        pooling, history = self.pooling_by(), history or History.of(self.provenance)
         about = {"Pooling": pooling.weighting or "", "Lost in this format": "; ".join(losses)}
         provenance = {key: value for key, value in self.provenance.items() if key != "card"}
+        provenance |= {"history": history} if any(history) else {}
         records: dict[str, Any] = {"provenance": provenance, "pooling": asdict(pooling), "lookup": LOOKUP}
         records["card"] = card(self.provenance, self.vectors.shape, history, about)
         return Contents(self.words, self.vectors, self.unseen, records | {"scoring": dict(history.scoring)})

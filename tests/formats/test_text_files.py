@@ -90,6 +90,44 @@ def test_a_fault_of_labelled_texts_is_named(source, content, columns, message):
         read_labelled(source(content), *columns)
 
 
+MANY = [(f"ticket number {n} here", ["question", "bug report here"][n % 2]) for n in range(40)]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        MANY,
+        [("Customer problem description", "Assigned team"), *MANY],
+        [("Document", "Description", "Category"), *((f"INC{n}", *row) for n, row in enumerate(MANY))],
+    ],
+    ids=["a label like a name", "a long header", "ids under a name of texts"],
+)
+def test_a_guess_at_the_columns_is_right_and_is_said(source, rows, capsys):
+    assert read_labelled(source(saved(rows, ","))) == MANY and "as the text" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("read", "header", "row", "message"),
+    [
+        (read_labelled, "id,description,queue,tag", "{},a b c,x,y", "plainly the label"),
+        (read_labelled, "description,comment,category", "a b c{0},d e f{0},x", "plainly the text"),
+        (read_rated, "id,sentence1,sentence2", "{},a b c,d e f", "plainly the rating"),
+        (read_rated, ",sentence1,sentence2,human", "{},a b c,d e f,low", "plainly the rating"),
+        (read_judgements, ",a,b,c", "{},1,2,1", "call three of them query_id"),
+    ],
+)
+def test_where_two_readings_fit_none_is_taken(source, read, header, row, message):
+    with pytest.raises(EmbedlabError, match=message):
+        read(source("\n".join([header, *map(row.format, range(30))])))
+
+
+@given(st.permutations(range(5)), st.sampled_from([",", "\t", "jsonl"]))
+def test_judgements_go_by_the_names_of_their_columns(source, order, form):
+    table = [("n", "query_id", "doc_id", "relevance", "iteration"), (0, 5, 6, 2, 0), (1, 7, 8, 1, 0)]
+    content = saved([[row[at] for at in order] for row in table], form)
+    assert read_judgements(source(content)) == {"5": {"6": 2}, "7": {"8": 1}}
+
+
 def test_empty_texts_and_labels_are_left_out_by_line(source, capsys):
     assert read_labelled(source('text,label\n"a\nb",x\n,y\nc d,\n  ,x\n')) == [("a\nb", "x")]
     said = capsys.readouterr().err
@@ -113,6 +151,8 @@ def test_pairs_without_a_header_and_with_several_numbers(source):
     "content",
     [
         '{"_id": "d1", "title": "Wings", "text": "lift and drag", "meta": {}}\n{"_id": 2, "text": "heat"}',
+        "id,title\nd1,Wings lift and drag\n2,heat\n",
+        "nr,frage\nd1,Wings lift and drag\n2,heat\n",
         "d1\tWings lift and drag\n2\theat\n",
         "text,doc_id\nWings lift and drag,d1\nheat,2\n",
     ],

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from embedlab import Embedding, EmbedlabError, Tagger, Workbench
 from embedlab.formats.tokeniser import offsets
+from embedlab.formats.vectors.export import read_records
 from embedlab.tasks.tagging import saved
 from embedlab.tasks.tagging.new_text import Text
 from tests.conftest import TOPICS, call, put, results
@@ -150,7 +151,7 @@ def test_the_card_has_the_corpus_the_score_and_a_command_that_gives_the_vectors(
 @pytest.mark.parametrize(
     ("how", "lost", "is_level"),
     [
-        ("export=a.safetensors export_precision=int8", "precision below int8", True),
+        ("export=a.safetensors export_precision=int8", "the precision of float32", True),
         ("export=a export_format=model2vec", "vectors for unseen words", False),
         ("export=a export_format=spacy", "vectors for unseen words", False),
         ("export=a.bin export_format=fasttext", "the exact vectors for unseen words", True),
@@ -176,6 +177,34 @@ def test_with_a_task_the_file_is_scored_beside_the_original(tmp_path, topics_fil
     assert lost in done.stderr and (original, exported) == (100, 100 if is_level else 25)
 
 
+def test_a_copy_of_an_export_keeps_its_card_and_the_settings_that_score_it(shipped, tmp_path):
+    original = Embedding.load(path := shipped[0] / "svd.safetensors")
+    original.save(tmp_path / "copy.safetensors")
+    assert Embedding.load(tmp_path / "copy.safetensors").provenance["card"] == original.provenance["card"]
+    call(tmp_path, "export", "embedding=file", f"embedding.path={path}", "export=again.safetensors", *QUIET)
+    assert "20,000 tokens, SHA-256" in Embedding.load(tmp_path / "again.safetensors").provenance["card"]
+    assert [read_records(file)["scoring"] for file in tmp_path.glob("*.safetensors")] == [
+        {"effort": "standard"}
+    ] * 2
+    files = [
+        "export=a.safetensors",
+        "tagger.save=./a.safetensors",
+        "embedding=file",
+        f"embedding.path={path}",
+    ]
+    assert "give each its own file" in call(tmp_path, "evaluate", *files, *shipped[1], status=1).stderr
+
+
+def test_an_export_without_a_task_has_the_pooling_of_the_scores_on_its_card(tmp_path, topics_file, tickets):
+    given = [f"corpus.path={topics_file}", "embedding=svd", "dim=8", *QUIET]
+    call(tmp_path, "evaluate", *given, "task=classify", f"task.train={tickets}", "pooling=sif")
+    for more, weighting in ([], "sif"), (["pooling=mean"], "mean"):
+        call(tmp_path, "export", *given, "export=a.safetensors", *more)
+        loaded = Embedding.load(tmp_path / "a.safetensors")
+        assert loaded.pooling.weighting == weighting and f"pooling={weighting}" in loaded.provenance["card"]
+        assert ("`classify`" in loaded.provenance["card"]) == (weighting == "sif")
+
+
 def test_neighbours_side_by_side_with_an_unseen_word_marked(shipped, tmp_path):
     Embedding(["sea1", "\x1b[red]", "far"], [[1, 0], [1, 1], [-1, 0]]).save(tmp_path / "b.vec")
     files = f"embedding.path={shipped[0]}/svd.safetensors,b.vec"
@@ -195,7 +224,7 @@ def test_a_comparison_has_the_baselines_the_tests_and_the_verdict(elsewhere, top
     bad = Embedding(good.words, np.random.default_rng(0).normal(size=(40, 2)))
     found = bench.compare({"good": good, "<b>bad</b>": bad}, "classify", train=tickets)
     records = {record["name"]: record for record in found.records()}
-    assert records.keys() == {"random", "good", "<b>bad</b>", "tfidf"} and found.best is good
+    assert records.keys() == {"random", "good", "<b>bad</b>", "tfidf"} and found.best.vectors is good.vectors
     assert records["good"]["score"] == bench.evaluate(good, "classify", train=tickets).score
     (pair,) = (p for p in found.pairs() if (p["first"], p["second"]) == ("good", "<b>bad</b>"))
     assert pair["p_holm"] < 0.05 and "dev data chose good" in found.verdict

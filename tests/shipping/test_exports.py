@@ -197,6 +197,7 @@ def test_a_folder_keeps_the_users_files_and_takes_a_second_export(news, elsewher
     for path, options, message in [
         ("m", {"format": "model2vec"}, "README.md was not made by embedlab"),
         ("a.bin", {"format": "fasttext"}, "a.bin.md was not made by embedlab"),
+        ("m", {"format": "spacy"}, "of another format"),
         (notes, {"format": "spacy"}, "writes a folder"),
         ("a.vec", {"precision": "int8"}, "is for .safetensors and for model2vec"),
         ("a.vec", {"format": "onnx"}, "export_format must be model2vec or spacy or fasttext"),

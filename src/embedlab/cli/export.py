@@ -1,11 +1,11 @@
 """Giving a job's vectors to whatever asks for them, once for a whole sweep."""
 
 import shlex
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection
 
 from rich.filesize import decimal
 
+from embedlab import progress
 from embedlab.cli.context import Context
 from embedlab.config.compose import task_is_corpus
 from embedlab.config.inputs import inputs
@@ -26,7 +26,7 @@ from embedlab.results.result import Result
 from embedlab.results.spelling import found_settings
 from embedlab.search.tuning import Searching
 from embedlab.shipping.card import History
-from embedlab.shipping.exports import Export
+from embedlab.shipping.exports import MODEL2VEC, Export
 from embedlab.store.entries import Entry, fingerprint
 from embedlab.store.vectors import open_embedding
 
@@ -84,12 +84,21 @@ def _ship(
         task.kind.baselines or context.command == "evaluate" or export.losses(embedding.contents())
     )
     before = recipe.evaluate(lab, task).result if task and is_scored else None
-    pooling = job["pooling"] or (before.details.get("pooling") if before else None)
-    embedding = replace(embedding, pooling=embedding.pooling_by(pooling))
-    command = ["train" if context.command == "train" else "export"]
-    command += arguments(context, recipe, with_task=bool(task and task.kind.baselines))
-    command += [*job.export_overrides, f"export={export.path}"]
-    words = embedding.ship(export, inputs(job.values, context.base), history(job, entry, command, before))
+    scores, pooling = scores_of(lab, entry, job.unknown, before, job["pooling"])
+    embedding, with_task = embedding.with_pooling(pooling), bool(task and task.kind.baselines)
+    command = ["embedlab", "train" if context.command == "train" else "export"]
+    command += [
+        *arguments(context, recipe, with_task=with_task),
+        *job.export_overrides,
+        f"export={export.path}",
+    ]
+    if pooling and not (with_task or job["pooling"]):
+        command.append(f"pooling={pooling}")
+        progress.note(f"The export has pooling={pooling}, with which a text task last scored these vectors.")
+    if job.values.get("lexical"):
+        progress.note("The export holds the vectors alone, without the baseline that lexical=true adds.")
+    history = History(scores, shlex.join(command), job.scoring)
+    words = embedding.ship(export, inputs(job.values, context.base), history)
     print(f"Exported {words:,} words to {export.path}")
     if task and before and export.losses(contents := embedding.contents()):
         after = rescored(lab, export, embedding, recipe, task)
@@ -98,16 +107,12 @@ def _ship(
             score = "no score" if result.score is None else f"{result.metric} {result.score:.2f}"
             pairs = f", leaving out {1 - result.coverage:.0%} of the items," * bool(_leaves_out(result))
             print(f"  {title}: {score}{pairs} on {before.task} ({before.dataset}), {decimal(size)}")
+        if not (export.is_ours or export.format == MODEL2VEC):
+            print("  Both are on text that is tokenised and case-folded as embedlab does it.")
 
 
 def _leaves_out(result: Result) -> bool:
     return "covered" in result.details and result.settings["unknown"] == "zero" and result.coverage < 1
-
-
-def history(job: Job, entry: Entry, command: Sequence[str], result: Result | None) -> History:
-    return History(
-        scores_of(job.lab, entry, job.unknown, result), shlex.join(["embedlab", *command]), job.scoring
-    )
 
 
 def arguments(

@@ -1,23 +1,27 @@
 """`embedlab tag`, and the settings `tagger.save` and `tagger.load`."""
 
+import shlex
 import sys
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from embedlab import progress
 from embedlab.cli.context import Context
-from embedlab.cli.export import claim, history
+from embedlab.cli.export import claim
 from embedlab.config.inputs import inputs
 from embedlab.config.job import Job
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.evaluation import Recipe
+from embedlab.experiment.exported import scores_of
 from embedlab.experiment.scoring import TaskRecipe
 from embedlab.experiment.taggers import check_path, scored_tagger
-from embedlab.files import expand, plain_suffix, writing
+from embedlab.files import expand, identity, plain_suffix, writing
 from embedlab.formats.corpora import Reading
 from embedlab.formats.paths import check_writable
 from embedlab.guard import rule
+from embedlab.pooling import MEAN
 from embedlab.results.runs import Run
+from embedlab.shipping.card import History
 
 if TYPE_CHECKING:
     from embedlab.tasks.tagging.saved import Tagger
@@ -26,8 +30,10 @@ if TYPE_CHECKING:
 def check_saving(job: Job, context: Context, task: TaskRecipe | None) -> None:
     if job["tagger"]["load"] and context.command != "tag":
         raise EmbedlabError("tagger.load is for `embedlab tag`.")
-    if job["tagger"]["save"]:
-        check_path(expand(job["tagger"]["save"]), task, inputs(job.values, context.base))
+    if path := job["tagger"]["save"] and expand(job["tagger"]["save"]):
+        check_path(path, task, inputs(job.values, context.base))
+        if job["export"] and identity(expand(job["export"])) == identity(path):
+            raise EmbedlabError(f"export and tagger.save both name {path}: give each its own file.")
 
 
 def save(job: Job, context: Context, recipe: Recipe, task: TaskRecipe, run: Run) -> None:
@@ -40,7 +46,10 @@ def save(job: Job, context: Context, recipe: Recipe, task: TaskRecipe, run: Run)
             "'tagger.save=${hydra:job.num}.safetensors'."
         )
     tagger = scored_tagger(run, task, job.unknown.scored(job.lab, entry))
-    tagger.write(path, history(job, entry, [context.command, *context.flags, *context.typed], run.result))
+    command = shlex.join(["embedlab", context.command, *context.flags, *context.typed])
+    tagger.write(
+        path, History(scores_of(job.lab, entry, job.unknown, run.result, MEAN)[0], command, job.scoring)
+    )
     rule.note_export(path, inputs(job.values, context.base))
     progress.note(f"{path} holds the tagger, for tagger.load={path}")
 

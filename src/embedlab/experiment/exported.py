@@ -19,8 +19,13 @@ from embedlab.store.ownership import KEY, manifest
 from embedlab.store.vectors import open_unseen
 
 
-def scores_of(lab: Lab, vectors: Entry, unknown: Unknown, latest: Result | None = None) -> list[Scored]:
-    """The last that the store got on each task's test data, with this treatment of unseen words."""
+def scores_of(
+    lab: Lab, vectors: Entry, unknown: Unknown, latest: Result | None = None, pooling: str | None = None
+) -> tuple[list[Scored], str | None]:
+    """The last score that the store got on each task's test data, of those that an export of it would repeat.
+
+    They have one pooling, which comes with them: without a given one, that which was chosen last.
+    """
     wanted = {"vectors": vectors.metadata["digest"], "unknown": None, **unknown.identity(vectors)}
     manifests = filter(None, map(manifest, (lab.store.root / "score").glob(KEY)))
     found = [
@@ -29,12 +34,17 @@ def scores_of(lab: Lab, vectors: Entry, unknown: Unknown, latest: Result | None 
         if own["facts"].get("tested_on") and all(own["recipe"].get(key) == wanted[key] for key in wanted)
     ]
     found += [(latest.task, latest.dataset, vars(latest))] if latest else []
+    pooling = next(
+        filter(None, [pooling, *(score["details"].get("pooling") for *_, score in found[::-1])]), None
+    )
     by_task = {
-        (task + " lexical=true" * bool(score["details"].get("lexical_share")), dataset): score
+        (task, dataset): score
         for task, dataset, score in found
         if score["score"] is not None
+        and score["details"].get("pooling") in (None, pooling)
+        and not score["details"].get("lexical_share")
     }
-    return [Scored(*key, score["metric"], score["score"]) for key, score in by_task.items()]
+    return [Scored(*key, score["metric"], score["score"]) for key, score in by_task.items()], pooling
 
 
 def rescored(lab: Lab, export: Export, embedding: Embedding, recipe: Recipe, task: TaskRecipe) -> Result:

@@ -190,9 +190,13 @@ def _header(rows: Iterable[Row], field: str) -> int | None:
 
 
 def is_headed(start: str, field: str) -> bool:
-    """Whether one of the first lines has that name for a cell."""
-    lines = "\n".join(start.split("\n", MOST_HEADINGS + 2)[: MOST_HEADINGS + 2])
-    return bool(re.search(rf'(?im)(^|[\t,;|]) *"?{re.escape(field)}"? *($|[\t,;|])', lines))
+    """Whether that is a cell of the first line that has several, or of a line above it."""
+    lines = start.split("\n", MOST_HEADINGS + 2)[: MOST_HEADINGS + 2]
+    for line in (line for line in lines if not line.startswith("sep=")):
+        cells = list(filter(None, (cell.strip(' "').lower() for cell in re.split(r"[\t,;|]", line))))
+        if field.lower() in cells or cells[1:]:
+            return field.lower() in cells
+    return False
 
 
 def text_columns(rows: Sequence[Row], width: int) -> Sequence[int]:

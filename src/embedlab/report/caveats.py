@@ -56,7 +56,7 @@ def of_the_data(results: Sequence[Result]) -> list[str]:
     corpora = {(c["name"], c["size"]) for result in results if (c := result.provenance.get("corpus"))}
     if any(result.model_labelled for result in results) or any(name == "sample" for name, _ in corpora):
         notes.append("The sample's tags and parses are model-labelled.")
-    if any(result.settings.get("hold_out") and "pooling" not in result.details for result in results):
+    if any(result.settings.get("hold_out") and result.family != "Texts" for result in results):
         notes.append("Word benchmarks are scored without the part that is held out for searches.")
     notes += dict.fromkeys(note for result in results for note in _of_the_texts(result))
     for name, size in sorted(corpora):
@@ -71,7 +71,7 @@ def _of_the_texts(result: Result) -> Iterator[str]:
         name = corpus["name"].removeprefix("texts of ")
         yield f"With no corpus.path, the corpus is the training texts or documents of {name}."
     if "pooling" in details and "split" in details:
-        yield f"{about} has {details['split']}."
+        yield f"{about} is split into {details['split']}."
     if 20 * details.get("repeated_texts", 0) > details.get("texts", 0):
         repeated = f"{details['repeated_texts']:,} test texts are in train or dev too"
         yield f"{about}: {repeated}, so scores may be too high."

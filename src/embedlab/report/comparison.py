@@ -28,9 +28,13 @@ class Comparison:
 
     @property
     def best(self) -> Embedding | None:
-        """The embedding that dev data chose. None without dev data, or if none is above random vectors."""
+        """The embedding that dev data chose, with any pooling. None without dev data, or if random won."""
         choice = choose(self._standings.grid)
-        return self._embeddings.get(choice.rows[0].runs[0].result.embedding) if choice else None
+        results = [run.result for run in choice.rows[0].runs] if choice else []
+        if not results or (best := self._embeddings.get(results[0].embedding)) is None:
+            return None
+        pooling = next(filter(None, (result.details.get("pooling") for result in results)), None)
+        return best.with_pooling(pooling) if pooling else best
 
     def records(self) -> list[tables.Record]:
         """The lines of tables.csv, as `pandas.DataFrame` takes them."""

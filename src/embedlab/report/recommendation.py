@@ -96,4 +96,6 @@ def _lead(standings: Standings, best: Row, second: Row) -> str:
     how = f"leads {against} by {verdict.by(lead)}"
     if lead.points < 0:
         how = f"trails {against} by {verdict.by(lead.reversed())}"
+    if not lead.points:
+        return f" It ties with {against[:-1]}."
     return f" It {how}, which is {'' if lead.significant else 'not '}significant."

@@ -24,6 +24,12 @@ class History(NamedTuple):
     command: str = ""  # that makes the export again
     scoring: Mapping[str, Any] = {}  # the settings under which `embedding=file` scores it the same
 
+    @classmethod
+    def of(cls, provenance: Mapping[str, Any]) -> "History":
+        """That which a loaded export brought with it."""
+        scores, command, scoring = provenance.get("history", cls())
+        return cls([Scored(*score) for score in scores], command, scoring)
+
 
 def card(
     provenance: Mapping[str, Any], shape: Sequence[int], history: History, about: Mapping[str, str]
@@ -59,7 +65,9 @@ def _made(provenance: Mapping[str, Any]) -> Iterator[str]:
         terms = f"under the licence {_code(licence)}" if licence else "which states no licence"
         yield f"- Teacher: {_code(provenance['teacher'])} at {provenance['revision']}, {terms}"
     if "sha256" in provenance:
-        yield f"- Made elsewhere: {name}, with the hash {provenance['sha256']}"
+        yield f"- Read from {name}, with the hash {provenance['sha256']}"
+    if "exported" in provenance:
+        yield from _made(provenance["exported"])
     if settings := provenance.get("search", {}).get("recipe") or provenance.get("settings"):
         yield f"- Settings of {name}: {_code(' '.join(f'{key}={value}' for key, value in settings.items()))}"
     for source in provenance.get("sources", []):

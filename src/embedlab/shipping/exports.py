@@ -89,6 +89,8 @@ class Export:
                     f"export_format={self.format} writes a folder, and {self.path} is a file."
                 )
             check_writable(self.files[0], inputs)
+            if (other := self.path / (spacy if self.format == MODEL2VEC else model2vec).FILES[0]).exists():
+                raise EmbedlabError(f"{self.path} has {other.name}, of another format: give another folder.")
         rule.check(self.targets, inputs)
 
     def write(self, contents: Contents, inputs: Sequence[rule.Input] = ()) -> int:
@@ -113,7 +115,7 @@ class Export:
 
     def losses(self, contents: Contents) -> list[str]:
         """What was scored, and is not in the export."""
-        lost = [f"precision below {self.precision}"] * (self.precision != FLOAT32)
+        lost = ["the precision of float32"] * (self.precision != FLOAT32)
         if self.is_ours:
             return lost
         unseen = contents.unseen

@@ -124,6 +124,8 @@ def save_vector_file(source: Source, folder: Path, *, allow_pickle: bool = False
     metadata = {"words": len(words), "dim": file.dim, "file_format": file.format, "warnings": file.warnings}
     if file.export and "pooling" in file.export.records:
         metadata["pooling"] = asdict(Pooling.of(file.export.records, source))
+    if file.export and isinstance(earlier := file.export.records.get("provenance"), dict) and earlier:
+        metadata["exported"] = earlier  # for the card of a further export
     if file.unseen:
         try:
             _check_unseen(file.unseen, file.dim, str(source))

@@ -1,15 +1,22 @@
 """Documents or queries by their ids, and judgements of relevance."""
 
+import re
+
+from embedlab import progress
 from embedlab.errors import EmbedlabError, FormatError
+from embedlab.formats.prose import is_jsonl
 from embedlab.formats.source import Source
 from embedlab.formats.table import number, read_table
-from embedlab.formats.texts.records import Records
+from embedlab.formats.texts.records import Records, some
 
 Judgements = dict[str, dict[str, int]]  # query -> document -> its grade
 
 _IDS = "_id id docid doc_id docno pid qid query_id query-id corpus-id corpus_id".split()
 _TEXTS = "text contents content body passage document abstract query question".split()
-_OF_QUERIES, _OF_DOCUMENTS = ("q", "topic"), ("doc", "corpus", "p")
+_JUDGED = [
+    re.compile(names)
+    for names in ("query|q_?id|topic", "doc|corpus|passage|[dp]_?id", "rel|score|grade|label")
+]
 
 
 def read_texts(source: Source) -> dict[str, str]:
@@ -18,9 +25,16 @@ def read_texts(source: Source) -> dict[str, str]:
     key, text, title = (records.named("", None, names) for names in (_IDS, _TEXTS, ["title"]))
     if records.width == 2 and None in (key, text):
         key = key if key is not None else int(text == 0 or list(records.phrases()) == [0])
-        text = 1 - key
+        text, title = 1 - key, None
+        has_digit = [any(map(str.isdigit, row.cells[key])) for row in records.rows[:100]]
+        if not (records.names or has_digit[0]) and has_digit[1:] and all(has_digit[1:]):
+            records = records.with_header()
     if key is None or text is None:
         raise records.unclear("the `id`" if key is None else "the `text`")
+    if left := [records.names[at] for at in records.phrases() if at not in (key, text, title)]:
+        progress.warn(
+            f"{source}: the text is the column {records.names[text]!r}, and {some(left)} is not read."
+        )
     texts: dict[str, str] = {}
     for line, cells, _ in records.rows:
         if not cells[key] or cells[key] in texts:
@@ -30,25 +44,40 @@ def read_texts(source: Source) -> dict[str, str]:
 
 
 def read_judgements(source: Source) -> Judgements:
-    """TREC's `query 0 document grade`, or BEIR's, which has no 0 and may have a header."""
-    rows = [row for row in read_table(source, 3) if row.cells and not row.text.startswith("# ")]
-    query, document = 0, -2
-    if (
-        rows
-        and len(names := [cell.lower() for cell in rows[0].cells]) in (3, 4)
-        and number(names[-1]) is None
-    ):
-        if names[0].startswith(_OF_DOCUMENTS) and names[-2].startswith(_OF_QUERIES):
-            query, document = document, query
-        rows = rows[1:]
+    """By the names of a header or of JSON fields. Otherwise `query 0 document grade`, or that without 0."""
+    if is_jsonl(source, source.start()):
+        records = Records.read(source, ())
+        names, rows = records.names, records.rows
+    else:
+        names, rows = (
+            [],
+            [row for row in read_table(source, 3) if row.cells and not row.text.startswith("# ")],
+        )
+        if rows and _is_header(rows[0].cells):
+            names, rows = [cell.lower() for cell in rows[0].cells], rows[1:]
     if not rows:
         raise EmbedlabError(f"{source} holds no judgements.")
+    width, columns = len(names or rows[0].cells), [0, -2, -1]
+    if names:
+        found = [[at for at, name in enumerate(names) if pattern.match(name)] for pattern in _JUDGED]
+        if all(len(places) == 1 for places in found):
+            columns = [at for (at,) in found]
+        elif width != 3:
+            raise EmbedlabError(
+                f"{source} has the columns {', '.join(map(repr, names[:20]))}: call three of them query_id, "
+                "doc_id and relevance."
+            )
     judgements: Judgements = {}
     for line, cells, _ in rows:
-        grade = number(cells[-1])
-        if len(cells) not in (3, 4) or len(cells) != len(rows[0].cells) or grade is None or grade % 1:
+        fits = len(cells) == width and (names or width in (3, 4))
+        if not fits or (grade := number(cells[columns[2]])) is None or grade % 1:
             cause = "a judgement is a query's id, a document's id and a whole number, as in `q1 0 d7 1`"
             raise FormatError(source, line, cause)
-        if judgements.setdefault(cells[query], {}).setdefault(cells[document], int(grade)) != grade:
+        if judgements.setdefault(cells[columns[0]], {}).setdefault(cells[columns[1]], int(grade)) != grade:
             raise FormatError(source, line, "an earlier line gives this query and document another grade")
     return judgements
+
+
+def _is_header(cells: list[str]) -> bool:
+    """A line of TREC's results ends in a name too, after its numbers."""
+    return len(cells) > 2 and number(cells[-1]) is None and number(cells[-2]) is None

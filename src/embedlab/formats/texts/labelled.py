@@ -1,6 +1,7 @@
 """Texts with a class each, and pairs of texts with a rating."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,8 +10,10 @@ from embedlab.formats.source import Source
 from embedlab.formats.table import number
 from embedlab.formats.texts.records import Column, Records
 
-_TEXTS = "text sentence content body message utterance question query review tweet comment document".split()
-_LABELS = "label labels category class intent topic target sentiment tag y".split()
+_TEXTS = (
+    "text sentence content body message utterance question query review tweet comment description".split()
+)
+_LABELS = "label labels category class intent topic target sentiment".split()
 _RATINGS = "score rating similarity similarity_score relatedness relatedness_score label gold".split()
 _SIDES = [f"{stem}{gap}{{}}" for stem in ("sentence", "text", "question", "s") for gap in ("", "_", " ")]
 _FIRST, _SECOND = ([side.format(mark) for side in _SIDES for mark in marks] for marks in ("1a", "2b"))
@@ -30,21 +33,26 @@ class Rated(NamedTuple):
 
 def read_labelled(source: Source, text_column: Column = None, label_column: Column = None) -> list[Labelled]:
     records = Records.read(source, [*_TEXTS, *_LABELS], [text_column, label_column])
-    text = records.named("task.text_column", text_column, _TEXTS)
     label = records.named("task.label_column", label_column, _LABELS)
-    if text is None:
+    if (text := records.named("task.text_column", text_column, _TEXTS[:1])) is None:
         others = [at for at in range(records.width) if at != label]
-        text = _only(others) if others[1:] == [] else _only([at for at in records.phrases() if at != label])
+        prose = [at for at in records.phrases() if at != label and not records.repeats(at)]
+        text = _only(prose or others)
+        text = records.named("", None, _TEXTS) if text is None and not prose else text
     if text is None:
         raise records.unclear("the text", "task.text_column")
     if label is None:
         label = _only([at for at in _without_ids(records) if at != text])
     if label is None or label == text:
         raise records.unclear("the label", "task.label_column")
-    first, *rest = (row.cells for row in records.rows)
-    is_odd = len(first[text].split()) < 3 and all(cells[label] != first[label] for cells in rest)
-    if rest and is_odd and not records.names:  # names that we do not know
+    # A header whose names we do not know has a label that no other row has, as few rows do.
+    counts = Counter(row.cells[label] for row in records.rows)
+    first, lone = records.rows[0].cells, list(counts.values()).count(1)
+    is_odd = counts[first[label]] == 1 and (len(first[text].split()) < 3 or 20 * lone <= len(records.rows))
+    if records.rows[1:] and is_odd and not records.names:
         records = records.with_header()
+    if text_column is None or label_column is None:
+        records.announce({"the text": text, "the label": label}, "task.text_column and task.label_column")
     rows = records.filled([text], "text").filled([label], "label").rows
     return [Labelled(row.cells[text], row.cells[label]) for row in rows]
 
@@ -66,11 +74,14 @@ def read_rated(
         raise records.unclear("one of the two texts", "task.text_columns, as in 'task.text_columns=[1,2]',")
     rating = records.named("task.rating_column", rating_column, _RATINGS)
     if rating is None:
-        rating = _only(numeric) if numeric[1:] == [] else _only([*{*numeric} & {*_without_ids(records)}])
+        rating = _only([at for at in _without_ids(records) if at in numeric])
     if rating is None:
         raise records.unclear("the rating", "task.rating_column")
+    if records.width > 3 and None in (text_columns, rating_column):
+        chosen = {"one text": texts[0], "the other": texts[1], "the rating": rating}
+        records.announce(chosen, "task.text_columns and task.rating_column")
     pairs = []
-    for row in records.filled(texts, "text").rows:
+    for row in records.filled(texts, "text").filled([rating], "rating").rows:
         if (value := number(row.cells[rating])) is None:
             raise FormatError(source, row.line, f"the rating {row.cells[rating][:40]!r} is not a number")
         pairs.append(Rated(row.cells[texts[0]], row.cells[texts[1]], value))
@@ -86,7 +97,11 @@ def _without_ids(records: Records) -> list[int]:
 
     def is_id(at: int) -> bool:
         values = [number(row.cells[at]) for row in records.rows[:100]]
-        counts = len(values) > 6 and values[1:] == [value is None or value + 1 for value in values[:-1]]
+        counts = (
+            len(values) > 6
+            and values[0] in (0, 1)
+            and values == [n + (values[0] or 0) for n in range(len(values))]
+        )
         return counts or bool(records.names and _ID.fullmatch(records.names[at]))
 
     return [at for at in range(records.width) if not is_id(at)]

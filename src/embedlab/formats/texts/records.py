@@ -1,7 +1,7 @@
 """A table or JSON Lines as rows of cells, and which of its columns a setting means."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,6 +39,9 @@ class Records:
         return len(self.rows[0].cells)
 
     def with_header(self) -> "Records":
+        progress.once(
+            f"{self.source}, line {self.rows[0].line}: {some(self.rows[0].cells)} is taken for a header."
+        )
         return Records(self.source, [cell.lower() for cell in self.rows[0].cells], self.rows[1:])
 
     def named(self, key: str, given: Column, known: Sequence[str]) -> int | None:
@@ -55,6 +58,18 @@ class Records:
     def phrases(self) -> Sequence[int]:
         """The columns in which many cells hold several words."""
         return text_columns.text_columns(self.rows[:1000], self.width)
+
+    def repeats(self, column: int) -> bool:
+        """As labels do, and texts do not."""
+        cells = [row.cells[column] for row in self.rows[:1000]]
+        return len(cells) > 20 and 4 * len(set(cells)) < len(cells)
+
+    def announce(self, columns: Mapping[str, int], keys: str = "") -> None:
+        """Unless the header leaves no doubt."""
+        shown = {what: repr(self.names[at]) if self.names else str(at + 1) for what, at in columns.items()}
+        if any(name[1:-1] not in what for what, name in shown.items()) or not self.names:
+            taken = ", ".join(f"column {name} as {what}" for what, name in shown.items())
+            progress.once(f"Reading {self.source} with {taken}" + (f"; {keys} name others." if keys else "."))
 
     def unclear(self, what: str, key: str = "") -> EmbedlabError:
         rows = (Row(0, row.cells, " | ".join(row.cells)) for row in self.rows)
@@ -93,8 +108,12 @@ def _of_table(source: Source, start: str, names: Sequence[str]) -> tuple[list[st
     heading = next((name for name in names if text_columns.is_headed(start, name)), "text")
     if not (found := text_columns.find_table(start, heading, insist=True)):
         raise EmbedlabError(f"{source} is no CSV, TSV or JSON Lines: its rows have no usual number of cells.")
-    dialect, width, (first, *_) = found
+    dialect, width, (first, *others) = found
     header = [cell.lower() for cell in first.cells] if heading in map(str.lower, first.cells) else []
+    if header:
+        at, rest = header.index(heading), [row.cells for row in others if row.cells != first.cells]
+        is_a_label = any(cells[at : at + 1] == [first.cells[at]] for cells in rest)  # as `question` may be
+        header = [] if is_a_label and sum(name in names for name in header) == 1 < width else header
     rows = []
     for row in table.read_as(source, dialect, width, lambda position: None, MAX_RECORD):
         if not row.cells or (header and (row.line <= first.line or row.cells == first.cells)):

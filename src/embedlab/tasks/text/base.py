@@ -78,7 +78,7 @@ class TextTask(Task):
             return data
         if not ((items := _with_dev(data.items)).test and items.dev):
             raise EmbedlabError(f"{title} has too few items to hold some out as dev: set hold_out=false.")
-        split = f"{len(items.test):,} of its {len(data.items.test):,} items, and the rest as dev"
+        split = f"{len(items.dev):,} dev and {len(items.test):,} test items; hold_out=false scores them all"
         return replace(data, items=items, details={**data.details, "split": split})
 
     def evaluate(self, embedding: Subject, runtime: Runtime) -> Score:

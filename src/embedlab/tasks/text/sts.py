@@ -10,6 +10,7 @@ from embedlab.datasets.texts import Texts
 from embedlab.errors import EmbedlabError
 from embedlab.formats.texts.labelled import Rated, read_rated
 from embedlab.formats.texts.records import check_fit
+from embedlab.progress import warn
 from embedlab.settings import COLUMN, Rule, list_of, or_null
 from embedlab.tasks.base import Origin
 from embedlab.tasks.outcomes import Outcomes, Pairs
@@ -38,7 +39,12 @@ class STS(TextTask):
         )
         if len(test) < 3 or len({pair.rating for pair in test}) < 2:
             raise EmbedlabError(f"{sources['path']} needs three pairs or more, and not all of one rating.")
-        return Texts(train, dev, test)
+        scored = {frozenset(pair[:2]) for pair in test}
+        if len(apart := [pair for pair in dev if frozenset(pair[:2]) not in scored]) < len(dev):
+            warn(
+                f"{len(dev) - len(apart):,} pairs of task.dev are in task.path too, and are left out of dev."
+            )
+        return Texts(train, apart, test)
 
     @classmethod
     def corpus(cls, items: Texts[Rated]) -> list[str]:
