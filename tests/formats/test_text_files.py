@@ -180,6 +180,7 @@ def test_judgements_come_back_as_they_were_saved(source, grades, line, headed):
         (read_texts, "id,text\n1,a b\n1,c d\n", "line 3: the id '1' is empty or repeated"),
         (read_texts, "a,b,text\n1,2,c d\n", "plainly the `id`"),
         (read_judgements, "1 Q0 d1 1 9.5 run\n", "line 1: a judgement is"),
+        (read_judgements, "Title\nqid,docid,rel\n1,2,1\nTotal,,1\n", "line 4: a judgement is"),
         (read_judgements, "1 0 d1 1\n1 0 d1 2\n", "line 2: an earlier line gives"),
     ],
 )

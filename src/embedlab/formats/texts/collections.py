@@ -6,7 +6,7 @@ from embedlab import progress
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats.prose import is_jsonl
 from embedlab.formats.source import Source
-from embedlab.formats.table import number, read_table
+from embedlab.formats.table import MOST_HEADINGS, number, read_table
 from embedlab.formats.texts.records import Records, some
 
 Judgements = dict[str, dict[str, int]]  # query -> document -> its grade
@@ -53,8 +53,11 @@ def read_judgements(source: Source) -> Judgements:
             [],
             [row for row in read_table(source, 3) if row.cells and not row.text.startswith("# ")],
         )
-        if rows and _is_header(rows[0].cells):
-            names, rows = [cell.lower() for cell in rows[0].cells], rows[1:]
+        first = next(
+            (at for at, row in enumerate(rows[:MOST_HEADINGS]) if any(row.cells[2:])), 0
+        )  # below a title
+        if rows and _is_header(rows[first].cells):
+            names, rows = [cell.lower() for cell in rows[first].cells], rows[first + 1 :]
     if not rows:
         raise EmbedlabError(f"{source} holds no judgements.")
     width, columns = len(names or rows[0].cells), [0, -2, -1]
@@ -69,7 +72,7 @@ def read_judgements(source: Source) -> Judgements:
             )
     judgements: Judgements = {}
     for line, cells, _ in rows:
-        fits = len(cells) == width and (names or width in (3, 4))
+        fits = len(cells) == width and (names or width in (3, 4)) and all(cells[at] for at in columns)
         if not fits or (grade := number(cells[columns[2]])) is None or grade % 1:
             cause = "a judgement is a query's id, a document's id and a whole number, as in `q1 0 d7 1`"
             raise FormatError(source, line, cause)
