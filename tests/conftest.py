@@ -1,3 +1,4 @@
+import gc
 import importlib.util
 import io
 import json
@@ -39,6 +40,8 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
+
+gc.set_threshold(20_000)  # as a command has it
 
 # Tests run two at a time, and threads that spin while they wait would starve each other.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks import dense, loading, quality, scale, table
+from benchmarks import dense, loading, quality, scale, table, texts
 from embedlab import EmbedlabError
 from embedlab.datasets import sample
 from embedlab.runtime import Runtime
@@ -108,6 +108,25 @@ def test_the_long_corpus_has_ten_times_the_tokens_and_each_pair_of_paths_learns_
     assert (long["tokens"][2], long["words"][2]) == ("10.00x", "1.00x")
     kernel, plain = map(float, batched["loss of the first seed"])
     assert plain == pytest.approx(kernel, rel=0.05) and sum(map(int, threads["timings"])) > 0
+
+
+@pytest.mark.slow
+def test_the_jobs_on_texts_put_each_side_in_its_column(
+    tmp_path, topics_file, tickets, static_model, monkeypatch, capsys
+):
+    monkeypatch.setattr(texts, "_by_model2vec", lambda setup: static_model)
+    places = dict.fromkeys(["keep", "data_dir", "folder"], tmp_path)
+    setup = SimpleNamespace(
+        corpus=topics_file, teacher=static_model, dim=8, threads=1, epochs=2, repeats=1, **places
+    )
+    tasks = {"tickets": ("classify", {"train": str(tickets)})}
+    texts.compare(setup, {}, tasks)
+    texts.encode(setup, tasks)
+    scores, times = parsed(capsys.readouterr().out).values()
+    assert len(scores["tickets"]) == 5 and min(map(float, scores["tickets"])) > 80
+    alone = (bench := texts._bench(setup)).evaluate(bench.load(static_model), "classify", train=tickets)
+    assert float(scores["tickets"][2]) == pytest.approx(alone.score, abs=0.06)
+    assert len(scores["tickets, lexical=true"]) == 3 and len(times) == 4
 
 
 def test_zipfs_law_holds_in_the_text_for_glove(tmp_path):

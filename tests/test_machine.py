@@ -81,3 +81,12 @@ def test_dense_products_leave_out_the_cores_that_others_use(monkeypatch, others,
     monkeypatch.setattr(runtime, "_load", cores.Load())
     assert runtime.Runtime(4, yielding=True).dense_threads() == expected
     assert runtime.Runtime(4).dense_threads() == 4
+
+
+@pytest.mark.slow
+def test_a_command_waits_for_no_metrics_but_a_users_class_can_have_them():
+    script = """import sys, embedlab.cli, embedlab.training.loop
+assert not {"scipy.signal", "transformers"} & set(sys.modules)
+from torchmetrics import MeanMetric, functional
+print(MeanMetric()(3.0).item(), functional.accuracy.__name__)"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "3.0 accuracy\n"

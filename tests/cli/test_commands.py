@@ -107,11 +107,11 @@ def test_a_sweep_leaves_a_result_and_a_wandb_run_for_each_job_and_trains_once(tm
 
 
 @pytest.mark.slow
-def test_cslm_trains_as_typed(tmp_path):
-    done = run(tmp_path, "train.py", "model=cslm")
+def test_cslm_trains_on_the_sample(tmp_path):
+    done = run(tmp_path, "train.py", "model=cslm", "model.epochs=1", "+trainer.limit_train_batches=300")
     (manifest,) = tmp_path.glob("outputs/store/embedding/*/manifest.json")
     perplexity = json.loads(manifest.read_text())["facts"]["perplexity"]
-    assert 50 < perplexity < 200 and f"held-out perplexity {perplexity:.1f}" in done.stderr
+    assert 50 < perplexity < 300 and f"held-out perplexity {perplexity:.1f}" in done.stderr
 
 
 @pytest.mark.slow

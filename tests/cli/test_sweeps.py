@@ -16,7 +16,7 @@ from embedlab.cli import launchers
 from embedlab.config.compose import Composer
 from embedlab.config.options import Options
 from embedlab.config.sweeps import Sweep
-from tests.conftest import results, run, started, wait_until
+from tests.conftest import call, results, run, started, wait_until
 
 
 @pytest.fixture
@@ -115,7 +115,7 @@ def test_a_launcher_gives_what_one_process_does(tmp_path, grid, launcher):
     done = run(tmp_path, *command, f"hydra/launcher={launcher}", status=1)
     assert done.stderr.count("same.vec holds another job's vectors") == 1
     assert len({result["sweep"] for result in results(tmp_path / "multirun").values()}) == 1
-    alone = run(tmp_path, *command[:-1], "store=alone")
+    alone = call(tmp_path, *command[:-1], "store=alone")
     first, second = (own.stdout[own.stdout.index("Word tasks") :].splitlines()[:-1] for own in (done, alone))
     assert first == second
 

@@ -136,7 +136,7 @@ def test_a_format_without_unseen_words_says_so(tmp_path, capsys):
     SPELT.save(tmp_path / "whole.safetensors")
     assert not capsys.readouterr().err
     SPELT.save(tmp_path / "part.vec")
-    assert "no vectors for unseen words" in " ".join(capsys.readouterr().err.split())
+    assert "lacks vectors for unseen words" in " ".join(capsys.readouterr().err.split())
 
 
 @pytest.mark.parametrize(

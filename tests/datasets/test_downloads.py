@@ -282,8 +282,10 @@ def test_restricted_sets_are_never_asked_for(server, tmp_path):
 def test_each_declaration_is_that_of_the_real_data(server, tmp_path, data_dir):
     """The server has the real files, under the URLs that their README gives."""
     table = (data_dir / "README.md").read_text()
-    for name, url in re.findall(r"^\| `(\S+)` \|.*\| <(\S+)> \|", table, re.MULTILINE):
+    for name, url in re.findall(r"^\| `(\S+)` \|.*\| <(\S+)> [|(]", table, re.MULTILINE):
         server.files[url] = (data_dir / name).read_bytes()
+    for folder, url in re.findall(r"^\| `(texts/\w+)/\S*` \|.*\| `(\S+)<name>`", table, re.MULTILINE):
+        server.files |= {url + path.name: path.read_bytes() for path in (data_dir / folder).iterdir()}
     owner, name, commit = re.search(r"(\w[\w-]*)/(\w+)/(\w+)/coref/ontogum/conllu/<doc>", table).groups()
     with tarfile.open(data_dir / "ontogum/ontogum-documents.tar.xz") as archive:
         gum = {m.name: archive.extractfile(m).read() for m in archive if m.isfile()}
@@ -293,7 +295,7 @@ def test_each_declaration_is_that_of_the_real_data(server, tmp_path, data_dir):
         for file in () if isinstance(dataset.origin, licensed.Copy) else dataset.origin:
             unpack = gzip.decompress if file.parts else bytes
             assert unpack(file.get(tmp_path, "").read_bytes()) == unpack((data_dir / file.path).read_bytes())
-    assert len(visible(tmp_path)) == 19 and len(server.requests) == 16
+    assert len(visible(tmp_path)) == 33 and len(server.requests) == 30
     assert not list(tmp_path.rglob(".archive-*/"))
     assert public.WIKIPEDIA.url.format("00") in table
     assert (

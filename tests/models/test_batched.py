@@ -71,5 +71,5 @@ def test_large_batches_of_few_words_train_only_with_damping(topics, monkeypatch)
         return float(loss / (sources[rows] >= 0).sum())
 
     assert last_loss() < 3
-    monkeypatch.setattr(negative_sampling, "_OVERLAP", 0)
+    monkeypatch.setattr(negative_sampling, "OVERLAP", 0)
     assert not last_loss() < 6 * math.log(2)  # that of no training

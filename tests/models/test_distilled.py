@@ -19,6 +19,7 @@ from embedlab.models.teacher import Teacher
 from embedlab.runtime import Runtime
 from tests.conftest import TOPICS, call, put, results
 from tests.training.test_other_device import PLAIN, on_both
+from tests.training.test_resume import interrupted
 
 SETTINGS = {"dim": 6, "seed": 1, "epochs": 8, "lr": 0.03, "sentences": 1500, "batch_size": 64, "prior": 0.0}
 WORDS = [word for words in TOPICS for word in words]
@@ -55,6 +56,22 @@ def test_on_another_device_it_gives_the_same(topics, monkeypatch):
     settings = SETTINGS | {"epochs": 1, "sentences": 200}
     result, expected = on_both(lambda: Distilled(topics, teacher, **settings).learn("it", PLAIN).vectors)
     np.testing.assert_allclose(result, expected, atol=1e-4)
+
+
+def test_the_fit_carries_on_from_a_checkpoint_to_the_same_bytes(topics, tmp_path):
+    def learn(at, checkpoint):
+        runtime = Runtime(1, checkpoint=checkpoint, checkpoint_seconds=0)
+        return interrupted(
+            Distilled(topics, teacher, **SETTINGS | {"epochs": 2, "sentences": 600}), runtime, at
+        )[0]
+
+    with pytest.raises(KeyboardInterrupt):
+        learn(13, tmp_path / "place")
+    resumed = learn(None, tmp_path / "place")
+    assert (
+        resumed.vectors.tobytes() == learn(None, None).vectors.tobytes()
+        and resumed.provenance["earlier_seconds"]
+    )
 
 
 def test_the_sample_has_each_sentence_once_cuts_long_ones_and_skips_those_of_unknown_words(corpus_of):

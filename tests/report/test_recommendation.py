@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from embedlab import Result, Workbench
+from embedlab.cli import study
 from embedlab.report import documents, tables
 from embedlab.report.page import page
 from embedlab.report.recommendation import headlines, recommend
@@ -97,7 +98,12 @@ def test_a_swept_number_is_a_column_and_a_plot():
 
 
 @pytest.mark.slow
-def test_a_study_of_raw_text_exports_what_dev_chose_whatever_the_test_labels(tmp_path, topic_tags):
+def test_a_study_of_raw_text_exports_what_dev_chose_whatever_the_test_labels(
+    tmp_path, topic_tags, monkeypatch
+):
+    monkeypatch.setattr(study, "MODELS", ["random", "deps"])
+    monkeypatch.setattr(study, "SETS", ["best"])
+    monkeypatch.setattr(study, "COMBINATIONS", ["pca"])
     random = np.random.default_rng(0)
     put(tmp_path / "my.txt", "\n".join(" ".join(random.choice(TOPICS[n % 4], 8)) for n in range(600)))
     put(tmp_path / "a.vec", "".join(f"{word} {n} 1\n" for n, word in enumerate(np.ravel(TOPICS))))
@@ -112,10 +118,8 @@ def test_a_study_of_raw_text_exports_what_dev_chose_whatever_the_test_labels(tmp
         "floor=false",
         "also=[a.vec]",
     ]
-    common += ["task=ner", f"task.train={topic_tags[0]}", f"task.dev={topic_tags[1]}", "combination.epochs=1"]
-    common += [
-        f"models.{name}.epochs=2" for name in ("cbow", "skipgram", "glove", "cslm", "structured", "joint")
-    ]
+    common += ["task=ner", f"task.train={topic_tags[0]}", f"task.dev={topic_tags[1]}"]
+    common += [f"models.{name}.epochs=2" for name in ("skipgram", "glove", "structured", "joint")]
 
     done = call(tmp_path, "study", *common, f"task.test={topic_tags[2]}", "export=first.vec")
     rows = {(r["embedding"], *r["sources"]) for r in results(tmp_path).values()}

@@ -278,6 +278,6 @@ def test_vectors_that_no_seed_changes_lack_no_runs():
     file = {"name": "my.vec", "digest": "x", "dim": 3, "words": 9}
     fixed = [scored("my.vec", pairs, "men", seed, provenance=file, key="x") for seed in (1, 2)]
     trained = [scored("glove", pairs, "men", seed) for seed in (1, 2)]
-    assert not cells(*fixed, *trained)["my.vec"][0].fewer_runs
+    assert not cells(*fixed, *trained)["my.vec †"][0].fewer_runs
     assert caveats.of_the_seeds(standings(*fixed).grid) == []
     assert caveats.of_the_seeds(standings(*fixed, *trained).grid)[0].endswith("the vectors of my.vec.")

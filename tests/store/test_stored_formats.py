@@ -69,6 +69,6 @@ def test_newer_results_and_exports_are_refused(store):
     (store.root / "result.json").write_text(json.dumps({"format": 2}))
     with pytest.raises(EmbedlabError, match="newer embedlab"):
         Result.read(store.root / "result.json")
-    safetensors.numpy.save_file({"other": np.zeros(1)}, store.root / "new.safetensors", {"format": "2"})
+    safetensors.numpy.save_file({"other": np.zeros(1)}, store.root / "new.safetensors", {"format": "3"})
     with pytest.raises(EmbedlabError, match="newer embedlab"):
         bench(store).load(store.root / "new.safetensors")

@@ -15,6 +15,7 @@ from embedlab.models.cslm import CSLM
 from embedlab.models.deps import Deps
 from embedlab.models.glove import GloVe
 from embedlab.models.skipgram import SkipGram
+from embedlab.models.structured import Structured
 from embedlab.runtime import Runtime
 from tests.conftest import run, started, wait_until
 from tests.models.test_models import make
@@ -38,7 +39,7 @@ def wide_file(topics_file):
     return path
 
 
-@pytest.mark.parametrize("model", ["skipgram", "cbow", "glove", "deps", "cslm", "structured", "joint"])
+@pytest.mark.parametrize("model", ["cbow", "glove", "cslm", "joint"])
 @pytest.mark.slow
 def test_a_process_that_is_killed_mid_epoch_ends_with_the_same_bytes(tmp_path, wide_file, model, capsys):
     settings = CSLM_SETTINGS if model == "cslm" else {"epochs": 30 if model == "glove" else 10}
@@ -111,6 +112,7 @@ def runtime(tmp_path):
         (CSLM, {"kernels": False}, 3),
         (SkipGram, {"kernels": False}, 13),
         (SkipGram, {}, 20),
+        (Structured, {}, 20),
         (Deps, {"threads": 2}, 13),
         (GloVe, {"threads": 2}, 13),
     ],

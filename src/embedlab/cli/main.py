@@ -24,6 +24,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
     atexit.register(_leave_quickly)
+    gc.set_threshold(20_000)  # Hydra makes many small objects, and the default of 700 searches them often
     try:
         with interrupts.watching(), redirect_stdout(VisibleOutput(sys.stdout)):
             _run_or_explain(command, arguments)

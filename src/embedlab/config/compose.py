@@ -31,6 +31,7 @@ _EXTRAS = {
     "hydra/sweeper": {"optuna": "optuna"},
 }
 _PRIMARY = "embedlab_primary"
+_stored: dict[str, Any] = {}
 
 
 class Composer:
@@ -68,15 +69,16 @@ class Composer:
         store = ConfigStore.instance()
         before, store.repo = store.repo, _copied(store.repo)
         try:
+            store.repo.setdefault("embedding", {})
             for name in self.options.lone_sources:
-                store.store(name, self.options.node("embedding", name), group="embedding")
+                _store(store.repo["embedding"], name, self.options.node("embedding", name), group="embedding")
             # Rows such as simple-pca are many, and slow to store, so they wait until one may be wanted.
             rows = self.options.combined if re.search(r"embedding'?[=:] ?\S*\w-", self._asked) else {}
             for name, (choice, combination) in rows.items():
                 defaults = [{"override /combination": combination}]
                 row = {"defaults": defaults, "embedding": self.options.node("embedding", choice)}
-                store.store(name, row, group="embedding", package="_global_")
-            store.store("all_models", {"models": self.options.models})
+                _store(store.repo["embedding"], name, row, group="embedding", package="_global_")
+            _store(store.repo, "all_models", {"models": self.options.models})
             store.store(_PRIMARY, self.primary or {})
             if optuna := store.repo["hydra"]["sweeper"].get("optuna.yaml"):  # which would minimise the score
                 node = OmegaConf.merge(optuna.node, {"direction": "maximize"})
@@ -201,6 +203,14 @@ def _by_effort(classic: Any, *others: Any, _node_: Any, _root_: DictConfig) -> A
     if _root_.get("effort", effort.CLASSIC) == effort.CLASSIC:
         return classic
     return others[0] if others else effort.left(_node_._key(), classic)
+
+
+def _store(folder: dict[str, Any], name: str, node: Mapping[str, Any], **place: str) -> None:
+    """Making a node of the ConfigStore is slow, and it gives out only copies, so each is made once."""
+    if (key := repr((name, node, place))) not in _stored:
+        ConfigStore.instance().store(name, node, **place)
+        _stored[key] = folder[f"{name}.yaml"]
+    folder[f"{name}.yaml"] = _stored[key]
 
 
 def _copied(groups: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 from embedlab import progress, settings
 from embedlab.combine.preparation import Preparation
 from embedlab.component import Part
-from embedlab.config import rules
+from embedlab.config import exported, rules
 from embedlab.config.compose import resolve, task_is_corpus
 from embedlab.config.options import UNCHOSEN, Options
 from embedlab.config.parts import is_search, part_of, with_grid, without_init
@@ -112,6 +112,8 @@ class Job:
         """What `embedding=file` must know of these settings to score an export as they score its vectors."""
         scoring = {"effort": self["effort"] != CLASSIC and STANDARD, "unknown": self["unknown"]}
         is_sample = self["data"]["name"] == "sample" and self.text().title == "sample"
+        if path := self.values.get("embedding", {}).get("path"):
+            is_sample &= "data" in exported.scoring(path)
         return {key: value for key, value in {**scoring, "data": is_sample and "sample"}.items() if value}
 
     @property

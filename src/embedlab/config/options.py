@@ -1,7 +1,8 @@
 """The YAML files: embedlab's, and those of the user's folders and packages."""
 
+import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,8 @@ class Options:
         """As it is written."""
         path = f"{name.removesuffix('.yaml')}.yaml"
         source = next((source for source in self._sources if source.is_config(path)), None)
+        if source and source.path == str(FOLDER):
+            return dict(copy.deepcopy(_our_file(path)))
         content: Any = source and OmegaConf.to_container(source.load_config(path).config)
         return content and dict(content)
 
@@ -94,3 +97,9 @@ class Options:
     @cached_property
     def _sources(self) -> list[ConfigSource]:
         return [source for source in ConfigRepository(self.search_path()).get_sources() if source.available()]
+
+
+@cache
+def _our_file(path: str) -> Any:
+    """Unlike a user's, it does not change while a process lives."""
+    return OmegaConf.to_container(OmegaConf.load(FOLDER / path))

@@ -21,7 +21,7 @@ _TYPES = {"U8": "u1", "I8": "i1", "F16": "<f2", "F32": "<f4", "F64": "<f8"}
 
 def map_tensors(path: Path, name: str) -> Tensors:
     """The tensors called `name` or `name.*`, of a file that is known to be whole. Small types are widened."""
-    data = np.asarray(np.memmap(path, np.uint8, "r"))
+    data = np.memmap(path, np.uint8, "r")
     start = 8 + int.from_bytes(data[:8].tobytes(), "little")
     tensors = {
         key: data[start:][slice(*place["data_offsets"])].view(_TYPES[place["dtype"]]).reshape(place["shape"])
