@@ -22,6 +22,8 @@ from embedlab.tasks.intervals import estimate
 from embedlab.tasks.outcomes import Outcomes
 from embedlab.tasks.text.lexical import TFIDF
 
+_WARM_UP = " ".join([*(f"Qz{number}" for number in range(600)), "Qz" * 40, "Mr. I"])  # takes each path
+
 
 class Encoder(Protocol):
     """Such as a transformer."""
@@ -92,7 +94,7 @@ class TextTask(Task):
         def encoded(pooling: str | None) -> Pooled | None:
             if isinstance(embedding, str):
                 return None
-            _encode(embedding, [*self.texts[:4], "qzqzqz"], pooling)  # so that loading is not timed
+            _encode(embedding, [_WARM_UP], pooling)  # so that loading is not timed
             found, seconds[pooling] = _timed(lambda: _encode(embedding, self.texts, pooling))
             return Pooled(unit_rows(found.vectors), found.coverage)
 
