@@ -2,14 +2,19 @@
 
 jobs:
   skipgram, cbow   training, against gensim
+  joint            an epoch, against one of gensim's FastText
   glove, deps      training, against Stanford GloVe (needs --glove) and word2vecf (needs --word2vecf)
   analogy          scoring over the whole vocabulary, against gensim
   tagger, cslm     the rate of the dense layers, against one large matrix product
+  steps            the tagger's and cslm's steps, against those of the commit --release
+  answers          commands whose answer is in the store, against `import torch`
+  combining        the peak memory of each combination
   loading          a large vector file, against gensim
   reading          a corpus in CoNLL-U, against the same words as plain text
   scale            each of --models on the corpus and on one ten times as long
   batched          each of --models: the quality of the steps that a GPU runs, against that of the kernels
   gpu              --models, cslm and the tagger: the CPU, a GPU's plain steps, and its fast paths
+  cores            each of --models on one thread, on two, and so on up to --threads
   threads          skipgram and cbow: what a second thread gains
   repeatable       each of --models: a block schedule, against lock-free threads
   busy             the default threads against one, beside busy loops, on the offline sample
@@ -33,9 +38,10 @@ from embedlab import EmbedlabError
 from embedlab.cores import usable_cores
 from embedlab.models.teacher import DEFAULT
 
-MODELS = ["skipgram", "cbow", "glove", "deps"]
+MODELS = ["skipgram", "cbow", "glove", "deps", "joint"]  # those with a peer
+USUAL = ["skipgram", "cbow", "joint", "steps", "reading", "answers", "combining"]
 JOBS = [*MODELS, "analogy", "tagger", "cslm", "loading", "scale", "batched", "threads", "repeatable", "gpu"]
-JOBS += ["busy", "quality", "domain", "texts", "encode", "reading"]
+JOBS += ["busy", "quality", "domain", "texts", "encode", "reading", "steps", "answers", "combining", "cores"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -51,13 +57,18 @@ def parse_arguments() -> argparse.Namespace:
         "python -m benchmarks", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    add("corpus", type=absolute, help="tokenised text, or CoNLL-U, which deps needs")
-    add("--jobs", nargs="+", choices=JOBS, metavar="JOB", help="default: the first four, given their peers")
+    add(
+        "corpus",
+        type=absolute,
+        nargs="?",
+        help="tokenised text, or CoNLL-U; default: the corpus of data=open",
+    )
+    add("--jobs", nargs="+", choices=JOBS, metavar="JOB", help=f"default: {' '.join(USUAL)}")
     add(
         "--models",
         nargs="+",
-        choices=MODELS,
-        help="for the last five jobs; alone, these are the jobs",
+        choices=[*MODELS, "structured", "cslm"],
+        help="for the jobs that name it; alone, these are the jobs",
     )
     add("--repeats", type=positive, default=3, help="timed runs of each side (default: 3)")
     add("--seeds", type=positive, help="scores are means over this many, or over --repeats if more")
@@ -74,11 +85,16 @@ def parse_arguments() -> argparse.Namespace:
     add("--keep", type=absolute, default="outputs/benchmarks", help="holds the inputs and the peers' vectors")
     add("--glove", type=absolute, help="the folder of Stanford GloVe's programs")
     add("--word2vecf", type=absolute, help="the folder of word2vecf's programs")
+    add("--release", default="9ee2ecc", help="the commit for steps (default: that of version 0.1.0)")
     args = parser.parse_args()
 
     programs = {"glove": (args.glove, "glove"), "deps": (args.word2vecf, "word2vecf")}
-    lacking = {job: name for job, (folder, name) in programs.items() if not folder}
-    args.jobs = args.jobs or args.models or [job for job in MODELS if job not in lacking]
+    args.corpus = args.corpus or args.data_dir / "corpora/enwiki-2015-AA.conllu.xz"
+    args.jobs = (
+        args.jobs or args.models or [*USUAL, *(job for job, (folder, _) in programs.items() if folder)]
+    )
+    if "structured" in args.jobs:
+        parser.error("structured has no peer: name a job that takes --models, such as --jobs scale")
     for job, (folder, name) in programs.items():
         if job in args.jobs and not (folder and (folder / name).is_file()):
             parser.error(f"{job} needs --{name}, the folder that holds the built program `{name}`")
@@ -92,13 +108,16 @@ def main() -> None:
     args = parse_arguments()
     from benchmarks import (
         analogies,
+        answers,
         batched,
         busy,
+        combining,
         dense,
         gpu,
         loading,
         quality,
         reading,
+        release,
         repeatable,
         scale,
         second_thread,
@@ -112,6 +131,9 @@ def main() -> None:
         "analogy": analogies.compare,
         "tagger": dense.tagger,
         "cslm": dense.cslm,
+        "steps": release.compare,
+        "answers": answers.compare,
+        "combining": combining.compare,
         "busy": busy.compare,
         "quality": quality.on_the_corpus,
         "domain": quality.on_bc5cdr,
@@ -122,7 +144,7 @@ def main() -> None:
         "gpu": lambda setup: gpu.compare(setup, args.models),
     }
     by_model = {"scale": scale.compare, "batched": batched.compare, "threads": second_thread.compare}
-    by_model["repeatable"] = repeatable.compare
+    by_model |= {"repeatable": repeatable.compare, "cores": scale.cores}
     args.keep.mkdir(parents=True, exist_ok=True)
     # Scratch files run to gigabytes, and the system's own folder for them may be held in memory.
     with tempfile.TemporaryDirectory(dir=args.keep) as folder, threadpool_limits(args.threads, "blas"):

@@ -4,11 +4,11 @@ import json
 import sys
 import time
 
-from gensim.models import Word2Vec
+from gensim.models import FastText, Word2Vec
 
 if __name__ == "__main__":
     text, output, settings = sys.argv[1:]
-    model = Word2Vec(**json.loads(settings))
+    model = (FastText if "bucket" in settings else Word2Vec)(**json.loads(settings))
     model.build_vocab(corpus_file=text)
     began = time.perf_counter()
     model.train(corpus_file=text, total_words=model.corpus_total_words, epochs=model.epochs)

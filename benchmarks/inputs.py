@@ -26,8 +26,8 @@ from embedlab.tasks.base import Task
 from embedlab.tasks.similarity import Similarity
 
 WINDOW, NEGATIVES, SUBSAMPLE, X_MAX = 5, 5, 1e-4, 10
-EPOCHS = {"skipgram": 5, "cbow": 5, "glove": 15, "deps": 3}
-RATES = {"skipgram": 0.025, "cbow": 0.05, "glove": 0.05, "deps": 0.025}
+EPOCHS = {"skipgram": 5, "cbow": 5, "glove": 15, "deps": 3, "joint": 1, "structured": 1, "cslm": 1}
+RATES = {"skipgram": 0.025, "cbow": 0.05, "glove": 0.05, "deps": 0.025, "joint": 0.025}
 
 
 def configured(section: str, *overrides: str) -> Part:
@@ -64,6 +64,7 @@ class Setup:
     trials: int
     glove: Path | None
     word2vecf: Path | None
+    release: str
 
     @property
     def kept(self) -> Store:
@@ -82,8 +83,10 @@ class Setup:
             **{"data": "open", "effort": "classic", "model": model, "seed": seed, "threads": self.threads},
             **{"dim": self.dim, "min_count": self.min_count, "window": WINDOW},
             "repeatable": "false",  # the peers' threads are lock-free too
-            **{"model.epochs": self.epochs_of(model), "model.lr": RATES[model]},
-            **({"model.x_max": X_MAX} if model == "glove" else {"model.negatives": NEGATIVES}),
+            "model.epochs": self.epochs_of(model),
+            **({"model.lr": RATES[model]} if model in RATES else {}),
+            **({"model.x_max": X_MAX} if model == "glove" else {}),
+            **({"model.negatives": NEGATIVES} if model in ("skipgram", "cbow", "deps") else {}),
             **({"model.subsample": SUBSAMPLE} if model in ("skipgram", "cbow") else {}),
         }
         return [f"{key}={value}" for key, value in settings.items()]

@@ -21,6 +21,7 @@ class Peer(NamedTuple):
 PEERS = {
     "skipgram": Peer("gensim", trainers.gensim),
     "cbow": Peer("gensim", trainers.gensim),
+    "joint": Peer("FastText", trainers.gensim),
     "glove": Peer("Stanford GloVe", trainers.stanford_glove),
     "deps": Peer("word2vecf", trainers.word2vecf, takes_seed=False),
 }

@@ -57,6 +57,23 @@ def compare(setup: Setup, model: str) -> None:
     row("peak disk, MB", disks[0] / 1e6, disks[1] / 1e6)
 
 
+def cores(setup: Setup, model: str) -> None:
+    trainers.warm_up(setup, model)
+    counts = sorted({2**power for power in range(setup.threads.bit_length())} | {setup.threads})
+    loops = [
+        [
+            trainers.embedlab(
+                replace(setup, threads=threads, epochs=setup.epochs or 1), model, 1, fresh=not (repeat or at)
+            ).seconds["training loop"]
+            for at, threads in enumerate(counts)
+        ]
+        for repeat in range(setup.repeats)
+    ]
+    table.title(f"{model}, {setup.epochs or 1} epochs", "these threads", "one thread", "faster by")
+    for at, threads in enumerate(counts):
+        table.times(f"{threads} threads", [row[at] for row in loops], [row[0] for row in loops])
+
+
 def _write_zipf(path: Path, words: int, tokens: int) -> None:
     spellings = np.array([f"{word:x}".ljust(len(f"{words:x}") + 1) for word in range(words)], np.bytes_)
     shares = np.cumsum(1 / np.arange(1, words + 1))

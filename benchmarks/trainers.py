@@ -25,9 +25,18 @@ def warm_up(setup: Setup, model: str) -> None:
     """Compile the kernels, which happens once after an install, by an epoch on a few words."""
     path = setup.folder / "warm-up.txt"
     arcs = "".join(f"{word + 1}\tw{word}\t_\t_\t_\t_\t{word}\tdep\t_\t_\n" for word in range(9))
-    path.write_text(100 * (f"{arcs}\n" if model == "deps" else "a b c\n"))
-    unsampled = ["model.subsample=0"] * (model in ("skipgram", "cbow"))
-    settings = f"model={model}", f"corpus.path={path}", "model.epochs=1", *unsampled
+    words = "".join(
+        f"w{word}" + " \n"[word % 9 == 0] for word in range(20_000)
+    )  # enough to part the negatives
+    path.write_text(100 * f"{arcs}\n" if model == "deps" else words)
+    unsampled = ["model.subsample=0"] * (model in ("skipgram", "cbow", "joint", "structured"))
+    settings = (
+        f"model={model}",
+        f"corpus.path={path}",
+        "model.epochs=1",
+        f"threads={setup.threads}",
+        *unsampled,
+    )
     execute(setup, [sys.executable, "-m", "embedlab", "train", *settings, "logger=none", "store=warm-up"])
 
 
@@ -50,9 +59,12 @@ def embedlab(setup: Setup, model: str, seed: int, *, fresh: bool = True, corpus:
 
 def gensim(setup: Setup, model: str, seed: int) -> Run:
     settings = {
-        **{"sg": int(model == "skipgram"), "vector_size": setup.dim, "min_count": setup.min_count},
+        **{"sg": int(model != "cbow"), "vector_size": setup.dim, "min_count": setup.min_count},
         **{"window": WINDOW, "negative": NEGATIVES, "sample": SUBSAMPLE, "alpha": RATES[model]},
         **{"epochs": setup.epochs_of(model), "workers": setup.threads, "seed": seed},
+        **(
+            {"min_n": 3, "max_n": 6, "bucket": 500_000} if model == "joint" else {}
+        ),  # as the baseline `fasttext`
     }
     script = Path(__file__).with_name("gensim_train.py")
     process = execute(setup, [sys.executable, script, setup.text, "peer.bin", json.dumps(settings)])

@@ -46,7 +46,7 @@ def test_kernels_are_cached_outside_the_install_and_run_without_a_cache(tmp_path
     def from_the_cache(home):
         code = (
             "import numpy as np; from embedlab.corpus.tally import RECORD, _homes as kernel;"
-            "kernel(np.zeros(1, RECORD), 2, 0); print(sum(kernel.stats.cache_hits.values()))"
+            "kernel(np.zeros(1, RECORD), 2, 0); print(sum(kernel.made().stats.cache_hits.values()))"
         )
         env = {"PYTHONPATH": str(install), "HOME": str(home)}
         return int(

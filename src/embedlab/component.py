@@ -3,12 +3,15 @@
 import gc
 import inspect
 import pkgutil
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 from embedlab.errors import EmbedlabError
 from embedlab.settings import Rule, check, unknown
+
+_DECLARED, _LOOP = "embedlab.models.declared", "embedlab.training.loop"
 
 
 class Component:
@@ -44,8 +47,21 @@ class Part:
             if collecting:
                 gc.enable()
 
+    def declaration(self) -> Any:
+        """The class, or while a model of ours is not imported, the base that has all that it declares."""
+        module, _, name = self.target.rpartition(".")
+        if module == f"embedlab.models.{name.lower()}" and module not in sys.modules:
+            return getattr(pkgutil.resolve_name(_DECLARED), name, None) or self.load()
+        return self.load()
+
+    @property
+    def unloaded(self) -> Callable[[], object] | None:
+        """What imports PyTorch and Lightning, if it trains with them and that is still to do."""
+        is_due = self.declared("uses_trainer") and _LOOP not in sys.modules
+        return replace(self, target=_LOOP).load if is_due else None
+
     def declared(self, name: str) -> Any:
-        return getattr(self.load(), name, getattr(Component, name))
+        return getattr(self.declaration(), name, getattr(Component, name))
 
     def build(self, *arguments: Any) -> Any:
         return self.load()(*arguments, **self.settings)
@@ -65,18 +81,19 @@ class Part:
 
     def check(self, prefix: str) -> None:
         """By the class's rules. `prefix` is what stands before its settings in the config."""
-        names, takes_any = self.parameters()
-        for name in () if takes_any else sorted(self.settings.keys() - names):
-            raise unknown(prefix + name, [prefix + known for known in names & self.settings.keys()])
+        if self.declaration().__module__ != _DECLARED or self.settings.keys() - self.rules().keys():
+            names, takes_any = self.parameters()
+            for name in () if takes_any else sorted(self.settings.keys() - names):
+                raise unknown(prefix + name, [prefix + known for known in names & self.settings.keys()])
         check(self.settings, self.rules(), prefix)
 
     def rules(self) -> dict[str, Rule]:
-        declared = (vars(kind).get("rules", {}) for kind in reversed(self.load().__mro__))
+        declared = (vars(kind).get("rules", {}) for kind in reversed(self.declaration().__mro__))
         return {name: rule for rules in declared for name, rule in rules.items()}
 
     def shaping(self, grid: Mapping[str, Any] = {}) -> dict[str, Any]:
         """Its settings, but for those at their `key_defaults` and those that a grid chooses."""
-        defaults = self.declared("key_defaults") or getattr(self.load(), "unsaid", {})  # its earlier name
+        defaults = self.declared("key_defaults") or getattr(self.declaration(), "unsaid", {})  # as released
         return {
             name: value
             for name, value in self.settings.items()
@@ -85,12 +102,18 @@ class Part:
 
     def identity(self, grid: Mapping[str, Any] = {}) -> dict[str, Any]:
         """What the store hashes."""
+        kind = self.declaration()
+        named = (vars(base) for base in kind.__mro__ if base is kind or _stands_for(base, kind))
         return {
-            "class": vars(self.load()).get("store_id", self.target),
+            "class": next((names["store_id"] for names in named if "store_id" in names), self.target),
             "version": self.declared("version"),
             "settings": canonical(self.shaping(grid)),
             "grid": grid,
         }
+
+
+def _stands_for(base: type, kind: type) -> bool:
+    return base.__module__ == _DECLARED and kind.__module__ == f"embedlab.models.{base.__name__.lower()}"
 
 
 def canonical(value: Any) -> Any:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 import psutil
 
-from embedlab import progress
+from embedlab import aside, progress
 
 _ALWAYS_ALLOWED = 16  # threads
 _SECONDS_A_READING = 0.2  # the system counts CPU time in hundredths of a second
@@ -52,7 +52,16 @@ def _usage() -> tuple[float, float, int]:
     if hasattr(os, "sched_getaffinity"):
         times = [times[core] for core in os.sched_getaffinity(0) if core < len(times)] or times
     busy = sum(spent.user + spent.system + getattr(spent, "nice", 0) for spent in times)
-    return time.monotonic(), busy - time.process_time(), len(times)
+    return time.monotonic(), busy - _our_seconds(), len(times)
+
+
+def _our_seconds() -> float:
+    """With those of the processes that have helped this one, or still do."""
+    seconds = time.process_time() + sum(os.times()[2:4])
+    for process in aside.started:
+        with suppress(psutil.Error):
+            seconds += sum(psutil.Process(process.pid).cpu_times()[:2]) if process.returncode is None else 0
+    return seconds
 
 
 def _quotas(root: Path) -> Iterator[float]:

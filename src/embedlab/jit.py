@@ -1,17 +1,14 @@
 """How every Numba function of ours is compiled and cached."""
 
 import hashlib
-import sys
+import threading
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
 import platformdirs
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -20,57 +17,76 @@ Index = Any
 
 # Not the whole of fastmath, which would let the compiler assume that no NaN turns up.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+_making = threading.RLock()
+
+
+class _Deferred:
+    """Stands for what Numba makes of a function, so that importing a kernel does not wait for Numba."""
+
+    def __init__(self, make: Callable[[], Any]) -> None:
+        self._make, self._made = make, None
+
+    def made(self) -> Any:
+        if self._made is None:
+            with _making:
+                self._made = self._made or self._make()
+        return self._made
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self.made()(*arguments, **named)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """By which Numba knows it within a kernel."""
+        from numba.core.registry import cpu_target
+
+        made, context = self.made(), cpu_target.typing_context
+        context.refresh()  # which takes in an intrinsic that is new
+        return context.resolve_value_type(made)
 
 
 def inline(function: F) -> F:
     """A part of a kernel, compiled into its callers. It counts no references, and so can make no array."""
-    return cast(F, numba.njit(forceinline=True, _nrt=False, **_OPTIONS)(function))
+    return cast(F, _Deferred(lambda: _numba().njit(forceinline=True, _nrt=False, **_OPTIONS)(function)))
 
 
 def kernel(function: F) -> F:
-    """Compiled on first use, cached on disk, and run without the GIL.
+    """Compiled on first use, cached on disk, and run without the GIL."""
+    return cast(F, _Deferred(lambda: _cached(function)))
 
-    Numba watches only a function's own file, and would serve old code after a change to a part inlined from
-    another. So the cache folder is named after all of our sources that hold compiled code.
+
+def borrowing(function: F) -> F:
+    """A kernel that makes no array. It counts no references, so a slice costs it no atomic instruction."""
+    return cast(F, _Deferred(lambda: _cached(function, _nrt=False)))
+
+
+def _numba() -> Any:
+    return import_module("numba")
+
+
+def _cached(function: Callable[..., Any], **options: Any) -> Any:
+    """Numba watches only a function's own file, and would serve old code after a change to a part inlined
+    from another. So the cache folder is named after all of our sources that hold compiled code.
     """
-    chosen = numba.config.CACHE_DIR
+    chosen = (numba := _numba()).config.CACHE_DIR
     base = Path(chosen) if chosen else platformdirs.user_cache_path("embedlab")
     numba.config.CACHE_DIR = str(base / f"kernels-{_fingerprint()}")
     try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+        return numba.njit(cache=True, **_OPTIONS, **options)(function)
     except RuntimeError:  # no folder can be written
-        return cast(F, numba.njit(**_OPTIONS)(function))
+        return numba.njit(**_OPTIONS, **options)(function)
     finally:
         numba.config.CACHE_DIR = chosen
 
 
-def _prefetch(typing: Any, array: Any, offset: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        pointer, number = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [pointer.type, number, number, number])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [pointer, number(1), number(3), number(1)])
-
-    return numba.void(array, numba.intp), generate
+def _from_intrinsics(name: str) -> Callable[..., Any]:
+    return _Deferred(lambda: getattr(import_module("embedlab.intrinsics"), name))
 
 
-prefetch: Callable[..., None] = intrinsic(_prefetch)
+prefetch = _from_intrinsics("prefetch")
 """In a kernel, ask for the cache line of an array's item at a flat offset, which is to be written soon."""
 
-
-def _eight_bytes(typing: Any, array: Any, offset: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        value = builder.load(
-            builder.bitcast(builder.gep(data, [args[1]]), ir.IntType(64).as_pointer()), align=1
-        )
-        return value if sys.byteorder == "little" else builder.bswap(value)
-
-    return numba.uint64(array, numba.intp), generate
-
-
-eight_bytes: Callable[..., Any] = intrinsic(_eight_bytes)
+eight_bytes = _from_intrinsics("eight_bytes")
 """In a kernel, the bytes from an offset on as one number, with the first lowest. Nothing checks the end."""
 
 

@@ -1,5 +1,6 @@
 """Linear algebra that the combinations and the word tasks share."""
 
+import mmap
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -75,6 +76,42 @@ class Mapped(NamedTuple):
         return Mapped(result, [*inputs.steps, *steps])
 
 
+class Scratch(Mapped):
+    """Its steps write over its matrix, which nothing else may need."""
+
+    def then(self, operation: str, array: Any = None) -> "Scratch":
+        width = array.shape[1] if operation == "project" else self.matrix.shape[1]
+        matrix = overwritten(self.matrix, lambda rows: _OPERATIONS[operation](rows, array), width)
+        return Scratch(matrix, [*self.steps, (operation, array)])
+
+
+def blocks(rows: int) -> list[slice]:
+    return [slice(start, start + _BLOCK) for start in range(0, rows, _BLOCK)]
+
+
+def overwritten(matrix: Matrix, function: Callable[[Matrix], Matrix], width: int) -> Matrix:
+    """What the function makes of each block of rows, which is no wider than they are, in their memory."""
+    result = (
+        matrix if width == matrix.shape[1] else matrix.reshape(-1)[: len(matrix) * width].reshape(-1, width)
+    )
+    for rows in blocks(len(matrix)):
+        result[rows] = function(matrix[rows])
+    return result
+
+
+def copy_rows(table: Matrix, rows: NDArray[np.int64], out: Matrix) -> None:
+    """out[:] = table[rows]. The pages of a table that is mapped from a file are given back as it goes."""
+    owner: Any = table
+    while isinstance(owner.base, np.ndarray):
+        owner = owner.base
+    is_mapped = getattr(owner, "mode", None) == "r" and hasattr(mmap, "MADV_DONTNEED")
+    order = np.argsort(rows, kind="stable")
+    for some in blocks(len(rows)):
+        out[order[some]] = table[rows[order[some]]]
+        if is_mapped:
+            owner.base.madvise(mmap.MADV_DONTNEED)
+
+
 def centred(matrix: Matrix) -> Matrix:
     return Mapped(matrix).centred().matrix
 
@@ -89,8 +126,8 @@ def unit_variance(matrix: Matrix) -> Matrix:
 
 def gram(matrix: Matrix) -> Square:
     """The products of its columns with each other."""
-    blocks = (matrix[start : start + _BLOCK].astype(np.float64) for start in range(0, len(matrix), _BLOCK))
-    return np.asarray(sum(block.T @ block for block in blocks))
+    parts = (matrix[rows].astype(np.float64) for rows in blocks(len(matrix)))
+    return np.asarray(sum(part.T @ part for part in parts))
 
 
 def fixed_signs(columns: NDArray[Any]) -> NDArray[Any]:

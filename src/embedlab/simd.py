@@ -1,7 +1,8 @@
-"""Eight float32 lanes as a Numba type.
+"""Vectors of float32 lanes as Numba types.
 
-These are LLVM's generic vectors, so they become AVX on x86 and pairs of NEON registers on Arm. The functions
-exist only inside compiled code. Offsets count floats from an array's start, and nothing checks them.
+These are LLVM's generic vectors, so they become AVX on x86 and NEON on Arm, in as many registers as they
+need. The functions exist only inside compiled code. Offsets count floats from an array's start, and nothing
+checks them. A vector has eight lanes unless another is given as `like`, such as `wide()` or `block()`.
 """
 
 import operator
@@ -9,31 +10,44 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
-LANES = 8
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+
+LANES = 8  # a row of a table holds a whole number of these
+WIDE = 16 if "+avx512f" in _FEATURES.split(",") else LANES  # one register
+BLOCK = 64  # as many as can be summed in registers, with some to spare
 
 Vector = Any
 """For annotations: a Numba type is a value, which a type checker cannot use."""
 
 _INT = ir.IntType(32)
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__(name=f"float32x{LANES}")
+    def __init__(self, count: int) -> None:
+        self.count = count
+        super().__init__(name=f"float32x{count}")
 
 
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+    def __init__(self, manager: Any, numba_type: _Lanes) -> None:
+        super().__init__(manager, numba_type, _vector(numba_type.count))
 
 
 register_model(_Lanes)(_LanesModel)
-_lanes = _Lanes()
+_eight = _Lanes(LANES)
+
+
+def _vector(count: int) -> Any:
+    return ir.VectorType(ir.FloatType(), count)
+
+
+def _kind(like: Any) -> Any:
+    return like if isinstance(like, _Lanes) else _eight
 
 
 def _primitive(typer: Callable[..., Any]) -> Callable[..., Any]:
@@ -41,55 +55,90 @@ def _primitive(typer: Callable[..., Any]) -> Callable[..., Any]:
     return compiled
 
 
-def _pointer(context: Any, builder: Any, signature: Any, args: Any, pointee: Any = _VECTOR) -> Any:
+def _pointer(context: Any, builder: Any, signature: Any, args: Any, pointee: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
     return builder.bitcast(builder.gep(data, [args[1]]), pointee.as_pointer())
 
 
 def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INT, LANES), order))
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INT, len(order)), order))
 
 
 def _call(builder: Any, name: str, args: Any) -> Any:
-    kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(args))
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v8f32"), args)
+    kind, name = ir.FunctionType(args[0].type, [arg.type for arg in args]), f"{name}.v{args[0].type.count}f32"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), args)
+
+
+def _zeros(count: int) -> Callable[..., Any]:
+    def zeros(typing: Any) -> Any:
+        return _Lanes(count)(), lambda context, builder, signature, args: ir.Constant(_vector(count), None)
+
+    return _primitive(zeros)
+
+
+eight, wide, block = _zeros(LANES), _zeros(WIDE), _zeros(BLOCK)
 
 
 @_primitive
-def load(typing: Any, array: Any, offset: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_pointer(context, builder, signature, args), align=4)
+def lanes(typing: Any, a: Any) -> Any:
+    """How many it has."""
+    return types.intp(a), lambda context, builder, signature, args: context.get_constant(types.intp, a.count)
 
-    return _lanes(array, types.intp), generate
+
+@_primitive
+def load(typing: Any, array: Any, offset: Any, like: Any = None) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_pointer(context, builder, signature, args, _vector(_kind(like).count)), align=4)
+
+    return _kind(like)(array, types.intp, like or types.none), generate
 
 
 @_primitive
 def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _pointer(context, builder, signature, args), align=4)
+        builder.store(args[2], _pointer(context, builder, signature, args, args[2].type), align=4)
 
-    return types.void(array, types.intp, _lanes), generate
+    return types.void(array, types.intp, value), generate
 
 
-def _repeat(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), number, _INT(0))
-    return _shuffle(builder, first, first, [0] * LANES)
+def _repeat(builder: Any, number: Any, count: int) -> Any:
+    first = builder.insert_element(ir.Constant(_vector(count), ir.Undefined), number, _INT(0))
+    return _shuffle(builder, first, first, [0] * count)
 
 
 @_primitive
-def splat(typing: Any, number: Any) -> Any:
+def splat(typing: Any, number: Any, like: Any = None) -> Any:
     """The number in every lane."""
-    return _lanes(types.float32), lambda context, builder, signature, args: _repeat(builder, args[0])
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _repeat(builder, args[0], _kind(like).count)
+
+    return _kind(like)(types.float32, like or types.none), generate
 
 
 @_primitive
-def spread(typing: Any, array: Any, offset: Any) -> Any:
+def spread(typing: Any, array: Any, offset: Any, like: Any = None) -> Any:
     """The float at `offset` in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _repeat(builder, builder.load(_pointer(context, builder, signature, args, ir.FloatType())))
+        number = builder.load(_pointer(context, builder, signature, args, ir.FloatType()))
+        return _repeat(builder, number, _kind(like).count)
 
-    return _lanes(array, types.intp), generate
+    return _kind(like)(array, types.intp, like or types.none), generate
+
+
+def _halved(builder: Any, value: Any, count: int) -> Any:
+    """The sum of its halves, and so on, until it has that many lanes."""
+    while (size := value.type.count) > count:
+        halves = range(size // 2), range(size // 2, size)
+        value = builder.fadd(*(_shuffle(builder, value, value, list(half)) for half in halves))
+    return value
+
+
+@_primitive
+def narrowed(typing: Any, a: Any) -> Any:
+    """Eight lanes with the same sum."""
+    return _eight(a), lambda context, builder, signature, args: _halved(builder, args[0], LANES)
 
 
 @_primitive
@@ -97,32 +146,32 @@ def total(typing: Any, a: Any) -> Any:
     """The sum of the lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        value = args[0]
-        for step in (4, 2, 1):
-            value = builder.fadd(value, _shuffle(builder, value, value, [i ^ step for i in range(LANES)]))
-        return builder.extract_element(value, _INT(0))
+        return builder.extract_element(_halved(builder, args[0], 1), _INT(0))
 
-    return types.float32(_lanes), generate
+    return types.float32(a), generate
 
 
-@_primitive
-def absolute(typing: Any, a: Any) -> Any:
-    return _lanes(_lanes), lambda context, builder, signature, args: _call(builder, "fabs", args)
+def _unary(name: str) -> Callable[..., Any]:
+    def unary(typing: Any, a: Any) -> Any:
+        return a(a), lambda context, builder, signature, args: _call(builder, name, args)
+
+    return _primitive(unary)
 
 
 def _binary(generate: Callable[[Any, Any], Any]) -> Callable[..., Any]:
     def binary(typing: Any, a: Any, b: Any) -> Any:
-        return _lanes(_lanes, _lanes), lambda context, builder, signature, args: generate(builder, args)
+        return a(a, a), lambda context, builder, signature, args: generate(builder, args)
 
     return _primitive(binary)
 
 
+absolute = _unary("fabs")
 minimum = _binary(lambda builder, args: _call(builder, "minnum", args))
 copysign = _binary(lambda builder, args: _call(builder, "copysign", args))
 
 
 def _sum_of_lanes(chosen: list[int], apart: int) -> Callable[..., Any]:
-    """Of the 16 lanes of two vectors, each chosen one plus the one that is `apart` further on."""
+    """Of the 16 lanes of two vectors of eight, each chosen one plus the one that is `apart` further on."""
     orders = chosen, [lane + apart for lane in chosen]
     return _binary(
         lambda builder, args: builder.fadd(*(_shuffle(builder, args[0], args[1], o) for o in orders))
@@ -141,7 +190,7 @@ def _define_operator(symbol: Any, instruction: str) -> None:
         def implementation(a: Any, b: Any) -> Any:
             return apply(a, b)
 
-        return implementation if a == b == _lanes else None
+        return implementation if isinstance(a, _Lanes) and a == b else None
 
     overload(symbol, jit_options={"forceinline": True})(choose)
 

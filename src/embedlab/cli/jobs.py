@@ -5,7 +5,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 
 from embedlab import progress
-from embedlab.cli import logged, sweep, tagging
+from embedlab.cli import logged, sweep, tagging, wandb_process
 from embedlab.cli.context import Context
 from embedlab.cli.export import arguments, export_vectors
 from embedlab.config.inputs import inputs
@@ -194,13 +194,15 @@ def _tracked(
         isinstance(recipe.source, Reference) and context.command == "evaluate" and not job["export"]
     )
     for member in () if is_only_scored else recipe.source.members:
-        (member.corpora[0] if member.corpora else member).entry(lab)
+        _ = member.corpora[0].entry(lab, meanwhile=member.unloaded) if member.corpora else member.entry(lab)
     _ = task and task.data  # a fault in it must cost no search
     recipe = recipe.settled(lab)
     flat = logged.keys(job.values, recipe.unscored(lab, task).result)
     name = "-".join(filter(None, [flat["name"], flat.get("task"), f"seed{recipe.seed}"]))
     config = {**flat, "settings": job.values}
-    tracker = job.logger.build(tracking.Job(name, context.command, context.launch, context.folder, config))
+    tracker = wandb_process.tracker_of(
+        job.logger, tracking.Job(name, context.command, context.launch, context.folder, config)
+    )
     failed = True
     try:
         yield (

@@ -17,7 +17,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import InterpolationResolutionError
 
-from embedlab.cli import faults, launchers, sweep
+from embedlab.cli import faults, launchers, sweep, wandb_process
 from embedlab.cli.context import Context
 from embedlab.config import overrides as typed
 from embedlab.config import saved, sweeps
@@ -89,6 +89,7 @@ def start(line: CommandLine, given: Sequence[str], words: Sequence[str], *, mult
         plan = sweeps.Sweep(composer, typed.prepare(given, sweep=True))
     launcher, overrides = launchers.kind(plan.config), plan.completed()
     if multirun:
+        wandb_process.dismiss()
         overrides = [*launchers.arrange(plan, overrides), "hydra.mode=MULTIRUN"]
     elif launcher != "basic" or plan.has_sweeper:
         chosen = f"hydra/launcher={launcher}" if launcher != "basic" else "A sweeper"

@@ -24,7 +24,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
     atexit.register(_leave_quickly)
-    gc.set_threshold(20_000)  # Hydra makes many small objects, and the default of 700 searches them often
+    gc.set_threshold(100_000)  # Hydra makes many small objects, and the default of 700 searches them often
+    if command in ("train", "evaluate", "export") and not any(
+        word.startswith(("-", "logger=")) for word in arguments
+    ):
+        import_module("embedlab.cli.wandb_process").start()  # a guess, which costs only time if it is wrong
     try:
         with interrupts.watching(), redirect_stdout(VisibleOutput(sys.stdout)):
             _run_or_explain(command, arguments)

@@ -1,5 +1,6 @@
 """Which words a combination has, and which row of each source serves each of them."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -28,10 +29,12 @@ def align(sources: Sequence[Embedding], *, union: bool) -> Aligned:
         served = {word.lower() for word in spellings}
         spellings |= dict.fromkeys(w for source in lowered for w in source.words if w.lower() not in served)
     words = list(spellings)
-    rows = np.stack([source.rows(words) for source in sources])
+    rows = np.empty((len(sources), len(words)), np.int64)
     for source, found in zip(sources, rows, strict=True):
+        twin = copy.copy(source)  # so that its index of words is not kept
+        found[:] = twin.rows(words)
         if source in lowered:
-            np.copyto(found, source.rows(map(str.lower, words)), where=found < 0)
+            np.copyto(found, twin.rows(map(str.lower, words)), where=found < 0)
 
     shared = (rows >= 0).all(axis=0)
     if not (union or shared.any()):

@@ -12,7 +12,7 @@ from embedlab.component import Component
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.formats.vectors.values import check_range, largest
-from embedlab.matrices import Mapped, Matrix, transformed
+from embedlab.matrices import Mapped, Matrix, Scratch, blocks, copy_rows, transformed
 from embedlab.runtime import Runtime
 from embedlab.unseen import Combined, FittedMap
 
@@ -27,6 +27,7 @@ class Combination(Component):
     keeps_one_source: ClassVar[bool] = False  # whether, of a single source, it gives just that source
     per_source: ClassVar[tuple[str, ...]] = ()  # settings that hold a weight for each source
     fills_with_mean: ClassVar[bool] = True  # what stands for a word that a source lacks: its mean, or zeros
+    in_place: ClassVar[bool] = False  # not inherited: whether its `fit_` methods can take a `Scratch`
 
     def fit_scaling(self, source: Mapped) -> Mapped:
         """One source, on the scale that its weight then multiplies."""
@@ -53,7 +54,10 @@ class Combination(Component):
     ) -> Embedding:
         check_weights(preparation.weights, len(sources))
         aligned = align(sources, union=vocabulary == "union")
-        parts = [self._fit_source(*pair, preparation) for pair in zip(sources, aligned.rows, strict=True)]
+        ends = np.cumsum([source.dim for source in sources])
+        joined = np.empty((len(aligned.words), ends[-1]), np.float32)
+        each = zip(sources, aligned.rows, np.split(joined, ends[:-1], axis=1), strict=True)
+        parts = [self._fit_source(*triple, preparation) for triple in each]
         unseen = [source.unseen for source in sources]
         if weights := preparation.weights:
             most = max(
@@ -66,7 +70,7 @@ class Combination(Component):
                 unseen[at] = unseen[at] if weight else None  # it would give every word the same vector
 
         matrices = [part.matrix for part, _ in parts]
-        merged = Mapped(np.hstack(matrices))
+        merged = Scratch(joined) if self._overwrites else Mapped(np.hstack(matrices))
         if type(self).merge is Combination.merge:
             merged = self.fit_merge(merged, [matrix.shape[1] for matrix in matrices], runtime)
         else:  # as an Embedding, which checks the shape
@@ -84,26 +88,32 @@ class Combination(Component):
 
     def prepared(self, source: Embedding, rows: NDArray[np.int64], preparation: Preparation) -> Matrix:
         """Those rows of the source, ready for their weight."""
-        return self._fit_source(source, rows, preparation)[0].matrix
+        room = np.empty((len(rows), source.dim), np.float32)
+        return self._fit_source(source, rows, room, preparation)[0].matrix
+
+    @property
+    def _overwrites(self) -> bool:
+        return bool(vars(type(self)).get("in_place"))
 
     def _fit_source(
-        self, source: Embedding, rows: NDArray[np.int64], preparation: Preparation
+        self, source: Embedding, rows: NDArray[np.int64], matrix: Matrix, preparation: Preparation
     ) -> tuple[Mapped, Matrix]:
-        """The prepared rows, and the one that stands for a word that the source lacks."""
-        known = rows >= 0
-        matrix, steps = preparation.normalised(source.vectors[rows[known]])
+        """The prepared rows, made in the matrix, and the one that stands for a word that the source lacks."""
+        known = np.flatnonzero(rows >= 0)
+        copy_rows(source.vectors, rows[known], packed := matrix[: len(known)])
+        steps = preparation.normalised(Scratch(packed)).steps
         fill = np.zeros((1, source.dim), np.float32)
         if self.fills_with_mean:
-            fill[0] = matrix.mean(axis=0, dtype=np.float64)
-        if not known.all():
-            filled = fill.repeat(len(rows), axis=0)
-            filled[known] = matrix
-            matrix = filled
+            fill[0] = packed.mean(axis=0, dtype=np.float64)
+        if len(known) < len(rows):
+            for some in reversed(blocks(len(known))):  # each row moves down, and so the last goes first
+                matrix[known[some]] = packed[some].copy()
+            matrix[rows < 0] = fill
         if type(self).scaled is Combination.scaled:
-            scaled = self.fit_scaling(Mapped(matrix))
+            scaled = self.fit_scaling(Scratch(matrix) if self._overwrites else Mapped(matrix))
         else:  # of a copy, which it may change in place
             scaled = Mapped(matrix).regressed(self.scaled(matrix.copy()))
-        return Mapped(scaled.matrix, [*steps, *scaled.steps]), transformed(fill, scaled.steps)
+        return scaled._replace(steps=[*steps, *scaled.steps]), transformed(fill, scaled.steps)
 
 
 def check_reduces(width: int, dim: int) -> None:

@@ -22,6 +22,7 @@ from embedlab.settings import NOT_NEGATIVE, WEIGHTS, WIDTH
 @dataclass(frozen=True)
 class Blend(Combination):
     store_id = "embedlab.combine.blend.Blend"
+    in_place = True
     rules: ClassVar = {"dim": WIDTH, "geometry": WEIGHTS, "power": NOT_NEGATIVE, "taper": NOT_NEGATIVE}
     scaled_by, per_source = ("geometry", "power"), ("geometry",)
 
@@ -36,8 +37,9 @@ class Blend(Combination):
     def fit_merge(self, joined: Mapped, widths: Sequence[int], runtime: Runtime) -> Mapped:
         count = len(joined.matrix)
         vectors, steps = joined.then("project", self.projection(gram(joined.matrix) / count, widths))
-        rarest = self.tapered(np.ones((count, 1), np.float32))[-1]  # a new word ranks with the last
-        return Mapped(self.tapered(vectors), [*steps, ("multiply", rarest)])
+        factors = self.tapered(np.ones((count, 1), np.float32))  # a new word ranks with the last
+        vectors *= factors
+        return Mapped(vectors, [*steps, ("multiply", factors[-1].copy())])
 
     def tapered(self, vectors: Matrix) -> Matrix:
         """Frequent words, whose vectors are most reliable, become the longest. The first 50 differ little."""

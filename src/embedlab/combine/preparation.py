@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from embedlab.errors import EmbedlabError
-from embedlab.matrices import Mapped, Matrix, principal_axes
+from embedlab.matrices import Mapped, principal_axes
 from embedlab.settings import SWITCH, WEIGHTS, whole
 
 
@@ -23,12 +23,13 @@ class Preparation:
     unit_length: bool = False
     weights: Sequence[float] | None = None  # they come last, after the combination's scaling
 
-    def normalised(self, matrix: Matrix) -> Mapped:
+    def normalised(self, rows: Mapped) -> Mapped:
+        matrix = rows.matrix
         if self.drop_top >= matrix.shape[1]:
             raise EmbedlabError(
                 f"combination.drop_top={self.drop_top} would leave nothing of {matrix.shape[1]} dimensions."
             )
-        rows = Mapped(matrix).centred() if self.centre or self.drop_top else Mapped(matrix)
+        rows = rows.centred() if self.centre or self.drop_top else rows
         if self.drop_top:
             top = principal_axes(rows.matrix)[1][:, : self.drop_top].astype(matrix.dtype)
             rows = rows.then("project_out", top)

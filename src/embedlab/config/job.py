@@ -133,7 +133,7 @@ class Job:
         shared = {key: self[key] for key in ("dim", "window", "seed")}
         finish = {key: self[key] for key in FINISH} if node else {}
         trained = Trained(part, self.text(), shared, finish, init and self._file(init))
-        if "sentences" in part.settings and getattr(part.load(), "has_teacher", False):
+        if "sentences" in part.settings and getattr(part.declaration(), "has_teacher", False):
             trained = Distilling(**vars(trained), outputs=StoredOutputs(self.teacher, self.lab))
         source: Source = trained
         if self["effort"] == THOROUGH and any(map(is_left, part.settings.values())):

@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import yaml
 from hydra._internal.config_repository import ConfigRepository
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import ConfigSearchPath, SearchPathQuery
@@ -101,5 +102,5 @@ class Options:
 
 @cache
 def _our_file(path: str) -> Any:
-    """Unlike a user's, it does not change while a process lives."""
-    return OmegaConf.to_container(OmegaConf.load(FOLDER / path))
+    """Unlike a user's, it does not change while a process lives. The loader in C is ten times as fast."""
+    return yaml.load((FOLDER / path).read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))

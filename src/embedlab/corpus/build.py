@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from embedlab import progress
-from embedlab.corpus.passages import Passage
+from embedlab.corpus.passages import Passage, read_passages
 from embedlab.corpus.vocabulary import WordCounter
 from embedlab.errors import EmbedlabError
 from embedlab.files import write_json
 from embedlab.formats.arrays import Column, appending
+from embedlab.formats.corpora import Reading
 
 VERSION = 1
 
@@ -51,6 +52,10 @@ def build(
     untokenised = labels is None and 100 * counter.glued > counter.size
     metadata |= {"words": len(words), "min_count": min_count, "has_spellings": True}
     return {**metadata, "looks_untokenised": untokenised}
+
+
+def from_files(reading: Reading, folder: Path, **settings: Any) -> dict[str, Any]:
+    return build(read_passages(reading), folder, **settings)
 
 
 def _write_columns(passages: Iterable[Passage], folder: Path, counter: WordCounter) -> list[str] | None:

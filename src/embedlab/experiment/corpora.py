@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from embedlab import effort, progress
+from embedlab import aside, effort, progress
 from embedlab.corpus import build
 from embedlab.corpus.passages import Passage, join_sentences, read_passages
 from embedlab.datasets import catalogue, licensed, public, sample
@@ -26,6 +26,7 @@ from embedlab.formats.source import Source
 from embedlab.store.entries import Entry
 
 _PARSED_WIKIPEDIA = "corpora/enwiki-2015-AA.conllu.xz"
+_LARGE = 16 << 20  # bytes, which take longer to read than a process to start
 
 
 class Tokens:
@@ -113,18 +114,33 @@ class CorpusRecipe:
         sources = find_sources(self.title, self.encoding, f"{section}.encoding")
         return Reading.of(sources, self.format, self.field, section)
 
-    def entry(self, lab: Lab, *, with_spellings: bool = False) -> Entry:
-        """The first release kept no spellings. For a model that needs them, its entry gets a twin."""
-        reading = None if self.tokens else self.reading() if self.path else self._preset(lab)
+    def entry(
+        self, lab: Lab, *, with_spellings: bool = False, meanwhile: Callable[[], object] | None = None
+    ) -> Entry:
+        """The first release kept no spellings. For a model that needs them, its entry gets a twin.
+
+        With something to do `meanwhile`, large files are read by a second process.
+        """
+        if lab.data_dir not in self._readings:
+            self._readings[lab.data_dir] = (
+                None if self.tokens else self.reading() if self.path else self._preset(lab)
+            )
+        reading = self._readings[lab.data_dir]
         identity = self._identity(reading, lab)
 
         def make(folder: Path) -> dict[str, Any]:
             settings: dict[str, Any] = {"min_count": self.min_count, "lowercase": self.lowercase}
             if effort.is_left(self.min_count):
                 settings["min_count"] = partial(effort.by_size, effort.MIN_COUNT)
-            sizes = build.build(
-                self._passages(reading), folder, name=self.title, budget=lab.runtime.budget, **settings
-            )
+            if reading and self.path:
+                reading.announce(self.path)
+            given = {"name": self.title, "budget": lab.runtime.budget, **settings}
+            if reading and meanwhile and lab.runtime.threads > 1 and reading.size >= _LARGE:
+                sizes = aside.call(
+                    partial(build.from_files, reading, folder, **given), meanwhile, f"reading {self.title}"
+                )
+            else:
+                sizes = build.build(self._passages(reading), folder, **given)
             check_unchanged(self.title, identity, lambda: self._identity(reading, lab))
             read_as = reading.format if reading else self.tokens.read_as if self.tokens else "sample"
             return {"name": self.title, "reading": read_as, **settings, **sizes}
@@ -135,6 +151,11 @@ class CorpusRecipe:
         if entry.built:
             progress.note(describe_corpus(entry.metadata))
         return entry
+
+    @cached_property
+    def _readings(self) -> dict[Path, Reading | None]:
+        """A job asks for its entry several times, and telling a format takes a while."""
+        return {}
 
     def _preset(self, lab: Lab) -> Reading | None:
         """The sample has none."""
@@ -179,8 +200,6 @@ class CorpusRecipe:
     def _passages(self, reading: Reading | None) -> Iterator[Passage]:
         if self.tokens:
             return self.tokens.passages()
-        if reading and self.path:
-            reading.announce(self.path)
         return read_passages(reading) if reading else join_sentences(sample.corpus_sentences())
 
 

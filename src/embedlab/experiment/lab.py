@@ -40,9 +40,16 @@ class Lab:
         return {"trainer": flags} if trains and (flags := shaping(self.runtime.flags)) else {}
 
     def get(
-        self, kind: str, identity: Mapping[str, Any], make: Callable[[Path, Runtime], dict[str, Any]]
+        self,
+        kind: str,
+        identity: Mapping[str, Any],
+        make: Callable[[Path, Runtime], dict[str, Any]],
+        load: Callable[[], object] | None = None,
     ) -> Entry:
-        """Training curves are stored too, so that a job which trains nothing still has them to log."""
+        """Training curves are stored too, so that a job which trains nothing still has them to log.
+
+        `load` comes before `make`, and is no part of the time that is recorded.
+        """
 
         def make_and_record(folder: Path) -> dict[str, Any]:
             curves: dict[str, list[Point]] = defaultdict(list)
@@ -51,6 +58,7 @@ class Lab:
                 curves[curve].append(point)
                 self.runtime.on_point(curve, point)
 
+            _ = load and load()
             began = time.perf_counter()
             with threadpool_limits(self.runtime.dense_threads(), "blas"):
                 metadata = make(folder, replace(self.runtime, scratch=folder, on_point=on_point))

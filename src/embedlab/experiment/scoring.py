@@ -140,7 +140,7 @@ class TaskRecipe:
             saved = _save(replace(score, details=score.details | details), folder)
             return {"name": self.part.name, "embedding": subject.name, "tested_on": tested_on, **saved}
 
-        entry = lab.get("score", identity, make)
+        entry = lab.get("score", identity, make, self.part.unloaded)
         if subject.vectors and is_outdated(entry, subject.vectors, items):
             entry = lab.get("score", {**identity, "revision": SCORE_REVISION}, make)
         return entry, identity

@@ -5,7 +5,7 @@ that were removed and trained again must not inherit the old ones' scores.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -64,6 +64,11 @@ class Source(ABC):
         """The settings to change if its values are out of range."""
         return "their scale"
 
+    @property
+    def unloaded(self) -> Callable[[], object] | None:
+        """What imports PyTorch for it, if it trains and that is still to do."""
+        return None
+
     def inputs(self, lab: Lab) -> list[Entry]:
         """The entries that it is made from, which are built if need be."""
         return []
@@ -105,7 +110,7 @@ class Source(ABC):
                 checkpoint.unlink(missing_ok=True)
                 raise
 
-        entry = lab.get("embedding", identity, make)
+        entry = lab.get("embedding", identity, make, self.unloaded)
         entry = replace(entry, metadata=entry.metadata | self.as_asked(inputs))
         check_stored(entry, self.scaled_by)
         if entry.built:
@@ -143,6 +148,10 @@ class Combined(Source):
         names = ["weights"] * ("weights" in self.preparation)
         names += [name for name in self.part.declared("scaled_by") if self.part.settings.get(name)]
         return " or ".join(f"combination.{name}" for name in names) or "the scale of its sources"
+
+    @property
+    def unloaded(self) -> Callable[[], object] | None:
+        return self.part.unloaded
 
     def inputs(self, lab: Lab) -> list[Entry]:
         return [source.entry(lab) for source in self.sources]

@@ -10,15 +10,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from embedlab import progress
 from embedlab.experiment.wandb_mode import Outage, mode_of, project_of
 from embedlab.results import job_files
 from embedlab.runtime import Point
 from embedlab.settings import SWITCH, Rule, one_of, or_null
-from embedlab.store.entries import Entry
-from embedlab.store.vectors import open_embedding
+
+if TYPE_CHECKING:
+    from embedlab.store.entries import Entry
 
 _INIT_SECONDS = 15.0  # W&B's default is 90
 _FINISH_SECONDS = 60.0  # by default it waits for ever
@@ -46,7 +47,7 @@ class Tracker:
 
     def summary(self, values: Mapping[str, Any]) -> None: ...
 
-    def vectors(self, entry: Entry) -> None: ...
+    def vectors(self, entry: "Entry") -> None: ...
 
     def leaderboard(self, records: Sequence[Mapping[str, Any]], pages: Mapping[str, str]) -> None:
         """A sweep's table, with a record for each cell, and its plots as HTML."""
@@ -149,11 +150,13 @@ class WandbTracker(Tracker):
             with self._guard():
                 self._run.log(dict(values))
 
-    def vectors(self, entry: Entry) -> None:
+    def vectors(self, entry: "Entry") -> None:
         """The file stays in the job's folder, from where `wandb sync` takes that of an offline run."""
         if self._run:
             with self._guard():
                 import wandb
+
+                from embedlab.store.vectors import open_embedding
 
                 path = self.job.folder / "wandb" / "vectors.safetensors"
                 open_embedding(entry).export(path)

@@ -1,7 +1,7 @@
 """A model or a baseline, trained on a corpus."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -47,10 +47,16 @@ class Trained(Source):
     def scaled_by(self) -> str:
         return f"the model's {' or '.join(self.model.declared('scaled_by') or ['lr'])}"
 
+    @property
+    def unloaded(self) -> Callable[[], object] | None:
+        return self.model.unloaded
+
     def inputs(self, lab: Lab) -> list[Entry]:
         if self.init and not hasattr(self.model.load(), "start_from"):
             raise EmbedlabError(f"{self.name} cannot go on from other vectors, and so takes no init.")
-        corpus = self.corpus.entry(lab, with_spellings=getattr(self.model.load(), "reads_spellings", False))
+        corpus = self.corpus.entry(
+            lab, with_spellings=getattr(self.model.declaration(), "reads_spellings", False)
+        )
         return [corpus, *([self.init.entry(lab)] if self.init else [])]
 
     def settled(self, lab: Lab) -> "Trained":
@@ -115,4 +121,4 @@ class Trained(Source):
 
     @property
     def _used(self) -> dict[str, int]:
-        return {name: value for name, value in self.shared.items() if name in self.model.load().shared}
+        return {name: value for name, value in self.shared.items() if name in self.model.declaration().shared}

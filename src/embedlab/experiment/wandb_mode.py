@@ -19,6 +19,11 @@ def mode_of(setting: str | None) -> str:
     return mode
 
 
+def is_offline(setting: str | None) -> bool:
+    mode = setting or os.environ.get("WANDB_MODE", "")
+    return _SYNONYMS.get(mode, mode) == "offline"
+
+
 def project_of(setting: str | None) -> str:
     return setting or os.environ.get("WANDB_PROJECT") or "embedlab"
 

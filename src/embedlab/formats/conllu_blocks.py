@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from embedlab.formats.ahead import ahead, joined
 from embedlab.formats.conllu import DEPREL, FORM, HEAD, MAX_SENTENCE, ParsedSentence
 from embedlab.formats.source import OnRead, Source
 from embedlab.formats.splitter import number_of
@@ -38,16 +39,28 @@ class Block(NamedTuple):
 
 def read_blocks(source: Source, on_read: OnRead) -> Generator[Block, None, int | None]:
     """Returns None at the end, or else the number of lines that are done."""
-    (blocks, encoding), rest, lines = source.ascii_blocks(on_read), b"", 0
-    for block in chain(blocks, [b"\n\n"]):
-        block = rest + block
-        block = block.replace(b"\r\n", b"\n") if b"\r" in block else block
-        whole, gap, rest = block.rpartition(b"\n\n")
-        if encoding != "utf-8" or len(rest) > _LONGEST or not (found := _block(whole + gap)):
+    (blocks, encoding), lines = source.ascii_blocks(on_read), 0
+    if encoding != "utf-8":
+        return 0
+    for found in ahead(_block, _whole_sentences(blocks)):
+        if not found:
             return lines
         lines += found[1]
         yield found[0]
     return None
+
+
+def _whole_sentences(blocks: Iterable[bytes]) -> Iterator[bytes | None]:
+    """None, at the last, for a sentence that is too long."""
+    rest = b""
+    for block in joined(chain(blocks, [b"\n\n"])):
+        block = rest + block
+        block = block.replace(b"\r\n", b"\n") if b"\r" in block else block
+        cut = block.rfind(b"\n\n") + 2 if b"\n\n" in block else 0
+        if len(rest := block[cut:]) > _LONGEST:
+            yield None
+            return
+        yield block[:cut]
 
 
 def blocks_of(sentences: Iterable[ParsedSentence]) -> Iterator[Block]:
@@ -81,12 +94,16 @@ def _batches(sentences: Iterable[ParsedSentence]) -> Iterator[list[ParsedSentenc
     yield batch
 
 
-def _block(data: bytes) -> tuple[Block, int] | None:
+def _block(data: bytes | None) -> tuple[Block, int] | None:
+    if data is None:
+        return None
     try:
         data.isascii() or data.decode()
     except UnicodeDecodeError:
         return None
-    if b"\r" in data or b"\0" in data or (not data.isascii() and codecs.BOM_UTF8 in data):
+    if (
+        b"\r" in data or b"\0" in data or (0xEF in data and codecs.BOM_UTF8 in data)
+    ):  # one byte is found sooner
         return None
     columns, spelt, unparsed, lines = _scan(np.frombuffer(data, np.uint8))
     names = unicodedata.normalize("NFC", spelt.tobytes().decode()).split("\n")[:-1]

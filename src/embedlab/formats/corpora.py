@@ -66,6 +66,11 @@ class Reading:
     def is_raw(self) -> bool:
         return self.format not in ("text", "tagged", "conllu") and not self.tokenised
 
+    @property
+    def size(self) -> int:
+        """Of its files, in bytes."""
+        return sum(path.stat().st_size for path in {source.path for source in self.sources})
+
     def __str__(self) -> str:
         named = self.format == "jsonl" or (self.format == "csv" and self.field != text_columns.DEFAULT_FIELD)
         return FORMATS[self.format] + f" (the field {self.field!r})" * named

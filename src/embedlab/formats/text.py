@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from embedlab.formats.ahead import ahead, joined
 from embedlab.jit import inline, kernel
 
 SENTENCE_END = ""
@@ -23,9 +24,9 @@ def read_words(blocks: Iterable[str]) -> Iterator[tuple[list[str], NDArray[np.in
     distinct words become Python objects, which is what makes this fast.
     """
     unfinished = False
-    for block in blocks:
-        distinct, order = _split(np.frombuffer(f"{block} ".encode(), np.uint8), _IS_SPACE, unfinished)
-        if len(order):
+    texts = (np.frombuffer(f"{block} ".encode(), np.uint8) for block in joined(blocks))
+    for distinct, order in ahead(lambda text: _split(text, _IS_SPACE), texts):
+        if len(order := order if unfinished or order[:1].all() else order[1:]):
             unfinished = bool(order[-1])
             yield distinct.tobytes().decode().split("\n"), order
     if unfinished:
@@ -33,9 +34,12 @@ def read_words(blocks: Iterable[str]) -> Iterator[tuple[list[str], NDArray[np.in
 
 
 @kernel
-def _split(text: Bytes, is_space: NDArray[np.bool_], unfinished: bool) -> tuple[Bytes, NDArray[np.int32]]:
-    """Takes UTF-8 that ends in a space. Each distinct word comes after a newline, and they count from 1."""
-    slots = 16
+def _split(text: Bytes, is_space: NDArray[np.bool_]) -> tuple[Bytes, NDArray[np.int32]]:
+    """Takes UTF-8 that ends in a space. Each distinct word comes after a newline, and they count from 1.
+
+    It takes the text to go on with a sentence, and so gives a 0 for a line end before the first word.
+    """
+    slots, unfinished = 16, True
     while slots < len(text):  # twice the most words that there can be
         slots *= 2
     table = np.zeros(slots, np.int32)

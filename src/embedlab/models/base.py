@@ -16,21 +16,19 @@ from embedlab.corpus.tokens import Corpus
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.formats.arrays import Spans
+from embedlab.models import declared
 from embedlab.models.kernels.tables import new_table
-from embedlab.models.shards import BlockSchedule, Shard
+from embedlab.models.shards import BlockSchedule, Shard, by_part
 from embedlab.runtime import Runtime
-from embedlab.settings import COUNT, POSITIVE
 from embedlab.training.flags import counts_steps
 from embedlab.training.loop import fit
 from embedlab.training.module import Batches, Module
 from embedlab.unseen import Unseen
 
 
-class EmbeddingModel(Module):
+class EmbeddingModel(Module, declared.EmbeddingModel):
     """Takes a corpus, the settings that it lists in `shared`, and those of its file under conf/model."""
 
-    rules: ClassVar = {"epochs": COUNT, "lr": POSITIVE}
-    shared: ClassVar[tuple[str, ...]] = ("dim", "window", "seed")
     lr_key = "the model's lr"
     starting_length: ClassVar[float] = 4  # of pretrained rows: the longer they are, the less they move
 
@@ -138,12 +136,18 @@ class FusedModel(EmbeddingModel):
             size = threads * min(self._SHARDS_A_THREAD, max(1, count // (16 * threads)))
         else:
             size = threads * self._SHARDS_A_THREAD
+        ways = self.runtime.threads if self.runtime.fused and not self._schedule else 1
 
         def epoch(first: int) -> Iterator[list[Shard]]:
             random = np.random.default_rng([self.seed, 2, self.epoch])
             parts = np.array_split(random.permutation(spans), count)
             shards = [
-                Shard(part, int(random.integers(2**62)), (self.epoch + index / count) / self.epochs)
+                Shard(
+                    part,
+                    int(random.integers(2**62)),
+                    (self.epoch + index / count) / self.epochs,
+                    ((self.epoch * count + index) % ways, ways),
+                )
                 for index, part in enumerate(parts)
             ]
             return (shards[start : start + size] for start in range(first * size, count, size))
@@ -157,7 +161,8 @@ class FusedModel(EmbeddingModel):
         each: Any = self._pool.map if self.runtime.threads > 1 and self.runtime.dense_threads() > 1 else map
         if self._schedule:
             return self.outcome(*self._schedule.train(shards, each))
-        losses, predictions, units = zip(*each(self.train_fused, shards), strict=True)
+        done = map(self.train_fused, shards) if each is map else by_part(self.train_fused, shards, each)
+        losses, predictions, units = zip(*done, strict=True)
         return self.outcome(sum(losses), sum(predictions), sum(units))
 
     def learn(self, title: str, runtime: Runtime) -> Embedding:

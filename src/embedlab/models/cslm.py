@@ -6,9 +6,10 @@ word is skipped, in training and in the perplexity.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from typing import Any, ClassVar
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,11 +20,14 @@ from torch.nn.functional import cross_entropy, embedding, linear
 from embedlab.corpus.tokens import END, UNKNOWN, Corpus, Ids
 from embedlab.errors import DivergedError, EmbedlabError
 from embedlab.matrices import Matrix
+from embedlab.models import declared, layers
 from embedlab.models.base import EmbeddingModel
 from embedlab.models.batched.adam import DeviceRowAdam
+from embedlab.models.fused_descent import FusedDescent, Run
 from embedlab.models.kernels.adam import RowAdam
-from embedlab.settings import COUNT, WIDTH, one_of
-from embedlab.training.descent import Batch, Descent
+from embedlab.models.kernels.dense import Places
+from embedlab.models.sampled_softmax import SampledSoftmax
+from embedlab.training.descent import Batch
 from embedlab.training.module import Batches, seeded
 
 HISTORY = 4
@@ -32,15 +36,7 @@ _BATCHES_A_SHUFFLE = 256
 NGrams = tuple[torch.Tensor, torch.Tensor]
 
 
-class CSLM(EmbeddingModel, Descent):
-    store_id = "embedlab.models.cslm.CSLM"
-    rules: ClassVar = {
-        **dict.fromkeys(["batch_size", "held_out", "samples", "shortlist"], COUNT),
-        "hidden": WIDTH,
-        "softmax": one_of("full", "sampled"),
-    }
-    standard: ClassVar = {"epochs": (6, 2, 1, 1), "lr": (0.006, 0.004, 0.003, 0.001)}
-    shared = ("dim", "seed")
+class CSLM(declared.CSLM, EmbeddingModel, FusedDescent):
     uses_ddp = True
     noise: torch.Tensor
 
@@ -74,8 +70,8 @@ class CSLM(EmbeddingModel, Descent):
         self.register_buffer("noise", counts**0.75 / (counts**0.75).sum(), persistent=False)
         with seeded(self.seed):
             self.projection = nn.Parameter(0.1 * torch.randn(self.start + 1, self.dim))
-            layers = nn.Linear(HISTORY * self.dim, hidden), nn.Tanh(), nn.Linear(hidden, hidden), nn.Tanh()
-            self.hidden = nn.Sequential(*layers)
+            stack = nn.Linear(HISTORY * self.dim, hidden), nn.Tanh(), nn.Linear(hidden, hidden), nn.Tanh()
+            self.hidden = nn.Sequential(*stack)
             self.output = nn.Parameter(torch.randn(self.shortlist, hidden) / hidden)
         self.output_bias = nn.Parameter((counts / counts.sum()).log()[:, None])  # start as the unigram model
         self._held_out_loss, self._held_out_size = 0.0, 0
@@ -150,6 +146,44 @@ class CSLM(EmbeddingModel, Descent):
         return cross_entropy(
             torch.cat([right[:, None], wrong], dim=1), torch.zeros_like(targets), reduction="sum"
         )
+
+    @property
+    def has_fused_step(self) -> bool:
+        """A full softmax is nearly all one product, and a subclass may have other layers."""
+        return bool(self.samples) and type(self) is CSLM
+
+    def fused_step(self, product: layers.Product, run: Run) -> Callable[..., float]:
+        inner, outer = (layer for layer in self.hidden if isinstance(layer, nn.Linear))
+        first = layers.Window([inner], self.projection.detach().numpy(), product, is_tanh=True)
+        second = layers.Linear(outer, first, product, has_tanh=True)
+        softmax = SampledSoftmax(
+            self.output, self.output_bias, self.samples * self.noise.numpy(), second, product
+        )
+
+        def there_and_back(rows: slice) -> float:
+            first.forward(rows)
+            second.forward(rows)
+            loss = softmax.there_and_back(rows)
+            second.backward(rows)
+            first.backward(rows)
+            return loss
+
+        def step(history: Places, targets: Places) -> float:
+            first.begin(len(targets))
+            second.begin(len(targets))
+            run(
+                [
+                    lambda: softmax.begin(targets, *(part.numpy() for part in self.draw())),
+                    *first.project(history),
+                ]
+            )
+            losses = run([partial(there_and_back, rows) for rows in layers.chunks(len(targets))])
+            run([*first.learn(table_too=True), *second.learn(), *softmax.learn()])
+            softmax.set_gradients()
+            layers.set_sparse_slopes(self.projection, *first.table_slopes())
+            return float(sum(losses))
+
+        return step
 
     def train_dataloader(self) -> Batches[list[Batch]]:
         share = self.corpus.counts[: self.shortlist].sum() / len(self.corpus.tokens)

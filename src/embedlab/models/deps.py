@@ -1,6 +1,6 @@
 """Dependency-based embeddings (Levy and Goldberg, 2014), the paper's w2vf-deps."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -8,12 +8,12 @@ import torch
 from embedlab.corpus.dependencies import Contexts, read_arcs
 from embedlab.corpus.tokens import Arcs, Corpus, Ids
 from embedlab.errors import EmbedlabError
+from embedlab.models import declared
 from embedlab.models.batched.sampling import pairs
 from embedlab.models.negative_sampling import NegativeSampling
 from embedlab.models.shards import Shard
 from embedlab.models.streams import Counts, Places, Stream, Text
 from embedlab.runtime import Runtime
-from embedlab.settings import COUNT
 
 
 class Dependencies(Stream):
@@ -49,11 +49,7 @@ class Dependencies(Stream):
         return rows.take(places, axis=0)
 
 
-class Deps(NegativeSampling):
-    store_id = "embedlab.models.deps.Deps"
-    rules: ClassVar = {"context_min_count": COUNT}
-    standard: ClassVar = {"epochs": (100, 10, 4, 3), "lr": (0.2, 0.06, 0.05, 0.025), "negatives": 5}
-    shared = ("dim", "seed")
+class Deps(declared.Deps, NegativeSampling):
     unit = "pairs"
     uses = 4
     blocks_are_cheap = True

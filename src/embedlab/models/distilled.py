@@ -8,7 +8,7 @@ are taken on the principal axes of the teacher's sentence vectors.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,13 +19,13 @@ from embedlab.corpus.tokens import END, Corpus
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.matrices import Matrix, centred, eigen, gram, unit_rows
+from embedlab.models import declared
 from embedlab.models.base import EmbeddingModel
 from embedlab.models.batched.adam import DeviceRowAdam
 from embedlab.models.kernels.adam import RowAdam
 from embedlab.ngrams import NGrams
 from embedlab.pooling import MEAN, SIF, Pooling
 from embedlab.runtime import Runtime
-from embedlab.settings import COUNT, NOT_NEGATIVE
 from embedlab.training.descent import Batch, Descent
 from embedlab.training.module import Batches
 from embedlab.unseen import Combined, FittedMap
@@ -36,12 +36,8 @@ _WHITEN = 0.25  # the power of an axis's spread by which it is divided
 _LENGTH = 4  # of a finished row, roughly: as the other models', so that neither drowns the other in a concat
 
 
-class Distilled(EmbeddingModel, Descent):
-    store_id = "embedlab.models.distilled.Distilled"
-    rules: ClassVar = {"sentences": COUNT, "batch_size": COUNT, "prior": NOT_NEGATIVE}
-    standard: ClassVar = {"epochs": (12, 6, 4, 4), "prior": (0.1, 0.2, 0.4, 0.4)}
-    shared = ("dim", "seed")
-    unit, has_teacher = "sentences", True
+class Distilled(declared.Distilled, EmbeddingModel, Descent):
+    unit = "sentences"
     ids: Tensor
     targets: Tensor
     starts: Tensor

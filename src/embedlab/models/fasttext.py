@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from gensim.models import FastText as GensimFastText
 
 from embedlab import progress
 from embedlab.component import Component
 from embedlab.corpus.tokens import END, UNKNOWN, Corpus
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
-from embedlab.models.rules import NEGATIVES, SUBSAMPLE
+from embedlab.models.declared import NEGATIVES, SUBSAMPLE
 from embedlab.runtime import Runtime
 from embedlab.settings import COUNT, POSITIVE
 from embedlab.subwords import Subwords
@@ -48,6 +47,8 @@ class FastText(Component):
     buckets: int
 
     def learn(self, title: str, runtime: Runtime) -> Embedding:
+        from gensim.models import FastText as GensimFastText
+
         if self.min_n > self.max_n:
             raise EmbedlabError(f"{title}'s min_n={self.min_n} is above its max_n={self.max_n}.")
         words = self.corpus.words

@@ -8,7 +8,7 @@ import math
 import tempfile
 import threading
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -22,6 +22,7 @@ from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.formats.arrays import Spans
 from embedlab.matrices import Matrix
+from embedlab.models import declared
 from embedlab.models.base import FusedModel
 from embedlab.models.batched.crowding import damping
 from embedlab.models.kernels import glove
@@ -30,22 +31,13 @@ from embedlab.models.kernels.glove import BIAS, BIAS_SQUARES, CELL, VECTOR_SQUAR
 from embedlab.models.kernels.tables import padded
 from embedlab.models.shards import BlockSchedule, Shard
 from embedlab.runtime import Runtime
-from embedlab.settings import POSITIVE, or_null
 from embedlab.simd import LANES
 from embedlab.training.cuda import in_flight
 
 
-class GloVe(FusedModel):
+class GloVe(declared.GloVe, FusedModel):
     """The cells stay on disk, and are read back a span at a time."""
 
-    store_id = "embedlab.models.glove.GloVe"
-    rules: ClassVar = {"x_max": POSITIVE, "clip": or_null(POSITIVE)}
-    key_defaults: ClassVar = {"clip": None}
-    standard: ClassVar = {
-        "epochs": (25, 25, 15, 15),
-        "lr": (0.8, 0.2, 0.15, 0.05),
-        "x_max": (3, 30, 30, 100),
-    }
     unit = "cells"
     blocks_are_cheap = True
     crowd, most_programs = 2.0, 4096  # for `in_flight`; estimates, not yet tuned on a GPU

@@ -7,7 +7,7 @@ has a share of the word's row as a window's context, which brings related words 
 
 import math
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,17 +18,16 @@ from embedlab.corpus.dependencies import Contexts
 from embedlab.corpus.tokens import END, Corpus, Ids
 from embedlab.errors import EmbedlabError
 from embedlab.matrices import Matrix
+from embedlab.models import declared
 from embedlab.models.base import FusedModel
 from embedlab.models.batched.crowding import OVERLAP, damping
 from embedlab.models.deps import Dependencies
 from embedlab.models.kernels import joint, sampling
 from embedlab.models.kernels.tables import padded
-from embedlab.models.rules import NEGATIVES, POSITIONS, SUBSAMPLE
 from embedlab.models.shards import Shard
 from embedlab.models.streams import Position, Stream, Text, Windows
 from embedlab.ngrams import NGrams
 from embedlab.runtime import Runtime
-from embedlab.settings import COUNT, NOT_NEGATIVE, number, whole
 from embedlab.training.cuda import in_flight
 
 _POSITION_NEGATIVES, _DEPENDENCY_NEGATIVES = 3, 5
@@ -38,25 +37,7 @@ _FREQUENT_SHARE = 0.5  # of a frequent word's step, which its n-grams take
 _RARE = 50  # the count of a word whose share is halfway to `ngram_share`
 
 
-class Joint(FusedModel):
-    store_id = "embedlab.models.joint.Joint"
-    rules: ClassVar = {
-        **{"negatives": NEGATIVES, "subsample": SUBSAMPLE, "positions": POSITIONS, "ngram_min_count": COUNT},
-        "ngram_share": number(lambda x: 0 <= x <= 1, "a number from 0 to 1"),
-        **dict.fromkeys(["min_n", "max_n"], whole(1, 20)),
-        **dict.fromkeys(["position_weight", "dependency_weight", "context_weight"], NOT_NEGATIVE),
-    }
-    standard: ClassVar = {
-        **{"epochs": (40, 12, 12, 4), "lr": (0.05, 0.035, 0.025, 0.025), "negatives": (10, 10, 14, 14)},
-        **{
-            "subsample": (3e-4, 1e-4, 7e-5, 7e-5),
-            "position_weight": 1.0,
-            "context_weight": 0.35,
-            "ngram_share": (1.0, 0.8, 0.7, 0.7),
-        },
-        **{"min_n": (1, 3, 3, 3), "max_n": (4, 5, 5, 5), "ngram_min_count": (2, 3, 3, 3)},
-    }
-    reads_spellings = True
+class Joint(declared.Joint, FusedModel):
     crowd, most_programs = 64.0, 2048  # for `in_flight`; estimates, not yet tuned on a GPU
     ngram_rows: Tensor
     shares: Tensor
@@ -143,7 +124,8 @@ class Joint(FusedModel):
         places, column = text.kept(self.keep), 0
         targets = np.empty((len(places), len(self.weights)), np.int32)
         for stream, start in zip(self.streams, self.starts, strict=True):
-            drawing = stream.negatives, _USES, stream.noise, np.uint64(text.random.integers(2**62))
+            noise, ids = stream.noise_for(shard)
+            drawing = stream.negatives, _USES, noise, np.uint64(text.random.integers(2**62)), ids
             sampling.add_targets(targets, column, start, stream.around(text, places), *drawing)
             column += stream.width + stream.negatives
         return text.tokens[places], targets

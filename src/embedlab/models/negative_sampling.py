@@ -14,12 +14,12 @@ from torch.nn.functional import embedding, softplus
 
 from embedlab.corpus.tokens import Corpus, Ids
 from embedlab.matrices import Matrix
+from embedlab.models import declared
 from embedlab.models.base import FusedModel
 from embedlab.models.batched import sampling as batched
 from embedlab.models.batched.crowding import OVERLAP, damping
 from embedlab.models.kernels import blocks, negative_sampling, sampling
 from embedlab.models.kernels.tables import padded
-from embedlab.models.rules import NEGATIVES, SUBSAMPLE
 from embedlab.models.shards import BlockSchedule, Shard
 from embedlab.models.streams import Counts, Stream, Windows
 from embedlab.training.cuda import in_flight
@@ -27,13 +27,12 @@ from embedlab.training.cuda import in_flight
 _SEED_STRIDE = 0x2545F4914F6CDD1D  # between the streams of one shard
 
 
-class NegativeSampling(FusedModel):
+class NegativeSampling(FusedModel, declared.NegativeSampling):
     """Input vectors learn to tell an example's positive from negatives drawn by count^0.75.
 
     Each context stream has an output table, and all of them train the one input table, a shard at a time.
     """
 
-    rules: ClassVar = {"negatives": NEGATIVES}
     average: ClassVar[bool] = False  # these two are for the `Stream` of a model that has only one
     uses: ClassVar[int] = 2
     crowd, most_programs = 64.0, 2048  # for `in_flight`; estimates, not yet tuned on a GPU
@@ -83,7 +82,8 @@ class NegativeSampling(FusedModel):
             seed = (shard.seed + index * _SEED_STRIDE) % 2**62
             sources, positives = (stream if index else self).examples(shard._replace(seed=seed))
             apart = np.uint64(seed + 2**62)  # from the seeds of the examples
-            targets = sampling.with_negatives(positives, stream.negatives, stream.uses, stream.noise, apart)
+            noise, ids = stream.noise_for(shard)
+            targets = sampling.with_negatives(positives, stream.negatives, stream.uses, noise, apart, ids)
             tables = self.inputs.numpy(), self.output_table(index).numpy()
             outcomes.append(
                 (*negative_sampling.update(*tables, sources, targets, rate, stream.average), len(sources))
@@ -168,10 +168,8 @@ class NegativeSampling(FusedModel):
         return (softplus(errors) * signs.abs()).sum()
 
 
-class WindowModel(NegativeSampling):
+class WindowModel(NegativeSampling, declared.WindowModel):
     """Its one stream is of words and the words around them."""
-
-    rules: ClassVar = {"subsample": SUBSAMPLE}
 
     def __init__(self, corpus: Corpus, *, window: int, subsample: float, **settings: Any) -> None:
         super().__init__(corpus, **settings)

@@ -3,14 +3,17 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from embedlab.corpus.tokens import Ids
 from embedlab.formats.arrays import Spans
 from embedlab.models.kernels import blocks
+
+T = TypeVar("T")
 
 
 class Shard(NamedTuple):
@@ -19,10 +22,26 @@ class Shard(NamedTuple):
     spans: Spans
     seed: int
     done: float  # the share of all training that lies before it
+    part: tuple[int, int] = (0, 1)  # of the targets, that it draws negatives from: which, and of how many
 
     @property
     def size(self) -> int:
         return int((self.spans[:, 1] - self.spans[:, 0]).sum())
+
+
+def by_part(
+    train: Callable[[Shard], T], shards: Sequence[Shard], each: Callable[..., Iterable[Any]]
+) -> list[T]:
+    """Lock-free. Each thread keeps to the shards of one part while there are any, and then helps the others.
+
+    So the rows of a part's negatives stay in one core's cache. `each` is a `map`.
+    """
+    queues = [iter([shard for shard in shards if shard.part[0] == part]) for part in range(shards[0].part[1])]
+
+    def work(first: int) -> list[T]:
+        return list(map(train, chain(*queues[first:], *queues[:first])))
+
+    return list(chain.from_iterable(each(work, range(len(queues)))))
 
 
 @dataclass(frozen=True)

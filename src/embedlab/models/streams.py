@@ -15,6 +15,9 @@ from embedlab.models.shards import Shard
 
 Counts = NDArray[np.int64]
 Places = NDArray[np.intp]
+Noise = tuple[NDArray[np.uint32], Ids | None]  # an alias table, and the ids of its rows unless it has all
+
+_FEWEST = 4096  # targets in a part
 
 
 class Text(NamedTuple):
@@ -47,6 +50,18 @@ class Stream(torch.nn.Module):
         self.uses = uses  # examples that one draw of negatives serves; more than 2 cost CBOW a point on MSR
         self.noise = sampling.alias_table(counts**0.75)
         self.register_buffer("noise_on_device", torch.from_numpy(self.noise).long(), persistent=False)
+        self._parted: dict[int, list[Noise]] = {}
+
+    def noise_for(self, shard: Shard) -> Noise:
+        """The alias table that the shard draws its negatives from. Too few targets are not parted."""
+        part, parts = shard.part
+        while parts > 1 and len(self.counts) < parts * _FEWEST:  # threads then share parts, evenly
+            parts //= next(factor for factor in range(2, parts + 1) if parts % factor == 0)
+        if parts == 1:
+            return self.noise, None
+        if parts not in self._parted:
+            self._parted[parts] = list(sampling.parted_noise(self.counts**0.75, parts))
+        return self._parted[parts][part % parts]
 
     def examples(self, shard: Shard) -> tuple[Ids, Ids]:
         """Rows of input ids, filled up with -1, and the positive of each row."""

@@ -4,12 +4,9 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.linalg import svds
 
 from embedlab import progress
 from embedlab.component import Component
-from embedlab.corpus.cooccurrence import count_cooccurrences
 from embedlab.corpus.tokens import Corpus
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError, OutOfRangeError
@@ -32,6 +29,8 @@ class SVD(Component):
     power: float  # of the singular values, by which the left vectors are multiplied
 
     def learn(self, title: str, runtime: Runtime) -> Embedding:
+        from scipy.sparse.linalg import svds
+
         ppmi = self.ppmi(runtime)
         kept = np.diff(ppmi.indptr) > 0
         if self.dim >= kept.sum():
@@ -46,6 +45,10 @@ class SVD(Component):
 
     def ppmi(self, runtime: Runtime) -> Any:
         """Unlike GloVe, it holds all the cells in memory."""
+        from scipy.sparse import csr_array
+
+        from embedlab.corpus.cooccurrence import count_cooccurrences
+
         size = len(self.corpus.words)
         parts = [
             (*cells[:2], cells.counts.astype(np.float32))

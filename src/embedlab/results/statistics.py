@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+import scipy
 
 from embedlab.results.runs import Run
 from embedlab.tasks.intervals import Estimate, Interval, resample, weighted_sum
@@ -68,13 +68,16 @@ def summarise(replicates: Replicates) -> Summary:
         return Summary(score, (low, high), None)
 
     between = spread**2 / len(means)
-    parts = [_Luck(((high - low) / 2 / ndtri(0.975)) ** 2, 0, 1), _Luck(between, between, len(means) - 1)]
+    parts = [
+        _Luck(((high - low) / 2 / scipy.special.ndtri(0.975)) ** 2, 0, 1),
+        _Luck(between, between, len(means) - 1),
+    ]
     if (chosen := _shared(replicates)) is not None:
         mean, training = Sampler().mean(replicates, chosen)
         if mean.variance > 0:  # else every resample agrees, and the runs' own intervals say more
             parts = [_of_items(mean, replicates, chosen), training]
     error, freedom = _combined(parts)
-    reach = float(stdtrit(freedom, 0.975)) * error
+    reach = float(scipy.special.stdtrit(freedom, 0.975)) * error
     return Summary(score, (max(score - reach, _lowest(replicates)), min(score + reach, 100.0)), spread)
 
 
@@ -108,9 +111,9 @@ class Sampler:
         if np.isnan(gap.score) or np.isnan(gap.variance):
             return _of_whole_scores(first, second)
         error, freedom = _combined([_of_items(gap, both, chosen), its_luck, their_luck])
-        reach = float(stdtrit(freedom, 0.975)) * error
+        reach = float(scipy.special.stdtrit(freedom, 0.975)) * error
         if error > 1e-9:
-            p, widest = 2 * float(stdtr(freedom, -abs(gap.score) / error)), 100 - _lowest(both)
+            p, widest = 2 * float(scipy.special.stdtr(freedom, -abs(gap.score) / error)), 100 - _lowest(both)
             interval = max(gap.score - reach, -widest), min(gap.score + reach, widest)
         else:  # every resample agrees, which is no measure of how sure it is
             p, interval = float(abs(gap.score) < 1e-9), None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from embedlab.tasks.outcomes import Floats, Mask, Outcomes
 
@@ -70,7 +70,7 @@ def at_least_wilson(interval: Interval | None, hits: int, trials: int) -> Interv
 
     With no hits, or no misses, every resample agrees, and the bootstrap alone would claim certainty.
     """
-    square = float(ndtri(0.975)) ** 2
+    square = float(scipy.special.ndtri(0.975)) ** 2
     reach = (square * (hits * (trials - hits) / trials + square / 4)) ** 0.5
     low, high = (100 * (hits + square / 2 + side * reach) / (trials + square) for side in (-1, 1))
     low, high = low if hits else 0.0, high if hits < trials else 100.0

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -172,7 +172,9 @@ class Questions(Outcomes):
     def _by_pairs(self, chosen: Mask, values: Floats | int) -> Any:
         pairs, places = np.unique(self.pairs[chosen], return_inverse=True)
         first, second = places.reshape(-1, 2).T
-        return csr_array((values * np.ones(len(first)), (first, second)), shape=(len(pairs), len(pairs)))
+        return scipy.sparse.csr_array(
+            (values * np.ones(len(first)), (first, second)), shape=(len(pairs), len(pairs))
+        )
 
 
 def f1(counts: NDArray[Any]) -> Floats:

@@ -20,11 +20,11 @@ Batch = tuple[Tensor, ...]
 _BATCHES_A_STEP = 32  # on CUDA, where Lightning's overhead for a step is several times that of a batch
 
 
-class _FreeGraphs(pl.Callback):
+class _Release(pl.Callback):
     """After an error, Lightning calls none of a module's hooks. A LambdaCallback would replace the user's."""
 
     def on_exception(self, trainer: pl.Trainer, module: Any, exception: BaseException) -> None:
-        module.free_graphs()
+        module.release()
 
 
 class Descent(Module):
@@ -32,15 +32,20 @@ class Descent(Module):
 
     lr: float
     _descend: Callable[..., Tensor]
+    _sizes: tuple[int, int] | None = None  # batches in an epoch, and in a step
 
     @abstractmethod
     def loss(self, *batch: Any, **unused: Any) -> Tensor:
         """The mean over the batch. On CUDA it is part of a graph, and so must not read a tensor's values."""
 
+    @property
+    def batches_a_step(self) -> int:
+        return _BATCHES_A_STEP if self._replays and not counts_steps(self.runtime.flags) else 1
+
     def in_steps(self, count: int, batches: Callable[[int], Iterator[Batch]]) -> Batches[list[Batch]]:
         """An epoch of `count` batches, as Lightning's steps. `batches` takes the number of the first."""
-        grouped = self._replays and not counts_steps(self.runtime.flags)
-        size = min(_BATCHES_A_STEP, math.ceil(count / 10)) if grouped else 1
+        size = min(self.batches_a_step, math.ceil(count / 10))
+        self._sizes = count, size
 
         def epoch(step: int) -> Iterator[list[Batch]]:
             source = batches(step * size)
@@ -81,20 +86,24 @@ class Descent(Module):
             self._give_rate(self._rate)
 
     def on_train_end(self) -> None:
-        self.free_graphs()
+        self.release()
 
     def configure_callbacks(self) -> pl.Callback:
-        return _FreeGraphs()
+        return _Release()
 
-    def free_graphs(self) -> None:
+    def release(self) -> None:
+        """What training held."""
         if isinstance(descend := vars(self).pop("_descend", None), Replay):
             self.zero_grad()  # a step that broke off leaves its gradients in the graphs' pool
             descend.close()
 
     def training_step(self, batches: list[Batch], index: int) -> dict[str, Any]:
         losses, sizes = [], [len(batch[0]) for batch in batches]
+        count, size = self._sizes or (self.steps, 1)
         for place, batch in enumerate(batches):
-            rate = self.lr * (1 - self.done(index, place / len(batches)))
+            rate = self.lr * (
+                1 - (self.epoch + ((self.skipped + index) * size + place) / count) / self.epochs
+            )
             if self.on_cuda:
                 self._rate.fill_(rate)
             else:

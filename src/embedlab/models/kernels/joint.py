@@ -10,27 +10,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedlab.corpus.tokens import Ids
-from embedlab.jit import inline, kernel, prefetch
-from embedlab.models.kernels.negative_sampling import Offsets, logistic
-from embedlab.models.kernels.tables import Table, prefetch_row
+from embedlab.jit import borrowing, inline, prefetch
+from embedlab.models.kernels.logistic import logistic
+from embedlab.models.kernels.tables import Offsets, Table, move_rows, new_table, sum_rows
 from embedlab.simd import (
     LANES,
+    WIDE,
     Vector,
     absolute,
     copysign,
+    eight,
     fold,
     fold_halves,
+    lanes,
     load,
+    narrowed,
     splat,
     spread,
     store,
     total,
+    wide,
 )
 
 Floats = NDArray[np.float32]
 
 
-@kernel
 def update(
     inputs: Table,
     outputs: Table,
@@ -45,18 +49,39 @@ def update(
 
     `ngrams` has a row for each word: those of `inputs` that are its n-grams', filled up with -1.
     """
-    width, room = inputs.shape[1], targets.shape[1] + LANES
-    offsets, signed = np.zeros((2, room), np.int64), np.zeros((2, room), np.float32)
-    steps, x, change = np.empty(room, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
+    room = targets.shape[1] + LANES
+    offsets = np.zeros((2, room + ngrams.shape[1]), np.int64), np.zeros((2, room), np.int64)
+    floats = new_table(3, room), new_table(2, inputs.shape[1])
+    return _update(inputs, outputs, ngrams, shares, words, targets, weights, rate, *offsets, *floats)
+
+
+@borrowing
+def _update(
+    inputs: Table,
+    outputs: Table,
+    ngrams: Ids,
+    shares: Floats,
+    words: Ids,
+    targets: Ids,
+    weights: Floats,
+    rate: float,
+    rows: Offsets,  # the word's own, and its n-grams'. These three for this example and the next, in turn
+    offsets: Offsets,
+    signed: Floats,  # the targets' weights, and in a third row their steps
+    vectors: Table,
+) -> tuple[float, float]:
+    width, steps, x, change = inputs.shape[1], signed[2], vectors[0], vectors[1]
     loss = weight = 0.0
-    coming = _gather(targets, 0, weights, width, offsets[0], signed[0]) if len(words) else 0
+    coming = _gather(targets[0], weights, width, offsets[0], signed[0]) if len(words) else 0
+    parts = _parts(ngrams, words[0], width, rows[0]) if len(words) else 0
     for example in range(len(words)):
-        word, following = words[example], min(example + 1, len(words) - 1)
-        now, then = example % 2, 1 - example % 2
-        count, coming = coming, _gather(targets, following, weights, width, offsets[then], signed[then])
-        size = _compose(inputs, ngrams, word, x)
+        following, now, then = min(example + 1, len(words) - 1), example & 1, ~example & 1
+        count, coming = coming, _gather(targets[following], weights, width, offsets[then], signed[then])
+        size, parts = parts, _parts(ngrams, words[following], width, rows[then])
+        prefetch(ngrams, words[min(example + 3, len(words) - 1)] * ngrams.shape[1])
+        sum_rows(inputs, rows[now, 1 : 1 + size], 1 / max(size, 1), inputs, rows[now, 0], x)
         for at in range(0, count, LANES):
-            store(steps, at, _scores(x, outputs, offsets[now], at))
+            store(steps, at, _scores(x, outputs, offsets[now, at:], inputs, rows[then, at // 2 :]))
         for at in range(0, count, LANES):
             factors = load(signed[now], at)
             sigmoid, losses = logistic(load(steps, at) * copysign(splat(1), factors))
@@ -65,84 +90,108 @@ def update(
             weight += total(absolute(factors))
         change[:] = 0
         for at in range(0, count, 4):
-            _descend(x, outputs, offsets[now], offsets[then], at, steps, change)
-        share = shares[word] if size else np.float32(0)
-        _move(inputs, word, change, np.float32(1) - share)
-        prefetch_row(inputs, words[following])
-        for column in range(size):
-            _move(inputs, ngrams[word, column], change, share)
-            prefetch_row(inputs, max(ngrams[words[following], column], 0))
+            four, ahead = offsets[now, at:], offsets[then, at:]
+            lane = _descend(x, outputs, four, ahead, steps[at:], change, 0, wide())
+            if WIDE > LANES:
+                _descend(x, outputs, four, ahead, steps[at:], change, lane, eight())
+        share = shares[words[example]] if size else np.float32(0)
+        move_rows(inputs, rows[now, :1], np.float32(1) - share, change)
+        move_rows(inputs, rows[now, 1 : 1 + size], share, change)
+        for row in rows[then, (count + 7) // 8 * 4 : 1 + parts]:
+            for lane in range(0, width, 16):
+                prefetch(inputs, row + lane)
     return loss, weight
 
 
 @inline
-def _gather(targets: Ids, example: int, weights: Floats, width: int, offsets: Offsets, signed: Floats) -> int:
+def _gather(targets: Ids, weights: Floats, width: int, offsets: Offsets, signed: Floats) -> int:
     """Packs the targets that are there. The slots after them point at the first, and add zero to it."""
     count = 0
-    for column in range(targets.shape[1]):
-        offsets[count], signed[count] = targets[example, column] * width, weights[column]
-        count += targets[example, column] >= 0
+    for column in range(len(targets)):
+        offsets[np.uint64(count)], signed[np.uint64(count)] = targets[column] * width, weights[column]
+        count += targets[column] >= 0
     for slot in range(count, count + LANES):
-        offsets[slot], signed[slot] = max(offsets[0], 0), 0
+        offsets[np.uint64(slot)], signed[np.uint64(slot)] = max(offsets[0], 0), 0
     return count
 
 
 @inline
-def _compose(inputs: Table, ngrams: Ids, word: int, x: Floats) -> int:
+def _parts(ngrams: Ids, word: int, width: int, rows: Offsets) -> int:
     """Returns the number of n-grams."""
-    width, size = inputs.shape[1], 0
-    while size < ngrams.shape[1] and ngrams[word, size] >= 0:
+    rows[0], size, its = word * width, 0, ngrams[word]
+    while size < len(its) and its[size] >= 0:
+        rows[size + 1] = its[size] * width
         size += 1
-    each = splat(1 / max(size, 1))
-    for lane in range(0, width, LANES):
-        store(x, lane, load(inputs, word * width + lane))
-    for column in range(size):
-        row = ngrams[word, column] * width
-        for lane in range(0, width, LANES):
-            store(x, lane, load(x, lane) + each * load(inputs, row + lane))
     return size
 
 
 @inline
-def _scores(x: Floats, outputs: Table, offsets: Offsets, at: int) -> Vector:
-    t0, t1, t2, t3 = offsets[at], offsets[at + 1], offsets[at + 2], offsets[at + 3]
-    t4, t5, t6, t7 = offsets[at + 4], offsets[at + 5], offsets[at + 6], offsets[at + 7]
-    s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0)
-    for lane in range(0, len(x), LANES):
-        part = load(x, lane)
-        s0, s1 = s0 + part * load(outputs, t0 + lane), s1 + part * load(outputs, t1 + lane)
-        s2, s3 = s2 + part * load(outputs, t2 + lane), s3 + part * load(outputs, t3 + lane)
-        s4, s5 = s4 + part * load(outputs, t4 + lane), s5 + part * load(outputs, t5 + lane)
-        s6, s7 = s6 + part * load(outputs, t6 + lane), s7 + part * load(outputs, t7 + lane)
-    return fold_halves(fold(fold(s0, s1), fold(s2, s3)), fold(fold(s4, s5), fold(s6, s7)))
+def _scores(x: Floats, outputs: Table, offsets: Offsets, inputs: Table, ahead: Offsets) -> Vector:
+    """Its products with eight targets. Four of the next example's input rows are fetched meanwhile."""
+    z = wide()
+    s, lane = _products(x, outputs, offsets, inputs, ahead, (z, z, z, z, z, z, z, z), 0)
+    first = narrowed(s[0]), narrowed(s[1]), narrowed(s[2]), narrowed(s[3])
+    sums = first + (narrowed(s[4]), narrowed(s[5]), narrowed(s[6]), narrowed(s[7]))  # noqa: RUF005
+    if WIDE > LANES:
+        sums, lane = _products(x, outputs, offsets, inputs, ahead, sums, lane)
+    a, b, c, d, e, f, g, h = sums
+    return fold_halves(fold(fold(a, b), fold(c, d)), fold(fold(e, f), fold(g, h)))
+
+
+@inline
+def _products(
+    x: Floats,
+    outputs: Table,
+    offsets: Offsets,
+    inputs: Table,
+    ahead: Offsets,
+    sums: tuple[Vector, ...],
+    lane: int,
+) -> tuple[tuple[Vector, ...], int]:
+    t0, t1, t2, t3 = offsets[0], offsets[1], offsets[2], offsets[3]
+    t4, t5, t6, t7 = offsets[4], offsets[5], offsets[6], offsets[7]
+    s0, s1, s2, s3, s4, s5, s6, s7 = sums
+    while lane + lanes(s0) <= len(x):
+        if not lane & LANES:
+            for at in range(4):
+                prefetch(inputs, ahead[at] + lane)
+        part = load(x, lane, s0)
+        s0, s1 = s0 + part * load(outputs, t0 + lane, part), s1 + part * load(outputs, t1 + lane, part)
+        s2, s3 = s2 + part * load(outputs, t2 + lane, part), s3 + part * load(outputs, t3 + lane, part)
+        s4, s5 = s4 + part * load(outputs, t4 + lane, part), s5 + part * load(outputs, t5 + lane, part)
+        s6, s7 = s6 + part * load(outputs, t6 + lane, part), s7 + part * load(outputs, t7 + lane, part)
+        lane += lanes(part)
+    return (s0, s1, s2, s3, s4, s5, s6, s7), lane
 
 
 @inline
 def _descend(
-    x: Floats, outputs: Table, offsets: Offsets, ahead: Offsets, at: int, steps: Floats, change: Floats
-) -> None:
+    x: Floats,
+    outputs: Table,
+    offsets: Offsets,
+    ahead: Offsets,
+    steps: Floats,
+    change: Floats,
+    lane: int,
+    like: Vector,
+) -> int:
     """Four targets take their steps, and add to x's. Four of the next example's are fetched meanwhile."""
     four = (
-        (spread(steps, at), offsets[at]),
-        (spread(steps, at + 1), offsets[at + 1]),
-        (spread(steps, at + 2), offsets[at + 2]),
-        (spread(steps, at + 3), offsets[at + 3]),
+        (spread(steps, 0, like), offsets[0]),
+        (spread(steps, 1, like), offsets[1]),
+        (spread(steps, 2, like), offsets[2]),
+        (spread(steps, 3, like), offsets[3]),
     )
-    coming = ahead[at], ahead[at + 1], ahead[at + 2], ahead[at + 3]
-    for lane in range(0, len(x), LANES):
-        if lane % (2 * LANES) == 0:
+    coming = ahead[0], ahead[1], ahead[2], ahead[3]
+    while lane + lanes(like) <= len(x):
+        if not lane & LANES:
             for target in coming:
                 prefetch(outputs, target + lane)
-        part, moved = load(x, lane), load(change, lane)
+        part, moved = load(x, lane, like), load(change, lane, like)
         for step, target in four:
-            y = load(outputs, target + lane)
+            y = load(outputs, target + lane, like)
             store(outputs, target + lane, y + step * part)
             moved += step * y
         store(change, lane, moved)
-
-
-@inline
-def _move(table: Table, row: int, change: Floats, factor: np.floating) -> None:
-    start, each = row * table.shape[1], splat(factor)
-    for lane in range(0, len(change), LANES):
-        store(table, start + lane, load(table, start + lane) + each * load(change, lane))
+        lane += lanes(like)
+    return lane

@@ -1,5 +1,7 @@
 """Making examples: subsampling, windows and negatives. The same seed gives the same ones."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,6 +11,7 @@ from embedlab.jit import kernel
 
 STRIDE = 16
 
+_STRIPE = 128  # rows: a core fetches past the end of one, and would take the next from another core
 _LOW = np.uint64(0xFFFFFFFF)
 
 
@@ -31,6 +34,18 @@ def alias_table(weights: NDArray[np.floating]) -> NDArray[np.uint32]:
         if share[donor] < 1:
             small.append(large.pop())
     return np.column_stack([np.clip(np.array(share) * 2**32, 0, 2**32 - 1), alias]).astype(np.uint32)
+
+
+def parted_noise(weights: NDArray[np.floating], parts: int) -> list[tuple[NDArray[np.uint32], Ids]]:
+    """An alias table and its ids for each part. A draw from a random part follows the weights exactly.
+
+    The parts take stripes of ids in turn, so that each has frequent and rare ones. Where one has its share
+    of the weight, the next begins, and the id at that place may be in both.
+    """
+    ids = np.argsort(np.arange(len(weights)) // _STRIPE % parts, kind="stable").astype(np.int32)
+    ends = np.cumsum(np.append(0, weights[ids]))
+    shares = (np.diff(ends.clip(*bounds)) for bounds in pairwise(np.linspace(0, ends[-1], parts + 1)))
+    return [(alias_table(share[share > 0]), ids[share > 0]) for share in shares]
 
 
 @kernel
@@ -57,15 +72,15 @@ def with_negatives(
                 seed += STEP
                 bits = mix(seed)
                 slot = below(bits, len(table))
-                alias = np.int64(table[slot, 1])
-                drawn[place, column] = alias + (slot - alias) * ((bits & _LOW) < table[slot, 0])  # no branch
+                limit, alias = table[np.uint64(slot), 0], np.int64(table[np.uint64(slot), 1])
+                drawn[place, column] = alias + (slot - alias) * ((bits & _LOW) < limit)  # no branch
                 if ids is not None:
-                    drawn[place, column] = ids[drawn[place, column]]
-        for row in range(start, min(start + STRIDE * uses, len(positives))):
-            targets[row, 0] = positives[row]
+                    drawn[place, column] = ids[np.uint32(drawn[place, column])]
+        for row in range(np.uint64(start), np.uint64(min(start + STRIDE * uses, len(positives)))):
+            targets[row, 0] = positive = positives[row]
             for column in range(negatives):
-                word = drawn[row % STRIDE, column]
-                targets[row, 1 + column] = -1 if word == positives[row] else word
+                word = drawn[row % np.uint64(STRIDE), column]
+                targets[row, np.uint64(1 + column)] = word | -np.int32(word == positive)
     return targets
 
 
@@ -79,21 +94,24 @@ def add_targets(
     uses: int,
     table: NDArray[np.uint32],
     seed: np.uint64,
+    ids: Ids | None = None,
 ) -> None:
     """From that column on, each row's positives and then its negatives, as ids that count from `start`.
 
     A row without a positive gets no negatives.
     """
-    width, some = positives.shape[1], np.full(len(positives), -1, np.int32)
+    width, some = positives.shape[1], np.empty(len(positives), np.int32)
     for row in range(len(positives)):
+        most = np.int32(-1)
         for at in range(width):
             found = positives[row, at]
-            some[row], targets[row, column + at] = max(some[row], found), found + start * (found >= 0)
-    drawn = with_negatives(some, negatives, uses, table, seed)
+            most, targets[row, np.uint64(column + at)] = max(most, found), found + start * (found >= 0)
+        some[row] = most
+    drawn = with_negatives(some, negatives, uses, table, seed, ids)
     for row in range(len(positives)):
         for at in range(negatives):
-            found = drawn[row, 1 + at] if some[row] >= 0 else -1
-            targets[row, column + width + at] = found + start * (found >= 0)
+            found = drawn[row, np.uint64(1 + at)] | (some[row] >> 31)  # -1 if the row has no positive
+            targets[row, np.uint64(column + width + at)] = found + start * (found >= 0)
 
 
 @kernel
@@ -108,15 +126,14 @@ def windows(
     room = 1
     for span in range(len(spans)):
         room += spans[span, 1] - spans[span, 0] + 1
-    kept = np.empty(room, np.int32)
+    kept = np.empty(room + 2 * window, np.int32)  # a whole window is read, past the end too
     kept[0] = END
     size = 1
     for span in range(len(spans)):
-        for at in range(spans[span, 0], spans[span, 1]):
-            word = tokens[at]
+        for word in tokens[spans[span, 0] : spans[span, 1]]:
             seed += STEP
-            kept[size] = word
-            size += (word == END) | ((word >= 0) & ((mix(seed) & _LOW) < keep[max(word, 0)]))
+            kept[np.uint64(size)] = word
+            size += (word == END) | ((word >= 0) & ((mix(seed) & _LOW) < keep[np.uint64(max(word, 0))]))
         kept[size] = END
         size += 1
 
@@ -131,8 +148,8 @@ def windows(
             first, last = max(start, at - radius), min(stop - 1, at + radius)
             for column in range(2 * window):
                 place = first + column + (first + column >= at)
-                contexts[rows, column] = kept[min(place, last)] | -np.int32(place > last)
-            centres[rows] = kept[at]
+                contexts[np.uint64(rows), column] = kept[np.uint64(place)] | -np.int32(place > last)
+            centres[np.uint64(rows)] = kept[np.uint64(at)]
             rows += 1
         start = stop + 1
     return contexts[:rows], centres[:rows]

@@ -1,24 +1,29 @@
 """Training the tagger. Our choices: frozen embeddings, and Adam with a rate that falls linearly to zero."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 from torch.nn.functional import cross_entropy
 
 from embedlab.formats.tagged.sentences import TaggedSentence
+from embedlab.models import layers
 from embedlab.models.batched.adam import DeviceRowAdam
+from embedlab.models.fused_descent import FusedDescent, Run
+from embedlab.models.kernels.adam import RowAdam
+from embedlab.models.kernels.dense import Places
 from embedlab.tasks.tagging.features import TUNING, vocabularies
 from embedlab.tasks.tagging.metrics import SpanF1, TagMetric
 from embedlab.tasks.tagging.network import Layout, Network
 from embedlab.tasks.tagging.windows import Lookup
-from embedlab.training.descent import Batch, Descent
+from embedlab.training.descent import Batch
 from embedlab.training.module import Batches, seeded
 
 Sentences = Sequence[TaggedSentence]
 
 
-class Tagger(Descent):
+class Tagger(FusedDescent):
     """Never sees test data. After training it holds the weights of the epoch that was best on dev."""
 
     unit = "tokens"
@@ -78,13 +83,43 @@ class Tagger(Descent):
     def loss(self, rows: torch.Tensor) -> torch.Tensor:
         return cross_entropy(self.network(self.windows[rows], self.table, self.ids), self.targets[rows])
 
+    @property
+    def has_fused_step(self) -> bool:
+        return not self.network.learnt
+
+    def fused_step(self, product: layers.Product, run: Run) -> Callable[..., float]:
+        network, windows, targets = self.network, self.windows.numpy(), self.targets.numpy()
+        streams = layers.Window(
+            [network.left, network.centre, network.right], self.table.numpy(), product, is_tanh=False
+        )
+        joint = layers.Linear(network.joint, streams, product, has_tanh=True)
+        output = layers.Linear(network.output, joint, product, has_tanh=False)
+
+        def there_and_back(batch: Places, rows: slice) -> float:
+            for layer in streams, joint, output:
+                layer.forward(rows)
+            loss = layers.cross_entropy(
+                output.values[rows], targets[batch[rows]], output.slopes[rows], len(batch)
+            )
+            for layer in output, joint, streams:
+                layer.backward(rows)
+            return loss
+
+        def step(batch: Places) -> float:
+            for layer in streams, joint, output:
+                layer.begin(len(batch))
+            run(streams.project(windows[batch]))
+            losses = run([partial(there_and_back, batch, rows) for rows in layers.chunks(len(batch))])
+            run([*joint.learn(), *streams.learn(), *output.learn()])
+            return float(sum(losses))
+
+        return step
+
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
         tuned = self.network.learnt.get(TUNING)
         dense = self.adam(weights for weights in self.parameters() if weights is not tuned)
         if tuned is None:
             return [dense]
-        from embedlab.models.kernels.adam import RowAdam  # Numba takes a while to import
-
         return [dense, (RowAdam if self.runtime.fused else DeviceRowAdam)([tuned])]
 
     def on_train_epoch_end(self) -> None:

@@ -122,6 +122,7 @@ class WordTagging(Task):
         correct, wanted, found = metric.counts().sum(axis=0).tolist()
         details = {
             **{"dev_score": tagger.best_dev, "best_epoch": tagger.best_epoch, "tagger": self.settings},
+            **tagger.metadata,
             **{"sentences": len(test), "tokens": len(known)},
             "dropped_mentions": sum(sentence.dropped for sentence in test),
             **{"correct": correct, "gold": wanted, "predicted": found},

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy import sparse
 
 from embedlab.datasets.texts import Texts, check_classes, divided, shuffled_place
 from embedlab.errors import EmbedlabError
@@ -79,6 +78,7 @@ class Classify(TextTask):
 
     def outcomes(self, features: Features, *, on_dev: bool, **chosen: Any) -> tuple[Outcomes, dict[str, Any]]:
         """Dev texts that were split off train go back to it for the test."""
+        from scipy import sparse
         from sklearn.svm import LinearSVC
 
         train, dev, test = self.items[:3]

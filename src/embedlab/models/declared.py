@@ -1,0 +1,118 @@
+"""What the LightningModules declare: their names in the store, their rules and their standard settings.
+
+Each inherits from the class of its name here, which `Part.declaration` takes in its place. So checking
+settings, and finding an answer that is in the store, do not wait for PyTorch.
+"""
+
+from typing import ClassVar
+
+from embedlab.component import Component
+from embedlab.settings import COUNT, NOT_NEGATIVE, POSITIVE, SHARE, WIDTH, number, one_of, or_null, whole
+
+NEGATIVES = whole(1, 1_000)
+POSITIONS = whole(1, 10)
+SUBSAMPLE = SHARE._replace(wanted="a number from 0 (keep every word) to below 1")
+
+
+class EmbeddingModel(Component):
+    rules: ClassVar = {"epochs": COUNT, "lr": POSITIVE}
+    shared: ClassVar[tuple[str, ...]] = ("dim", "window", "seed")
+    uses_trainer = True
+
+
+class NegativeSampling(EmbeddingModel):
+    rules: ClassVar = {"negatives": NEGATIVES}
+
+
+class WindowModel(NegativeSampling):
+    rules: ClassVar = {"subsample": SUBSAMPLE}
+
+
+class CBOW(WindowModel):
+    store_id = "embedlab.models.cbow.CBOW"
+    standard: ClassVar = {
+        "epochs": (100, 30, 12, 5),
+        "lr": (0.1, 0.05, 0.05, 0.05),
+        "negatives": (5, 5, 11, 11),
+        "subsample": (1e-3, 1e-4, 1e-4, 1e-4),
+    }
+
+
+class SkipGram(WindowModel):
+    store_id = "embedlab.models.skipgram.SkipGram"
+    standard: ClassVar = {
+        "epochs": (60, 20, 12, 5),
+        "lr": (0.05, 0.025, 0.025, 0.025),
+        "negatives": 5,
+        "subsample": (3e-4, 1e-4, 5e-5, 5e-5),
+    }
+
+
+class GloVe(EmbeddingModel):
+    store_id = "embedlab.models.glove.GloVe"
+    rules: ClassVar = {"x_max": POSITIVE, "clip": or_null(POSITIVE)}
+    key_defaults: ClassVar = {"clip": None}
+    standard: ClassVar = {
+        "epochs": (25, 25, 15, 15),
+        "lr": (0.8, 0.2, 0.15, 0.05),
+        "x_max": (3, 30, 30, 100),
+    }
+
+
+class CSLM(EmbeddingModel):
+    store_id = "embedlab.models.cslm.CSLM"
+    rules: ClassVar = {
+        **dict.fromkeys(["batch_size", "held_out", "samples", "shortlist"], COUNT),
+        "hidden": WIDTH,
+        "softmax": one_of("full", "sampled"),
+    }
+    standard: ClassVar = {"epochs": (6, 2, 1, 1), "lr": (0.006, 0.004, 0.003, 0.001)}
+    shared = ("dim", "seed")
+
+
+class Deps(NegativeSampling):
+    store_id = "embedlab.models.deps.Deps"
+    rules: ClassVar = {"context_min_count": COUNT}
+    standard: ClassVar = {"epochs": (100, 10, 4, 3), "lr": (0.2, 0.06, 0.05, 0.025), "negatives": 5}
+    shared = ("dim", "seed")
+
+
+class Structured(NegativeSampling):
+    store_id = "embedlab.models.structured.Structured"
+    rules: ClassVar = {"positions": POSITIONS, "subsample": SUBSAMPLE}
+    standard: ClassVar = {
+        "epochs": (100, 12, 4, 3),
+        "lr": (0.1, 0.05, 0.05, 0.025),
+        "negatives": 5,
+        "subsample": 1e-3,
+    }
+    shared = ("dim", "seed")
+
+
+class Joint(EmbeddingModel):
+    store_id = "embedlab.models.joint.Joint"
+    rules: ClassVar = {
+        **{"negatives": NEGATIVES, "subsample": SUBSAMPLE, "positions": POSITIONS, "ngram_min_count": COUNT},
+        "ngram_share": number(lambda x: 0 <= x <= 1, "a number from 0 to 1"),
+        **dict.fromkeys(["min_n", "max_n"], whole(1, 20)),
+        **dict.fromkeys(["position_weight", "dependency_weight", "context_weight"], NOT_NEGATIVE),
+    }
+    standard: ClassVar = {
+        **{"epochs": (40, 12, 12, 4), "lr": (0.05, 0.035, 0.025, 0.025), "negatives": (10, 10, 14, 14)},
+        **{
+            "subsample": (3e-4, 1e-4, 7e-5, 7e-5),
+            "position_weight": 1.0,
+            "context_weight": 0.35,
+            "ngram_share": (1.0, 0.8, 0.7, 0.7),
+        },
+        **{"min_n": (1, 3, 3, 3), "max_n": (4, 5, 5, 5), "ngram_min_count": (2, 3, 3, 3)},
+    }
+    reads_spellings = True
+
+
+class Distilled(EmbeddingModel):
+    store_id = "embedlab.models.distilled.Distilled"
+    rules: ClassVar = {"sentences": COUNT, "batch_size": COUNT, "prior": NOT_NEGATIVE}
+    standard: ClassVar = {"epochs": (12, 6, 4, 4), "prior": (0.1, 0.2, 0.4, 0.4)}
+    shared = ("dim", "seed")
+    has_teacher = True
