@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
+from embedlab import jit
 from embedlab.errors import EmbedlabError
 from embedlab.settings import Rule, check, unknown
 
@@ -56,9 +57,14 @@ class Part:
 
     @property
     def unloaded(self) -> Callable[[], object] | None:
-        """What imports PyTorch and Lightning, if it trains with them and that is still to do."""
-        is_due = self.declared("uses_trainer") and _LOOP not in sys.modules
-        return replace(self, target=_LOOP).load if is_due else None
+        """What starts PyTorch, Lightning and Numba, if it trains with them and that is still to do."""
+
+        def load() -> None:
+            replace(self, target=_LOOP).load()
+            self.load()
+            jit.start()
+
+        return load if self.declared("uses_trainer") and _LOOP not in sys.modules else None
 
     def declared(self, name: str) -> Any:
         return getattr(self.declaration(), name, getattr(Component, name))

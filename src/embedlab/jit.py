@@ -60,6 +60,11 @@ def borrowing(function: F) -> F:
     return cast(F, _Deferred(lambda: _cached(function, _nrt=False)))
 
 
+def start() -> None:
+    """What Numba does before its first kernel, which takes most of a second."""
+    import_module("numba.core.registry").cpu_target.target_context.refresh()
+
+
 def _numba() -> Any:
     return import_module("numba")
 

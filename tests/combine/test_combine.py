@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA as ReferencePCA
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import StandardScaler
 
-from embedlab import Embedding, EmbedlabError
+from embedlab import Embedding, EmbedlabError, matrices
 from embedlab.combine.autoencoder import Autoencoder
 from embedlab.combine.average import Average
 from embedlab.combine.blend import Blend
@@ -171,3 +171,22 @@ def test_a_denoising_autoencoder_leans_less_on_an_input_that_nothing_else_predic
         hidden = Autoencoder(6, 30, 0.02, 64, 1, noise).combine([*sources, lone], RUNTIME).vectors
         kept.append(LinearRegression().fit(hidden, lone.vectors).score(hidden, lone.vectors))
     assert kept[0] > kept[1] + 0.1
+
+
+@pytest.mark.parametrize("kind", [Concat(), PCA(5), GCCA(5, 0.1), Average(), Blend(5, taper=0.2)])
+def test_working_in_place_by_blocks_gives_what_copies_give_and_leaves_the_sources(
+    sources, monkeypatch, tmp_path, kind
+):
+    sources[1] = Embedding(sources[1].words[::-3], sources[1].vectors[::-3])
+    np.save(tmp_path / "a.npy", sources[2].vectors)
+    sources[2] = Embedding(sources[2].words, np.load(tmp_path / "a.npy", mmap_mode="r"))
+    before, how = (
+        [source.vectors.copy() for source in sources],
+        ("union", Preparation(True, 1, True, [1, 2, 3])),
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr(type(kind), "in_place", False)
+        copied = kind.combine(sources, RUNTIME, *how)
+    monkeypatch.setattr(matrices, "_BLOCK", 7)
+    np.testing.assert_allclose(kind.combine(sources, RUNTIME, *how).vectors, copied.vectors, atol=1e-4)
+    assert all(map(np.array_equal, before, (source.vectors for source in sources)))

@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
     atexit.register(_leave_quickly)
-    gc.set_threshold(100_000)  # Hydra makes many small objects, and the default of 700 searches them often
+    gc.set_threshold(20_000)  # Hydra makes many small objects, and the default of 700 searches them often
     if command in ("train", "evaluate", "export") and not any(
         word.startswith(("-", "logger=")) for word in arguments
     ):

@@ -48,6 +48,7 @@ class Autoencoder(Combination):
         check_reduces(sum(widths), self.dim)
         network = AutoencoderNetwork(torch.from_numpy(joined.matrix), self)
         fit(network, "autoencoder", runtime)
+        del network.inputs  # Lightning's cycles keep a module until the next search for garbage
         with torch.no_grad():  # not by the steps, since NumPy's rounding would change the stored vectors
             hidden = overwritten(
                 joined.matrix, lambda rows: network.encoder(network.on_device(rows)).cpu().numpy(), self.dim

@@ -4,6 +4,7 @@ They are not memory-mapped, since every page that a process has touched would co
 """
 
 import io
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -87,8 +88,7 @@ class Column:
             for offset, (start, stop) in zip(
                 (self._offset + 4 * inside[:, 0]).tolist(), targets.tolist(), strict=True
             ):
-                file.seek(offset)
-                filled += file.readinto(view[start:stop])
+                filled += _read_at(file, offset, view[start:stop])
         self._check(filled, 4 * int(np.diff(inside).sum()))
         return values
 
@@ -102,6 +102,13 @@ class Column:
     def _check(self, filled: int, wanted: int) -> None:
         if filled != wanted:
             raise EmbedlabError(f"{self.path} was cut short while it was in use: run again to rebuild it.")
+
+
+def _read_at(file: io.FileIO, offset: int, into: memoryview) -> int:
+    if hasattr(os, "preadv"):  # one call, and so one wait for the GIL
+        return os.preadv(file.fileno(), [into], offset)
+    file.seek(offset)
+    return file.readinto(into) or 0
 
 
 def laid_out(spans: Spans) -> Spans:

@@ -177,7 +177,7 @@ class CSLM(declared.CSLM, EmbeddingModel, FusedDescent):
                     *first.project(history),
                 ]
             )
-            losses = run([partial(there_and_back, rows) for rows in layers.chunks(len(targets))])
+            losses = run([partial(there_and_back, rows) for rows in self.parts(len(targets))])
             run([*first.learn(table_too=True), *second.learn(), *softmax.learn()])
             softmax.set_gradients()
             layers.set_sparse_slopes(self.projection, *first.table_slopes())

@@ -11,7 +11,7 @@ from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
 from embedlab.models.kernels.adam import Adam, DenseAdam
-from embedlab.models.layers import Job, Product, in_bfloat16
+from embedlab.models.layers import Job, Product, chunks, in_bfloat16
 from embedlab.training.descent import Batch, Descent
 from embedlab.training.module import cpu_has_bfloat16
 
@@ -40,6 +40,10 @@ class FusedDescent(Descent):
     def batches_a_step(self) -> int:
         """The user's flags and callbacks see every batch."""
         return 8 if self.is_fused and self.runtime.flags.keys() <= {"precision"} else super().batches_a_step
+
+    def parts(self, size: int) -> list[slice]:
+        """Of a batch, a job each. Large ones give faster products, and small ones keep more threads busy."""
+        return chunks(size, 256 if self.runtime.threads <= 2 else 128)
 
     def adam(self, weights: Iterable[Tensor]) -> torch.optim.Optimizer:
         return DenseAdam(weights) if self.is_fused else super().adam(weights)

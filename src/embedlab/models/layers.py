@@ -1,7 +1,7 @@
 """The layers of CSLM and the tagger on the CPU, forward and backward, without autograd.
 
 They work on the weights of PyTorch's modules, and leave the gradients in their `grad`. A step is a few rounds
-of jobs, which threads share. The jobs do not depend on the number of threads, so neither does the result.
+of jobs, which threads share. Which thread takes a job, and how many are at work, change no result.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -19,7 +19,7 @@ Job = Callable[[], object]
 Product = Callable[[Matrix, Matrix, Matrix], object]
 """Of two matrices, into a third. NumPy's is up to twice as fast as PyTorch's on AMD's processors."""
 
-_ROWS = 128  # of a batch, in a job
+_COLUMNS = 384  # of a layer's weights, in a job
 _TILE = 16
 
 
@@ -37,7 +37,7 @@ def _halved(matrix: Matrix) -> torch.Tensor:
     return halved
 
 
-def chunks(size: int, rows: int = _ROWS) -> list[slice]:
+def chunks(size: int, rows: int) -> list[slice]:
     count = -(-size // rows)
     return [slice(size * at // count, size * (at + 1) // count) for at in range(count)]
 
@@ -78,11 +78,11 @@ class Linear(Layer):
         self._product(self.slopes[rows], self._weights, self._below.slopes[rows])
 
     def learn(self) -> Iterator[Job]:
-        def job(units: slice) -> None:
-            self._product(self.slopes[:, units].T, self._below.values, self._weight_slopes[units])
-            self.slopes[:, units].sum(axis=0, out=self._bias_slopes[units])
-
-        return (partial(job, units) for units in chunks(len(self._bias), 2 * _ROWS))
+        for inputs in chunks(self._weights.shape[1], _COLUMNS):
+            yield partial(
+                self._product, self.slopes.T, self._below.values[:, inputs], self._weight_slopes[:, inputs]
+            )
+        yield partial(self.slopes.sum, axis=0, out=self._bias_slopes)
 
 
 class _Position:

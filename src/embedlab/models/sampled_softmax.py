@@ -72,7 +72,7 @@ class SampledSoftmax:
             self._product(wrong.T, self._below.values, self._slopes[size:][words])
             wrong.sum(axis=0, out=self._bias_slopes[size:][words])
 
-        return (partial(job, words) for words in layers.chunks(len(self._drawn)))
+        return (partial(job, words) for words in layers.chunks(len(self._drawn), 128))
 
     def set_gradients(self) -> None:
         words = np.concatenate([self._targets, self._drawn])

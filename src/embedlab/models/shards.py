@@ -1,5 +1,7 @@
 """The work of a step, and a way for threads to share it that gives the same result every time."""
 
+import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +16,8 @@ from embedlab.formats.arrays import Spans
 from embedlab.models.kernels import blocks
 
 T = TypeVar("T")
+
+_LEAD = 2  # shards
 
 
 class Shard(NamedTuple):
@@ -32,14 +36,22 @@ class Shard(NamedTuple):
 def by_part(
     train: Callable[[Shard], T], shards: Sequence[Shard], each: Callable[..., Iterable[Any]]
 ) -> list[T]:
-    """Lock-free. Each thread keeps to the shards of one part while there are any, and then helps the others.
+    """Lock-free. A thread keeps to one part's shards, so that the rows of its negatives stay in its cache.
 
-    So the rows of a part's negatives stay in one core's cache. `each` is a `map`.
+    If it gets ahead, it helps the part that is furthest behind, or the vectors would adapt to a lopsided
+    noise. `each` is a `map`.
     """
-    queues = [iter([shard for shard in shards if shard.part[0] == part]) for part in range(shards[0].part[1])]
+    queues = [deque(shard for shard in shards if shard.part[0] == part) for part in range(shards[0].part[1])]
+    lock = threading.Lock()
 
-    def work(first: int) -> list[T]:
-        return list(map(train, chain(*queues[first:], *queues[:first])))
+    def take(part: int) -> Shard | None:
+        with lock:
+            own, longest = queues[part], max(queues, key=len)
+            queue = own if own and len(longest) - len(own) < _LEAD else longest
+            return queue.popleft() if queue else None
+
+    def work(part: int) -> list[T]:
+        return list(map(train, iter(partial(take, part), None)))
 
     return list(chain.from_iterable(each(work, range(len(queues)))))
 

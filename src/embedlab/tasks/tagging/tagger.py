@@ -109,7 +109,7 @@ class Tagger(FusedDescent):
             for layer in streams, joint, output:
                 layer.begin(len(batch))
             run(streams.project(windows[batch]))
-            losses = run([partial(there_and_back, batch, rows) for rows in layers.chunks(len(batch))])
+            losses = run([partial(there_and_back, batch, rows) for rows in self.parts(len(batch))])
             run([*joint.learn(), *streams.learn(), *output.learn()])
             return float(sum(losses))
 
