@@ -7,10 +7,12 @@ import signal
 import subprocess
 import sys
 import threading
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
+from embedlab import progress
 from embedlab.errors import EmbedlabError
 
 T = TypeVar("T")
@@ -37,17 +39,21 @@ def call(function: Callable[[], T], meanwhile: Callable[[], object], title: str)
         assert process.stdin and process.stdout
         try:
             with suppress(BrokenPipeError):
-                process.stdin.write(pickle.dumps(function))
+                process.stdin.write(pickle.dumps((function, progress.is_plain())))
                 process.stdin.flush()
             meanwhile()
             answer = process.stdout.read()
+            process.wait()
         finally:
             process.terminate()  # which lets a progress bar give the cursor back
             with suppress(subprocess.TimeoutExpired):
                 process.wait(1)
             process.kill()
     if not answer:
-        raise EmbedlabError(f"The process that was {title} has ended early: is memory short?")
+        advice = ": is memory short?" if process.returncode == -9 else "."
+        raise EmbedlabError(
+            f"The process that was {title} has ended early, with status {process.returncode}{advice}"
+        )
     result: T | Exception = pickle.loads(answer)
     if isinstance(result, Exception):
         raise result
@@ -56,7 +62,11 @@ def call(function: Callable[[], T], meanwhile: Callable[[], object], title: str)
 
 def serve() -> None:
     """It ends with the process that started it."""
-    function = pickle.load(sys.stdin.buffer)
+    answer = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints is no part of it
+    function, is_plain = pickle.load(sys.stdin.buffer)
+    if is_plain:
+        progress.keep_plain()
     gc.set_threshold(100_000)
     gc.enable()
     threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
@@ -68,7 +78,7 @@ def serve() -> None:
     except EmbedlabError as error:
         result = EmbedlabError(str(error))  # a subclass takes other arguments than those that it keeps
     except Exception as error:
-        result = error
-    sys.stdout.buffer.write(pickle.dumps(result))
-    sys.stdout.flush()
+        (result := error).add_note(traceback.format_exc())
+    answer.write(pickle.dumps(result))
+    answer.flush()
     os._exit(0)

@@ -37,6 +37,10 @@ def keep_plain() -> None:
     _plain = True
 
 
+def is_plain() -> bool:
+    return _plain
+
+
 @contextmanager
 def without_bars() -> Iterator[None]:
     """For the many small jobs inside one that has a bar of its own."""

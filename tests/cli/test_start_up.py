@@ -48,7 +48,8 @@ def test_an_answer_from_the_store_imports_no_heavy_library_and_is_still_a_wandb_
     ]
     command += ["models.cslm.epochs=1", "combination.epochs=1"]
     first = call(tmp_path, *command, "logger=none").stdout
-    done = run(tmp_path, *command, "hydra.run.dir=job", PYTHONPROFILEIMPORTTIME="1")
+    command += ["hydra.run.dir=job", "+hydra.job.env_set.WANDB_MODE=offline"]  # which wins over the shell's
+    done = run(tmp_path, *command, PYTHONPROFILEIMPORTTIME="1", WANDB_MODE="disabled")
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     heavy = {
         "torch",
@@ -105,7 +106,7 @@ def test_a_large_corpus_is_read_beside_the_imports_to_the_same_bytes(tmp_path, t
 
 
 def test_a_process_that_dies_is_an_error_and_one_that_is_not_waited_for_is_ended():
-    with pytest.raises(EmbedlabError, match="that was reading it has ended early"):
+    with pytest.raises(EmbedlabError, match="that was reading it has ended early, with status 1"):
         aside.call(partial(os._exit, 1), list, "reading it")
     with pytest.raises(ZeroDivisionError):
         aside.call(input, lambda: 1 / 0, "waiting")

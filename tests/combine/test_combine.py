@@ -185,7 +185,7 @@ def test_working_in_place_by_blocks_gives_what_copies_give_and_leaves_the_source
         ("union", Preparation(True, 1, True, [1, 2, 3])),
     )
     with monkeypatch.context() as patch:
-        patch.setattr(type(kind), "in_place", False)
+        patch.setattr(type(kind), "_in_place", False)
         copied = kind.combine(sources, RUNTIME, *how)
     monkeypatch.setattr(matrices, "_BLOCK", 7)
     np.testing.assert_allclose(kind.combine(sources, RUNTIME, *how).vectors, copied.vectors, atol=1e-4)

@@ -121,3 +121,17 @@ def test_the_activations_are_numpys_and_keep_a_nan(is_tanh, exact):
     given = np.append(np.linspace(-20, 20, 100_001), [np.nan, 1e30, -np.inf]).astype(np.float32)
     dense.activate(values := given[None].copy(), np.zeros_like(given), is_tanh)
     np.testing.assert_allclose(values[0], exact(given.astype(np.float64)), rtol=0, atol=3e-7)
+
+
+def test_a_checkpoint_from_steps_of_one_batch_carries_on_at_that_batch(topics, tmp_path):
+    def train(stop=None, **options):
+        def interrupt(title, point):
+            if point["step"] == stop:
+                raise KeyboardInterrupt
+
+        runtime = Runtime(1, checkpoint_seconds=0, on_point=interrupt, **options)
+        return make(CSLM, topics, softmax="sampled", epochs=1).learn("it", runtime).vectors.tobytes()
+
+    with pytest.raises(KeyboardInterrupt):
+        train(12, checkpoint=tmp_path / "a", flags={"log_every_n_steps": 6})
+    assert train(checkpoint=tmp_path / "a") == train()

@@ -31,7 +31,15 @@ def test_a_draw_from_a_random_part_follows_the_weights(size, parts, power):
     noises = sampling.parted_noise(weights, parts)
     mean = np.mean([chances(*noise, size) for noise in noises], axis=0)
     np.testing.assert_allclose(mean, weights / weights.sum(), atol=1e-8)
-    assert sum(len(ids) for _, ids in noises) < size + parts  # so that hardly a row is in two
+
+
+@pytest.mark.parametrize(("parts", "shared"), [(2, 50), (16, 700)])
+def test_under_zipfs_law_few_rows_are_in_two_parts_and_no_word_swamps_one(parts, shared):
+    weights = np.arange(1.0, 70_001) ** -0.75
+    noises = sampling.parted_noise(weights, parts)
+    assert (np.bincount(np.concatenate([ids for _, ids in noises])) > 1).sum() < shared
+    for noise in noises:
+        assert (chances(*noise, len(weights)) <= np.maximum(weights / weights.sum(), 1 / 256) + 1e-8).all()
 
 
 @pytest.mark.parametrize(

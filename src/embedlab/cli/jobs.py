@@ -194,7 +194,10 @@ def _tracked(
         isinstance(recipe.source, Reference) and context.command == "evaluate" and not job["export"]
     )
     for member in () if is_only_scored else recipe.source.members:
-        _ = member.corpora[0].entry(lab, meanwhile=member.unloaded) if member.corpora else member.entry(lab)
+        if member.corpora:
+            member.corpora[0].entry(lab, meanwhile=member.unloaded)
+        else:
+            member.entry(lab)
     _ = task and task.data  # a fault in it must cost no search
     recipe = recipe.settled(lab)
     flat = logged.keys(job.values, recipe.unscored(lab, task).result)

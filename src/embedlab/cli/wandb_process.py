@@ -53,7 +53,7 @@ class _Remote:
 
     def __init__(self, process: subprocess.Popen[bytes], job: "Job", settings: dict[str, Any]) -> None:
         self._process = process
-        self._send({**vars(job), "folder": str(job.folder.absolute())}, settings)
+        self._send({**vars(job), "folder": str(job.folder.absolute())}, settings, dict(os.environ))
 
     def point(self, *arguments: Any) -> None:
         self._send("point", arguments)
@@ -72,13 +72,13 @@ class _Remote:
     def _send(self, *message: Any) -> None:
         assert self._process.stdin
         with suppress(BrokenPipeError):  # which `close` reports
-            self._process.stdin.write(json.dumps(message, default=_plain).encode() + b"\n")
+            self._process.stdin.write(json.dumps(message, skipkeys=True, default=_plain).encode() + b"\n")
             self._process.stdin.flush()
 
 
 def _plain(value: Any) -> Any:
-    """Of a NumPy number, or a path."""
-    return value.item() if hasattr(value, "item") else str(value)
+    """Of a NumPy value, or a path."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def serve() -> None:
@@ -91,7 +91,9 @@ def serve() -> None:
     gc.freeze()
     gc.enable()
     messages = (json.loads(line) for line in sys.stdin.buffer if line.endswith(b"\n"))
-    for job, settings in messages:
+    for job, settings, environment in messages:
+        os.environ.clear()
+        os.environ.update(environment)  # Hydra may have changed it since this process began
         tracker, failed = WandbTracker(Job(**job | {"folder": Path(job["folder"])}), **settings), True
         for name, arguments in messages:
             if name == "close":

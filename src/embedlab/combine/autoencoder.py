@@ -17,7 +17,7 @@ from embedlab.settings import COUNT, POSITIVE, SEED, SHARE, WIDTH
 @dataclass(frozen=True)
 class Autoencoder(Combination):
     store_id = "embedlab.combine.autoencoder.Autoencoder"
-    in_place = True
+    _in_place = True
     uses_trainer = True
     rules: ClassVar = {
         "dim": WIDTH,

@@ -16,7 +16,7 @@ _ITERATIONS = 10
 
 class Average(Combination):
     store_id = "embedlab.combine.average.Average"
-    in_place = True
+    _in_place = True
 
     def fit_scaling(self, source: Mapped) -> Mapped:
         return source.unit_variance()

@@ -27,7 +27,8 @@ class Combination(Component):
     keeps_one_source: ClassVar[bool] = False  # whether, of a single source, it gives just that source
     per_source: ClassVar[tuple[str, ...]] = ()  # settings that hold a weight for each source
     fills_with_mean: ClassVar[bool] = True  # what stands for a word that a source lacks: its mean, or zeros
-    in_place: ClassVar[bool] = False  # not inherited: whether its `fit_` methods can take a `Scratch`
+    # Not inherited: its `fit_` methods can take a `Scratch`, and `fit_scaling` keeps the matrix.
+    _in_place: ClassVar[bool] = False
 
     def fit_scaling(self, source: Mapped) -> Mapped:
         """One source, on the scale that its weight then multiplies."""
@@ -54,9 +55,13 @@ class Combination(Component):
     ) -> Embedding:
         check_weights(preparation.weights, len(sources))
         aligned = align(sources, union=vocabulary == "union")
-        ends = np.cumsum([source.dim for source in sources])
-        joined = np.empty((len(aligned.words), ends[-1]), np.float32)
-        each = zip(sources, aligned.rows, np.split(joined, ends[:-1], axis=1), strict=True)
+        size, widths = len(aligned.words), [source.dim for source in sources]
+        if self._overwrites:
+            joined = np.empty((size, sum(widths)), np.float32)
+            rooms = iter(np.split(joined, np.cumsum(widths[:-1], dtype=int), axis=1))
+        else:
+            rooms = (np.empty((size, width), np.float32) for width in widths)
+        each = zip(sources, aligned.rows, rooms, strict=True)
         parts = [self._fit_source(*triple, preparation) for triple in each]
         unseen = [source.unseen for source in sources]
         if weights := preparation.weights:
@@ -93,7 +98,7 @@ class Combination(Component):
 
     @property
     def _overwrites(self) -> bool:
-        return bool(vars(type(self)).get("in_place"))
+        return bool(vars(type(self)).get("_in_place"))
 
     def _fit_source(
         self, source: Embedding, rows: NDArray[np.int64], matrix: Matrix, preparation: Preparation

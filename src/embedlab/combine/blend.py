@@ -22,7 +22,7 @@ from embedlab.settings import NOT_NEGATIVE, WEIGHTS, WIDTH
 @dataclass(frozen=True)
 class Blend(Combination):
     store_id = "embedlab.combine.blend.Blend"
-    in_place = True
+    _in_place = True
     rules: ClassVar = {"dim": WIDTH, "geometry": WEIGHTS, "power": NOT_NEGATIVE, "taper": NOT_NEGATIVE}
     scaled_by, per_source = ("geometry", "power"), ("geometry",)
 

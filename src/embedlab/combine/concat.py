@@ -9,7 +9,7 @@ from embedlab.runtime import Runtime
 
 class Concat(Combination):
     store_id = "embedlab.combine.concat.Concat"
-    in_place = True
+    _in_place = True
     keeps_one_source = True
     fills_with_mean = False  # a mean would make all the words that a source lacks look alike
 

@@ -20,7 +20,7 @@ from embedlab.settings import NOT_NEGATIVE, WIDTH
 @dataclass(frozen=True)
 class GCCA(Combination):
     store_id = "embedlab.combine.gcca.GCCA"
-    in_place = True
+    _in_place = True
     rules: ClassVar = {"dim": WIDTH, "ridge": NOT_NEGATIVE}
 
     dim: int

@@ -15,7 +15,7 @@ from embedlab.settings import SWITCH, WIDTH
 @dataclass(frozen=True)
 class PCA(Combination):
     store_id = "embedlab.combine.pca.PCA"
-    in_place = True
+    _in_place = True
     rules: ClassVar = {"dim": WIDTH, "standardise": SWITCH}
     key_defaults: ClassVar = {"standardise": True}
 

@@ -58,7 +58,8 @@ class Lab:
                 curves[curve].append(point)
                 self.runtime.on_point(curve, point)
 
-            _ = load and load()
+            if load:
+                load()
             began = time.perf_counter()
             with threadpool_limits(self.runtime.dense_threads(), "blas"):
                 metadata = make(folder, replace(self.runtime, scratch=folder, on_point=on_point))

@@ -101,9 +101,8 @@ def _block(data: bytes | None) -> tuple[Block, int] | None:
         data.isascii() or data.decode()
     except UnicodeDecodeError:
         return None
-    if (
-        b"\r" in data or b"\0" in data or (0xEF in data and codecs.BOM_UTF8 in data)
-    ):  # one byte is found sooner
+    has_mark = 0xEF in data and codecs.BOM_UTF8 in data  # one byte is sought much faster than three
+    if b"\r" in data or b"\0" in data or has_mark:
         return None
     columns, spelt, unparsed, lines = _scan(np.frombuffer(data, np.uint8))
     names = unicodedata.normalize("NFC", spelt.tobytes().decode()).split("\n")[:-1]

@@ -98,5 +98,6 @@ class FusedDescent(Descent):
         helping = [self._helpers.submit(work) for _ in range(min(self._threads, len(jobs)) - 1)]
         work()
         for helper in helping:
-            _ = helper.cancel() or helper.result()
+            if not helper.cancel():  # one that has not begun is not needed
+                helper.result()
         return results

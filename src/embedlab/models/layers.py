@@ -92,7 +92,7 @@ class _Position:
         self.weights, self.weight_slopes = (
             array[:, at : at + table.shape[1]] for array in _arrays(module.weight)
         )
-        self.bias_slopes = None if at else _arrays(module.bias)[1]
+        self.is_first, self.bias_slopes = not at, _arrays(module.bias)[1]  # of its layer
         self.column, self.seen = column, np.full(len(table), -1)  # where its layer's outputs begin
         self.inputs, self.outputs = Layer(table.shape[1]), Layer(module.out_features)
         self.words = self.places = np.zeros(0, np.int64)
@@ -134,9 +134,7 @@ class Window(Layer):
 
     def forward(self, rows: slice) -> None:
         for at in self._positions:
-            dense.gather(
-                self.values[rows], at.column, at.outputs.values, at.places[rows], at.bias_slopes is None
-            )
+            dense.gather(self.values[rows], at.column, at.outputs.values, at.places[rows], not at.is_first)
         dense.activate(self.values[rows], self._bias, self._is_tanh)
 
     def backward(self, rows: slice) -> None:
@@ -146,7 +144,7 @@ class Window(Layer):
         def job(position: _Position) -> None:
             dense.scatter(slopes := position.outputs.slopes, position.places, self.slopes, position.column)
             self._product(slopes.T, position.inputs.values, position.weight_slopes)
-            if position.bias_slopes is not None:
+            if position.is_first:
                 slopes.sum(axis=0, out=position.bias_slopes)
             if table_too:
                 self._product(slopes, position.weights, position.inputs.slopes)

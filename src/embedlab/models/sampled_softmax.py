@@ -36,17 +36,14 @@ class SampledSoftmax:
     def begin(self, targets: Places, drawn: Places, times: Places) -> None:
         """`drawn` is sorted."""
         self._targets, self._drawn, self._others = targets, drawn, self._weights.take(drawn, axis=0)
-        self._offsets = np.append(0, self._biases[drawn] + np.log(times / self._expected[drawn])).astype(
-            np.float32
-        )
+        self._offsets = np.zeros(1 + len(drawn), np.float32)
+        self._offsets[1:] = self._biases[drawn] + np.log(times / self._expected[drawn])
         places = np.searchsorted(drawn, targets).clip(max=len(drawn) - 1)
-        self._sunk = np.where(
-            drawn[places] == targets, 1 + places, 0
-        )  # the column of a target that was drawn
+        # The column of each target that was drawn too, or else 0.
+        self._sunk = np.where(drawn[places] == targets, 1 + places, 0)
         self._logits = np.empty((len(targets), 1 + len(drawn)), np.float32)
-        self._slopes = np.empty(
-            (len(targets) + len(drawn), self._weights.shape[1]), np.float32
-        )  # of the words' rows
+        # Those of the targets' rows of the output, and then of the drawn words'.
+        self._slopes = np.empty((len(targets) + len(drawn), self._weights.shape[1]), np.float32)
         self._bias_slopes = np.empty(len(self._slopes), np.float32)
 
     def there_and_back(self, rows: slice) -> float:

@@ -53,7 +53,12 @@ def by_part(
     def work(part: int) -> list[T]:
         return list(map(train, iter(partial(take, part), None)))
 
-    return list(chain.from_iterable(each(work, range(len(queues)))))
+    try:
+        return list(chain.from_iterable(each(work, range(len(queues)))))
+    finally:
+        with lock:  # after Ctrl-C, the threads end with their present shards
+            for queue in queues:
+                queue.clear()
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ Counts = NDArray[np.int64]
 Places = NDArray[np.intp]
 Noise = tuple[NDArray[np.uint32], Ids | None]  # an alias table, and the ids of its rows unless it has all
 
-_FEWEST = 4096  # targets in a part
+_FEWEST = 4096  # targets for each part
 
 
 class Text(NamedTuple):
@@ -48,7 +48,7 @@ class Stream(torch.nn.Module):
         self.counts, self.negatives = counts, negatives
         self.average = average  # whether the mean of the inputs predicts, rather than each of them
         self.uses = uses  # examples that one draw of negatives serves; more than 2 cost CBOW a point on MSR
-        self.noise = sampling.alias_table(counts**0.75)
+        self.noise = self._usual = sampling.alias_table(counts**0.75)
         self.register_buffer("noise_on_device", torch.from_numpy(self.noise).long(), persistent=False)
         self._parted: dict[int, list[Noise]] = {}
 
@@ -57,7 +57,7 @@ class Stream(torch.nn.Module):
         part, parts = shard.part
         while parts > 1 and len(self.counts) < parts * _FEWEST:  # threads then share parts, evenly
             parts //= next(factor for factor in range(2, parts + 1) if parts % factor == 0)
-        if parts == 1:
+        if parts == 1 or self.noise is not self._usual:  # a subclass may have put in its own
             return self.noise, None
         if parts not in self._parted:
             self._parted[parts] = list(sampling.parted_noise(self.counts**0.75, parts))

@@ -49,7 +49,7 @@ class Difference(NamedTuple):
         return self._replace(points=-self.points, interval=interval)
 
 
-class _Luck(NamedTuple):
+class _Variance(NamedTuple):
     variance: float
     mean_square: float  # the estimate that it follows from, which has these degrees of freedom
     freedom: float
@@ -69,8 +69,8 @@ def summarise(replicates: Replicates) -> Summary:
 
     between = spread**2 / len(means)
     parts = [
-        _Luck(((high - low) / 2 / scipy.special.ndtri(0.975)) ** 2, 0, 1),
-        _Luck(between, between, len(means) - 1),
+        _Variance(((high - low) / 2 / scipy.special.ndtri(0.975)) ** 2, 0, 1),
+        _Variance(between, between, len(means) - 1),
     ]
     if (chosen := _shared(replicates)) is not None:
         mean, training = Sampler().mean(replicates, chosen)
@@ -85,19 +85,19 @@ class Sampler:
     """Remembers its resamples, since a cell is compared with many others on the same items."""
 
     def __init__(self) -> None:
-        self._means: dict[tuple[Run, bytes], tuple[Estimate, _Luck]] = {}
+        self._means: dict[tuple[Run, bytes], tuple[Estimate, _Variance]] = {}
 
-    def mean(self, replicates: Replicates, chosen: Mask) -> tuple[Estimate, _Luck]:
+    def mean(self, replicates: Replicates, chosen: Mask) -> tuple[Estimate, _Variance]:
         key = replicates[0][0], chosen.tobytes()
         if key not in self._means:
             each = iter(resample(_outcomes(replicates), chosen))
             groups = [_mean([next(each) for _ in group]) for group in replicates]
-            mean, count, training = _mean(groups), len(groups), _Luck(0, 0, 1)
+            mean, count, training = _mean(groups), len(groups), _Variance(0, 0, 1)
             if count > 1:
                 between = float(np.var([group.score for group in groups], ddof=1)) / count
                 counted = sum(weighted_sum([group, mean], [1, -1]).variance for group in groups)
                 left = between - counted / (count - 1) / count
-                training = _Luck(left, between, count - 1) if left > 0 else training
+                training = _Variance(left, between, count - 1) if left > 0 else training
             self._means[key] = mean, training
         return self._means[key]
 
@@ -106,11 +106,11 @@ class Sampler:
         both = [*first, *second]
         if (chosen := _shared(both)) is None:
             return _of_whole_scores(first, second)
-        (one, its_luck), (other, their_luck) = self.mean(first, chosen), self.mean(second, chosen)
+        (one, its_variance), (other, their_variance) = self.mean(first, chosen), self.mean(second, chosen)
         gap = weighted_sum([one, other], [1, -1])
         if np.isnan(gap.score) or np.isnan(gap.variance):
             return _of_whole_scores(first, second)
-        error, freedom = _combined([_of_items(gap, both, chosen), its_luck, their_luck])
+        error, freedom = _combined([_of_items(gap, both, chosen), its_variance, their_variance])
         reach = float(scipy.special.stdtrit(freedom, 0.975)) * error
         if error > 1e-9:
             p, widest = 2 * float(scipy.special.stdtr(freedom, -abs(gap.score) / error)), 100 - _lowest(both)
@@ -165,14 +165,14 @@ def _mean(estimates: Sequence[Estimate]) -> Estimate:
     return weighted_sum(estimates, np.full(len(estimates), 1 / len(estimates)))
 
 
-def _of_items(estimate: Estimate, replicates: Replicates, chosen: Mask) -> _Luck:
+def _of_items(estimate: Estimate, replicates: Replicates, chosen: Mask) -> _Variance:
     """The bootstrap's variance is that of a sample about its own mean, and so short by 1 in `units`."""
     units = max(_outcomes(replicates)[0].units(chosen), 2)
     variance = estimate.variance * units / (units - 1)
-    return _Luck(variance, variance, units - 1)
+    return _Variance(variance, variance, units - 1)
 
 
-def _combined(parts: Sequence[_Luck]) -> tuple[float, float]:
+def _combined(parts: Sequence[_Variance]) -> tuple[float, float]:
     """The standard error, and its degrees of freedom."""
     variance = sum(part.variance for part in parts)
     doubt = sum(part.mean_square**2 / part.freedom for part in parts)

@@ -42,8 +42,8 @@ class Thorough(Searching):
         inputs, source = self.inputs(lab), self.source.settled(lab)
         names = [name for name in source.model.declared("standard") if self._is_left(name)]
         start = {name: source.model.settings[name] for name in names}
-        judges = [evaluator.identity(lab) for evaluator in self.evaluators]
-        trials = [best := self._trial(lab, inputs, source, start, judges)]
+        evaluators = [evaluator.identity(lab) for evaluator in self.evaluators]
+        trials = [best := self._trial(lab, inputs, source, start, evaluators)]
         tried, margins = [start], best["margins"]
 
         def worth(trial: Trial) -> float:
@@ -66,7 +66,7 @@ class Thorough(Searching):
             affordable = sum(trial["seconds"] for trial in trials) + cost <= self.seconds
             if affordable and point not in tried and (not rule or rule.holds(point[name])):
                 tried.append(point)
-                trials.append(trial := self._trial(lab, inputs, source, point, judges))
+                trials.append(trial := self._trial(lab, inputs, source, point, evaluators))
                 if worth(trial) > worth(best) + _LEAST_GAIN:
                     best, failures = trial, 0
                     continue
@@ -94,11 +94,16 @@ class Thorough(Searching):
         return effort.is_left(value)
 
     def _trial(
-        self, lab: Lab, inputs: Sequence[Entry], source: Trained, point: Mapping[str, Any], judges: list[Any]
+        self,
+        lab: Lab,
+        inputs: Sequence[Entry],
+        source: Trained,
+        point: Mapping[str, Any],
+        evaluators: list[Any],
     ) -> Trial:
         source = replace(source.updated(point), shared={**source.shared, "seed": self.seed})
         unknown = [self.unknown.name, self.unknown.chosen, FIT_VERSION]
-        identity = {"trial": source.identity(lab, inputs), "judge": judges, "unknown": unknown}
+        identity = {"trial": source.identity(lab, inputs), "judge": evaluators, "unknown": unknown}
 
         def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
             found, earlier = {}, 0

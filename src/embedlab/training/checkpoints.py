@@ -99,9 +99,7 @@ class Checkpoints(pl.Callback, AbstractContextManager[None]):
         state = {
             "format": FORMAT,
             "accelerator": module.runtime.accelerator,
-            "place": (module.epochs, 0.0)
-            if index is None
-            else (module.epoch, (module.skipped + index) / module.steps),
+            "place": (module.epochs, 0.0) if index is None else (module.epoch, module.place(index)),
             "workers": self._workers,
             "weights": module.state_dict(),
             "optimizers": [optimizer.state_dict().get("state") for optimizer in trainer.optimizers],

@@ -32,7 +32,7 @@ class Descent(Module):
 
     lr: float
     _descend: Callable[..., Tensor]
-    _sizes: tuple[int, int] | None = None  # batches in an epoch, and in a step
+    _grouping: tuple[int, int, int] | None = None  # batches in an epoch, in a step, and before this run
 
     @abstractmethod
     def loss(self, *batch: Any, **unused: Any) -> Tensor:
@@ -45,13 +45,22 @@ class Descent(Module):
     def in_steps(self, count: int, batches: Callable[[int], Iterator[Batch]]) -> Batches[list[Batch]]:
         """An epoch of `count` batches, as Lightning's steps. `batches` takes the number of the first."""
         size = min(self.batches_a_step, math.ceil(count / 10))
-        self._sizes = count, size
+        begin = 0 if self.current_epoch else min(round(self.began[1] * count), count - 1)
+        self._grouping = count, size, begin
+        self.steps, self.skipped = math.ceil(count / size), begin // size
 
-        def epoch(step: int) -> Iterator[list[Batch]]:
-            source = batches(step * size)
-            return iter(lambda: list(islice(source, size)), [])
+        def epoch() -> Iterator[list[Batch]]:
+            source = batches(begin)
+            yield list(islice(source, size - begin % size))  # a checkpoint may be from steps of another size
+            yield from iter(lambda: list(islice(source, size)), [])
 
-        return self.rest_of_epoch(math.ceil(count / size), epoch)
+        return Batches(self.steps - self.skipped, epoch)
+
+    def place(self, step: int, batch: int = 0, batches: int = 1) -> float:
+        if not self._grouping:
+            return super().place(step) + batch / batches / self.steps
+        count, size, begin = self._grouping
+        return (max((self.skipped + step) * size, begin) + batch) / count
 
     def shuffled_rows(self, rows: int, batch_size: int, random: torch.Generator) -> Batches[list[Batch]]:
         """Batches of row numbers on the device, in a new order each epoch."""
@@ -99,11 +108,8 @@ class Descent(Module):
 
     def training_step(self, batches: list[Batch], index: int) -> dict[str, Any]:
         losses, sizes = [], [len(batch[0]) for batch in batches]
-        count, size = self._sizes or (self.steps, 1)
         for place, batch in enumerate(batches):
-            rate = self.lr * (
-                1 - (self.epoch + ((self.skipped + index) * size + place) / count) / self.epochs
-            )
+            rate = self.lr * (1 - (self.epoch + self.place(index, place, len(batches))) / self.epochs)
             if self.on_cuda:
                 self._rate.fill_(rate)
             else:

@@ -74,6 +74,10 @@ class Module(pl.LightningModule, Component, ABC):
         self.skipped = 0 if self.current_epoch else min(round(self.began[1] * steps), steps - 1)
         return Batches(steps - self.skipped, lambda: make(self.skipped))
 
+    def place(self, step: int) -> float:
+        """The share of the current epoch that lies before Lightning's step."""
+        return (self.skipped + step) / self.steps
+
     def done(self, batch: int, share: float = 0) -> float:
         """The share of all training that lies before Lightning's batch, and a `share` of that batch."""
         return (self.epoch + (self.skipped + batch + share) / self.steps) / self.epochs

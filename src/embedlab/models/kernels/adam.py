@@ -27,6 +27,7 @@ class Adam(torch.optim.Optimizer):
     """Of one group of parameters. A step takes no closure."""
 
     _arrays: list[Any] | None = None  # for each parameter
+    _eps_after_correction = False  # of v for its bias, where torch's two Adams differ
 
     def step(self) -> None:  # type: ignore[override]
         for update in self.updates():
@@ -41,7 +42,7 @@ class Adam(torch.optim.Optimizer):
             state["step"] = step = int(state["step"]) + 1
         first, second = group["betas"]
         root = (1 - second**step) ** 0.5
-        eps = group["eps"] * (root if isinstance(self, DenseAdam) else 1)
+        eps = group["eps"] * (root if self._eps_after_correction else 1)
         with np.errstate(over="ignore"):
             numbers = np.array(
                 [group["lr"] * root / (1 - first**step), 1 - first, 1 - second, eps], np.float32
@@ -66,6 +67,8 @@ class RowAdam(Adam, torch.optim.SparseAdam):  # type: ignore[misc]
 
 class DenseAdam(Adam, torch.optim.Adam):  # type: ignore[misc]
     """torch's Adam, for gradients that are written to the same memory at every step."""
+
+    _eps_after_correction = True
 
     def _arrays_of(self, weights: Any) -> list[Table]:
         return [array.ravel() for array in (*super()._arrays_of(weights), weights.grad.numpy())]

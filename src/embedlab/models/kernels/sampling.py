@@ -12,6 +12,7 @@ from embedlab.jit import kernel
 STRIDE = 16
 
 _STRIPE = 128  # rows: a core fetches past the end of one, and would take the next from another core
+_HEAVY = 256  # an id is heavy if it would be one in so many of a part's draws
 _LOW = np.uint64(0xFFFFFFFF)
 
 
@@ -39,12 +40,14 @@ def alias_table(weights: NDArray[np.floating]) -> NDArray[np.uint32]:
 def parted_noise(weights: NDArray[np.floating], parts: int) -> list[tuple[NDArray[np.uint32], Ids]]:
     """An alias table and its ids for each part. A draw from a random part follows the weights exactly.
 
-    The parts take stripes of ids in turn, so that each has frequent and rare ones. Where one has its share
-    of the weight, the next begins, and the id at that place may be in both.
+    Every part has the heaviest ids, which would else make up most of one. Of the others, they take stripes in
+    turn. Where one has its share of the weight the next begins, and the id at that place may be in both.
     """
+    heavy = weights * (weights > weights.sum() / (parts * _HEAVY))
     ids = np.argsort(np.arange(len(weights)) // _STRIPE % parts, kind="stable").astype(np.int32)
-    ends = np.cumsum(np.append(0, weights[ids]))
-    shares = (np.diff(ends.clip(*bounds)) for bounds in pairwise(np.linspace(0, ends[-1], parts + 1)))
+    ends = np.cumsum(np.append(0, (weights - heavy)[ids]))
+    bounds = pairwise(np.linspace(0, ends[-1], parts + 1))
+    shares = (np.diff(ends.clip(*pair)) + heavy[ids] / parts for pair in bounds)
     return [(alias_table(share[share > 0]), ids[share > 0]) for share in shares]
 
 
