@@ -33,7 +33,7 @@ def test_a_draw_from_a_random_part_follows_the_weights(size, parts, power):
     np.testing.assert_allclose(mean, weights / weights.sum(), atol=1e-8)
 
 
-@pytest.mark.parametrize(("parts", "shared"), [(2, 50), (16, 700)])
+@pytest.mark.parametrize(("parts", "shared"), [(3, 100), (16, 700)])
 def test_under_zipfs_law_few_rows_are_in_two_parts_and_no_word_swamps_one(parts, shared):
     weights = np.arange(1.0, 70_001) ** -0.75
     noises = sampling.parted_noise(weights, parts)

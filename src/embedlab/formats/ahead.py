@@ -9,12 +9,11 @@ from typing import AnyStr, TypeVar
 T = TypeVar("T")
 U = TypeVar("U")
 
-_JOINED = 4  # Python's work is on a block's distinct words, of which a larger one has a smaller share
 
-
-def joined(blocks: Iterable[AnyStr]) -> Iterator[AnyStr]:
+def joined(blocks: Iterable[AnyStr], count: int) -> Iterator[AnyStr]:
+    """Python's work is on a block's distinct words, of which a larger one has a smaller share."""
     blocks = iter(blocks)
-    while some := list(islice(blocks, _JOINED)):
+    while some := list(islice(blocks, count)):
         yield some[0][:0].join(some)
 
 

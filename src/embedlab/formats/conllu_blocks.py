@@ -53,7 +53,7 @@ def read_blocks(source: Source, on_read: OnRead) -> Generator[Block, None, int |
 def _whole_sentences(blocks: Iterable[bytes]) -> Iterator[bytes | None]:
     """None, at the last, for a sentence that is too long."""
     rest = b""
-    for block in joined(chain(blocks, [b"\n\n"])):
+    for block in joined(chain(blocks, [b"\n\n"]), 3):
         block = rest + block
         block = block.replace(b"\r\n", b"\n") if b"\r" in block else block
         cut = block.rfind(b"\n\n") + 2 if b"\n\n" in block else 0
@@ -94,12 +94,20 @@ def _batches(sentences: Iterable[ParsedSentence]) -> Iterator[list[ParsedSentenc
     yield batch
 
 
-def _block(data: bytes | None) -> tuple[Block, int] | None:
-    if data is None:
-        return None
+def is_utf8(data: bytes) -> bool:
+    """Only the stretches of eight bytes that are beyond ASCII are decoded, each with the one after it."""
+    eights = np.frombuffer(data, np.uint64, len(data) // 8)
+    beyond = eights & np.uint64(0x8080808080808080) != 0
+    beyond[1:] |= beyond[:-1].copy()
     try:
-        data.isascii() or data.decode()
+        (eights[beyond].tobytes() + data[eights.nbytes :]).decode()
     except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _block(data: bytes | None) -> tuple[Block, int] | None:
+    if data is None or not is_utf8(data):
         return None
     has_mark = 0xEF in data and codecs.BOM_UTF8 in data  # one byte is sought much faster than three
     if b"\r" in data or b"\0" in data or has_mark:

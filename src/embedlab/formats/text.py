@@ -24,7 +24,7 @@ def read_words(blocks: Iterable[str]) -> Iterator[tuple[list[str], NDArray[np.in
     distinct words become Python objects, which is what makes this fast.
     """
     unfinished = False
-    texts = (np.frombuffer(text.encode(), np.uint8) for text in joined(f"{block} " for block in blocks))
+    texts = (np.frombuffer(text.encode(), np.uint8) for text in joined((f"{block} " for block in blocks), 4))
     for distinct, order in ahead(lambda text: _split(text, _IS_SPACE), texts):
         if len(order := order if unfinished or order[:1].all() else order[1:]):
             unfinished = bool(order[-1])

@@ -44,7 +44,7 @@ class Descent(Module):
 
     def in_steps(self, count: int, batches: Callable[[int], Iterator[Batch]]) -> Batches[list[Batch]]:
         """An epoch of `count` batches, as Lightning's steps. `batches` takes the number of the first."""
-        size = min(self.batches_a_step, math.ceil(count / 10))
+        size = max(1, min(self.batches_a_step, count // 10))  # the curve has ten points an epoch
         begin = 0 if self.current_epoch else min(round(self.began[1] * count), count - 1)
         self._grouping = count, size, begin
         self.steps, self.skipped = math.ceil(count / size), begin // size

@@ -40,10 +40,10 @@ def alias_table(weights: NDArray[np.floating]) -> NDArray[np.uint32]:
 def parted_noise(weights: NDArray[np.floating], parts: int) -> list[tuple[NDArray[np.uint32], Ids]]:
     """An alias table and its ids for each part. A draw from a random part follows the weights exactly.
 
-    Every part has the heaviest ids, which would else make up most of one. Of the others, they take stripes in
-    turn. Where one has its share of the weight the next begins, and the id at that place may be in both.
+    The parts take stripes of ids in turn. Where one has its share of the weight the next begins, and the id
+    at that place may be in both. More than two all have the heaviest ids, which would else make up most of one.
     """
-    heavy = weights * (weights > weights.sum() / (parts * _HEAVY))
+    heavy = weights * (weights > weights.sum() / (parts * _HEAVY)) * (parts > 2)
     ids = np.argsort(np.arange(len(weights)) // _STRIPE % parts, kind="stable").astype(np.int32)
     ends = np.cumsum(np.append(0, (weights - heavy)[ids]))
     bounds = pairwise(np.linspace(0, ends[-1], parts + 1))
