@@ -41,7 +41,7 @@ def parted_noise(weights: NDArray[np.floating], parts: int) -> list[tuple[NDArra
     """An alias table and its ids for each part. A draw from a random part follows the weights exactly.
 
     The parts take stripes of ids in turn. Where one has its share of the weight the next begins, and the id
-    at that place may be in both. More than two all have the heaviest ids, which would else make up most of one.
+    at that place may be in both. More than two share the heaviest ids, which would else fill most of one.
     """
     heavy = weights * (weights > weights.sum() / (parts * _HEAVY)) * (parts > 2)
     ids = np.argsort(np.arange(len(weights)) // _STRIPE % parts, kind="stable").astype(np.int32)
