@@ -39,7 +39,8 @@ def by_part(
     """Lock-free. A thread keeps to one part's shards, so that the rows of its negatives stay in its cache.
 
     If it gets ahead, it helps the part that is furthest behind, or the vectors would adapt to a lopsided
-    noise. `each` is a `map`.
+    noise. `each` is a `map`. Private copies of the rows would not do: their summed changes overshoot as
+    threads are added.
     """
     queues = [deque(shard for shard in shards if shard.part[0] == part) for part in range(shards[0].part[1])]
     lock = threading.Lock()
