@@ -17,7 +17,7 @@ import numpy as np
 import pytest
 import torch
 
-from embedlab import progress
+from embedlab import jit, progress
 from embedlab.cli import main, sweep
 from embedlab.corpus import build
 from embedlab.corpus.passages import read_passages
@@ -41,6 +41,7 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile("seeded")
 
+jit.start()  # now, and not within some test that counts memory
 gc.set_threshold(20_000)  # as a command has it
 
 # Tests run two at a time, and threads that spin while they wait would starve each other.

@@ -218,6 +218,7 @@ def test_a_script_without_spaces_gets_a_warning(source, capsys):
 @pytest.mark.slow
 def test_every_token_of_one_very_long_line_is_trained_on_in_bounded_memory(source, tmp_path):
     path = source(" ".join(f"w{number}" for number in range(1000)).encode().__add__(b" ") * 17_000).path
+    build_corpus(source("a b", "short.txt").path, tmp_path / "short")  # which compiles the kernel
     tracemalloc.start()
     corpus = build_corpus(path, tmp_path / "corpus")
     peak = tracemalloc.get_traced_memory()[1]

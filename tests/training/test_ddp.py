@@ -52,7 +52,7 @@ def test_ranks_see_disjoint_batches_that_cover_the_corpus_and_learn_as_one(disti
     alone.train_dataloader = lambda: alone.in_steps(
         len(joined), lambda _: ((b[:, :-1], b[:, -1]) for b in joined)
     )
-    alone.learn("it", Runtime(threads=1))
+    alone.learn("it", Runtime(threads=1, flags={"precision": "32-true"}))
     torch.testing.assert_close(alone.state_dict(), first["weights"], atol=2e-4, rtol=0)
 
 

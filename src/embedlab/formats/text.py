@@ -24,7 +24,7 @@ def read_words(blocks: Iterable[str]) -> Iterator[tuple[list[str], NDArray[np.in
     distinct words become Python objects, which is what makes this fast.
     """
     unfinished = False
-    texts = (np.frombuffer(text.encode(), np.uint8) for text in joined((f"{block} " for block in blocks), 4))
+    texts = (np.frombuffer(text.encode(), np.uint8) for text in joined((f"{block} " for block in blocks), 2))
     for distinct, order in ahead(lambda text: _split(text, _IS_SPACE), texts):
         if len(order := order if unfinished or order[:1].all() else order[1:]):
             unfinished = bool(order[-1])
@@ -39,12 +39,16 @@ def _split(text: Bytes, is_space: NDArray[np.bool_]) -> tuple[Bytes, NDArray[np.
 
     It takes the text to go on with a sentence, and so gives a 0 for a line end before the first word.
     """
+    most = lines = 0  # bytes that may begin white space, and so end a word
+    for byte in text:
+        most += (byte <= 32) | (byte == 0xC2) | ((byte >= 0xE1) & (byte <= 0xE3))
+        lines += byte == _NEWLINE
     slots, unfinished = 16, True
-    while slots < len(text):  # twice the most words that there can be
+    while slots < 1.25 * most:
         slots *= 2
     table = np.zeros(slots, np.int32)
-    distinct, ends = np.empty(len(text), np.uint8), np.empty(len(text) // 2 + 2, np.int64)
-    order = np.empty(len(text), np.int32)
+    distinct, ends = np.empty(len(text), np.uint8), np.empty(most + 1, np.int32)
+    order = np.empty(most + lines, np.int32)
     ends[0] = words = size = at = start = 0
     code = np.uint64(0)
     while at < len(text):
@@ -72,7 +76,7 @@ def _split(text: Bytes, is_space: NDArray[np.bool_]) -> tuple[Bytes, NDArray[np.
             size += 1
         start = at = at + width
         code = np.uint64(0)
-    return distinct[: ends[words]], order[:size]
+    return distinct[: ends[words]].copy(), order[:size]
 
 
 @inline
@@ -89,7 +93,7 @@ def _space_width(text: Bytes, at: int, is_space: NDArray[np.bool_]) -> int:
 
 
 @inline
-def _same(text: Bytes, start: int, stop: int, distinct: Bytes, ends: NDArray[np.int64], word: int) -> bool:
+def _same(text: Bytes, start: int, stop: int, distinct: Bytes, ends: NDArray[np.int32], word: int) -> bool:
     first = ends[word - 1] + 1
     if ends[word] - first != stop - start:
         return False
