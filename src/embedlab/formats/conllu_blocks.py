@@ -140,10 +140,16 @@ def _is_range(data: NDArray[np.uint8], start: int, stop: int) -> bool:
 @kernel
 def _scan(data: NDArray[np.uint8]) -> tuple[Ids, NDArray[np.uint8], int, int]:
     """Words, heads and relations; the names, a line each; the unparsed words; and the lines, or else -1."""
-    room, size = len(data) // 5 + 2, 16
-    while size < room:
+    room, size = 2, 16  # for each line a place, and two names
+    for byte in data:
+        room += byte == _NEWLINE
+    while size < 2.5 * room:
         size *= 2
-    slots, ends, spelt = np.zeros(size, np.int64), np.empty(room, np.int64), np.empty(len(data) + 2, np.uint8)
+    slots, ends, spelt = (
+        np.zeros(size, np.int64),
+        np.empty(2 * room, np.int64),
+        np.empty(len(data) + 2, np.uint8),
+    )
     columns, tabs = np.empty((3, room), np.int32), np.empty(16, np.int64)
     ends[0], ends[1], spelt[0] = 0, 1, _NEWLINE
     names, at, places, first, blanks, unparsed, lines, is_sound = 1, 0, 0, 0, 0, 0, 0, True
