@@ -123,3 +123,20 @@ def test_a_job_goes_on_without_its_wandb_process(tmp_path, capsys, monkeypatch):
         tracker.point("it", {"step": step})
     tracker.close(failed=False)
     assert "W&B failed, and this job goes on" in capsys.readouterr().err
+
+
+def test_an_answer_from_the_store_says_when_it_has_another_precision(tmp_path, small, topic_tags):
+    command = [
+        "evaluate",
+        *small,
+        "embedding=random",
+        "task=ner",
+        f"task.train={topic_tags[0]}",
+        "tagger.epochs=1",
+        "logger=none",
+    ]
+    said = [
+        call(tmp_path, *command, f"+trainer.precision={asked}").stderr
+        for asked in ("32-true", 32, "bf16-mixed")
+    ]
+    assert ["has ner as it was trained in 32-true" in text for text in said] == [False, False, True]

@@ -78,7 +78,7 @@ def test_a_second_thread_changes_no_byte(new):
     ],
 )
 def test_bfloat16_is_used_where_the_cpu_has_it_and_recorded(
-    monkeypatch, topic_splits, has_it, flags, precision
+    monkeypatch, capsys, topic_splits, has_it, flags, precision
 ):
     calls = []
     monkeypatch.setattr(fused_descent, "cpu_has_bfloat16", lambda: has_it)
@@ -87,6 +87,7 @@ def test_bfloat16_is_used_where_the_cpu_has_it_and_recorded(
     score = task.evaluate(Embedding(VECTORS.words, np.eye(4).repeat(10, axis=0)), Runtime(2, flags=flags))
     assert score.details["precision"] == precision and bool(calls) == (precision == "bf16-mixed")
     assert score.score > 90
+    assert ("far slower" in capsys.readouterr().err) == (precision == "bf16-mixed" and not has_it)
 
 
 def test_a_subclass_of_cslm_trains_its_own_layers(topics):

@@ -95,7 +95,8 @@ class Composer:
         known: Any = OmegaConf.to_container(self.compose([]))
         keys = set(_keys(known))
         if group == "trainer" and name:
-            return EmbedlabError(f"A flag of Lightning's Trainer is added with a plus, as in +{key}=...")
+            what = "Here that setting" if name == "kernels" else "A flag of Lightning's Trainer"
+            return EmbedlabError(f"{what} is added with a plus, as in +{key}=...")
         if group == "combination" and f"auto.{name}" in keys:
             return EmbedlabError(f"There is no setting {key}: did you mean auto.{name}?")
         if group == "model" and "models" in known:

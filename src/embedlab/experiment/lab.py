@@ -9,7 +9,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from embedlab import interrupts
+from embedlab import interrupts, progress
 from embedlab.component import Part
 from embedlab.datasets.parsing import Parser
 from embedlab.files import read_json, write_json
@@ -72,7 +72,17 @@ class Lab:
         interrupts.check()
         entry = self.store.get(kind, identity, make_and_record)
         if not entry.built:
+            self._note_precision(entry)
             for curve, points in read_json(entry.folder / CURVES).items():
                 for point in points:
                     self.runtime.on_point(curve, point)
         return entry
+
+    def _note_precision(self, entry: Entry) -> None:
+        found = entry.metadata.get("score", {}).get("details", entry.metadata).get("precision")
+        asked = str(self.runtime.flags.get("precision") or "")
+        if found and asked and not found.startswith(asked):
+            progress.once(
+                f"The store has {entry.metadata['name']} as it was trained in {found}, and serves that: "
+                f"for trainer.precision={asked}, name another store."
+            )

@@ -10,6 +10,7 @@ import torch
 from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
+from embedlab import progress
 from embedlab.models.kernels.adam import Adam, DenseAdam
 from embedlab.models.layers import Job, Product, chunks, in_bfloat16
 from embedlab.training.descent import Batch, Descent
@@ -54,6 +55,10 @@ class FusedDescent(Descent):
         halved = "bf16" in str(asked) if asked else self.is_fused and cpu_has_bfloat16()
         if self.device.type == "cpu":
             self.metadata["precision"] = "bf16-mixed" if halved else "32-true"
+            if halved and not cpu_has_bfloat16():
+                progress.warn(
+                    "This CPU has no bfloat16, so trainer.precision=bf16-mixed is far slower than 32-true."
+                )
         if not self.is_fused:
             return
         step, optimizers = (
