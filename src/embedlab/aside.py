@@ -60,8 +60,12 @@ def call(function: Callable[[], T], meanwhile: Callable[[], object], title: str)
     return result
 
 
+def end_with_parent() -> None:
+    """For a process whose standard input is a pipe from the one that started it, with no more to read."""
+    threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
+
+
 def serve() -> None:
-    """It ends with the process that started it."""
     answer = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints is no part of it
     function, is_plain = pickle.load(sys.stdin.buffer)
@@ -69,7 +73,7 @@ def serve() -> None:
         progress.keep_plain()
     gc.set_threshold(100_000)
     gc.enable()
-    threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
+    end_with_parent()
     try:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         result = function()

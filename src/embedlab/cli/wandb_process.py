@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from embedlab import aside
+from embedlab import aside, progress
 
 if TYPE_CHECKING:
     from embedlab.component import Part
@@ -62,8 +62,6 @@ class _Remote:
         self._send("summary", arguments)
 
     def close(self, *, failed: bool) -> None:
-        from embedlab import progress
-
         self._send("close", failed)
         self._process.communicate()
         if status := self._process.returncode:

@@ -102,5 +102,5 @@ class Options:
 
 @cache
 def _our_file(path: str) -> Any:
-    """Unlike a user's, it does not change while a process lives. The loader in C is ten times as fast."""
+    """Unlike a user's, it does not change while a process lives. The loader in C is much faster."""
     return yaml.load((FOLDER / path).read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))

@@ -135,7 +135,7 @@ class CorpusRecipe:
             if reading and self.path:
                 reading.announce(self.path)
             given = {"name": self.title, "budget": lab.runtime.budget, **settings}
-            if reading and meanwhile and lab.runtime.threads > 1 and reading.size >= _LARGE:
+            if reading and meanwhile and lab.runtime.threads > 1 and sum(reading.sizes.values()) >= _LARGE:
                 sizes = aside.call(
                     partial(build.from_files, reading, folder, **given), meanwhile, f"reading {self.title}"
                 )

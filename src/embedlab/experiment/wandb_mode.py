@@ -13,15 +13,18 @@ _SYNONYMS = {"": "offline", "dryrun": "offline", "run": "online", "shared": "onl
 
 
 def mode_of(setting: str | None) -> str:
-    mode = setting or os.environ.get("WANDB_MODE", "")
-    if (mode := _SYNONYMS.get(mode, mode)) not in ("offline", "online", "disabled"):
+    if (mode := _asked(setting)) not in ("offline", "online", "disabled"):
         raise EmbedlabError(f"WANDB_MODE must be offline, online or disabled, not {mode!r}.")
     return mode
 
 
 def is_offline(setting: str | None) -> bool:
+    return _asked(setting) == "offline"
+
+
+def _asked(setting: str | None) -> str:
     mode = setting or os.environ.get("WANDB_MODE", "")
-    return _SYNONYMS.get(mode, mode) == "offline"
+    return _SYNONYMS.get(mode, mode)
 
 
 def project_of(setting: str | None) -> str:

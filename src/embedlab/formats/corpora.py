@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from embedlab import progress
 from embedlab.errors import EmbedlabError
@@ -67,9 +68,9 @@ class Reading:
         return self.format not in ("text", "tagged", "conllu") and not self.tokenised
 
     @property
-    def size(self) -> int:
+    def sizes(self) -> dict[Path, int]:
         """Of its files, in bytes."""
-        return sum(path.stat().st_size for path in {source.path for source in self.sources})
+        return {source.path: source.path.stat().st_size for source in self.sources}
 
     def __str__(self) -> str:
         named = self.format == "jsonl" or (self.format == "csv" and self.field != text_columns.DEFAULT_FIELD)
@@ -81,7 +82,7 @@ class Reading:
 
     def files(self, title: str) -> Iterator[tuple[Source, OnRead]]:
         """Each source, and what its reader is to call for the progress bar."""
-        sizes = {source.path: source.path.stat().st_size for source in self.sources}
+        sizes = self.sizes
         total, behind, before = sum(sizes.values()) or 1, 0, {}
         for path, size in sizes.items():
             before[path], behind = behind, behind + size

@@ -10,7 +10,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -24,6 +23,7 @@ from pytorch_lightning.strategies import DDPStrategy
 from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
 
+from embedlab import aside
 from embedlab.errors import EmbedlabError
 from embedlab.runtime import Runtime
 from embedlab.training.module import Module
@@ -129,7 +129,7 @@ def follow() -> None:
     """Another rank, which ends when rank 0 does."""
     warnings.simplefilter("ignore")
     work, rank, module, title = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
+    aside.end_with_parent()
     print("ready", flush=True)
     with rank.joined():
         work(rank, module, title, rank.runtime)
