@@ -25,9 +25,9 @@ pooling: null  # of words into a text: mean, or sif, which weighs by frequency; 
 centre: "${by_effort:false}"  # each model's finished vectors
 whiten: "${by_effort:0}"  # 1 would give all their principal directions the same spread
 
-dim: "${by_preset:{sample: 50, open: 200, paper: 200}}"
-min_count: "${by_effort:${by_preset:{sample: 3, open: 10, paper: 100}}}"
-window: 5
+dim: "${by_preset:{sample: 50, open: 200, paper: 200}}"  # of each model's vectors
+min_count: "${by_effort:${by_preset:{sample: 3, open: 10, paper: 100}}}"  # a rarer word gets no row
+window: 5  # words on either side; cslm, deps and structured have none
 lowercase: true
 seed: 1
 threads: null  # all the cores that the process may use, or fewer while other programs keep them busy
@@ -36,10 +36,10 @@ repeatable: null  # true: a block schedule, at a cost in speed; false: lock-free
 checkpoint_seconds: 600  # how often a model saves its place
 memory_mb: 512  # for counting words, contexts and co-occurrences; what does not fit goes to disk, in the store
 
-data_dir: ${oc.env:EMBEDLAB_DATA,data}
-store: outputs/store
+data_dir: ${oc.env:EMBEDLAB_DATA,data}  # where data sets are kept
+store: outputs/store  # where corpora, vectors and scores are kept
 export: null  # also write the vectors to this .vec, .txt, .bin or .safetensors file
-export_format: null  # or, in that place, what model2vec, spacy or fasttext loads; for `tag`, jsonl
+export_format: null  # or model2vec, spacy or fasttext, for those libraries; for `tag`, jsonl
 export_precision: float32  # or float16 or int8, for .safetensors and model2vec
 export_language: en  # of a spaCy pipeline
 underscores: false  # in that file, write _ for white space within a word

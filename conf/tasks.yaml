@@ -27,4 +27,4 @@ auto:  # the search of combination=auto; effort=thorough takes its tasks too
 
 lexical: false  # on a text task, score the embedding together with its baseline, tfidf or bm25
 
-hold_out: null  # true: keep a third of a benchmark without dev data as that; null: for sts, retrieval and searches
+hold_out: null  # true: a benchmark without dev data keeps a third as dev; null: true for sts, retrieval and searches

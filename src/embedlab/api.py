@@ -139,9 +139,11 @@ class Workbench:
             on = job.task()
             job.check()
             names = list(map(str, embeddings)) if isinstance(embeddings, Mapping) else _numbered(recipes)
-            named = {name: own for name, own in zip(names, given, strict=True) if isinstance(own, Embedding)}
+            named = {
+                name: item for name, item in zip(names, given, strict=True) if isinstance(item, Embedding)
+            }
             # Where a search has seen part of a benchmark, none is scored on that part.
-            seen = any(has_seen_benchmarks(own.provenance) for own in named.values())
+            seen = any(has_seen_benchmarks(item.provenance) for item in named.values())
             on = replace(on, hold_out=True) if seen else on
             recipes = [replace(recipe, name=name) for recipe, name in zip(recipes, names, strict=True)]
             added = [job.trained()] * any(map(self._is_trained_here, named.values()))
@@ -154,10 +156,10 @@ class Workbench:
         self, embeddings: Sequence[Embedding | str], task: str, settings: Mapping[str, Any]
     ) -> tuple[Job, list[Recipe]]:
         """Under one job's settings."""
-        given = [own for own in embeddings if not (isinstance(own, str) and own in REFERENCES)]
+        given = [item for item in embeddings if not (isinstance(item, str) and item in REFERENCES)]
         sources = iter(found := list(map(self._source, given)))
         job = self._job({**(self._like(found) if found else {}), "task": task}, "task", settings)
-        chosen = (job.reference(own) if isinstance(own, str) else next(sources) for own in embeddings)
+        chosen = (job.reference(item) if isinstance(item, str) else next(sources) for item in embeddings)
         return job, [job.recipe(source.name, source) for source in chosen]
 
     def _is_trained_here(self, embedding: Embedding) -> bool:
@@ -198,7 +200,7 @@ class Workbench:
         source = job.embedding(sources).source
         job.check(source.corpora)
         examined(entry := source.settled(self._lab).entry(self._lab), job["effort"])
-        embedding = job.unknown.handed_over(self._lab, entry)
+        embedding = job.unknown.for_export(self._lab, entry)
         if job["pooling"]:
             embedding = embedding.with_pooling(job["pooling"])
         self._entries[embedding] = entry

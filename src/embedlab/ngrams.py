@@ -83,7 +83,7 @@ class NGrams:
         if not odd:
             return rows, ends
         parts = np.split(rows, [end for at in odd for end in (ends[at - 1] if at else 0, ends[at])])
-        parts[1::2] = [np.array(own, np.int32) for own in odd.values()]
+        parts[1::2] = [np.array(ids, np.int32) for ids in odd.values()]
         sizes = np.diff(ends, prepend=0)
         sizes[list(odd)] = list(map(len, odd.values()))
         return np.concatenate(parts), sizes.cumsum()

@@ -86,7 +86,7 @@ class Pooler:
         self._extra[start : start + len(unseen)], rows[unseen] = made, ~np.arange(start, start + len(unseen))
 
         self._rows, self._values = (
-            _with_room(own, self._splitter.size) for own in (self._rows, self._values)
+            _with_room(array, self._splitter.size) for array in (self._rows, self._values)
         )
         self._rows[first + single], self._values[first + single] = rows[: len(single)], values[: len(single)]
         if chunks:  # each is pooled as a text is, and weighs as much as its known tokens

@@ -138,7 +138,7 @@ def test_a_sweep_scores_all_on_the_rest_and_its_recipe_gives_the_same_vectors(tm
     )
     pca, auto = results(tmp_path / "multirun").values()
     assert pca["details"]["pairs"] == auto["details"]["pairs"] == len(the_rest(pairs))
-    assert auto["score"] > pca["score"] + 10 and "held out for searches" in done.stdout
+    assert auto["score"] > pca["score"] + 10 and "held out as dev data" in done.stdout
     recipe = shlex.split(re.search(r"\n  embedlab (export .*)", done.stdout)[1])
     assert "combination=blend" in recipe and "auto" not in call(tmp_path, *recipe, "store=new").stderr
     bench = Workbench(store=tmp_path / "new")

@@ -79,7 +79,7 @@ def _ship(
     job: Job, context: Context, recipe: Recipe, entry: Entry, export: Export, task: TaskRecipe | None
 ) -> None:
     """With the pooling that a text task chose. If the format loses something, the file is scored too."""
-    lab, embedding = job.lab.untracked(), job.unknown.handed_over(job.lab, entry)
+    lab, embedding = job.lab.untracked(), job.unknown.for_export(job.lab, entry)
     is_scored = task and (
         task.kind.baselines or context.command == "evaluate" or export.losses(embedding.contents())
     )

@@ -77,7 +77,7 @@ Write an embedding to a file, after training whatever the store lacks.
 The suffix picks the format: .vec, .txt or .bin, which .gz, .bz2 or .xz may follow, or .safetensors, which
 alone holds all that was scored.
 
-  export_format      model2vec, spacy or fasttext, in the place of those
+  export_format      model2vec, spacy or fasttext, for those libraries
   export_precision   float32, float16 or int8, for .safetensors and model2vec
   task               also score the file, if it loses something
 

@@ -74,7 +74,7 @@ def _embeddings(jobs: Sequence[Job]) -> dict[str, Embedding]:
         job.check(recipe.source.corpora[:1])
     for job, recipe in zip(jobs, recipes, strict=True):
         entry = (recipe := recipe.settled(job.lab)).source.entry(job.lab)
-        found[recipe.unscored(job.lab, None, entry)] = job.unknown.handed_over(job.lab, entry)
+        found[recipe.unscored(job.lab, None, entry)] = job.unknown.for_export(job.lab, entry)
     return {
         row.name + f" seed={run.result.seed}" * bool(row.vectors[1:]): found[run]
         for row in Grid.of(list(found)).rows

@@ -80,9 +80,7 @@ class _Study:
         self.general = [o for o in general if key_of(o) not in ("export", "also")]
         self.general += [f"{key}=null" for key in ("export", "also") if job[key]]
         if job["hold_out"] is None and (self.export or also or not self.is_classic):
-            self.general.append(
-                "hold_out=true"
-            )  # so that the word benchmarks have a say in the recommendation
+            self.general.append("hold_out=true")  # so that word benchmarks count in the recommendation
         self.also = [
             _choice(line, name) for name in dict.fromkeys([*DISTILLED * bool(job["teacher"]), *also])
         ]
@@ -146,7 +144,7 @@ class _Study:
             names = ", ".join(self.by_task)
             progress.note(f"Scoring your corpus on {names}. Add data=open for tagging, RW and MEN.")
         if not parsed:
-            outcome = "is left out, and Best has structured for it"
+            outcome = "is left out, and structured replaces it in the Best set"
             outcome = "and the Best set are left out" if self.is_classic else outcome
             progress.note(f"The corpus has no parse, so deps {outcome}: `embedlab parse` makes one.")
         if any(task.kind.baselines for task in tasks) and not job["teacher"]:
@@ -157,8 +155,8 @@ class _Study:
 def _show(line: launch.CommandLine, overrides: Sequence[str]) -> None:
     """The settings of the first job."""
     task = typed.values(overrides).get("task", [])
-    own = _route(line, overrides, "task", task)[task[0]] if task[1:] else overrides
-    shown = (o for o in overrides if o in own or not key_of(o).startswith("task."))
+    routed = _route(line, overrides, "task", task)[task[0]] if task[1:] else overrides
+    shown = (o for o in overrides if o in routed or not key_of(o).startswith("task."))
     line.show(typed.first_job(o for o in shown if not key_of(o).startswith("combination.")))
 
 

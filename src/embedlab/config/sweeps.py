@@ -72,7 +72,11 @@ class Sweep:
         """Exports bring defaults of their own, which must not differ among the files of a sweep."""
         found = [exported.scoring(path.strip("'\"")) for path in self.values.get("embedding.path", [])]
         given = {*self.values, *(self.composer.primary or {})}
-        shared = {key: own[key] for own in found[::-1] for key in own.keys() & {"effort", "unknown"} - given}
+        shared = {
+            key: values[key]
+            for values in found[::-1]
+            for key in values.keys() & {"effort", "unknown"} - given
+        }
         return [f"{key}={value}" for key, value in shared.items()] if found[1:] else []
 
     def _forced(self, override: str, swept: dict[str, list[str]]) -> str:

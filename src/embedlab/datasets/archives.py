@@ -48,7 +48,7 @@ class Archive:
                 except DownloadError as error:
                     if error.wait:  # to be answered with hundreds of requests is not what the server asked
                         raise
-                    progress.note(f"Fetching single files in the place of an archive, since {error.cause}.")
+                    progress.note(f"Fetching single files instead of an archive, since {error.cause}.")
             for url, place in places.items():
                 if (member := folder / _key(url.removeprefix(f"{self.raw}/"))).exists():
                     member.replace(place)

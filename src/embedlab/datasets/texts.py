@@ -90,7 +90,7 @@ def judged(
 ) -> list[Query]:
     """The queries that have a relevant document. `name` is that of the judgements."""
     places = {key: place for place, key in enumerate(documents)}
-    relevant = {query: [key for key in own if own[key] > 0] for query, own in judgements.items()}
+    relevant = {query: [key for key in grades if grades[key] > 0] for query, grades in judgements.items()}
     wanted = list(dict.fromkeys(key for keys in relevant.values() for key in keys))
     if not wanted:
         raise EmbedlabError(f"{name} gives no document a grade above 0.")

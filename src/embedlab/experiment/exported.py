@@ -29,9 +29,9 @@ def scores_of(
     wanted = {"vectors": vectors.metadata["digest"], "unknown": None, **unknown.identity(vectors)}
     manifests = filter(None, map(manifest, (lab.store.root / "score").glob(KEY)))
     found = [
-        (own["facts"]["name"], own["facts"]["tested_on"], own["facts"]["score"])
-        for own in sorted(manifests, key=lambda own: own["created"])
-        if own["facts"].get("tested_on") and all(own["recipe"].get(key) == wanted[key] for key in wanted)
+        (entry["facts"]["name"], entry["facts"]["tested_on"], entry["facts"]["score"])
+        for entry in sorted(manifests, key=lambda entry: entry["created"])
+        if entry["facts"].get("tested_on") and all(entry["recipe"].get(key) == wanted[key] for key in wanted)
     ]
     found += [(latest.task, latest.dataset, vars(latest))] if latest else []
     pooling = next(

@@ -40,14 +40,14 @@ def examined(vectors: Entry, effort: str) -> tuple[dict[str, Any], list[str]]:
 
 def below_random(name: str, result: Result, baseline: Result) -> list[str]:
     """By dev scores where there are any, since the advice is to change a setting."""
-    scores, where = [own.details.get("dev_score") for own in (result, baseline)], "the dev data of "
+    scores, where = [side.details.get("dev_score") for side in (result, baseline)], "the dev data of "
     if None in scores:
         scores, where = [result.score, baseline.score], ""
-    score, floor = scores
-    if score is None or floor is None or score > floor:
+    score, random = scores
+    if score is None or random is None or score > random:
         return []
     return [
-        f"{name} is not above random vectors on {where}{result.task}, with {score:.1f} against {floor:.1f}: "
+        f"{name} is not above random vectors on {where}{result.task}, with {score:.1f} against {random:.1f}: "
         f"{_advice(result.settings.get('effort', CLASSIC))}."
     ]
 

@@ -73,7 +73,7 @@ class TaskRecipe:
         settings = self.part.settings
         if not any(map(effort.is_left, settings.values())):
             return self.part
-        values = self.kind.sized(self.data.items, effort.settled(settings, {}))
+        values = self.kind.standard_settings(self.data.items, effort.settled(settings, {}))
         return self.part.updated(effort.settled(settings, values))
 
     def for_row(self, settings: Mapping[str, Any]) -> "TaskRecipe":

@@ -38,9 +38,9 @@ class Unknown:
         return {"unknown": "zero"}
 
     def scored(self, lab: Lab, entry: Entry) -> Embedding:
-        return self.applied(self.handed_over(lab, entry))
+        return self.applied(self.for_export(lab, entry))
 
-    def handed_over(self, lab: Lab, entry: Entry) -> Embedding:
+    def for_export(self, lab: Lab, entry: Entry) -> Embedding:
         """For an export or for Python, where an embedding's own subwords go only if the user chose zero."""
         embedding = open_embedding(entry)
         if self.name == "zero":

@@ -57,7 +57,7 @@ def of_the_data(results: Sequence[Result]) -> list[str]:
     if any(result.model_labelled for result in results) or any(name == "sample" for name, _ in corpora):
         notes.append("The sample's tags and parses are model-labelled.")
     if any(result.settings.get("hold_out") and result.family != "Texts" for result in results):
-        notes.append("Word benchmarks are scored without the part that is held out for searches.")
+        notes.append("Word benchmarks are scored without the part that is held out as dev data.")
     notes += dict.fromkeys(note for result in results for note in _of_the_texts(result))
     for name, size in sorted(corpora):
         if size < _TINY:

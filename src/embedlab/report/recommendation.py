@@ -36,7 +36,7 @@ def _recommend(standings: Standings, choice: Choice | None) -> Recommendation | 
     if not choice:
         if len([row for row in grid.rows if row.cells and row.is_entrant]) < 2:
             return None
-        why = "no task has a dev score. hold_out=true keeps a third of each word benchmark to choose by"
+        why = "no task has a dev score. hold_out=true keeps a third of each word benchmark as dev data"
         return Recommendation(Finding(_TOPIC, "", f"Nothing is recommended, since {why}."))
     (best, *others), tasks = choice.rows, _tasks(choice.columns)
     winner = next((row for row, where in choice.baselines.items() if where == choice.columns), None)
@@ -61,7 +61,7 @@ def _recommend(standings: Standings, choice: Choice | None) -> Recommendation | 
             gaps = (f"{r.rows[0].name} on {c.title} by {wording.gap(r.behind(best).points)}" for c, r in lost)
             text += f" It significantly trails {listed(gaps)}."
     if silent := [c for c in grid.columns if best.score(c) is not None and c not in choice.columns]:
-        text += f" {_tasks(silent)} had no say, for lack of dev data: see hold_out."
+        text += f" {_tasks(silent)} did not count, for lack of dev data: see hold_out."
     if absent := [row.name for row in grid.rows if row.cells and row.is_entrant and row not in choice.rows]:
         text += f" Left out, for a missing dev score: {listed(absent)}."
     command = shlex.join(["embedlab", "export", *best.export, "export=vectors.safetensors"])

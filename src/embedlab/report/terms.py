@@ -6,13 +6,15 @@ from embedlab.results.grid import Grid
 
 _TERMS = {
     "cslm": "CSLM is a feed-forward neural language model, whose table of words is the embedding.",
+    "structured": "Structured is skip-gram that also learns word order.",
+    "joint": "Joint learns from character n-grams, windows and word order at once.",
     "distilled": "Distilled vectors are fitted to a transformer, their teacher.",
     "tfidf": "TF-IDF matches words, weighted by their rarity, and needs no vectors.",
     "bm25": "BM25 is the usual ranking by matching words, and needs no vectors.",
     "mix": "Mix is the set of {}.",
     "simple": "Simple is the set of {}, which need only plain text.",
     "best": "Best is the set of {}, which did best in the paper.",
-    "best_raw": "Best_raw is the set of {}: the paper's Best, with structured for deps, which needs a parse.",
+    "best_raw": "Best_raw is the set of {}: the paper's Best without deps, which needs a parse.",
 }
 _EFFORTS = {
     "classic": "the reference tools' settings, whatever the size of the data",

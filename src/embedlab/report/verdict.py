@@ -125,7 +125,7 @@ def _references(grid: Grid, column: Column, ranking: Ranking) -> str:
     for row in (row for row in grid.scored(column) if row.role):
         score, lead = wording.points(row.score(column) or 0), ranking.differences.get((row, first))
         if row.role == CEILING:
-            ours, theirs = (wording.speed(own.cells[column].texts_per_second) for own in (first, row))
+            ours, theirs = (wording.speed(side.cells[column].texts_per_second) for side in (first, row))
             text += f" The ceiling, {row.name}, scores {score} at {theirs} texts a second, against {ours}."
         elif lead and lead.points >= 0:
             surely = "significantly" if lead.significant else "though not significantly"

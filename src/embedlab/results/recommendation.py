@@ -45,4 +45,4 @@ def _dev_score(row: Row, column: Column) -> float | None:
     details = [run.result.details for run in row.cells[column].runs]
     if not details or any(found.get("dev_score") is None for found in details):
         return None
-    return fmean(min(own["dev_score"], own["dev_score"] * own.get("dev_share", 1)) for own in details)
+    return fmean(min(found["dev_score"], found["dev_score"] * found.get("dev_share", 1)) for found in details)

@@ -35,9 +35,9 @@ def card(
     provenance: Mapping[str, Any], shape: Sequence[int], history: History, about: Mapping[str, str]
 ) -> str:
     """`about` has further lines for its list."""
-    facts = {"Size": "{:,} words, {} dimensions".format(*shape), **about}
+    items = {"Size": "{:,} words, {} dimensions".format(*shape), **about}
     lines = [f"# Word vectors: {_code(provenance.get('name', 'vectors'))}", ""]
-    lines += [f"- {name}: {text}" for name, text in facts.items() if text]
+    lines += [f"- {name}: {text}" for name, text in items.items() if text]
     lines += dict.fromkeys(_made(provenance))
     if history.scores:
         lines += ["", "Test scores, before the export:", ""]

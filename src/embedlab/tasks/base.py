@@ -123,7 +123,7 @@ class Task(Component, ABC):
         raise EmbedlabError(f"{type(self).__name__} has no dev_score.")
 
     @classmethod
-    def sized(cls, items: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
+    def standard_settings(cls, items: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
         """Values for the settings that are left to `effort`, given the classic `settings`."""
         return {}
 

@@ -1,4 +1,4 @@
-"""A word benchmark has no dev set, so a fixed third of it is held out for searches, and the rest scores."""
+"""A word benchmark has no dev set, so a fixed third of it is held out as one, and the rest is scored."""
 
 import hashlib
 from collections.abc import Sequence
@@ -20,10 +20,8 @@ class WordBenchmark(Task):
     def test_view(cls, data: TaskData, title: str) -> TaskData:
         """A question that has one word pair on either side is in neither view."""
         if not (rest := [item for item in data.items if not any(_held_out(item))]):
-            raise EmbedlabError(f"{title} has too few items to hold some out for a search.")
-        split = (
-            f"{len(rest):,} of its {len(data.items):,} items, without those that are held out for searches"
-        )
+            raise EmbedlabError(f"{title} has too few items to hold some out as dev data.")
+        split = f"{len(rest):,} of its {len(data.items):,} items, without those that are held out as dev data"
         return replace(data, items=rest, details={"split": split})
 
 

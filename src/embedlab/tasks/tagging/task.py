@@ -71,7 +71,7 @@ class WordTagging(Task):
         return Splits(items.train, items.dev, [])
 
     @classmethod
-    def sized(cls, items: Splits, settings: Mapping[str, Any]) -> dict[str, Any]:
+    def standard_settings(cls, items: Splits, settings: Mapping[str, Any]) -> dict[str, Any]:
         tokens = sum(len(sentence.words) for sentence in items.train)
         epochs = round(_STEPS / math.ceil(tokens / settings["batch_size"]))
         return {"epochs": min(max(epochs, _EPOCHS[0]), _EPOCHS[1]), "lr": _RATE}

@@ -116,7 +116,7 @@ def _by_class(gold: Sequence[str], predicted: Sequence[str]) -> dict[str, Any]:
     wrong = [(pair, count) for pair, count in pairs.most_common() if pair[0] != pair[1]]
     return {
         "texts": len(gold),
-        "macro_f1": float(np.mean([own["f1"] for own in labels.values()])),
+        "macro_f1": float(np.mean([label["f1"] for label in labels.values()])),
         "confused": [{"gold": a, "predicted": b, "texts": count} for (a, b), count in wrong[:_MOST_CONFUSED]],
         "labels": labels,
     }
