@@ -18,6 +18,7 @@ jobs:
   threads          skipgram and cbow: what a second thread gains
   repeatable       each of --models: a block schedule, against lock-free threads
   busy             the default threads against one, beside busy loops, on the offline sample
+  headline         the README's table: joint, skipgram and distilled, beside gensim and model2vec
   quality          joint on eight tasks, against gensim's FastText tuned on dev data
   domain           the same on BC5CDR's NER, with its own text as the corpus
   texts            distilled on word and text tasks, against model2vec's distillation of the same --teacher
@@ -42,6 +43,7 @@ MODELS = ["skipgram", "cbow", "glove", "deps", "joint"]  # those with a peer
 USUAL = ["skipgram", "cbow", "joint", "steps", "reading", "answers", "combining"]
 JOBS = [*MODELS, "analogy", "tagger", "cslm", "loading", "scale", "batched", "threads", "repeatable", "gpu"]
 JOBS += ["busy", "quality", "domain", "texts", "encode", "reading", "steps", "answers", "combining", "cores"]
+JOBS += ["headline"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -114,6 +116,7 @@ def main() -> None:
         combining,
         dense,
         gpu,
+        headline,
         loading,
         quality,
         reading,
@@ -135,6 +138,7 @@ def main() -> None:
         "answers": answers.compare,
         "combining": combining.compare,
         "busy": busy.compare,
+        "headline": headline.compare,
         "quality": quality.on_the_corpus,
         "domain": quality.on_bc5cdr,
         "texts": texts.compare,

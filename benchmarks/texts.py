@@ -11,6 +11,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from benchmarks import table
 from benchmarks.inputs import Setup
 from embedlab import Embedding, Workbench, hub
@@ -33,7 +35,11 @@ _TEXTS = {
 
 def compare(setup: Setup, words: Mapping[str, str] = _WORDS, texts: Mapping[str, Any] = _TEXTS) -> None:
     """Retrieval is scored on all queries, as published figures are, and so with its default settings."""
-    plain, known, together = _bench(setup), _bench(setup, unknown="zero"), _bench(setup, lexical=True)
+    plain, known, together = (
+        workbench(setup),
+        workbench(setup, unknown="zero"),
+        workbench(setup, lexical=True),
+    )
     distilled = plain.train("distilled")
     mix = plain.combine(
         [plain.train("joint", **{"epochs": setup.epochs} if setup.epochs else {}), distilled], "pca"
@@ -67,7 +73,7 @@ def encode(setup: Setup, texts: Mapping[str, Any] = _TEXTS) -> None:
     """Each side is opened afresh and given half of a task's texts, then the other half, then that again."""
     from model2vec import StaticModel
 
-    _bench(setup).train("distilled").save(path := setup.folder / "distilled.safetensors")
+    workbench(setup).train("distilled").save(path := setup.folder / "distilled.safetensors")
     sides = partial(Embedding.load, path), partial(StaticModel.from_pretrained, _by_model2vec(setup))
     for title, (task, settings) in texts.items():
         kind: Any = {"sts": STS, "retrieval": Retrieval, "classify": Classify}[task]
@@ -95,7 +101,7 @@ def _stages(opened: Callable[[], Any], first: list[str], second: list[str]) -> l
     return [1000 * (stop - start) for start, stop in pairwise(marks)]
 
 
-def _bench(setup: Setup, **settings: Any) -> Workbench:
+def workbench(setup: Setup, **settings: Any) -> Workbench:
     settings |= {"store": setup.keep / "store", "data_dir": setup.data_dir, "teacher": setup.teacher}
     return Workbench(
         setup.corpus, data="open", dim=setup.dim, threads=setup.threads, hold_out=False, **settings
@@ -103,10 +109,15 @@ def _bench(setup: Setup, **settings: Any) -> Workbench:
 
 
 def _by_model2vec(setup: Setup) -> Path:
-    """It needs skeletoken, from model2vec's extra `distill`."""
     if not (folder := setup.keep / f"model2vec-{fingerprint([setup.teacher, setup.dim])}").exists():
-        from model2vec.distill import distill
-
-        name = setup.teacher if hub.is_name(setup.teacher) else str(expand(setup.teacher))
-        distill(name, pca_dims=setup.dim).save_pretrained(folder)
+        distil_by_model2vec(setup, folder)
     return folder
+
+
+def distil_by_model2vec(setup: Setup, folder: Path) -> None:
+    """It needs skeletoken, from model2vec's extra `distill`."""
+    from model2vec.distill import distill
+
+    torch.set_num_threads(setup.threads)
+    name = setup.teacher if hub.is_name(setup.teacher) else str(expand(setup.teacher))
+    distill(name, pca_dims=setup.dim).save_pretrained(folder)

@@ -1,6 +1,7 @@
 """The jobs that need no outside program, at a tiny size. Nothing is asserted about time."""
 
 import json
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -8,15 +9,16 @@ from functools import partial
 from statistics import fmean
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
-from benchmarks import dense, loading, quality, scale, table, texts
-from embedlab import EmbedlabError
+from benchmarks import dense, headline, loading, quality, scale, table, texts
+from embedlab import Embedding, EmbedlabError
 from embedlab.datasets import sample
 from embedlab.runtime import Runtime
 from embedlab.store.entries import Store
 from embedlab.store.vectors import open_embedding
-from tests.conftest import ROOT
+from tests.conftest import ROOT, TOPICS
 
 TINY = "--repeats 1 --epochs 1 --dim 8 --min-count 10 --quality ws353 --tags sample --rows 500".split()
 
@@ -124,9 +126,28 @@ def test_the_jobs_on_texts_put_each_side_in_its_column(
     texts.encode(setup, tasks)
     scores, times = parsed(capsys.readouterr().out).values()
     assert len(scores["tickets"]) == 5 and min(map(float, scores["tickets"])) > 80
-    alone = (bench := texts._bench(setup)).evaluate(bench.load(static_model), "classify", train=tickets)
+    alone = (bench := texts.workbench(setup)).evaluate(bench.load(static_model), "classify", train=tickets)
     assert float(scores["tickets"][2]) == pytest.approx(alone.score, abs=0.06)
     assert len(scores["tickets, lexical=true"]) == 3 and len(times) == 4
+
+
+@pytest.mark.slow
+def test_the_headline_puts_each_tool_in_its_row(
+    tmp_path, topics_file, tickets, static_model, monkeypatch, capsys
+):
+    noise = Embedding(np.ravel(TOPICS).tolist(), np.random.default_rng(0).normal(size=(40, 1)))
+    run = SimpleNamespace(embedding=noise, seconds={"training loop": 77})
+    monkeypatch.setattr(headline.trainers, "gensim", lambda *_: run)
+    monkeypatch.setattr(texts, "distil_by_model2vec", lambda _, folder: shutil.copytree(static_model, folder))
+    places = dict.fromkeys(["keep", "data_dir", "folder"], tmp_path)
+    setup = SimpleNamespace(
+        corpus=topics_file, teacher=static_model, dim=8, threads=1, epochs=None, seeds=1, **places
+    )
+    headline.compare(setup, {"tickets": ("classify", {"train": str(tickets)})})
+    (rows,) = parsed(capsys.readouterr().out).values()
+    score, seconds = rows.pop("gensim Word2Vec")
+    assert float(score) < 70 and seconds == "77"
+    assert len(rows) == 6 and min(float(cells[0]) for cells in rows.values()) > 80
 
 
 def test_zipfs_law_holds_in_the_text_for_glove(tmp_path):
