@@ -37,6 +37,9 @@ sys.path[:] = {path!r}
 from {module} import follow
 follow()
 """
+# PyTorch 2.6 frees a group by joining its threads with the GIL held, while one of them may need the GIL to
+# free the last tensors that it sent. So a group is kept until the next, when its threads have long been idle.
+_last_group: list[Any] = []
 
 
 @dataclass
@@ -74,6 +77,7 @@ class Rank(LightningEnvironment):
             os.environ.setdefault(name, _LOOPBACK)
         store = distributed.FileStore(str(self.meeting), size)  # type: ignore[attr-defined]
         distributed.init_process_group(backend, store=store, rank=self.number, world_size=size)
+        _last_group[:] = [distributed.group.WORLD]
         try:
             yield
         finally:
