@@ -167,7 +167,8 @@ def describe(command: str, arguments: Sequence[str]) -> str:
             _HEADERS[command],
             "Choices, as group=choice:\n" + "\n".join(choices),
             "Settings, as key=value or key.subkey=value. With -m, key=a,b runs a job for each value.\n"
-            "Where a default depends on `data`, your own corpus gets that of `open`, unless data=paper.",
+            "Where a default depends on `data`, your own corpus gets that of `open`, unless data=paper.\n"
+            "Give a choice with --help, such as task=ner or model=glove, to see its settings too.",
             _settings(files),
             *of_choices,
         ]
