@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from embedlab import Result, Workbench
 from embedlab.cli import study
-from embedlab.report import documents, tables
+from embedlab.report import documents, tables, verdict
 from embedlab.report.page import page
 from embedlab.report.recommendation import headlines, recommend
 from embedlab.report.swept import by_setting
@@ -37,6 +37,20 @@ def test_it_is_the_best_on_dev_with_its_test_score_its_lead_and_its_cost():
     assert "8 dimensions for 1,000 words" in finding.rest and "took 10 s" in finding.rest
     assert command == "embedlab export embedding=a export=vectors.safetensors"
     assert "which is not significant" in recommend(standings(run("a", 80, 51), run("b", 70, 50))).finding.rest
+    assert "uncorrected p" in finding.rest and "above random" not in finding.rest
+
+
+def test_it_says_when_test_data_cannot_part_it_from_random_vectors():
+    level = standings(run("random", 10, 50), *(run(name, 80 - at, 51) for at, name in enumerate("abcd")))
+    assert "Yet it is not significantly above random vectors" in recommend(level).finding.rest
+    assert "none of the other 4 is significantly below it" in verdict.by_task(level)[0].rest
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("more", "warns"), [([], True), (["data=sample"], False)])
+def test_a_forgotten_corpus_gets_a_warning(tmp_path, topic_tags, more, warns):
+    line = f"embedding=random task=ner task.train={topic_tags[0]} tagger.epochs=1 dim=4 threads=1 logger=none"
+    assert ("built-in sample" in call(tmp_path, "evaluate", *line.split(), *more).stderr) == warns
 
 
 @given(st.lists(st.integers(1, 99), min_size=6, max_size=6))
@@ -68,7 +82,7 @@ def test_nothing_is_recommended_below_random_or_without_dev_data():
 
 def test_the_papers_names_and_the_effort_are_explained_before_the_verdict():
     runs = [scored("cslm", tagged(5, 5)), scored("best_raw", tagged(5, 5), of=["structured", "glove"])]
-    cslm, best, effort = terms((own := standings(*runs)).grid)
+    cslm, _, best, effort = terms((own := standings(*runs)).grid)
     assert "language model" in cslm and "structured and glove" in best and effort.startswith("effort=classic")
     html = page(Sweep(runs), own)
     assert html.index("CSLM is") < html.index('id="verdict"')

@@ -117,7 +117,7 @@ def test_holms_correction_decides_the_verdict():
     first, second = scored("a", tagged(56, 44)), scored("b", tagged(50, 50))
     assert "is best" in str(verdict.by_task(standings(first, second))[0])
     crowd = [scored(f"c{number}", tagged(52, 48, start=10 * number)) for number in range(1, 5)]
-    assert "and b are not significantly different" in str(
+    assert "none of the other 5 is significantly below it" in str(
         verdict.by_task(standings(first, second, *crowd))[0]
     )
 

@@ -99,10 +99,11 @@ def _ship(
         progress.note("The export holds the vectors alone, without the baseline that lexical=true adds.")
     history = History(scores, shlex.join(command), job.scoring)
     words = embedding.ship(export, inputs(job.values, context.base), history)
-    print(f"Exported {words:,} words to {export.path}")
+    written = sum(path.stat().st_size for path in export.files if path.exists())
+    print(f"Exported {words:,} words ({decimal(written)}) to {export.path}")
     if task and before and export.losses(contents := embedding.contents()):
         after = rescored(lab, export, embedding, recipe, task)
-        sizes = len(contents.to_bytes()), sum(path.stat().st_size for path in export.files if path.exists())
+        sizes = len(contents.to_bytes()), written
         for title, result, size in zip(("original", "exported"), (before, after), sizes, strict=True):
             score = "no score" if result.score is None else f"{result.metric} {result.score:.2f}"
             pairs = f", leaving out {1 - result.coverage:.0%} of the items," * bool(_leaves_out(result))

@@ -65,6 +65,11 @@ def evaluate(job: Job, context: Context) -> float | None:
         _mark_cell(job, context, recipe, job.task(needs_data=False))
         raise
     _mark_cell(job, context, recipe, task)
+    on_sample = "user_datasets" in job["data"] and any(c.title == "sample" for c in recipe.source.corpora)
+    if on_sample and any(task.origin.files.values()):
+        progress.warn(
+            "Without corpus.path, the vectors are trained on the built-in sample, not on your text."
+        )
     with _tracked(job, context, recipe, task) as (lab, tracker, recipe):
         evaluator = DevEvaluator(task)
         _ = context.has_sweeper and evaluator.view  # a task without one is refused before any training

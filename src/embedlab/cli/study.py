@@ -64,7 +64,7 @@ class _Study:
         job = _first_job(line, general)
         tasks = given.get("task") or [job["task"]["name"]] * (UNCHOSEN not in job["task"])
         if not tasks and (keys := [key for key in given if key.startswith("task.")]):
-            raise EmbedlabError(f"Say which task {keys[0]} is for, as in task=ner,ws353.")
+            raise EmbedlabError(f"Say which task {keys[0]} is for, as in task=ner.")
         self.words_only = not tasks and job.datasets != job["data"]["datasets"]
         tasks = tasks or [task for task in job["data"]["datasets"] if task in job.datasets]
         self.by_task = _route(line, overrides, "task", tasks)

@@ -12,6 +12,7 @@ from embedlab.results.recommendation import Choice, choose
 from embedlab.results.standings import Standings
 
 _TOPIC = "Recommendation"
+_P = "uncorrected p"
 
 
 class Recommendation(NamedTuple):
@@ -54,6 +55,7 @@ def _recommend(standings: Standings, choice: Choice | None) -> Recommendation | 
     else:
         text = f"is the one to use, by the dev data of {tasks}.{_scores(grid, best)}"
         text += "".join(_lead(standings, best, second) for second in others[:1])
+        text += _level_with_random(standings, best)
         for baseline, where in choice.baselines.items():
             text += f" For {_tasks(where)} alone, dev data prefers the baseline {baseline.name}."
         rankings = standings.rankings.items()
@@ -80,6 +82,19 @@ def _scores(grid: Grid, row: Row) -> str:
     return f" On test data it scores {listed(scores)}." if scores else ""
 
 
+def _level_with_random(standings: Standings, best: Row) -> str:
+    """Without Holm's correction, as in `_lead`."""
+    leads = [
+        lead._replace(adjusted=lead.p)
+        for ranking in standings.rankings.values()
+        for row in ranking.rows
+        if row.is_random and (lead := ranking.differences.get((best, row))) and lead.p is not None
+    ]
+    if not leads or any(lead.significant and lead.points > 0 for lead in leads):
+        return ""
+    return " Yet it is not significantly above random vectors: give more text, or more test data."
+
+
 def _lead(standings: Standings, best: Row, second: Row) -> str:
     leads = {
         column: lead._replace(adjusted=lead.p)  # dev data chose the pair, so there is no other to allow for
@@ -93,9 +108,9 @@ def _lead(standings: Standings, best: Row, second: Row) -> str:
     if len(leads) > 1:
         return f" Its lead over {against} is significant on {listed(won) if won else 'no task'}."
     (lead,) = leads.values()
-    how = f"leads {against} by {verdict.by(lead)}"
+    how = f"leads {against} by {verdict.by(lead, _P)}"
     if lead.points < 0:
-        how = f"trails {against} by {verdict.by(lead.reversed())}"
+        how = f"trails {against} by {verdict.by(lead.reversed(), _P)}"
     if not lead.points:
         return f" It ties with {against[:-1]}."
     return f" It {how}, which is {'' if lead.significant else 'not '}significant."

@@ -11,7 +11,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from embedlab.escapes import visible
-from embedlab.report import caveats, leakage, texts, verdict
+from embedlab.report import caveats, leakage, texts, verdict, wording
 from embedlab.report.recommendation import headlines
 from embedlab.report.tables import KEY, Entry, Table, table
 from embedlab.report.terms import terms
@@ -111,4 +111,4 @@ def _cell(entry: Entry) -> Text:
 
 def _measured(values: Mapping[str, Any]) -> str:
     interval = " [{:.1f}, {:.1f}]".format(*values["ci95"]) if values["ci95"] else ""
-    return f"{values['score']:.1f}{interval}, coverage {values['coverage']:.0%}"
+    return f"{values['score']:.1f}{interval}, coverage {wording.share(values['coverage'])}"

@@ -14,7 +14,7 @@ _TERMS = {
     "mix": "Mix is the set of {}.",
     "simple": "Simple is the set of {}, which need only plain text.",
     "best": "Best is the set of {}, which did best in the paper.",
-    "best_raw": "Best_raw is the set of {}: the paper's Best without deps, which needs a parse.",
+    "best_raw": "Best_raw is the set of {}, which replaces Best on a corpus without a parse.",
 }
 _EFFORTS = {
     "classic": "the reference tools' settings, whatever the size of the data",

@@ -92,7 +92,9 @@ def _on_task(column: Column, ranking: Ranking) -> Finding:
     if best.is_random:
         ranked = "ranked " * bool(ranking.unranked)
         return Finding(column.title, "", f"No {ranked}embedding scores above random vectors ({score}).")
-    if ranking.level:
+    if ranking.level[3:] and len(ranking.level) == len(ranking.rows) - 1:
+        text = f"comes first ({score}), but none of the other {len(ranking.level)} is significantly below it."
+    elif ranking.level:
         text = f"comes first ({score}), but {names([*level, *(r for r in ranking.level if r.is_random)])}"
         is_plural = ranking.level[1:] or ranking.level[0].is_random
         text += f" {'are' if is_plural else 'is'} not significantly different from it."
@@ -139,10 +141,10 @@ def _references(grid: Grid, column: Column, ranking: Ranking) -> str:
     return text
 
 
-def by(lead: Difference) -> str:
+def by(lead: Difference, name: str = "p") -> str:
     p = wording.p_value(lead.adjusted or 0)
     interval = "{} to {}; ".format(*map(wording.gap, lead.interval)) if lead.interval else ""
-    return f"{wording.gap(lead.points)} ({interval}p {p.replace('<', '< ') if '<' in p else f'= {p}'})"
+    return f"{wording.gap(lead.points)} ({interval}{name} {p.replace('<', '< ') if '<' in p else f'= {p}'})"
 
 
 def names(rows: list[Row]) -> str:
