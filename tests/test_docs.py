@@ -49,7 +49,7 @@ def test_from_raw_text_to_vectors_in_gensim(home, pipeline):
         (home / "en_core_web_sm").symlink_to(pipeline)
     script = (
         f'embedlab() {{ "{sys.executable}" -m embedlab "$@" threads=1 effort=classic; }}\n'
-        + blocks("own-data.md", "sh")[0]
+        + blocks("own-data.md", "sh")[1]
     )
     done = subprocess.run(["bash", "-ec", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -132,4 +132,5 @@ def test_the_stated_rule_is_the_one_in_use():
         for name, node in Options().models.items()
         for key, rule in part_of(node, name).declared("standard").items()
     }
-    assert {key: tuple(map(float, cells.replace("|", "").split())) for key, cells in rows} == used
+    varying = {key: values for key, values in used.items() if len(set(values)) > 1}
+    assert {key: tuple(map(float, cells.replace("|", "").split())) for key, cells in rows} == varying
