@@ -6,7 +6,6 @@ embedlab's models and FastText again, with the time of their first build: to tim
 
 import time
 from collections.abc import Mapping
-from statistics import fmean
 from typing import Any
 
 from benchmarks import table, texts, trainers
@@ -20,7 +19,6 @@ _TASKS: dict[str, tuple[str, dict[str, Any]]] = {
     "STS": ("sts", {"dataset": "stsb"}),
     "Cranfield": ("retrieval", {"dataset": "cranfield"}),
 }
-_BASELINES = {"sts": "tfidf", "classify": "tfidf", "retrieval": "bm25"}
 
 
 def compare(setup: Setup, tasks: Mapping[str, tuple[str, dict[str, Any]]] = _TASKS) -> None:
@@ -45,9 +43,7 @@ def compare(setup: Setup, tasks: Mapping[str, tuple[str, dict[str, Any]]] = _TAS
             return "-"
         seeds = range(1, 1 + (setup.seeds if task == "ner" else 1))
         benches = (texts.workbench(setup, tagger={"seed": seed}) for seed in seeds)
-        scores = [each.evaluate(subject, task, **settings).score for each in benches]
-        known = [score for score in scores if score is not None]
-        return f"{fmean(known):.1f}" if known == scores else "none"
+        return table.mean([each.evaluate(subject, task, **settings).score for each in benches])
 
     rows = {
         "joint": trained("joint"),
@@ -60,4 +56,4 @@ def compare(setup: Setup, tasks: Mapping[str, tuple[str, dict[str, Any]]] = _TAS
     table.title(f"test scores, {setup.seeds} tagger seeds", *tasks, "training, s")
     for name, (embedding, seconds) in rows.items():
         table.row(name, *(score(embedding, *task) for task in tasks.values()), f"{seconds:.0f}")
-    table.row("TF-IDF or BM25", *(score(_BASELINES.get(task[0]), *task) for task in tasks.values()))
+    table.row("TF-IDF or BM25", *(score(texts.BASELINES.get(task[0]), *task) for task in tasks.values()))

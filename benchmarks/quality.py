@@ -77,8 +77,7 @@ def _compare(setup: Setup, bench: Bench, dev: Sequence[Task], tests: Mapping[str
         for seed in range(1, 1 + (setup.seeds if task.is_tagging else 1)):
             own = bench(tagger={"seed": seed}, **task.shared)
             scores.append(own.evaluate(own.train(model, **sides[model]), task.name, **task.settings).score)
-        known = [score for score in scores if score is not None]
-        return f"{fmean(known):.1f}" if known == scores else "none"
+        return table.mean(scores)
 
     rows = {title: [score(model, task) for model in sides] for title, task in tests.items()}
     table.title(f"test scores, {setup.seeds} tagger seeds", "joint", "gensim FastText")

@@ -28,14 +28,15 @@ def megabytes(name: str, *sizes: float) -> None:
     row(f"{name}, MB", *(f"{size / 1e6:.0f}" for size in sizes))
 
 
+def mean(values: Sequence[float | None]) -> str:
+    """Of scores, unless one of them is missing."""
+    known = [value for value in values if value is not None]
+    return f"{fmean(known):.1f}" if len(known) == len(values) else "none"
+
+
 def scores(tasks: Mapping[str, Task], *sides: Sequence[Embedding]) -> None:
     """A side's embeddings differ in their seeds."""
-
-    def mean(task: Task, embeddings: Sequence[Embedding]) -> str:
-        values = [task.evaluate(embedding, Runtime()).score for embedding in embeddings]
-        known = [value for value in values if value is not None]
-        return f"{fmean(known):.1f}" if len(known) == len(values) else "none"
-
     for name, task in tasks.items():
         runs = " and ".join(dict.fromkeys(str(len(side)) for side in sides))
-        row(f"{name}, mean of {runs}", *(mean(task, side) for side in sides))
+        means = (mean([task.evaluate(embedding, Runtime()).score for embedding in side]) for side in sides)
+        row(f"{name}, mean of {runs}", *means)

@@ -23,6 +23,7 @@ from embedlab.tasks.text.classify import Classify
 from embedlab.tasks.text.retrieval import Retrieval
 from embedlab.tasks.text.sts import STS
 
+BASELINES = {"sts": "tfidf", "classify": "tfidf", "retrieval": "bm25"}
 _WORDS = {"MEN": "men", "SimLex": "simlex", "analogies": "analogy"}
 _TEXTS = {
     "STS benchmark": ("sts", {"dataset": "stsb"}),
@@ -60,9 +61,7 @@ def compare(setup: Setup, words: Mapping[str, str] = _WORDS, texts: Mapping[str,
             row(f"{title}, known pairs", known, [*sides[:2]], task)
     speeds = {}
     for title, (task, settings) in texts.items():
-        results = row(
-            title, plain, [*sides, "bm25" if task == "retrieval" else "tfidf", "teacher"], task, **settings
-        )
+        results = row(title, plain, [*sides, BASELINES[task], "teacher"], task, **settings)
         row(f"{title}, lexical=true", together, [*sides], task, **settings)
         speeds[title] = [f"{result.details['texts_per_second']:,}" for result in results]
     for title, cells in speeds.items():

@@ -10,6 +10,7 @@ from embedlab.report.wording import listed
 from embedlab.results.grid import Column, Grid, Row
 from embedlab.results.recommendation import Choice, choose
 from embedlab.results.standings import Standings
+from embedlab.results.statistics import Difference
 
 _TOPIC = "Recommendation"
 _P = "uncorrected p"
@@ -83,24 +84,24 @@ def _scores(grid: Grid, row: Row) -> str:
 
 
 def _level_with_random(standings: Standings, best: Row) -> str:
-    """Without Holm's correction, as in `_lead`."""
-    leads = [
-        lead._replace(adjusted=lead.p)
-        for ranking in standings.rankings.values()
-        for row in ranking.rows
-        if row.is_random and (lead := ranking.differences.get((best, row))) and lead.p is not None
-    ]
+    baselines = (row for row in standings.grid.rows if row.is_random)
+    leads = [lead for row in baselines for lead in _leads(standings, best, row).values()]
     if not leads or any(lead.significant and lead.points > 0 for lead in leads):
         return ""
     return " Yet it is not significantly above random vectors: give more text, or more test data."
 
 
-def _lead(standings: Standings, best: Row, second: Row) -> str:
-    leads = {
-        column: lead._replace(adjusted=lead.p)  # dev data chose the pair, so there is no other to allow for
+def _leads(standings: Standings, best: Row, other: Row) -> dict[Column, Difference]:
+    """Without Holm's correction: test data did not choose the pair, so there is no other to allow for."""
+    return {
+        column: lead._replace(adjusted=lead.p)
         for column, ranking in standings.rankings.items()
-        if (lead := ranking.differences.get((best, second))) and lead.p is not None
+        if (lead := ranking.differences.get((best, other))) and lead.p is not None
     }
+
+
+def _lead(standings: Standings, best: Row, second: Row) -> str:
+    leads = _leads(standings, best, second)
     against = f"{verdict.names([second])}, second on dev,"
     if not leads:
         return f" It could not be tested against {against[:-1]}."
