@@ -47,8 +47,11 @@ def test_it_says_when_test_data_cannot_part_it_from_random_vectors():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("more", "warns"), [([], True), (["data=sample"], False)])
+@pytest.mark.parametrize(
+    ("more", "warns"), [([], True), (["data=sample"], False), (["corpus.path=sample"], False)]
+)
 def test_a_forgotten_corpus_gets_a_warning(tmp_path, topic_tags, more, warns):
+    put(tmp_path / "sample/a.txt", " ".join(np.ravel(TOPICS)))
     line = f"embedding=random task=ner task.train={topic_tags[0]} tagger.epochs=1 dim=4 threads=1 logger=none"
     assert ("built-in sample" in call(tmp_path, "evaluate", *line.split(), *more).stderr) == warns
 

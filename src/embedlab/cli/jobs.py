@@ -65,8 +65,8 @@ def evaluate(job: Job, context: Context) -> float | None:
         _mark_cell(job, context, recipe, job.task(needs_data=False))
         raise
     _mark_cell(job, context, recipe, task)
-    on_sample = "user_datasets" in job["data"] and any(c.title == "sample" for c in recipe.source.corpora)
-    if on_sample and any(task.origin.files.values()):
+    on_sample = any((corpus.path, corpus.name) == (None, "sample") for corpus in recipe.source.corpora)
+    if on_sample and "user_datasets" in job["data"] and any(task.origin.files.values()):
         progress.warn(
             "Without corpus.path, the vectors are trained on the built-in sample, not on your text."
         )
