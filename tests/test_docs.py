@@ -132,5 +132,4 @@ def test_the_stated_rule_is_the_one_in_use():
         for name, node in Options().models.items()
         for key, rule in part_of(node, name).declared("standard").items()
     }
-    varying = {key: values for key, values in used.items() if len(set(values)) > 1}
-    assert {key: tuple(map(float, cells.replace("|", "").split())) for key, cells in rows} == varying
+    assert {key: tuple(map(float, cells.replace("|", "").split())) for key, cells in rows} == used
