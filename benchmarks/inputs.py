@@ -125,7 +125,7 @@ class Setup:
         """A lower-cased, tokenised sentence a line."""
 
         def write(file: TextIO) -> None:
-            for passage in read_passages(self.recipe.reading()):
+            for passage in read_passages(self.recipe.readings()[0]):
                 spaced = [f"{word} " if word else "\n" for word in passage.words]
                 file.write("".join(map(spaced.__getitem__, passage.order.tolist())).lower())
 

@@ -13,7 +13,7 @@ from embedlab.formats.source import Source
 
 
 def compare(setup: Setup) -> None:
-    if (reading := setup.recipe.reading()).format != "conllu":
+    if (reading := setup.recipe.readings()[0]).format != "conllu":
         raise EmbedlabError(f"reading needs CoNLL-U, and {setup.corpus} is not.")
     with (parsed := setup.folder / "corpus.conllu").open("w", encoding="utf-8") as file:
         file.writelines(block for source in reading.sources for block in (*source.blocks(), "\n\n"))

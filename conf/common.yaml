@@ -9,12 +9,15 @@ defaults:
   - _self_
 
 corpus:
-  path: null  # your own: a file, a folder or a glob, compressed or not
+  path: null  # your own: a file, a folder or a glob, compressed or not, or a list of those
   format: auto  # or text (tokenised), prose, wrapped (prose with broken lines), wiki, jsonl, csv, numbered, tagged, conllu
   field: text  # of a JSON Lines record, or the name or number of a table's column
   encoding: utf-8
 pipeline: en_core_web_sm  # spaCy's, by name or folder, for `parse` and for the corpus of data=open
 teacher: null  # of `distilled`: a sentence-transformers model's name or folder; null: sentence-transformers/all-MiniLM-L6-v2
+teacher_prompts:  # what goes before a text, as in "teacher_prompts.query=query: "; null: what the teacher declares
+  query: null
+  document: null
 
 effort: ${default_effort:}  # classic: the reference tools' settings; standard: by the data's size; thorough: searched
 thorough:
@@ -40,7 +43,7 @@ data_dir: ${oc.env:EMBEDLAB_DATA,data}  # where data sets are kept
 store: outputs/store  # where corpora, vectors and scores are kept
 export: null  # also write the vectors to this .vec, .txt, .bin or .safetensors file
 export_format: null  # or model2vec, spacy or fasttext, for those libraries; for `tag`, jsonl
-export_precision: float32  # or float16 or int8, for .safetensors and model2vec
+export_precision: float32  # or float16 or int8, for .safetensors, model2vec and tagger.save
 export_language: en  # of a spaCy pipeline
 underscores: false  # in that file, write _ for white space within a word
 

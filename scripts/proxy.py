@@ -10,11 +10,12 @@ from scipy.stats import spearmanr
 from embedlab.component import Part
 from embedlab.config.options import Options
 from embedlab.experiment.scoring import TaskRecipe
-from embedlab.report.neighbours import stored_vectors
+from embedlab.report.stored import stored_vectors
 from embedlab.results.grid import Grid
 from embedlab.results.sweeps import read_sweep
 from embedlab.runtime import Runtime
 from embedlab.search.evaluators import DevEvaluator
+from embedlab.store.vectors import open_embedding
 from embedlab.tasks.base import Origin
 
 
@@ -35,7 +36,9 @@ def main() -> None:
         )  # for mentions too
         real = [fmean(run.result.details["dev_score"] for run in row.cells[column].runs) for row in rows]
         quick = [
-            proxy.score(embedding, Runtime(args.threads)) or 0 for row in rows if (embedding := vectors(row))
+            proxy.score(open_embedding(entry), Runtime(args.threads)) or 0
+            for row in rows
+            if (entry := vectors(row))
         ]
         print(f"{column.title}: Spearman {spearmanr(real, quick).statistic:.2f} on {len(rows)} embeddings")
         for row, one, other in zip(rows, real, quick, strict=True):

@@ -90,3 +90,13 @@ assert not {"scipy.signal", "transformers"} & set(sys.modules)
 from torchmetrics import MeanMetric, functional
 print(MeanMetric()(3.0).item(), functional.accuracy.__name__)"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "3.0 accuracy\n"
+
+
+@pytest.mark.slow
+def test_kernels_run_for_a_user_without_a_home_folder(tmp_path):
+    code = """import pwd, numpy as np
+pwd.getpwuid = lambda uid: {}[uid]
+from embedlab.corpus.tally import RECORD, _homes
+print(len(_homes(np.zeros(3, RECORD), 2, 0)))"""
+    done = subprocess.run([sys.executable, "-c", code], env={}, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.stdout, done.stderr, list(tmp_path.iterdir())) == ("3\n", "", [])

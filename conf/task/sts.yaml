@@ -8,4 +8,4 @@ train: null  # only its texts are used, as the corpus
 text_columns: null  # two names or numbers, as in 'task.text_columns=[1,2]'
 rating_column: null
 encoding: utf-8
-is_corpus: true  # without corpus.path or data=, the texts of train, or else of dev, are the corpus
+is_corpus: true  # without corpus.path or data=, the texts of train, or else of half of dev, are the corpus

@@ -1,10 +1,11 @@
 """The Python API: the commands' settings and store, with embeddings as values."""
 
+import glob
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 from omegaconf import DictConfig, OmegaConf
@@ -35,7 +36,7 @@ from embedlab.store.inventory import clear_unfinished
 
 _SHARED = {
     *"analogy data dim effort hold_out lexical lowercase min_count pooling".split(),
-    *"seed tagger teacher threads unknown window".split(),
+    *"seed tagger teacher teacher_prompts threads unknown window".split(),
 }
 _OF_THE_COMMANDS = {"also", "embedding", "export", "floor", "logger", "task", "underscores", "with_sources"}
 _OF_THE_COMMANDS |= {"export_format", "export_language", "export_precision"}
@@ -53,7 +54,7 @@ class Workbench:
 
     def __init__(
         self,
-        corpus: PathLike | Mapping[str, Any] | Iterable[Sequence[str]] | None = None,
+        corpus: PathLike | Sequence[PathLike] | Mapping[str, Any] | Iterable[Sequence[str]] | None = None,
         *,
         config_dir: PathLike | None = None,
         **settings: Any,
@@ -61,13 +62,15 @@ class Workbench:
         if unused := sorted(settings.keys() & _OF_THE_COMMANDS):
             raise EmbedlabError(f"{unused[0]} is a setting of the commands alone.")
         self._tokens = None
+        if isinstance(corpus, list | tuple) and _are_paths(corpus):
+            corpus = {"path": corpus}
         if not (corpus is None or isinstance(corpus, str | os.PathLike | Mapping)):
-            self._tokens, corpus = Tokens(corpus), "(lists of tokens)"
+            self._tokens, corpus = Tokens(cast(Any, corpus)), "(lists of tokens)"
         self._settings = {"corpus": corpus if isinstance(corpus, Mapping) else {"path": corpus}, **settings}
         self._composer = Composer("evaluate", Options.of(os.fspath(config_dir or "")))
         self._entries: WeakKeyDictionary[Embedding, Entry] = WeakKeyDictionary()
         job = self._job({})
-        self._lab, self._corpus = job.lab, job.text().title
+        self._lab, self._corpus = job.lab, job.text()
         clear_unfinished(self._lab.store)
 
     def train(self, model: str = "skipgram", **settings: Any) -> Embedding:
@@ -108,7 +111,7 @@ class Workbench:
         run = recipe.evaluate(self._lab, on)
         if path:
             entry = recipe.source.entry(self._lab)
-            history = History(scores_of(self._lab, entry, job.unknown, run.result, MEAN)[0], "", job.scoring)
+            history = History.shareable(scores_of([run.result], entry, job.unknown), [], job.scoring)
             scored_tagger(run, on, job.unknown.scored(self._lab, entry)).write(path, history)
         chosen = run.result.details.get("pooling")
         if (
@@ -159,8 +162,15 @@ class Workbench:
         given = [item for item in embeddings if not (isinstance(item, str) and item in REFERENCES)]
         sources = iter(found := list(map(self._source, given)))
         job = self._job({**(self._like(found) if found else {}), "task": task}, "task", settings)
-        chosen = (job.reference(item) if isinstance(item, str) else next(sources) for item in embeddings)
-        return job, [job.recipe(source.name, source) for source in chosen]
+        recipes = []
+        for item in embeddings:
+            source = job.reference(item) if isinstance(item, str) else next(sources)
+            is_of_the_users_corpus = (
+                self._corpus.path and isinstance(item, Embedding) and self._is_trained_here(item)
+            )
+            trained_on = self._corpus if is_of_the_users_corpus else None
+            recipes.append(replace(job.recipe(source.name, source), trained_on=trained_on))
+        return job, recipes
 
     def _is_trained_here(self, embedding: Embedding) -> bool:
         return "random" in self._like([self._source(embedding)])["embedding.sources"]
@@ -170,7 +180,7 @@ class Workbench:
         made_of = (
             leaf for source in sources for leaf in leaves(source.stored.metadata if source.stored else {})
         )
-        trained = ((leaf.get("corpus") or {}).get("name") == self._corpus for leaf in made_of)
+        trained = ((leaf.get("corpus") or {}).get("name") == self._corpus.title for leaf in made_of)
         return {
             "embedding": "custom",
             "embedding.sources": ["random" if here else "(outside)" for here in trained],
@@ -213,6 +223,13 @@ class Workbench:
                 "Embedding.from_gensim make one."
             )
         return InMemory(embedding, self._entries.get(embedding))
+
+
+def _are_paths(items: Sequence[object]) -> bool:
+    """Whether a list names files, and so is no list of sentences that were left untokenised."""
+    paths = [item for item in items if isinstance(item, str | os.PathLike)]
+    exist = (glob.glob(os.fspath(expand(os.fspath(path)))) for path in paths)  # noqa: PTH207
+    return len(paths) == len(items) and any(exist)
 
 
 def _numbered(recipes: Sequence[Recipe]) -> list[str]:

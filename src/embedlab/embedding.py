@@ -22,6 +22,7 @@ from embedlab.ngrams import NGrams
 from embedlab.pieces import Pieces
 from embedlab.pooling import LOOKUP, WEIGHTINGS, Pooled, Pooling, pool
 from embedlab.settings import check, one_of, or_null
+from embedlab.shipping.base_names import with_base_names
 from embedlab.shipping.card import History, card
 from embedlab.shipping.exports import Export
 from embedlab.shipping.opening import open_vectors
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     import torch
     from gensim.models import KeyedVectors
 
-_TOKENISED = ("text", "tagged", "conllu", "tokens")  # readings of a corpus
+_TOKENISED = ("text", "tagged", "conllu", "tokens", "task tokens")  # readings of a corpus
 _saved: set[tuple[Path, int]] = set()  # so that a notebook can save, load and save again
 
 
@@ -140,7 +141,7 @@ class Embedding:
 
     def pooled(self, texts: Iterable[str], pooling: Pooling) -> Pooled:
         if isinstance(self.unseen, Pieces):
-            return Pooled(self.unseen.vectors(list(texts)), 1.0)
+            return Pooled(self.unseen.encode(list(texts)), 1.0)
         return pool(self, texts, pooling)
 
     def mapped(self, steps: Steps) -> "Embedding":
@@ -203,16 +204,19 @@ class Embedding:
         """All that a file of ours holds."""
         pooling, history = self.pooling_by(), history or History.of(self.provenance)
         about = {"Pooling": pooling.weighting or "", "Lost in this format": "; ".join(losses)}
-        provenance = {key: value for key, value in self.provenance.items() if key != "card"}
+        provenance = with_base_names({key: value for key, value in self.provenance.items() if key != "card"})
         provenance |= {"history": history} if any(history) else {}
         records: dict[str, Any] = {"provenance": provenance, "pooling": asdict(pooling), "lookup": LOOKUP}
-        records["card"] = card(self.provenance, self.vectors.shape, history, about)
+        records["card"] = card(provenance, self.vectors.shape, history, about)
         return Contents(self.words, self.vectors, self.unseen, records | {"scoring": dict(history.scoring)})
 
     @classmethod
-    def load(cls, path: str | Path, *, encoding: str = "utf-8") -> "Embedding":
-        """A vector file or a model2vec folder. A .safetensors export is mapped into memory, and not read."""
-        return cls.of(open_vectors(expand(path), encoding), path)
+    def load(cls, path: str | Path, *, encoding: str = "utf-8", mmap: bool = False) -> "Embedding":
+        """A vector file or a model2vec folder, read into memory.
+
+        `mmap` maps a .safetensors export instead. Nothing may then write into that file while it is in use.
+        """
+        return cls.of(open_vectors(expand(path), encoding, mmap=mmap), path)
 
     @classmethod
     def of(cls, contents: Contents, path: object) -> "Embedding":

@@ -76,6 +76,25 @@ def watching() -> Iterator[None]:
             check()
 
 
+@contextmanager
+def deferred() -> Iterator[None]:
+    """Ctrl-C and SIGTERM wait until the block has ended, for a few steps that must not be parted."""
+    if threading.current_thread() is not threading.main_thread():  # the only one that they reach
+        yield
+        return
+    waiting: list[int] = []
+    # A handler that is None is not Python's, and could not be put back.
+    numbers = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) is not None]
+    handlers = {number: signal.signal(number, lambda number, _: waiting.append(number)) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if waiting:
+            signal.raise_signal(waiting[0])
+
+
 def check(error: BaseException | None = None) -> None:
     """Raise KeyboardInterrupt if a signal has come, or if `error` was raised in the place of one."""
     while error and not isinstance(error, KeyboardInterrupt):

@@ -74,11 +74,11 @@ def _cached(function: Callable[..., Any], **options: Any) -> Any:
     from another. So the cache folder is named after all of our sources that hold compiled code.
     """
     chosen = (numba := _numba()).config.CACHE_DIR
-    base = Path(chosen) if chosen else platformdirs.user_cache_path("embedlab")
-    numba.config.CACHE_DIR = str(base / f"kernels-{_fingerprint()}")
     try:
+        base = Path(chosen) if chosen else platformdirs.user_cache_path("embedlab")
+        numba.config.CACHE_DIR = str(base / f"kernels-{_fingerprint()}")
         return numba.njit(cache=True, **_OPTIONS, **options)(function)
-    except RuntimeError:  # no folder can be written
+    except RuntimeError:  # the user has no home folder, or no folder can be written
         return numba.njit(**_OPTIONS, **options)(function)
     finally:
         numba.config.CACHE_DIR = chosen

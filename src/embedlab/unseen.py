@@ -90,10 +90,10 @@ def to_tensors(value: Unseen | FittedMap, name: str = "unseen") -> dict[str, NDA
             return {"tensor": key}
         if type(item) not in kinds:
             raise EmbedlabError(f"A {type(item).__name__} cannot be saved with an embedding: use Subwords.")
-        return {
-            "kind": kinds[type(item)],
-            **{field.name: getattr(item, field.name) for field in fields(item)},
-        }
+        # A field at its default is left out, so that a new one changes no file and no digest.
+        values = ((field, getattr(item, field.name)) for field in fields(item))
+        given = {field.name: value for field, value in values if value is not field.default}
+        return {"kind": kinds[type(item)], **given}
 
     tensors[name] = np.frombuffer(json.dumps(value, default=plain).encode(), np.uint8)
     return tensors

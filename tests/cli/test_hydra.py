@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -170,10 +172,12 @@ def optimum():
 
 @pytest.mark.slow
 def test_optuna_raises_the_dev_score_and_never_sees_the_test_score():
-    trials = "hydra.sweeper.n_trials=6 hydra.sweeper.sampler.seed=1"
+    trials = "hydra.sweeper.n_trials=6 hydra.sweeper.sampler.seed=1 hydra.sweeper.storage=sqlite:///trials.db"
     embedlab(f"{OPTUNA} {trials} --config-dir mine corpus.path=text.txt embedding=flat task=dev dim=2,9")
     assert {found["score"] for found in results(Path("out")).values()} == {2, 9}
     assert (optimum()["best_params"], optimum()["best_value"]) == ({"dim": 2}, -2)
+    with closing(sqlite3.connect("trials.db")) as database:
+        assert database.execute("select count(*) from trials").fetchone() == (6,)
 
 
 @pytest.mark.slow

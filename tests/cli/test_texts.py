@@ -180,13 +180,13 @@ def test_when_the_baseline_wins_the_verdict_says_so_and_the_teacher_is_never_cho
     )
     (finding,), (advice, command) = verdict.by_task(table), recommend(table)
     assert (
-        "The baseline tfidf wins: no embedding scores above it. It leads joint by 30.0, significantly."
-        in str(finding)
+        "tfidf is best (90.0). It leads joint by 30.0 (" in str(finding) and str(finding).count("leads") == 1
     )
+    assert "The baseline tfidf wins: no embedding scores above it." in str(finding)
     assert "The ceiling, teacher, scores 99.0 at 20 texts a second, against 54,000." in str(finding)
     assert str(advice).startswith(
         "tfidf is the one to use: no embedding is above this baseline on the dev data"
     )
     assert "dev data chose joint" in str(advice) and "embedding=joint" in command
     advice, _ = recommend(standings(row("joint", 60, 89), row("tfidf", 90, 88, "baseline")))
-    assert advice.name == "joint" and "significantly trails tfidf" in advice.rest
+    assert advice.name == "joint" and "trails tfidf, second on dev, by 30.0" in advice.rest

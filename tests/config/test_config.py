@@ -35,8 +35,8 @@ def test_every_embedding_gets_the_same_tagger_for_the_same_labels():
         ["embedding=glove-twitter-25"],
         ["embedding=custom", "embedding.sources=[a.vec]"],
     ]
-    for labels, epochs in ("task.train=a", 4), ("data=sample", 3):
-        assert {recipes(*own, "task=ner", labels)[1].part.settings["epochs"] for own in choices} == {epochs}
+    for labels, epochs in (["task.train=a", "effort=classic"], 4), (["data=sample"], 3):
+        assert {recipes(*own, "task=ner", *labels)[1].part.settings["epochs"] for own in choices} == {epochs}
 
 
 def test_the_samples_sizes_are_only_for_what_is_trained_on_it():

@@ -49,9 +49,10 @@ def test_only_what_is_missing_comes_out_of_train(folder):
 def test_a_split_loses_nothing_shares_nothing_and_ignores_the_order(rows, random):
     sentences = [TaggedSentence([word], ["X"], document) for word, document in rows]
     parts, units = hold_out(sentences, 2)
-    assert sorted(s for part in parts for s in part) == sorted(sentences)
-    keys = [{s.document if units == "documents" else s.words[0] for s in part} for part in parts]
-    assert sum(map(len, keys)) == len(set().union(*keys))
+    assert sorted(s.words for part in parts for s in part) == sorted(s.words for s in sentences)
+    for key in [lambda s: s.words[0], lambda s: s.document][: 1 + (units == "documents")]:
+        keys = [set(map(key, part)) for part in parts]
+        assert sum(map(len, keys)) == len(set().union(*keys))
     if units == "sentences":
         random.shuffle(sentences)
         assert list(map(sorted, hold_out(sentences, 2)[0])) == list(map(sorted, parts))

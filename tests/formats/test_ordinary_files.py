@@ -367,11 +367,10 @@ def tarred():
     [
         ("a.XLSX", packed("other.xml", "xl/workbook.xml"), "an Excel workbook: save the sheet as CSV"),
         ("a", packed("[Content_Types].xml", "word/document.xml"), "a Word document: save it as plain text"),
-        ("a.parquet", b"PAR1\x15\0\x15", "a Parquet table"),
         ("a.txt", b"%PDF-1.4\n1 0 obj\n", "a PDF"),
         ("a.txt", tarred(), "a tar archive"),
     ],
-    ids=range(5),
+    ids=range(4),
 )
 def test_a_document_is_named_with_what_to_save_it_as(source, name, content, message):
     (found,) = find_sources(source(content, name).path)

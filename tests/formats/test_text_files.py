@@ -5,7 +5,7 @@ import io
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from embedlab import EmbedlabError
@@ -44,6 +44,8 @@ def test_labelled_texts_come_back_as_they_were_saved(source, rows, form, order, 
     st.permutations(range(3)),
 )
 def test_rated_pairs_come_back_as_they_were_saved(source, rows, form, order):
+    # Between tabs, a quoted text with a line end and tabs of its own cannot be told from two rows.
+    assume(form != "\t" or not any("\t" in text and "\n" in text for row in rows for text in row[:2]))
     table = [[row[at] for at in order] for row in [("sentence1", "sentence2", "score"), *rows]]
     assert read_rated(source(saved(table, form))) == rows
 
@@ -76,7 +78,7 @@ def test_columns_by_name_number_and_nested_field(source):
     [
         ("text\nmy card is lost\n", (), r"plainly the label: set task\.label_column.*columns are 'text'"),
         ("text,team,prio\na b c,x,1\n", (), r"plainly the label.*'text', 'team', 'prio'"),
-        ("subject,mail,label\na b c,d e f,x\n", (), r"plainly the text: set task\.text_column"),
+        ("notes,mail,label\na b c,d e f,x\n", (), r"plainly the text: set task\.text_column"),
         ("text,label\na b c,x\n", (None, "lable"), r"task\.label_column=lable: did you mean label"),
         ("text,label\na b,x\nc, d,y\ne f,x\n", (), r"line 3: the row has 3 cells.*needs quotes"),
         ("text,label\n,x\n ,y\n", (), r"Every row .* has an empty text"),

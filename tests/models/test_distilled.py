@@ -2,14 +2,12 @@
 
 import os
 import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib import util
 
 import numpy as np
 import pytest
 
-from embedlab import EmbedlabError, Workbench, hub
+from embedlab import EmbedlabError, Workbench
 from embedlab.datasets import sample as offline
 from embedlab.experiment import distilling
 from embedlab.matrices import unit_rows
@@ -136,44 +134,6 @@ def test_without_a_teacher_the_rest_of_a_sweep_runs(tmp_path, tickets, monkeypat
     done = call(tmp_path, "evaluate", "-m", *settings.split(), status=1)
     assert message in done.stderr and "Recommendation:" in done.stdout
     assert [result["embedding"] for result in results(tmp_path / "multirun").values()] == ["svd"]
-
-
-def test_a_name_on_the_hub_is_keyed_by_its_commit_which_the_cache_knows_without_a_network(
-    tmp_path, monkeypatch
-):
-    from huggingface_hub import constants
-
-    class Hub(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            self.send_response(200)
-            for pair in {"X-Repo-Commit": commit, "ETag": '"e"', "Content-Length": "2"}.items():
-                self.send_header(*pair)
-            self.end_headers()
-
-        def do_GET(self):
-            self.do_HEAD()
-            self.wfile.write(b"{}")
-
-    server = HTTPServer(("127.0.0.1", 0), Hub)
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    url = f"http://127.0.0.1:{server.server_port}"
-    template = url + "/{repo_id}/resolve/{revision}/{filename}"
-    for name, value in {
-        "ENDPOINT": url,
-        "HUGGINGFACE_CO_URL_TEMPLATE": template,
-        "HF_HUB_OFFLINE": False,
-        "HF_HUB_CACHE": str(tmp_path),
-        "HF_HUB_DISABLE_TELEMETRY": True,
-    }.items():
-        monkeypatch.setattr(constants, name, value)
-    found = []
-    for commit, offline_now in ("a" * 40, "0"), ("b" * 40, "0"), ("c" * 40, "1"):  # noqa: B007
-        monkeypatch.setenv("EMBEDLAB_OFFLINE", offline_now)
-        hub.revision.cache_clear()
-        found.append(Teacher("some/teacher").identity()["commit"][0])
-    server.shutdown()
-    hub.revision.cache_clear()
-    assert found == ["a", "b", "b"]
 
 
 @pytest.mark.slow

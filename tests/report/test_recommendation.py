@@ -1,5 +1,6 @@
 """The embedding that dev data chooses, and a sweep over a number."""
 
+import re
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 from embedlab import Result, Workbench
 from embedlab.cli import study
+from embedlab.datasets import sample
 from embedlab.report import documents, tables, verdict
 from embedlab.report.page import page
 from embedlab.report.recommendation import headlines, recommend
@@ -37,23 +39,41 @@ def test_it_is_the_best_on_dev_with_its_test_score_its_lead_and_its_cost():
     assert "8 dimensions for 1,000 words" in finding.rest and "took 10 s" in finding.rest
     assert command == "embedlab export embedding=a export=vectors.safetensors"
     assert "which is not significant" in recommend(standings(run("a", 80, 51), run("b", 70, 50))).finding.rest
-    assert "uncorrected p" in finding.rest and "above random" not in finding.rest
+    assert "above random" not in finding.rest and finding.rest.count("trails") == 1
+
+
+def test_a_baseline_is_a_candidate_like_any_row():
+    baseline = run("bm25", 79, 81, provenance={"role": "baseline"})
+    finding, _ = recommend(standings(run("random", 58, 60), run("a", 80, 82), baseline))
+    assert (
+        "It leads bm25, second on dev, by 1.0" in finding.rest and "which is not significant" in finding.rest
+    )
+    finding, command = recommend(standings(run("random", 58, 60), run("a", 50, 82), baseline))
+    assert finding.name == "bm25" and "leads random vectors, second on dev" in finding.rest and not command
+
+
+def test_the_recommendation_and_the_verdict_judge_a_pair_alike():
+    """Its p is below 0.05 before Holm's correction, and above it afterwards."""
+    table = standings(run("a", 80, 60), run("b", 70, 54), *(run(name, 60, 57) for name in "cdef"))
+    (pair,) = (pair for pair in tables.comparisons(table) if (pair["first"], pair["second"]) == ("a", "b"))
+    assert pair["p"] < 0.05 < pair["p_holm"]
+    assert "none of the other 5 is significantly below it" in verdict.by_task(table)[0].rest
+    assert f"p = {pair['p_holm']:.2f}), which is not significant" in recommend(table).finding.rest
+
+
+def test_the_size_is_that_of_the_file_with_its_n_grams(tmp_path):
+    put(tmp_path / "my.txt", "\n".join(sample.paragraphs("news")[:30]))
+    given = ["corpus.path=my.txt", "embedding=svd", "dim=16", "threads=1", "logger=none", "floor=false"]
+    done = call(tmp_path, "evaluate", "-m", *given, "task=simlex", "hold_out=true", "export=a.safetensors")
+    words, size = re.search(r"([\d,]+) words \(([\d.]+) kB as", " ".join(done.stdout.split())).groups()
+    assert 1000 * float(size) == pytest.approx((tmp_path / "a.safetensors").stat().st_size, rel=0.002)
+    assert 1000 * float(size) > 3 * 4 * 16 * int(words.replace(",", ""))
 
 
 def test_it_says_when_test_data_cannot_part_it_from_random_vectors():
     level = standings(run("random", 10, 50), *(run(name, 80 - at, 51) for at, name in enumerate("abcd")))
     assert "Yet it is not significantly above random vectors" in recommend(level).finding.rest
     assert "none of the other 4 is significantly below it" in verdict.by_task(level)[0].rest
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("more", "warns"), [([], True), (["data=sample"], False), (["corpus.path=sample"], False)]
-)
-def test_a_forgotten_corpus_gets_a_warning(tmp_path, topic_tags, more, warns):
-    put(tmp_path / "sample/a.txt", " ".join(np.ravel(TOPICS)))
-    line = f"embedding=random task=ner task.train={topic_tags[0]} tagger.epochs=1 dim=4 threads=1 logger=none"
-    assert ("built-in sample" in call(tmp_path, "evaluate", *line.split(), *more).stderr) == warns
 
 
 @given(st.lists(st.integers(1, 99), min_size=6, max_size=6))

@@ -108,9 +108,7 @@ def test_the_verdict_names_the_best_its_equals_and_the_all_rounder():
     assert re.fullmatch(r"even is best \(60.0\). It leads sharp by 20.0 \(17.\d to 22.\d; p < 0.001\).", ner)
     overall = str(verdict.all_rounder(own))
     assert overall.startswith("even is the best all-rounder, with a mean rank of 1.3.")
-    assert (
-        "on 3 of 3 tasks. It has 8 dimensions for 1,000 words (32.0 kB), and took 40 s to train." in overall
-    )
+    assert "on 3 of 3 tasks. It has 8 dimensions for 1,000 words, and took 40 s to train." in overall
 
 
 def test_holms_correction_decides_the_verdict():

@@ -74,8 +74,22 @@ def test_the_saved_tagger_gives_the_tags_that_were_scored(shipped, monkeypatch):
     expected = [[row[2] for row in part] for part in rows]
     assert tagger.tag(words) == expected == tagger.tag(map(" ".join, words))
     assert tagger.tag([[], ""]) == [[], []]
+    assert list(tagger.stream("sea1 sky1")) == [["B-SEA", "O"]]
     endless = tagger.stream(iter(lambda: "sea1 sky1", None))
     assert next(endless) == ["B-SEA", "O"]
+
+
+@pytest.mark.slow
+def test_a_tagger_is_saved_in_the_precision_of_exports_and_scored_in_it(shipped, topics_file, tmp_path):
+    given = [f"corpus.path={topics_file}", "embedding=svd", "dim=8", *shipped[1], "export_precision=int8"]
+    said = call(tmp_path, "tag", *given, "tagger.save=small.safetensors").stderr
+    small, whole = tmp_path / "small.safetensors", shipped[0] / "ner.safetensors"
+    assert small.stat().st_size < 0.3 * whole.stat().st_size
+    score, before = map(float, re.search(r"scores ([\d.]+), against ([\d.]+) in float32", said).groups())
+    assert before == round(shipped[2]["score"], 2) and score == pytest.approx(before, abs=2)
+    tagger = Tagger.load(small)
+    small.write_bytes(b"")
+    assert tagger.tag("sea1 sky1") == ["B-SEA", "O"]
 
 
 def test_tagging_a_file_needs_nothing_but_the_tagger_and_can_give_offsets(shipped, tmp_path):
@@ -143,6 +157,8 @@ def test_the_card_has_the_corpus_the_score_and_a_command_that_gives_the_vectors(
     card = (loaded := Embedding.load(shipped[0] / "svd.safetensors")).provenance["card"]
     assert f"20,000 tokens, SHA-256 {hashlib.sha256(topics_file.read_bytes()).hexdigest()}" in card
     assert f"f1 {shipped[2]['score']:.1f}" in card and "smoothing=0.75" in card
+    for name in topics_file, shipped[0] / "tags.txt":
+        shutil.copy(name, tmp_path)
     call(tmp_path, *shlex.split(re.search(r"(?m)^    embedlab (.*)", card)[1]))
     np.testing.assert_array_equal(Embedding.load(tmp_path / "svd.safetensors").vectors, loaded.vectors)
 
@@ -195,14 +211,14 @@ def test_a_copy_of_an_export_keeps_its_card_and_the_settings_that_score_it(shipp
     assert "give each its own file" in call(tmp_path, "evaluate", *files, *shipped[1], status=1).stderr
 
 
-def test_an_export_without_a_task_has_the_pooling_of_the_scores_on_its_card(tmp_path, topics_file, tickets):
+def test_an_export_without_a_task_has_the_pooling_that_was_last_scored(tmp_path, topics_file, tickets):
     given = [f"corpus.path={topics_file}", "embedding=svd", "dim=8", *QUIET]
     call(tmp_path, "evaluate", *given, "task=classify", f"task.train={tickets}", "pooling=sif")
     for more, weighting in ([], "sif"), (["pooling=mean"], "mean"):
         call(tmp_path, "export", *given, "export=a.safetensors", *more)
         loaded = Embedding.load(tmp_path / "a.safetensors")
         assert loaded.pooling.weighting == weighting and f"pooling={weighting}" in loaded.provenance["card"]
-        assert ("`classify`" in loaded.provenance["card"]) == (weighting == "sif")
+        assert "`classify`" not in loaded.provenance["card"]
 
 
 def test_neighbours_side_by_side_with_an_unseen_word_marked(shipped, tmp_path):

@@ -40,9 +40,9 @@ def cosines(one, other):
     return (unit_rows(np.asarray(one, np.float32)) * unit_rows(np.asarray(other, np.float32))).sum(axis=1)
 
 
-def test_our_own_file_holds_all_and_is_mapped(news, tmp_path):
+def test_our_own_file_holds_all_and_can_be_mapped(news, tmp_path):
     news.save(path := tmp_path / "a.safetensors")
-    loaded = Embedding.load(path)
+    loaded = Embedding.load(path, mmap=True)
     np.testing.assert_array_equal(loaded.encode([*STORIES, *UNSEEN]), news.encode([*STORIES, *UNSEEN]))
     np.testing.assert_array_equal(loaded.vector("POLICE"), news["police"])
     np.testing.assert_array_equal(loaded.vector(UNSEEN[0]), news.unseen.vectors(UNSEEN)[0])

@@ -2,10 +2,12 @@
 
 import shlex
 from collections.abc import Collection
+from pathlib import Path
 
 from rich.filesize import decimal
 
 from embedlab import progress
+from embedlab.cli import sweep
 from embedlab.cli.context import Context
 from embedlab.config.compose import task_is_corpus
 from embedlab.config.inputs import inputs
@@ -14,7 +16,7 @@ from embedlab.config.overrides import OF_A_FILE, as_typed, key_of
 from embedlab.effort import THOROUGH
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.evaluation import Recipe, has_seen_benchmarks
-from embedlab.experiment.exported import rescored, scores_of
+from embedlab.experiment.exported import last_pooling, rescored, scores_of
 from embedlab.experiment.outside import FromFile
 from embedlab.experiment.references import Reference
 from embedlab.experiment.scoring import TaskRecipe
@@ -24,6 +26,7 @@ from embedlab.guard import record, rule
 from embedlab.results import job_files
 from embedlab.results.result import Result
 from embedlab.results.spelling import found_settings
+from embedlab.results.sweeps import read_sweep
 from embedlab.search.tuning import Searching
 from embedlab.shipping.card import History
 from embedlab.shipping.exports import MODEL2VEC, Export
@@ -84,7 +87,10 @@ def _ship(
         task.kind.baselines or context.command == "evaluate" or export.losses(embedding.contents())
     )
     before = recipe.evaluate(lab, task).result if task and is_scored else None
-    scores, pooling = scores_of(lab, entry, job.unknown, before, job["pooling"])
+    pooling = (
+        job["pooling"] or (before and before.details.get("pooling")) or last_pooling(lab, entry, job.unknown)
+    )
+    scores = scores_of([*_results_so_far(context), *filter(None, [before])], entry, job.unknown, pooling)
     embedding, with_task = embedding.with_pooling(pooling), bool(task and task.kind.baselines)
     command = ["embedlab", "train" if context.command == "train" else "export"]
     command += [
@@ -97,19 +103,26 @@ def _ship(
         progress.note(f"The export has pooling={pooling}, with which a text task last scored these vectors.")
     if job.values.get("lexical"):
         progress.note("The export holds the vectors alone, without the baseline that lexical=true adds.")
-    history = History(scores, shlex.join(command), job.scoring)
+    history = History.shareable(scores, command, job.scoring)
     words = embedding.ship(export, inputs(job.values, context.base), history)
     written = sum(path.stat().st_size for path in export.files if path.exists())
     print(f"Exported {words:,} words ({decimal(written)}) to {export.path}")
     if task and before and export.losses(contents := embedding.contents()):
         after = rescored(lab, export, embedding, recipe, task)
-        sizes = len(contents.to_bytes()), written
+        sizes = contents.size(), written
         for title, result, size in zip(("original", "exported"), (before, after), sizes, strict=True):
             score = "no score" if result.score is None else f"{result.metric} {result.score:.2f}"
             pairs = f", leaving out {1 - result.coverage:.0%} of the items," * bool(_leaves_out(result))
             print(f"  {title}: {score}{pairs} on {before.task} ({before.dataset}), {decimal(size)}")
         if not (export.is_ours or export.format == MODEL2VEC):
             print("  Both are on text that is tokenised and case-folded as embedlab does it.")
+
+
+def _results_so_far(context: Context) -> list[Result]:
+    """Those of the job's sweep, or of the study that it follows."""
+    finished = (Path(context.base or "", folder) for folder in sweep.current.finished)
+    folders = [*finished, *filter(None, [context.sweep_folder])]
+    return [run.result for run in read_sweep(*folders, launch=context.launch).runs]
 
 
 def _leaves_out(result: Result) -> bool:
@@ -127,8 +140,11 @@ def arguments(
         return []
     dropped, chosen = {*_OF_THE_SWEEP, *["hold_out"] * (not with_task)}, []
     has_file = any(flag.startswith("--config-name") for flag in context.flags)
-    if not (with_task or any(isinstance(one, Searching) for one in (recipe.source, *recipe.source.members))):
+    is_searched = any(isinstance(one, Searching) for one in (recipe.source, *recipe.source.members))
+    if not (with_task or is_searched or any(corpus.tokens for corpus in recipe.source.corpora)):
         dropped |= _OF_TASKS
+    if recipe.name != "file":  # a sweep gives the path to its other rows too
+        dropped.add("embedding.path")
     if not is_the_jobs:
         dropped |= {"embedding", "combination"}
         chosen = [f"embedding={recipe.name}", *_NO_COMBINATION * has_file]
@@ -141,7 +157,7 @@ def arguments(
 
 def _recipe(job: Job, context: Context, entry: Entry) -> str:
     """The tasks stay where they shape the sources too."""
-    shape = job["effort"] == THOROUGH or task_is_corpus(job.values)
+    shape = job["effort"] == THOROUGH or task_is_corpus(job.values) or job.text().held_out
     kept = _without(context, {*_OF_THE_SWEEP, "combination", "hold_out", *(() if shape else _OF_TASKS)})
     name = job["embedding"]["name"]
     kept = [f"embedding={name}" if override == f"embedding={name}-auto" else override for override in kept]

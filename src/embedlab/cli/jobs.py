@@ -65,11 +65,6 @@ def evaluate(job: Job, context: Context) -> float | None:
         _mark_cell(job, context, recipe, job.task(needs_data=False))
         raise
     _mark_cell(job, context, recipe, task)
-    on_sample = any((corpus.path, corpus.name) == (None, "sample") for corpus in recipe.source.corpora)
-    if on_sample and "user_datasets" in job["data"] and any(task.origin.files.values()):
-        progress.warn(
-            "Without corpus.path, the vectors are trained on the built-in sample, not on your text."
-        )
     with _tracked(job, context, recipe, task) as (lab, tracker, recipe):
         evaluator = DevEvaluator(task)
         _ = context.has_sweeper and evaluator.view  # a task without one is refused before any training
@@ -127,12 +122,14 @@ def parse(job: Job, context: Context) -> None:
     text, parser = job.text(), job.lab.parser
     if not (text.path and job["export"]):
         raise EmbedlabError("Give the text and the file to write, as in corpus.path=my.txt export=my.conllu.")
+    if len(text.paths) > 1:
+        raise EmbedlabError("`parse` takes one corpus.path: parse each, and give the list of their parses.")
     if not plain_suffix(path := expand(job["export"])).startswith(".conll"):
         raise EmbedlabError(
             f"A parse is CoNLL-U: end export={path} in .conllu, or in .conllu.gz to compress it."
         )
     check_writable(path, inputs(job.values, context.base))
-    (reading := text.reading()).announce(text.path)
+    (reading := text.readings()[0]).announce(text.title)
     said = "holds" if parser.parse(reading, path) else "already holds"
     rule.note_export(path, inputs(job.values, context.base))
     print(f"{path} {said} the parse, model-labelled by {parser.check()}. Give it as corpus.path.")

@@ -72,13 +72,16 @@ class _Study:
         self.jobs = [
             _first_job(line, [*general, f"task={name}", *keys]) for name, keys in self.by_task.items()
         ]
-        if tasks[1:] and any(task_is_corpus(job.values) for job in self.jobs):
+        own_files = {job["task"].get("train") or job["task"]["name"] for job in self.jobs}
+        if len(own_files) > 1 and any(task_is_corpus(job.values) for job in self.jobs):
             raise EmbedlabError("A study of several tasks needs one corpus: give corpus.path, or data=open.")
 
         efforts = given.get("effort") or [self.jobs[0]["effort"]]
         self.is_classic, self.export, also = efforts == [CLASSIC], job.export, job["also"] or []
         self.general = [o for o in general if key_of(o) not in ("export", "also")]
         self.general += [f"{key}=null" for key in ("export", "also") if job[key]]
+        if also and "effort" not in given and task_is_corpus(self.jobs[0].values):
+            self.general.append(f"effort={efforts[0]}")  # a vector file alone would get another default
         if job["hold_out"] is None and (self.export or also or not self.is_classic):
             self.general.append("hold_out=true")  # so that word benchmarks count in the recommendation
         self.also = [
@@ -122,9 +125,9 @@ class _Study:
         if not (self.export and folders):
             return
         choice = choose(Grid.of(read_sweep(*folders, launch=LAUNCH).runs))
-        if not choice or choice.rows[0].is_random:
-            raise EmbedlabError(f"{self.export.path} is not written, since nothing is recommended.")
-        chosen, how = choice.rows[0].export, self.jobs[0].export_overrides
+        if not (choice and choice.embedding):
+            raise EmbedlabError(f"{self.export.path} is not written, since no embedding is recommended.")
+        chosen, how = choice.embedding.export, self.jobs[0].export_overrides
         if how and "task" not in map(key_of, chosen):
             (task, keys), *_ = self.by_task.items()
             of_tasks = (
@@ -140,6 +143,11 @@ class _Study:
         job.check([corpus])
         _ = [task.data for task in tasks]
         parsed = bool(corpus.entry(job.lab).metadata["parsed"])
+        if len({other.text().entry(job.lab).key for other in self.jobs}) > 1:
+            raise EmbedlabError(
+                "A study of several tasks needs one corpus, but each task leaves its own dev and test texts "
+                f"out of {corpus.title}: study one task at a time, or give a corpus.path without them."
+            )
         if self.words_only:
             names = ", ".join(self.by_task)
             progress.note(f"Scoring your corpus on {names}. Add data=open for tagging, RW and MEN.")

@@ -32,6 +32,7 @@ class _Launch:
     command: str = ""  # that of each job
     typed: Sequence[str] = ()  # the whole command line
     folders: list[Path] = field(default_factory=list)  # the sweep's, once Hydra has named it
+    finished: list[Path] = field(default_factory=list)  # the same, once its report is written
     losses: list[str] = field(default_factory=list)  # why a launcher gave up, perhaps with jobs not started
     logger: Any = None
     locks: dict[Path, BaseFileLock] = field(default_factory=dict)
@@ -114,6 +115,7 @@ def summarise(folder: Path, *, has_sweeper: bool) -> bool:
     from embedlab.results.sweeps import read_sweep
 
     sweep = read_sweep(folder, launch=LAUNCH)
+    current.finished.append(folder)
     try:
         standings, page = report.publish(sweep, folder, "hydra.sweep.dir")
     finally:

@@ -1,9 +1,10 @@
 """`embedlab tag`, and the settings `tagger.save` and `tagger.load`."""
 
-import shlex
 import sys
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
+
+from rich.filesize import decimal
 
 from embedlab import progress
 from embedlab.cli.context import Context
@@ -14,12 +15,12 @@ from embedlab.errors import EmbedlabError
 from embedlab.experiment.evaluation import Recipe
 from embedlab.experiment.exported import scores_of
 from embedlab.experiment.scoring import TaskRecipe
-from embedlab.experiment.taggers import check_path, scored_tagger
+from embedlab.experiment.taggers import check_path, score_of_file, scored_tagger
 from embedlab.files import expand, identity, plain_suffix, writing
 from embedlab.formats.corpora import Reading
 from embedlab.formats.paths import check_writable
+from embedlab.formats.vectors.tensors import FLOAT32
 from embedlab.guard import rule
-from embedlab.pooling import MEAN
 from embedlab.results.runs import Run
 from embedlab.shipping.card import History
 
@@ -46,28 +47,32 @@ def save(job: Job, context: Context, recipe: Recipe, task: TaskRecipe, run: Run)
             "'tagger.save=${hydra:job.num}.safetensors'."
         )
     tagger = scored_tagger(run, task, job.unknown.scored(job.lab, entry))
-    command = shlex.join(["embedlab", context.command, *context.flags, *context.typed])
-    tagger.write(
-        path, History(scores_of(job.lab, entry, job.unknown, run.result, MEAN)[0], command, job.scoring)
-    )
+    command = ["embedlab", context.command, *context.flags, *context.typed]
+    history = History.shareable(scores_of([run.result], entry, job.unknown), command, job.scoring)
+    tagger.write(path, history, precision := job["export_precision"])
     rule.note_export(path, inputs(job.values, context.base))
     progress.note(f"{path} holds the tagger, for tagger.load={path}")
+    if precision != FLOAT32 and run.result.score is not None:
+        scores = f"{score_of_file(path, task):.2f}, against {run.result.score:.2f} in float32"
+        progress.note(f"In {precision} it takes {decimal(path.stat().st_size)}, and scores {scores}.")
 
 
 def reading_of(job: Job, context: Context) -> Reading | None:
     """None where the tagger is only to be saved."""
-    if job["export_format"] not in (None, "jsonl") or job["export_precision"] != "float32":
-        raise EmbedlabError("`tag` writes tags: it takes export_format=jsonl, and no export_precision.")
+    if job["export_format"] not in (None, "jsonl"):
+        raise EmbedlabError("`tag` writes tags: its only export_format is jsonl.")
+    if job["export_precision"] != FLOAT32 and not job["tagger"]["save"]:
+        raise EmbedlabError("`tag` takes export_precision only for the file of tagger.save.")
     if job["tagger"]["save"] and job["tagger"]["load"]:
         raise EmbedlabError("Give either tagger.save or tagger.load, not both.")
     if not (text := job.text("text")).path:
         if job["tagger"]["save"] and not job["export"]:
             return None
         raise EmbedlabError("Give the text to tag, as in text.path=new.txt.")
-    reading = text.reading("text")
+    (reading,) = text.readings("text")
     if job["export"]:
         check_writable(expand(job["export"]), inputs(job.values, context.base))
-    reading.announce(text.path)
+    reading.announce(text.title)
     return reading
 
 

@@ -18,6 +18,7 @@ from omegaconf.errors import OmegaConfBaseException
 from embedlab import effort, settings
 from embedlab.config import exported, inputs, rules
 from embedlab.config.options import Options
+from embedlab.datasets.pretrained import PRETRAINED
 from embedlab.errors import EmbedlabError, suggest
 
 LAUNCH = f"{datetime.now():%Y-%m-%d/%H-%M-%S}-{secrets.token_hex(3)}"
@@ -64,7 +65,7 @@ class Composer:
         OmegaConf.register_new_resolver("launch", lambda launch=LAUNCH: launch, replace=True)  # by value
         for name in "by_preset", "sized":  # the second is its name in the first release
             OmegaConf.register_new_resolver(name, _by_preset, replace=True)
-        for resolver in _by_effort, _default_effort, _exported_unknown:
+        for resolver in _by_effort, _default_effort, _exported_unknown, _trains_on_tags:
             OmegaConf.register_new_resolver(resolver.__name__[1:], resolver, replace=True)
         store = ConfigStore.instance()
         before, store.repo = store.repo, _copied(store.repo)
@@ -193,6 +194,15 @@ def task_is_corpus(config: Any) -> bool:
     """Whether the task offers its texts, and the user has chosen neither a corpus nor a preset."""
     offers = inputs.value(config, "task.is_corpus")
     return bool(offers and not config["corpus"]["path"] and "user_datasets" in config["data"])
+
+
+def _trains_on_tags(*, _root_: DictConfig) -> bool:
+    """Whether the user gave tagged sentences, and an embedding that has to be trained."""
+    if not (_root_.task.get("train") and "embedding" in _root_):
+        return False
+    if _root_.embedding.name == "custom":
+        return bool(set(_root_.models) & set(_root_.embedding.sources))
+    return _root_.embedding.name not in ("file", *PRETRAINED)
 
 
 def _has_users_corpus(config: DictConfig) -> bool:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from omegaconf import ListConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from embedlab.component import Part
@@ -20,13 +21,13 @@ from embedlab.store.ownership import KEY
 def inputs(config: Mapping[Any, Any], base: Path | None = None) -> list[InputPattern]:
     """Paths are relative to `base`."""
     keys = [
-        "corpus.path",
         "text.path",
         "teacher",
         "tagger.load",
         *(f"task.{key}" for key in declared(config, "task", "file_keys")),
     ]
-    named = [(key, text(config, key)) for key in keys]
+    named = [("corpus.path", path) for path in corpus_paths(config)]
+    named += [(key, text(config, key)) for key in keys]
     models = ["random", *(value(config, "models") or ())]
     vectors = [("embedding.path", text(config, "embedding.path"))]
     vectors += [("embedding.sources", name) for name in sources(config) if name not in models]
@@ -52,6 +53,11 @@ def inputs(config: Mapping[Any, Any], base: Path | None = None) -> list[InputPat
     return [
         InputPattern(key, name, base, shared=(key, name) in shared) for key, name in (*named, *shared) if name
     ]
+
+
+def corpus_paths(config: Any) -> list[str]:
+    given = value(config, "corpus.path")
+    return sources(config, "corpus.path") if isinstance(given, list | ListConfig) else [str(given or "")]
 
 
 def declared(config: Any, section: str, name: str) -> tuple[str, ...]:

@@ -31,6 +31,7 @@ from embedlab.experiment.sources import Combined, Source
 from embedlab.experiment.static_models import StaticModel, is_static_model
 from embedlab.experiment.trained import Trained
 from embedlab.experiment.unknown import Unknown
+from embedlab.experiment.withholding import HeldOut
 from embedlab.files import expand
 from embedlab.models.teacher import DEFAULT, Teacher
 from embedlab.runtime import Runtime
@@ -82,10 +83,15 @@ class Job:
         return part
 
     def text(self, section: str = "corpus") -> CorpusRecipe:
-        node = {**self[section], "path": self.path(self[section]["path"])}
+        given = self[section]["path"]
+        path = list(map(self.path, given)) if isinstance(given, list) else self.path(given)
         shared = {key: self[key] for key in ("min_count", "lowercase")}
+        shared["hides_private"] = self["effort"] != CLASSIC
         if section == "corpus" and task_is_corpus(self.values):
             return CorpusRecipe(self._task_texts[0], **shared, tokens=self._task_texts[1])
+        if section == "corpus" and path:
+            shared["held_out"] = self._held_out
+        node = {**self[section], "path": path}
         return CorpusRecipe(self["data"]["corpus"], **node, **shared, tokens=self._tokens)
 
     @cached_property
@@ -93,6 +99,13 @@ class Job:
         task = self.task()
         title = task.origin.dataset or next(filter(None, task.origin.files.values()))
         return f"texts of {title}", TaskTexts(lambda: task.kind.corpus(task.data.items))
+
+    @cached_property
+    def _held_out(self) -> HeldOut | None:
+        """The dev and test texts of the job's task, if it has one that must not have been trained on."""
+        is_chosen = UNCHOSEN not in self.values.get("task", [UNCHOSEN])
+        kind = part_of(self["task"], "task").load() if is_chosen else None
+        return self.task().held_out if getattr(kind, "scores_unseen_texts", False) else None
 
     @property
     def export(self) -> Export | None:
@@ -118,7 +131,8 @@ class Job:
 
     @property
     def teacher(self) -> Teacher:
-        return Teacher(self.path(self["teacher"] or DEFAULT, if_there=True), self.lab.runtime.threads)
+        name, prompts = self.path(self["teacher"] or DEFAULT, if_there=True), self["teacher_prompts"]
+        return Teacher(name, self.lab.runtime.threads, prompts["query"], prompts["document"])
 
     def reference(self, name: str) -> Reference:
         return Ceiling(self.teacher) if name == TEACHER else Lexical(name)
@@ -308,7 +322,8 @@ class Job:
                 raise EmbedlabError(f"Your own task data needs {lacking} too.")
             if node.get("dataset"):
                 raise EmbedlabError(f"Give either task.dataset or task.{first}, not both.")
-            return Origin(name, None, files, node.get("encoding", "utf-8"), layout, data_dir)
+            spares_corpus = task_is_corpus(self.values) and self["hold_out"] is not False
+            return Origin(name, None, files, node.get("encoding", "utf-8"), layout, data_dir, spares_corpus)
         if layout:
             raise EmbedlabError(f"task.{min(layout)} is for your own files: give task.{first}.")
         dataset = node.get("dataset") or self.datasets.get(name) or kind.usual_dataset

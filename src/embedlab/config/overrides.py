@@ -24,6 +24,7 @@ _SECTIONS = {
     "auto": "seconds=60",
     "thorough": "seconds=600",
     "text": "path=my.txt",
+    "teacher_prompts": "query=...",
     "models": "glove.epochs=5",
 }
 
@@ -73,8 +74,12 @@ def _prepare(argument: str, sweep: bool) -> str:
         raise EmbedlabError(f"{key} holds several settings: write one of them, as in {key}.{_SECTIONS[key]}.")
     if "." in key and argument.startswith("+"):
         argument = "++" + argument.lstrip("+")  # whether or not it is there; its class refuses an unknown one
-    if key in ("embedding.sources", "also", "words") and equals and value != "null":
+    if key in ("embedding.sources", "also", "words", "task.missing_labels") and equals and value != "null":
         return f"{key}={_quoted_lists(value)}"
+    if key == "corpus.path" and re.fullmatch(r"\[.*\]", value) and not expand(value).exists():
+        return f"{argument.partition('=')[0]}={_quoted_lists(value)}"
+    if key.startswith("teacher_prompts.") and equals and value != "null" and not value.startswith(("'", '"')):
+        return f"{key}={quoted(value)}"  # with its commas and its last space
     is_path = key in _PATH_KEYS or re.fullmatch(r"(model|models\.[^.]+)\.init", key)
     if not is_path or not equals or value == "null" or value.startswith(("'", '"')):
         return argument

@@ -24,6 +24,7 @@ from embedlab.settings import (
 )
 
 _READING = one_of("auto", "text", "prose", "wrapped", "wiki", "jsonl", "csv", "numbered", "tagged", "conllu")
+_PATHS = Rule(lambda x: PATH.holds(x) or list_of(PATH).holds(x), "a path, or a list of paths")
 _TEXT = {"path": or_null(PATH), "format": _READING, "field": COLUMN, "encoding": ENCODING}
 
 GENERAL: Mapping[str, Rule] = {
@@ -51,8 +52,11 @@ RUNTIME = {"accelerator": one_of("cpu", "gpu"), "devices": whole(1, 1_000), "ker
 """Under `trainer`, where any other key is a flag of Lightning's."""
 
 _CLOSED = {
-    "corpus": _TEXT,
+    "corpus": {**_TEXT, "path": or_null(_PATHS)},
     "text": _TEXT,
+    "teacher_prompts": dict.fromkeys(
+        ["query", "document"], or_null(Rule(lambda x: isinstance(x, str), "text"))
+    ),
     "thorough": {"seconds": POSITIVE, "seed": SEED},
     "embedding": {
         **{"name": NAME, "sources": list_of(NAME), "path": or_null(PATH)},

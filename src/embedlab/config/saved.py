@@ -14,7 +14,7 @@ from embedlab.files import expand
 
 _COMMANDS = ("common", "tasks", "train", "evaluate", "export", "tag", "parse", "neighbours")
 _GROUPS = ("data", "trainer", "logger", "model", "embedding", "combination", "task")
-_SECTIONS = ("corpus", "text", "models", "tagger", "analogy", "auto", "thorough", "hydra")
+_SECTIONS = ("corpus", "text", "models", "tagger", "analogy", "auto", "thorough", "teacher_prompts", "hydra")
 
 
 def read(name: str, options: Options) -> dict[str, Any]:

@@ -15,7 +15,8 @@ from embedlab.config import exported, inputs
 from embedlab.config.compose import Composer
 from embedlab.config.overrides import first_job, key_of, values
 from embedlab.config.parts import is_search
-from embedlab.effort import THOROUGH
+from embedlab.datasets.pretrained import PRETRAINED
+from embedlab.effort import STANDARD, THOROUGH
 from embedlab.errors import EmbedlabError
 
 _nodes: dict[tuple[str, ...], Any] = {}  # the stages of a study share them
@@ -68,16 +69,28 @@ class Sweep:
         unset = [key for key in added if key not in self.values and inputs.value(self.config, key) is None]
         return [*self.overrides, *(f"{key}={added[key]}" for key in unset), *self._alike()]
 
+    def _trains_on_the_task(self) -> bool:
+        """Whether only some of the sweep's embeddings may take the task's own files for their corpus."""
+        has_corpus = "corpus.path" in self.values or "user_datasets" not in self.config.data
+        names = set(self.values.get("embedding", []))
+        is_mixed = (
+            names & {"file", "custom", *PRETRAINED} and names - {"file", *PRETRAINED} and len(names) > 1
+        )
+        return bool(is_mixed and "task.train" in self.values and not has_corpus)
+
     def _alike(self) -> list[str]:
-        """Exports bring defaults of their own, which must not differ among the files of a sweep."""
+        """Exports, and a task that is the corpus, bring defaults that must not differ within a sweep."""
         found = [exported.scoring(path.strip("'\"")) for path in self.values.get("embedding.path", [])]
+        found = found if len(found) > 1 else []
+        if self._trains_on_the_task():
+            found.insert(0, {"effort": STANDARD})
         given = {*self.values, *(self.composer.primary or {})}
         shared = {
             key: values[key]
             for values in found[::-1]
             for key in values.keys() & {"effort", "unknown"} - given
         }
-        return [f"{key}={value}" for key, value in shared.items()] if found[1:] else []
+        return [f"{key}={value}" for key, value in shared.items()]
 
     def _forced(self, override: str, swept: dict[str, list[str]]) -> str:
         """Hydra checks a sweep's keys against each group's default, which may lack what the choices have."""

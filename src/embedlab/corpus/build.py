@@ -1,8 +1,8 @@
 """From text to a corpus folder, in one pass over the text and without holding it in memory."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from itertools import count
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -54,8 +54,8 @@ def build(
     return {**metadata, "looks_untokenised": untokenised}
 
 
-def from_files(reading: Reading, folder: Path, **settings: Any) -> dict[str, Any]:
-    return build(read_passages(reading), folder, **settings)
+def from_files(readings: Sequence[Reading], folder: Path, **settings: Any) -> dict[str, Any]:
+    return build(chain.from_iterable(map(read_passages, readings)), folder, **settings)
 
 
 def _write_columns(passages: Iterable[Passage], folder: Path, counter: WordCounter) -> list[str] | None:

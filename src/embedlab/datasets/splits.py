@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from embedlab import progress
+from embedlab.datasets import repeats
 from embedlab.errors import EmbedlabError
 from embedlab.formats.schemes import PLACEHOLDERS
 from embedlab.formats.source import Source
@@ -98,25 +99,62 @@ def by_document(sentences: list[TaggedSentence]) -> Splits:
     """70, 10 and 20 in a hundred documents. A hash shuffles them, so the split never changes."""
     documents = sorted({s.document for s in sentences}, key=lambda d: hashlib.sha256(b"%d" % d).digest())
     dev, test = round(0.7 * len(documents)), round(0.8 * len(documents))
-    parts = map(set, (documents[:dev], documents[dev:test], documents[test:]))
-    return Splits(*([s for s in sentences if s.document in part] for part in parts))
+    sides = {document: (rank >= dev) + (rank >= test) for rank, document in enumerate(documents)}
+    (groups,) = repeat_groups(sentences)
+    return Splits(*_parted(sentences, groups, [sides[sentence.document] for sentence in sentences], 3))
+
+
+def repeat_groups(*parts: Iterable[TaggedSentence]) -> list[list[int]]:
+    """For each part, a number for each sentence, which near repeats share whatever their tags."""
+    return repeats.groups(*((" ".join(sentence.words) for sentence in part) for part in parts))
 
 
 def hold_out(sentences: list[TaggedSentence], tenths: int) -> tuple[list[list[TaggedSentence]], str]:
     """The rest and then each tenth, and whether these are of `documents` or of `sentences`.
 
-    A hash of the words shuffles them: no seed and no order of files changes it, and repeats stay together.
+    Near repeats stay together. If that takes most of a tenth from its documents, these are too much alike,
+    and sentences are split instead.
     """
-    by_documents = len({sentence.document for sentence in sentences}) >= _FEWEST_DOCUMENTS
-    units = [sentence.document if by_documents else index for index, sentence in enumerate(sentences)]
+    (groups,) = repeat_groups(sentences)
+    documents = [sentence.document for sentence in sentences]
+    if len(set(documents)) >= _FEWEST_DOCUMENTS:
+        sides = _drawn(sentences, groups, documents, tenths)
+        parts = _parted(sentences, groups, sides, 1 + tenths)
+        if all(2 * len(part) > sides.count(side) for side, part in enumerate(parts)):
+            return parts, "documents"
+    sides = _drawn(sentences, groups, range(len(sentences)), tenths)
+    return _parted(sentences, groups, sides, 1 + tenths), "sentences"
+
+
+def _drawn(
+    sentences: Sequence[TaggedSentence], groups: Sequence[int], units: Sequence[int], tenths: int
+) -> list[int]:
+    """For each sentence, the tenth that its unit falls in, or 0. Units of the same groups count as one.
+
+    A hash of the words shuffles them, so no seed and no order of files changes the split.
+    """
     hashes = defaultdict(hashlib.sha256)  # type: ignore[var-annotated]
-    for unit, sentence in zip(units, sentences, strict=True):
+    members = defaultdict(list)
+    for unit, sentence, group in zip(units, sentences, groups, strict=True):
         hashes[unit].update("\n".join([*sentence.words, ""]).encode())
-    digests = {unit: state.digest() for unit, state in hashes.items()}
-    order = sorted(set(digests.values()))
+        members[unit].append(group)
+    kinds = {unit: tuple(own) for unit, own in members.items()}
+    order = list(dict.fromkeys(kinds[unit] for unit in sorted(kinds, key=lambda unit: hashes[unit].digest())))
     size = max(1, round(len(order) / 10))
-    places = {digest: 1 + rank // size for rank, digest in enumerate(order[: tenths * size])}
-    parts: list[list[TaggedSentence]] = [[] for _ in range(1 + tenths)]
-    for unit, sentence in zip(units, sentences, strict=True):
-        parts[places.get(digests[unit], 0)].append(sentence)
-    return parts, "documents" if by_documents else "sentences"
+    sides = {kind: 1 + rank // size for rank, kind in enumerate(order[: tenths * size])}
+    of_unit = {unit: sides.get(kind, 0) for unit, kind in kinds.items()}
+    return [of_unit[unit] for unit in units]
+
+
+def _parted(
+    sentences: list[TaggedSentence], groups: Sequence[int], sides: Sequence[int], count: int
+) -> list[list[TaggedSentence]]:
+    """The sentences of each side. One that an earlier side has too joins the document of its repeat there."""
+    homes: dict[int, tuple[int, int]] = {}
+    for side, group, sentence in sorted(zip(sides, groups, sentences, strict=True), key=lambda item: item[0]):
+        homes.setdefault(group, (side, sentence.document))
+    parts: list[list[TaggedSentence]] = [[] for _ in range(count)]
+    for side, group, sentence in zip(sides, groups, sentences, strict=True):
+        home, document = homes[group]
+        parts[home].append(sentence if home == side else sentence._replace(document=document))
+    return parts

@@ -1,14 +1,14 @@
 """The data of text tasks, how it is divided, and how each public set is read."""
 
-import hashlib
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 from xml.etree import ElementTree
 
 from embedlab import progress
+from embedlab.datasets import repeats
 from embedlab.errors import EmbedlabError
 from embedlab.formats.source import Source
 from embedlab.formats.texts.collections import Judgements, read_judgements
@@ -18,10 +18,15 @@ from embedlab.formats.texts.records import some
 T = TypeVar("T")
 Files = list[list[Path]]
 
+MOST_CLASSES = 5_000
+ITSELF = -1  # the grade of a document that is the query itself, and is left out of its ranking
+
 
 class Query(NamedTuple):
     text: str
-    grades: list[tuple[int, int]]  # of its relevant documents: the place, or -1 for one that is missing
+    grades: list[
+        tuple[int, int]
+    ]  # of documents that are relevant, or ITSELF, by their place or -1 if missing
 
 
 class Texts(NamedTuple, Generic[T]):
@@ -32,37 +37,35 @@ class Texts(NamedTuple, Generic[T]):
     dev_is_of_train: bool = False  # so that it may be trained on, once the settings are chosen
 
 
-def shuffled_place(text: str) -> int:
-    """No seed and no order of rows changes it, and repeats of a text stay together."""
-    return int.from_bytes(hashlib.sha256(" ".join(text.casefold().split()).encode()).digest()[:8])
-
-
 def divided(
     train: list[Labelled], dev: list[Labelled] | None = None, test: list[Labelled] | None = None
 ) -> Texts[Labelled]:
-    """Test is a fifth of each class. So is dev, or on much data a tenth."""
+    """Test is a fifth of each class, and so is dev, or on much data a tenth. Near repeats stay together."""
+    texts = ([row.text for row in part or ()] for part in (train, dev, test))
+    groups = dict(zip(train, repeats.groups(*texts)[0], strict=True))
     borrowed = dev is None
     if test is None:
-        train, test = _split(train, 0.2)
+        train, test = _split(train, groups, 0.2)
     if dev is None:
-        train, dev = _split(train, min(max(500 / len(train), 0.1), 0.2))
+        distinct = len({groups[row] for row in train})
+        train, dev = _split(train, groups, min(max(500 / distinct, 0.1), 0.2))
     return Texts(train, dev, test, dev_is_of_train=borrowed)
 
 
-def _split(rows: list[Labelled], share: float) -> tuple[list[Labelled], list[Labelled]]:
-    """A class keeps at least one text."""
-    places = [shuffled_place(row.text) for row in rows]
+def _split(
+    rows: list[Labelled], groups: Mapping[Labelled, int], share: float
+) -> tuple[list[Labelled], list[Labelled]]:
+    """The rest, and that share of each class's groups. A class keeps at least one group."""
+    labels = dict(sorted((groups[row], row.label) for row in rows))  # a group of several labels has its last
     classes = defaultdict(list)
-    for place, label in sorted(dict(sorted(zip(places, (row.label for row in rows), strict=True))).items()):
-        classes[label].append(place)
+    for group, label in labels.items():
+        classes[label].append(group)
     taken, owed = set[int](), 0.5
     for label in sorted(classes):
         owed += share * len(found := classes[label])
         taken.update(found[: (count := min(int(owed), len(found) - 1))])
         owed = min(owed - count, 1)
-    sides = [place in taken for place in places]
-    rest, part = ([row for row, at in zip(rows, sides, strict=True) if at == side] for side in (False, True))
-    return rest, part
+    return [row for row in rows if groups[row] not in taken], [row for row in rows if groups[row] in taken]
 
 
 def check_classes(train: Sequence[Labelled], others: Sequence[Labelled], name: object) -> None:
@@ -73,6 +76,11 @@ def check_classes(train: Sequence[Labelled], others: Sequence[Labelled], name: o
         raise EmbedlabError(
             f"{name} has {cause} ({some(list(counts))}), so there is nothing to learn: if the labels are "
             "elsewhere, set task.label_column."
+        )
+    if len(counts) > MOST_CLASSES:
+        raise EmbedlabError(
+            f"{name} has {len(counts):,} classes, and the limit is {MOST_CLASSES:,}: merge some, or if the "
+            "labels are elsewhere, set task.label_column."
         )
     if lone:
         progress.warn(
@@ -107,11 +115,20 @@ def judged(
             progress.warn(f"{name}: the judgements of {some(missing)} match no {kind}, and {outcome}.")
     if empty := [key for key in queries if relevant.get(key) and not queries[key].strip()]:
         progress.warn(f"{name}: the queries {some(empty)} have an empty text, and are left out.")
-    return [
-        Query(text, [(places.get(key, -1), judgements[query][key]) for key in relevant[query]])
-        for query, text in queries.items()
-        if relevant.get(query) and text.strip()
-    ]
+    found = []
+    for query, text in queries.items():
+        if relevant.get(query) and text.strip():
+            grades = [(places.get(key, -1), judgements[query][key]) for key in relevant[query]]
+            if query in documents and query not in relevant[query] and _is_itself(text, documents[query]):
+                grades.append((places[query], ITSELF))
+            found.append(Query(text, grades))
+    return found
+
+
+def _is_itself(query: str, document: str) -> bool:
+    """Whether the document is the query's text, perhaps after a title. An id in common may be chance."""
+    asked, whole = (text.casefold().split() for text in (query, document))
+    return whole[-len(asked) :] == asked and 2 * len(asked) > len(whole)
 
 
 def banking77(files: Files) -> Texts[Labelled]:

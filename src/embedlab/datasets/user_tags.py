@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from os.path import commonpath
-from pathlib import Path
 
 from embedlab import progress
+from embedlab.datasets.named_splits import by_name, given_first, relative_names, without_held_out
 from embedlab.datasets.splits import WSJ_SECTIONS, Counted, Splits, hold_out, once_each, read_all
 from embedlab.errors import EmbedlabError
 from embedlab.formats.paths import find_sources
@@ -18,14 +18,6 @@ _LAYERS = [
     re.compile(rf"{end}(\.(gz|bz2|xz))?$") for end in (r"\.mrg", "gold_conll", r"wsj_\d{4}\.pos", r"\.conllu")
 ]
 _WSJ = re.compile(r"wsj_(\d\d)\d\d\.")
-_NAMES = [
-    re.compile(rf"{name}(?![a-z])")
-    for name in (
-        "train(ing)?",
-        "(?<![a-z])(dev|devel|development|val|valid|validation|testa)",
-        "(?<![a-z])(test|testb|testing)",
-    )
-]
 _LANGUAGES = {"english", "chinese", "arabic"}  # the folders of CoNLL-2012
 
 
@@ -33,13 +25,11 @@ def user_splits(wanted: Wanted, paths: Sequence[str | None], encoding: str = "ut
     """From the paths of train, and of dev and test or None. Also says how they were split."""
     groups = [tagged_files(find_sources(path, encoding, "task.encoding")) if path else [] for path in paths]
     how = ["as given"] if all(groups) else []
-    if not all(groups) and (found := _by_section(groups[0]) or _by_name(groups[0])):
-        groups, how = (
-            [found[0][0], *(given or inside for given, inside in zip(groups[1:], found[0][1:], strict=True))],
-            found[1],
-        )
-    held_out = {(source.path.resolve(), source.member) for group in groups[1:] for source in group}
-    groups[0] = [s for s in groups[0] if (s.path.resolve(), s.member) not in held_out] or groups[0]
+    if not all(groups) and (inside := _by_section(groups[0])):
+        groups, how = given_first(inside, groups), ["into the Treebank's sections 0-18, 19-21 and 22-24"]
+    elif not all(groups) and (inside := by_name(groups[0])):
+        groups, how = given_first(inside, groups), ["by the names of its files"]
+    groups = without_held_out(groups)
     read = read_all(groups, wanted)
     for sources, (_, reading, *_) in zip(groups, read, strict=True):
         if sources:
@@ -49,7 +39,7 @@ def user_splits(wanted: Wanted, paths: Sequence[str | None], encoding: str = "ut
     _warn_if_misread(groups[0][0], parts[0])
     if missing := [name for name, part in zip(Splits._fields, parts, strict=True) if not part]:
         (rest, *tenths), units = hold_out(parts[0], len(missing))
-        if not rest:
+        if not (rest and all(tenths)):
             raise EmbedlabError(
                 f"{paths[0]} has too few different {units} to spare some as {' and '.join(missing)}."
             )
@@ -85,7 +75,8 @@ def tagged_files(sources: list[Source]) -> list[Source]:
         progress.once(
             f"Reading {len(chosen):,} of {len(sources):,} files, like {chosen[0]} and unlike {other}."
         )
-    if len(languages := {part for name in _relative(chosen) for part in name.parts} & _LANGUAGES) > 1:
+    folders = {part.lower() for name in relative_names(chosen) for part in name.parts}
+    if len(languages := folders & _LANGUAGES) > 1:
         raise EmbedlabError(
             f"{commonpath(source.name for source in chosen)} holds {' and '.join(sorted(languages))}: "
             "give a glob for one language, as in 'task.train=conll2012/**/english'."
@@ -93,36 +84,10 @@ def tagged_files(sources: list[Source]) -> list[Source]:
     return chosen
 
 
-def _relative(sources: list[Source]) -> list[Path]:
-    """Their names in lower case, below the folder that they share."""
-    root = commonpath(source.name.parent for source in sources)
-    return [Path(str(source.name.relative_to(root)).lower()) for source in sources]
-
-
-def _by_section(sources: list[Source]) -> tuple[list[list[Source]], list[str]] | None:
+def _by_section(sources: list[Source]) -> list[list[Source]] | None:
     sections = {s: int(match[1]) for s in sources if (match := _WSJ.match(s.name.name.lower()))}
     groups = [[source for source in sections if sections[source] in part] for part in WSJ_SECTIONS]
-    whole = all(groups) and sum(map(len, groups)) == len(sources)
-    return (groups, ["into the Treebank's sections 0-18, 19-21 and 22-24"]) if whole else None
-
-
-def _by_name(sources: list[Source]) -> tuple[list[list[Source]], list[str]] | None:
-    """The outermost folder, or else the file, that is named like a split decides."""
-    groups: list[list[Source]] = [[], [], [], []]
-    for source, name in zip(sources, _relative(sources), strict=True):
-        kinds = (
-            [index for index, pattern in enumerate(_NAMES) if pattern.search(part)] for part in name.parts
-        )
-        groups[next((kind[0] for kind in kinds if len(kind) == 1), -1)].append(source)
-    *groups, others = groups
-    if not (groups[0] and any(groups[1:])):
-        return None
-    if others:
-        raise EmbedlabError(
-            f"{others[0]} lies among files that are named train, dev or test, but is none of them: "
-            "give task.train, task.dev and task.test their own files."
-        )
-    return groups, ["by the names of its files"]
+    return groups if all(groups) and sum(map(len, groups)) == len(sources) else None
 
 
 def _warn_if_misread(source: Source, sentences: list[TaggedSentence]) -> None:

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from embedlab.digests import digest
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.describe import describe_corpus
 from embedlab.experiment.lab import Lab
+from embedlab.experiment.withholding import HeldOut, withheld
 from embedlab.formats import tokeniser
 from embedlab.formats.conllu import ParsedSentence
 from embedlab.formats.corpora import Reading
@@ -54,18 +56,22 @@ class Tokens:
 
 @dataclass(frozen=True)
 class TaskTexts:
-    """A task's raw texts, which are read when they are first needed."""
+    """A task's raw texts, or its sentences as lists of words, which are read when they are first needed."""
 
-    read: Callable[[], list[str]]
-
-    read_as = "task"
+    read: Callable[[], list[Any]]
 
     @cached_property
     def digest(self) -> str:
         return hashlib.sha256(json.dumps([tokeniser.VERSION, self.read()]).encode()).hexdigest()
 
+    @cached_property
+    def read_as(self) -> str:
+        return "task" if all(isinstance(text, str) for text in self.read()) else "task tokens"
+
     def passages(self) -> Iterator[Passage]:
         """A text's line ends are mostly where it was wrapped."""
+        if self.read_as == "task tokens":
+            return Tokens(self.read()).passages()
         lines = (" ".join(text.split()) for text in self.read())
         return (Passage(*block) for block in tokeniser.tokenise(in_blocks(lines)))
 
@@ -75,17 +81,24 @@ class CorpusRecipe:
     """What is in memory, or the user's `path`, or without them the corpus that the catalogue calls `name`."""
 
     name: str
-    path: str | None = None
+    path: str | Sequence[str] | None = None  # of several, each has a format of its own
     min_count: int | str = 10  # or left to `effort`
     lowercase: bool = True
     format: str = "auto"
     encoding: str = "utf-8"
     field: str = "text"
     tokens: Tokens | TaskTexts | None = None
+    hides_private: bool = False  # whether rare tokens that look private are left out
+    held_out: HeldOut | None = None  # texts that are left out
+
+    @property
+    def paths(self) -> list[str]:
+        given = self.path if isinstance(self.path, list | tuple) else [self.path]
+        return list(dict.fromkeys(str(path) for path in given if path))
 
     @property
     def title(self) -> str:
-        return self.path or self.name
+        return " + ".join(self.paths) or self.name
 
     @property
     def licensed(self) -> list[licensed.Copy]:
@@ -98,7 +111,8 @@ class CorpusRecipe:
     def check(self, lab: Lab) -> None:
         """What it needs and no download can supply: the user's files, or the parser of Wikipedia."""
         if self.path and not self.tokens:
-            find_sources(self.path)
+            for given in self.paths:
+                find_sources(given)
         elif self.title == "enwiki-aa" and not (path := lab.data_dir / _PARSED_WIKIPEDIA).is_file():
             try:
                 title = lab.parser.check()
@@ -109,10 +123,10 @@ class CorpusRecipe:
                     f"The corpus of data=open is English, and pipeline={lab.pipeline} is not."
                 )
 
-    def reading(self, section: str = "corpus") -> Reading:
-        """Of the user's files."""
-        sources = find_sources(self.title, self.encoding, f"{section}.encoding")
-        return Reading.of(sources, self.format, self.field, section)
+    def readings(self, section: str = "corpus") -> list[Reading]:
+        """One for each of the user's paths."""
+        found = (find_sources(path, self.encoding, f"{section}.encoding") for path in self.paths)
+        return [Reading.of(sources, self.format, self.field, section) for sources in found]
 
     def entry(
         self, lab: Lab, *, with_spellings: bool = False, meanwhile: Callable[[], object] | None = None
@@ -123,46 +137,54 @@ class CorpusRecipe:
         """
         if lab.data_dir not in self._readings:
             self._readings[lab.data_dir] = (
-                None if self.tokens else self.reading() if self.path else self._preset(lab)
+                [] if self.tokens else self.readings() if self.path else self._preset(lab)
             )
-        reading = self._readings[lab.data_dir]
-        identity = self._identity(reading, lab)
+        readings = self._readings[lab.data_dir]
+        identity = self._identity(readings, lab)
 
         def make(folder: Path) -> dict[str, Any]:
             settings: dict[str, Any] = {"min_count": self.min_count, "lowercase": self.lowercase}
             if effort.is_left(self.min_count):
                 settings["min_count"] = partial(effort.by_size, effort.MIN_COUNT)
-            if reading and self.path:
-                reading.announce(self.path)
+            for reading, path in zip(readings, self.paths, strict=False):
+                reading.announce(path)
             given = {"name": self.title, "budget": lab.runtime.budget, **settings}
-            if reading and meanwhile and lab.runtime.threads > 1 and sum(reading.sizes.values()) >= _LARGE:
+            size = sum(size for reading in readings for size in reading.sizes.values())
+            if meanwhile and lab.runtime.threads > 1 and size >= _LARGE:
                 sizes = aside.call(
-                    partial(build.from_files, reading, folder, **given), meanwhile, f"reading {self.title}"
+                    partial(build.from_files, readings, folder, **given), meanwhile, f"reading {self.title}"
                 )
             else:
-                sizes = build.build(self._passages(reading), folder, **given)
-            check_unchanged(self.title, identity, lambda: self._identity(reading, lab))
-            read_as = reading.format if reading else self.tokens.read_as if self.tokens else "sample"
-            return {"name": self.title, "reading": read_as, **settings, **sizes}
+                sizes = build.build(self._passages(readings), folder, **given)
+            check_unchanged(self.title, identity, lambda: self._identity(readings, lab))
+            return {"name": self.title, "reading": self._read_as(readings), **settings, **sizes}
 
         entry = lab.store.get("corpus", identity, make)
         if with_spellings and not entry.metadata.get("has_spellings"):
             entry = lab.store.get("corpus", {**identity, "spellings": True}, make)
         if entry.built:
             progress.note(describe_corpus(entry.metadata))
+        entry = withheld(lab, entry, self.held_out, hides_private=self.hides_private)
+        entry.metadata["name"] = self.title  # the same text may have been stored under another name
         return entry
 
     @cached_property
-    def _readings(self) -> dict[Path, Reading | None]:
+    def _readings(self) -> dict[Path, list[Reading]]:
         """A job asks for its entry several times, and telling a format takes a while."""
         return {}
 
-    def _preset(self, lab: Lab) -> Reading | None:
+    def _read_as(self, readings: Sequence[Reading]) -> str:
+        """The format of its files. Among several, that of a raw one, since new texts are then raw too."""
+        if readings:
+            return max(readings, key=lambda reading: reading.is_raw).format
+        return self.tokens.read_as if self.tokens else "sample"
+
+    def _preset(self, lab: Lab) -> list[Reading]:
         """The sample has none."""
         if self.name not in (names := catalogue.CORPUS_CREDITS):
             raise EmbedlabError(f"There is no corpus called {self.name!r}: {suggest(self.name, names)}")
         if self.name == "sample":
-            return None
+            return []
         files = (
             self.licensed[0].files(lab.data_dir)[0] if self.licensed else [lab.data_dir / _PARSED_WIKIPEDIA]
         )
@@ -174,33 +196,43 @@ class CorpusRecipe:
                 "interrupted."
             )
             lab.parser.parse(Reading([Source(text)], "wiki"), files[0])
-        return Reading.of(
-            [Source(file, None, self.encoding, "corpus.encoding") for file in files], self.format
-        )
+        sources = [Source(file, None, self.encoding, "corpus.encoding") for file in files]
+        return [Reading.of(sources, self.format)]
 
-    def _identity(self, reading: Reading | None, lab: Lab) -> dict[str, Any]:
+    def _identity(self, readings: Sequence[Reading], lab: Lab) -> dict[str, Any]:
         """The content and the reading of it, but not where it lies."""
         identity = {key: getattr(self, key) for key in ("min_count", "lowercase", "format", "encoding")}
         if effort.is_left(self.min_count):
             identity["min_count"] = [effort.SIZES, effort.MIN_COUNT]
-        files = [] if self.tokens else sample.files(*sample.LABELS)
-        if reading:
-            files = list(dict.fromkeys(source.path for source in reading.sources))
-            if members := [source.member for source in reading.sources if source.member]:
-                identity["members"] = members
-            if reading.format not in ("text", "conllu"):
-                identity["reading"] = {
-                    "format": reading.format,
-                    "field": reading.field,
-                    "tokeniser": tokeniser.VERSION,
-                }
+        files = [] if self.tokens or readings else sample.files(*sample.LABELS)
+        files = [*files, *(path for reading in readings for path in reading.sizes)]
+        if len(readings) == 1:
+            identity |= _how_read(readings[0])
+        elif readings:
+            identity["parts"] = [[len(one.sizes), one.format, _how_read(one)] for one in readings]
         content = self.tokens.digest if self.tokens else [digest(file, lab.store.digests) for file in files]
         return {"version": build.VERSION, "sha256": content, **identity}
 
-    def _passages(self, reading: Reading | None) -> Iterator[Passage]:
+    def _passages(self, readings: Sequence[Reading]) -> Iterator[Passage]:
         if self.tokens:
             return self.tokens.passages()
-        return read_passages(reading) if reading else join_sentences(sample.corpus_sentences())
+        if readings:
+            return chain.from_iterable(map(read_passages, readings))
+        return join_sentences(sample.corpus_sentences())
+
+
+def _how_read(reading: Reading) -> dict[str, Any]:
+    """What shapes the tokens of some files, besides their content."""
+    identity: dict[str, Any] = {}
+    if members := [source.member for source in reading.sources if source.member]:
+        identity["members"] = members
+    if reading.format not in ("text", "conllu"):
+        identity["reading"] = {
+            "format": reading.format,
+            "field": reading.field,
+            "tokeniser": tokeniser.VERSION,
+        }
+    return identity
 
 
 def check_unchanged(name: str, identity: object, again: Callable[[], object]) -> None:

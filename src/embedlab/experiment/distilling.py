@@ -90,7 +90,7 @@ class Distilling(Trained):
         return {**super().as_asked(inputs), "teacher": self.outputs.teacher.name}
 
     def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
-        return super().settings(lab, grid) | self.as_asked([])
+        return super().settings(lab, grid) | self.outputs.teacher.settings
 
     def model_of(self, part: Part, corpus: Corpus) -> Any:
         return part.build(corpus, self.outputs)

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from embedlab import progress
 from embedlab.effort import CLASSIC
+from embedlab.experiment.corpora import CorpusRecipe
 from embedlab.experiment.health import examined
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.references import Reference
@@ -27,6 +29,7 @@ class Recipe:
     effort: str = CLASSIC
     unknown: Unknown = field(default_factory=Unknown)
     on_texts: Mapping[str, Any] = field(default_factory=dict)  # `pooling` and `lexical`, where they are set
+    trained_on: CorpusRecipe | None = None  # for vectors that were trained before the task was known
 
     def settled(self, lab: Lab) -> "Recipe":
         return replace(self, source=self.source.settled(lab))
@@ -38,7 +41,15 @@ class Recipe:
             self.source.check(task)
             return task.score(lab, self.source.scorable(lab), self.unscored(lab, task))
         vectors = (settled := self.settled(lab)).source.entry(lab)
-        return task.score(lab, Scorable.of(lab, vectors, self.unknown), settled.unscored(lab, task, vectors))
+        run = task.score(lab, Scorable.of(lab, vectors, self.unknown), settled.unscored(lab, task, vectors))
+        if (
+            self.trained_on
+            and task.held_out
+            and (found := task.held_out.exposure(lab, self.trained_on.entry(lab)))
+        ):
+            progress.warn(f"The corpus holds {found}, so the scores of vectors trained on it are too high.")
+            run.result.details["in_corpus"] = found._asdict()
+        return run
 
     def unscored(self, lab: Lab, task: TaskRecipe | None = None, vectors: Entry | None = None) -> Run:
         """The record of what is asked for, and of its vectors if they are built."""
@@ -67,8 +78,7 @@ class Recipe:
         if vectors is None:
             return Run(result)
         (provenance, warnings), inputs = examined(vectors, self.effort), {}
-        for corpus in self.source.corpora[:1]:  # the same text may be stored under another name
-            provenance["corpus"] = {**provenance["corpus"], "name": corpus.title}
+        for corpus in self.source.corpora[:1]:
             inputs["corpus"] = corpus.entry(lab).key
         result = replace(result, provenance=provenance, inputs=inputs, key=vectors.key, warnings=warnings)
         return Run(result, None, read_json(vectors.folder / CURVES), vectors.folder)

@@ -1,5 +1,6 @@
-"""An export's scores: those that its vectors have had, and that of the file itself."""
+"""What is known of an export: its vectors' pooling and scores, its size, and the score of the file itself."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from embedlab.embedding import Embedding
@@ -12,39 +13,45 @@ from embedlab.experiment.static_models import StaticModel
 from embedlab.experiment.unknown import Unknown
 from embedlab.pooling import MEAN
 from embedlab.results.result import Result
-from embedlab.shipping.card import Scored
+from embedlab.shipping.card import History, Scored
 from embedlab.shipping.exports import MODEL2VEC, SPACY, Export
 from embedlab.store.entries import Entry
 from embedlab.store.ownership import KEY, manifest
 from embedlab.store.vectors import open_unseen
 
 
-def scores_of(
-    lab: Lab, vectors: Entry, unknown: Unknown, latest: Result | None = None, pooling: str | None = None
-) -> tuple[list[Scored], str | None]:
-    """The last score that the store got on each task's test data, of those that an export of it would repeat.
-
-    They have one pooling, which comes with them: without a given one, that which was chosen last.
-    """
+def last_pooling(lab: Lab, vectors: Entry, unknown: Unknown) -> str | None:
+    """The pooling with which a text task last scored these vectors, as far as the store knows."""
     wanted = {"vectors": vectors.metadata["digest"], "unknown": None, **unknown.identity(vectors)}
     manifests = filter(None, map(manifest, (lab.store.root / "score").glob(KEY)))
-    found = [
-        (entry["facts"]["name"], entry["facts"]["tested_on"], entry["facts"]["score"])
-        for entry in sorted(manifests, key=lambda entry: entry["created"])
+    poolings = (
+        entry["facts"]["score"]["details"].get("pooling")
+        for entry in sorted(manifests, key=lambda entry: entry["created"], reverse=True)
         if entry["facts"].get("tested_on") and all(entry["recipe"].get(key) == wanted[key] for key in wanted)
-    ]
-    found += [(latest.task, latest.dataset, vars(latest))] if latest else []
-    pooling = next(
-        filter(None, [pooling, *(score["details"].get("pooling") for *_, score in found[::-1])]), None
     )
+    return next(filter(None, poolings), None)
+
+
+def scores_of(
+    results: Sequence[Result], vectors: Entry, unknown: Unknown, pooling: str | None = None
+) -> list[Scored]:
+    """Of a command's results, the last on each data set that an export of these vectors would repeat."""
     by_task = {
-        (task, dataset): score
-        for task, dataset, score in found
-        if score["score"] is not None
-        and score["details"].get("pooling") in (None, pooling)
-        and not score["details"].get("lexical_share")
+        (result.task, result.dataset): Scored(result.task, result.dataset, result.metric, result.score)
+        for result in results
+        if result.score is not None
+        and result.provenance.get("digest") == vectors.metadata["digest"]
+        and result.settings.get("unknown") == unknown.name
+        and result.details.get("pooling") in (None, pooling)
+        and not result.details.get("lexical_share")
     }
-    return [Scored(*key, score["metric"], score["score"]) for key, score in by_task.items()], pooling
+    return list(by_task.values())
+
+
+def export_size(lab: Lab, vectors: Entry, unknown: Unknown, arguments: Sequence[str]) -> int:
+    """The bytes of the .safetensors file that `embedlab export` writes with those arguments."""
+    history = History.shareable([], ["embedlab", "export", *arguments], {})
+    return unknown.for_export(lab, vectors).contents(history).size()
 
 
 def rescored(lab: Lab, export: Export, embedding: Embedding, recipe: Recipe, task: TaskRecipe) -> Result:

@@ -79,4 +79,4 @@ class Ceiling(Reference):
         return {"teacher": self.teacher.identity(lab.store.digests)}
 
     def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
-        return {"teacher": self.teacher.name}
+        return self.teacher.settings

@@ -15,13 +15,14 @@ from embedlab.embedding import Embedding
 from embedlab.experiment.lab import Lab
 from embedlab.experiment.sources import Grid, keyed
 from embedlab.experiment.unknown import Unknown
+from embedlab.experiment.withholding import HeldOut
 from embedlab.files import read_json, write_text
 from embedlab.results.runs import CURVES, Run
 from embedlab.runtime import Runtime
 from embedlab.store.entries import Entry, fingerprint
 from embedlab.store.migrations import SCORE_REVISION, is_outdated
 from embedlab.tasks.base import Origin, Score, Task, TaskData
-from embedlab.tasks.outcomes import Outcomes
+from embedlab.tasks.outcomes import Grouped, Outcomes
 
 OF_THE_ROW = {"pooling": None, "lexical": False}
 """Settings of a text task, with their defaults, that part a report's rows and not its columns."""
@@ -80,6 +81,17 @@ class TaskRecipe:
         part = self.part.updated({**OF_THE_ROW, **settings}) if self.kind.baselines else self.part
         return self if part == self.part else replace(self, part=part)
 
+    def scored_data(self, holds_out: bool) -> TaskData:
+        return self.kind.test_view(self.data, self.origin.title) if holds_out else self.data
+
+    @cached_property
+    def held_out(self) -> HeldOut | None:
+        """The texts that no corpus may have, if the task has such."""
+        if not self.kind.scores_unseen_texts:
+            return None
+        holds_out = self.kind.holds_out and self.hold_out
+        return HeldOut(lambda: self.kind.held_out_texts(self.scored_data(holds_out).items))
+
     def build(self, items: Any, settings: Mapping[str, Any] = {}) -> Task:
         task: Task = self.used.updated(settings).build(*[items] * (items is not None))
         return task
@@ -100,10 +112,14 @@ class TaskRecipe:
     def score(self, lab: Lab, subject: Scorable, run: Run) -> Run:
         """The run, which knows only its vectors so far, with their score."""
         holds_out = "hold_out" in run.result.settings
-        data = self.kind.test_view(self.data, self.origin.title) if holds_out else self.data
+        data = self.scored_data(holds_out)
         entry, identity = self._entry(lab, subject, data.items, self.origin.title)
         dev = self._on_dev(lab, subject) if holds_out and not self.kind.chooses_on_dev else {}
         score, outcomes = entry.metadata["score"], _outcomes(entry)
+        # Repeats are grouped only now, so that a score which an earlier release stored is treated alike.
+        if outcomes and isinstance(grouped := Grouped.of(outcomes, self.kind.groups(data.items)), Grouped):
+            outcomes, interval = grouped, self.kind.interval(grouped)
+            score = {**score, "ci95": interval and list(interval)}
         details = {**score["details"], **dev, **data.details, **self.kind.remarks(data.items, outcomes)}
         protocol = fingerprint([identity[key] for key in ("data", "class", "version")])
         result = replace(
@@ -132,6 +148,7 @@ class TaskRecipe:
     ) -> tuple[Entry, dict[str, Any]]:
         identity = {**subject.identity, "data": fingerprint(items)}
         identity |= self.used.identity(self.grid) | lab.flags(self.part)
+        identity |= self.kind.key_items(items, self.used.settings, "baseline" in subject.identity)
 
         def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
             embedding = subject.open()

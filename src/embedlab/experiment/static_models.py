@@ -18,11 +18,8 @@ from embedlab.store.entries import Entry, fingerprint
 
 
 def is_static_model(name: str) -> bool:
-    """A name on the Hub has no suffix, as a mistyped file's would."""
     path = expand(name)
-    if not path.exists():
-        return hub.is_name(name) and not path.suffix[1:2].isalpha()
-    return model2vec.is_folder(path)
+    return model2vec.is_folder(path) if path.exists() else hub.is_model_name(name)
 
 
 @dataclass(frozen=True)
@@ -32,9 +29,13 @@ class StaticModel(FromFile):
 
     def identity(self, lab: Lab, inputs: Sequence[Entry] = (), grid: Grid = NO_GRID) -> dict[str, Any]:
         if not (folder := expand(self.path)).is_dir():
-            return {"model2vec": hub.revision(self.path, "embedding.path")._asdict()}
+            return {
+                "model2vec": hub.revision(self.path, "embedding.path")._asdict(),
+                "version": model2vec.VERSION,
+            }
         names = (name for name in model2vec.PATTERNS if (folder / name).is_file())
-        return {"model2vec": {name: digest(folder / name, lab.store.digests) for name in names}}
+        hashes = {name: digest(folder / name, lab.store.digests) for name in names}
+        return {"model2vec": hashes, "version": model2vec.VERSION}
 
     def entry(self, lab: Lab) -> Entry:
         entry = Source.entry(self, lab)

@@ -28,7 +28,9 @@ def tagging_of(task: TaskRecipe | None) -> type[WordTagging]:
 def check_path(path: Path, task: TaskRecipe | None, inputs: Sequence[rule.Input]) -> None:
     tagging_of(task)
     if path.suffix.lower() in COMPRESSORS:
-        raise EmbedlabError(f"A tagger's file is mapped into memory, and so {path} cannot be compressed.")
+        raise EmbedlabError(
+            f"A tagger's file cannot be compressed, as {path} would be: export_precision shrinks it."
+        )
     rule.check([rule.Target(path, "tagger.save", named=True)], inputs)
 
 
@@ -38,3 +40,15 @@ def scored_tagger(run: Run, task: TaskRecipe, embedding: Embedding) -> "Tagger":
 
     assert run.score
     return Tagger(embedding, Network.read(run.score / WEIGHTS), tagging_of(task).spans)
+
+
+def score_of_file(path: Path, task: TaskRecipe) -> float:
+    """The test score of a saved tagger, in points."""
+    from embedlab.tasks.tagging.metrics import SpanF1, WordAccuracy
+    from embedlab.tasks.tagging.saved import Tagger
+
+    test, metric = task.data.items.test, SpanF1() if tagging_of(task).spans else WordAccuracy()
+    metric.update(
+        Tagger.load(path).tag(sentence.words for sentence in test), [sentence.tags for sentence in test]
+    )
+    return 100 * float(metric.compute())

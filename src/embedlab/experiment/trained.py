@@ -94,11 +94,13 @@ class Trained(Source):
         return replace(self, model=self.model.updated(settings))
 
     def as_asked(self, inputs: Sequence[Entry]) -> dict[str, Any]:
-        """For the model card: the hash of the corpus's file, or of the hashes of several."""
-        hashes = inputs[0].recipe["sha256"] if inputs else []
+        """The corpus under its present name, and the hash of its file or of the hashes of several."""
+        if not inputs:
+            return {}
+        hashes = inputs[0].recipe["sha256"]
         hashes = [hashes] if isinstance(hashes, str) else hashes
         whole = hashlib.sha256("".join(hashes).encode()).hexdigest()
-        return {"corpus_sha256": whole if hashes[1:] else hashes[0]} if hashes else {}
+        return {"corpus": inputs[0].metadata, "corpus_sha256": whole if hashes[1:] else hashes[0]}
 
     def model_of(self, part: Part, corpus: Corpus) -> Any:
         return part.build(corpus)

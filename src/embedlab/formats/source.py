@@ -18,6 +18,8 @@ from charset_normalizer.utils import identify_sig_or_bom
 from xopen import xopen
 
 from embedlab.errors import EmbedlabError, FormatError
+from embedlab.files import identity
+from embedlab.formats import parquet
 
 OnRead = Callable[[int], None]
 """Takes the number of bytes of the file that are behind us."""
@@ -33,7 +35,6 @@ _NOT_TEXT = {
     **dict.fromkeys(["docx", "doc"], "a Word document: save it as plain text in UTF-8"),
     **dict.fromkeys(["odt", "pages", "epub", "pptx"], "a document: save it as plain text in UTF-8"),
     **{kind: f"a {kind} archive: unpack it first" for kind in ("tar", "7z", "rar")},
-    "parquet": "a Parquet table: save it as JSON Lines or CSV",
     "sqlite": "a database: save the table as CSV",
     "pdf": "a PDF: give its text",
 }
@@ -54,6 +55,7 @@ class Source:
     member: str | None = None
     encoding: str = "utf-8"
     encoding_key: str | None = None  # the setting, if there is one, that an error tells the user to change
+    normalised: bool = True  # whether its text comes in NFC, and without byte-order marks inside it
 
     def __str__(self) -> str:
         return f"{self.path} ({self.member})" if self.member else str(self.path)
@@ -61,6 +63,11 @@ class Source:
     @property
     def name(self) -> Path:
         return self.path / (self.member or "")
+
+    @property
+    def place(self) -> tuple[object, str | None]:
+        """The same for two sources that are one file, however they were named."""
+        return identity(self.path), self.member
 
     @property
     def is_about_the_data(self) -> bool:
@@ -136,7 +143,7 @@ class Source:
             if key := self.encoding_key:
                 cause += f"; if it is in another encoding, name that, as in {key}=cp1252 or {key}=utf-16-le"
             raise FormatError(self, line + block.count("\n", 0, bad), cause)
-        if block.isascii():
+        if block.isascii() or not self.normalised:
             return block
         # Files that were joined with `cat` have byte-order marks in the middle too.
         lines = block.replace("\ufeff", "").split("\n")
@@ -156,12 +163,12 @@ class Source:
                     stack.enter_context(file)
                 stream: Any = stack.enter_context(xopen(file, "rb", threads=0))
                 head = stream.peek(512)
-                if (kind := _kind(self.name, head)) in _NOT_TEXT:
+                encoding = identify_sig_or_bom(head)[0] or self.encoding
+                if head.startswith(parquet.MAGIC) and b"\0" in head:
+                    stream, encoding = parquet.as_json_lines(stream, self), "utf-8"
+                elif (kind := _kind(self.name, head)) in _NOT_TEXT:
                     raise EmbedlabError(f"{self} is {_NOT_TEXT[kind]}.")
-                yield (
-                    raw,
-                    io.TextIOWrapper(stream, identify_sig_or_bom(head)[0] or self.encoding, "embedlab.nul"),
-                )
+                yield raw, io.TextIOWrapper(stream, encoding, "embedlab.nul")
         except (EmbedlabError, MemoryError):
             raise
         except Exception as error:  # each library that xopen may choose has an error class of its own

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, count
+from itertools import chain, count, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -70,6 +70,7 @@ PORTABLE = "(?i)" + "|".join(
     [
         r"(?:https?://|ftp://|www\.)[!#-;=?-~]*[\w/=]|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+",
         rf"(?:(?:\p{{L}}\.){{2,}}|{_any_of(_TITLES + ' ' + _OTHERS)}\.)(?![.\w])|{_ENDING}",
+        rf"{_any_of(_ELISIONS)}'(?!{_ENDING})(?=\p{{L}})",
         r"can(?=not\b)|gon(?=na\b)|wan(?=na\b)|got(?=ta\b)|\d+(?:[/-]\d+){2}\b|\d+/\d+\b",
         rf"(?:[#@](?=\p{{L}})|{_any_of(_PREFIXES)}-(?=\p{{L}}))?"
         rf"(?:(?!{_ENDING})(?:{_LETTER}|(?<=\d)[.,:](?=\d)|(?<=\p{{L}})['&·](?=\p{{L}})))+",
@@ -114,6 +115,18 @@ def tokenise(blocks: Iterable[str]) -> Iterator[tuple[list[str], NDArray[np.int3
         tokens = flat[np.arange(ends[-1]) + np.repeat(stops[order] - ends, sizes)]
         closed = bool(closing[-1])
         yield list(places), tokens[(tokens != 0) | np.append(True, tokens[:-1] != 0)]
+
+
+def sentences_of(text: str) -> list[list[str]]:
+    """The sentences and tokens that `tokenise` gives for one text, without waiting for its kernel."""
+    tokens: list[str] = []
+    for line in text.split("\n"):
+        closed = True
+        for place, chunk in enumerate(map(_split, line.split())):
+            begins = not place or (closed and chunk.opens)
+            tokens += chunk.tokens if begins else chunk.tokens[1:]
+            closed = chunk.closes
+    return [list(words) for is_end, words in groupby(tokens, SENTENCE_END.__eq__) if not is_end]
 
 
 def tokens_of(chunk: str) -> Sequence[str]:

@@ -1,11 +1,13 @@
 """`check`, which decides for every writer, and the writing and deleting of files that it has allowed."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from embedlab import interrupts, partials
 from embedlab.errors import EmbedlabError
 from embedlab.files import identity, real, replacing
 from embedlab.guard import record, released
@@ -71,12 +73,33 @@ def is_ours(path: Path) -> bool:
     return record.matches(path) if record.mentions(path) else released.wrote(path)
 
 
-def write(target: Target, content: bytes, *, durable: bool = False) -> None:
+def write(target: Target, content: bytes) -> None:
     """The launch has been checked, but the user may have put a file there since."""
     check([target])
-    with replacing(target.path, durable=durable) as partial:
+    with replacing(target.path) as partial:
         partial.write_bytes(content)
         record.note(target.path, content)
+
+
+def write_together(files: Mapping[Target, bytes | None], folder: Path) -> None:
+    """Files in a locked folder that only make sense with each other. One without content is removed.
+
+    All are on the disk under other names before an old one goes, and all old ones go before a new one takes
+    its name. The first file goes first and comes last, so a reader finds the old set, the new or none.
+    """
+    with ExitStack() as renames:
+        check(files)
+        for target, content in files.items():
+            if content is not None:
+                partial = renames.enter_context(replacing(target.path, durable=True))
+                partial.write_bytes(content)
+                partials.sync(partial)
+                record.note(target.path, content)
+        with interrupts.deferred():
+            for target in files:
+                real(target.path).unlink(missing_ok=True)
+            partials.sync(folder)
+            renames.close()
 
 
 def remove(paths: Iterable[Path]) -> None:

@@ -1,10 +1,10 @@
 """A sentence-transformers model, from a folder or from the Hugging Face Hub."""
 
 import importlib.util
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import numpy as np
 from embedlab import hub, progress
 from embedlab.digests import digest
 from embedlab.errors import EmbedlabError
-from embedlab.files import expand
+from embedlab.files import expand, read_json
 from embedlab.formats.paths import files_below
 from embedlab.matrices import Matrix
 
@@ -27,8 +27,45 @@ _OTHER_RUNTIMES = {"onnx", "openvino"}  # folders of copies that are not loaded
 class Teacher:
     name: str
     threads: int = 1
+    query_prompt: str | None = None  # None: the one that it declares, if any
+    document_prompt: str | None = None
 
     def identity(self, memo: Path | None = None) -> dict[str, Any]:
+        """What shapes its vectors."""
+        files = self._files(memo)
+        return {**files, "prompts": self.prompts} if any(self.prompts.values()) else files
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """Those that were given, under their keys in the config."""
+        prompts = {
+            "teacher_prompts.query": self.query_prompt,
+            "teacher_prompts.document": self.document_prompt,
+        }
+        return {"teacher": self.name} | {key: prompt for key, prompt in prompts.items() if prompt is not None}
+
+    @cached_property
+    def prompts(self) -> dict[str, str]:
+        """What goes before a `query`, and before a `document`, which is any other text."""
+        path = hub.optional_file(self.name, "teacher", "config_sentence_transformers.json")
+        try:
+            config = read_json(path) if path else {}
+            declared = {name: prompt for name, prompt in (config.get("prompts") or {}).items() if prompt}
+        except (ValueError, AttributeError) as error:
+            raise EmbedlabError(f"{path} is damaged ({hub.cause(error)}).") from error
+
+        def prompt(given: str | None, *names: str) -> str:
+            found = (
+                declared[name] for name in (*names, config.get("default_prompt_name")) if name in declared
+            )
+            return next(found, "") if given is None else given
+
+        return {
+            "query": prompt(self.query_prompt, "query"),
+            "document": prompt(self.document_prompt, "document", "passage", "corpus"),
+        }
+
+    def _files(self, memo: Path | None = None) -> dict[str, Any]:
         """Its commit on the Hub, or the content of its folder."""
         if not importlib.util.find_spec("sentence_transformers"):
             raise EmbedlabError(
@@ -45,12 +82,23 @@ class Teacher:
         return hub.revision(self.name, "teacher")._asdict()
 
     def encode(self, texts: Sequence[str], update: progress.Update | None = None) -> Matrix:
+        """The vectors of documents, or of texts that are compared with their like."""
+        return self._encoded(
+            partial(self._model.encode_document, prompt=self.prompts["document"]), texts, update
+        )
+
+    def encode_queries(self, texts: Sequence[str]) -> Matrix:
+        return self._encoded(partial(self._model.encode_query, prompt=self.prompts["query"]), texts)
+
+    def _encoded(
+        self, encode: Callable[..., Any], texts: Sequence[str], update: progress.Update | None = None
+    ) -> Matrix:
         """Texts of like length share a batch, so that little of it is padding."""
         import torch
 
         if update is None:
             with progress.bar("teacher") as update:
-                return self.encode(texts, update)
+                return self._encoded(encode, texts, update)
         model, parts = self._model, []
         torch.set_num_threads(self.threads)
         order = np.argsort([-len(text) for text in texts], kind="stable")
@@ -58,7 +106,7 @@ class Teacher:
             0, len(order), size := _BATCH * _BATCHES_A_STEP * (1 + 7 * (model.device.type != "cpu"))
         ):
             some = [texts[at] for at in order[start : start + size]]
-            parts.append(model.encode(some, batch_size=size // _BATCHES_A_STEP, show_progress_bar=False))
+            parts.append(encode(some, batch_size=size // _BATCHES_A_STEP, show_progress_bar=False))
             update(min((start + size) / len(order), 1), "")
         vectors: Matrix = np.concatenate(parts, dtype=np.float32)[np.argsort(order)]
         if not np.isfinite(vectors).all():
@@ -67,16 +115,11 @@ class Teacher:
 
     def licence(self) -> str | None:
         """As its model card states it."""
-        from huggingface_hub import hf_hub_download, metadata_load
+        from huggingface_hub import metadata_load
 
         with suppress(Exception):  # it has no card, or one that is no YAML, or the network has gone
-            card = expand(self.name) / "README.md"
-            if not card.parent.is_dir():
-                repository, commit = hub.revision(self.name, "teacher")
-                card = Path(
-                    hf_hub_download(repository, card.name, revision=commit, local_files_only=hub.is_offline())
-                )
-            return str((metadata_load(card) or {})["license"])
+            if card := hub.optional_file(self.name, "teacher", "README.md"):
+                return str((metadata_load(card) or {})["license"])
         return None
 
     @property
@@ -86,7 +129,7 @@ class Teacher:
 
     @property
     def _model(self) -> Any:
-        return _load(self.name, repr(self.identity()))
+        return _load(self.name, repr(self._files()))
 
 
 @lru_cache(1)
@@ -101,17 +144,15 @@ def _load(name: str, identity: str) -> Any:
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     options: dict[str, Any] = {"model_kwargs": {"use_safetensors": True}}  # the other kind is a pickle
+    fault = "is no sentence-transformers model with weights in .safetensors"
     if expand(name).is_dir():
         try:
             model = SentenceTransformer(str(expand(name)), local_files_only=True, **options)
         except Exception as error:  # each of its libraries has errors of its own
-            raise EmbedlabError(
-                f"teacher={name} is no sentence-transformers model with weights in .safetensors "
-                f"({hub.cause(error)})."
-            ) from error
+            raise EmbedlabError(f"teacher={name} {fault} ({hub.cause(error)}).") from error
     else:
         repository, commit = hub.revision(name, "teacher")
-        with hub.fetching(name, "teacher"):
+        with hub.fetching(name, "teacher", fault):
             model = SentenceTransformer(
                 repository, revision=commit, local_files_only=hub.is_offline(), **options
             )

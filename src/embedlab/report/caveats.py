@@ -67,14 +67,12 @@ def of_the_data(results: Sequence[Result]) -> list[str]:
 
 def _of_the_texts(result: Result) -> Iterator[str]:
     about, details = f"{result.task} ({result.dataset})", result.details
-    if (corpus := result.provenance.get("corpus") or {}).get("reading") == "task":
+    corpus = result.provenance.get("corpus") or {}
+    if corpus.get("reading", "").startswith("task"):
         name = corpus["name"].removeprefix("texts of ")
         yield f"With no corpus.path, the corpus is the training texts or documents of {name}."
     if "pooling" in details and "split" in details:
         yield f"{about} is split into {details['split']}."
-    if 20 * details.get("repeated_texts", 0) > details.get("texts", 0):
-        repeated = f"{details['repeated_texts']:,} test texts are in train or dev too"
-        yield f"{about}: {repeated}, so scores may be too high."
 
 
 def of_the_seeds(grid: Grid) -> list[str]:

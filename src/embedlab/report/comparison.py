@@ -30,7 +30,7 @@ class Comparison:
     def best(self) -> Embedding | None:
         """The embedding that dev data chose, with any pooling. None without dev data, or if random won."""
         choice = choose(self._standings.grid)
-        results = [run.result for run in choice.rows[0].runs] if choice else []
+        results = [run.result for run in choice.embedding.runs] if choice and choice.embedding else []
         if not results or (best := self._embeddings.get(results[0].embedding)) is None:
             return None
         pooling = next(filter(None, (result.details.get("pooling") for result in results)), None)

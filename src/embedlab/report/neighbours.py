@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from embedlab.embedding import Embedding
-from embedlab.errors import EmbedlabError
+from embedlab.formats.private import looks_private
+from embedlab.report.stored import stored_corpus, stored_vectors
 from embedlab.results.grid import Grid, Row
-from embedlab.store.entries import Store
 from embedlab.store.vectors import open_embedding
 
 _CANDIDATES = 50_000  # the most frequent words
+_FEWEST_OCCURRENCES = 10
+_ONE_IN, _FEWEST_WORDS = 8, 50  # without counts: about as many of a small corpus's words occur that often
 _WORDS, _NEIGHBOURS = 4, 5
 
 
@@ -22,33 +24,34 @@ class Neighbours(NamedTuple):
 
 
 def neighbours(grid: Grid, words: Sequence[str] = ()) -> Neighbours:
-    opened = {row.name: stored_vectors(row) for row in grid.rows if row.vectors and not row.is_random}
-    embeddings = {name: embedding for name, embedding in opened.items() if embedding}
-    words = (words or _probes(list(embeddings.values()))) if embeddings else []
+    entries = {row: stored_vectors(row) for row in grid.rows if row.vectors and not row.is_random}
+    embeddings = {row: open_embedding(entry) for row, entry in entries.items() if entry}
+    shown = {row: _frequent(row, embedding) for row, embedding in embeddings.items()}
+    words = (words or _probes(list(shown.values()))) if embeddings else []
     found: dict[str, dict[str, list[str]]] = {word: {} for word in words}
-    for name, embedding in embeddings.items():
-        frequent = Embedding(embedding.words[:_CANDIDATES], embedding.vectors[:_CANDIDATES])
+    for row, embedding in embeddings.items():
         for word in words:
-            row = embedding.rows([word], fold=word not in embedding)[0]
-            nearest = frequent.nearest(embedding.vectors[row], _NEIGHBOURS + 1) if row >= 0 else []
-            found[word][name] = [near for near, _ in nearest if near != embedding.words[row]][:_NEIGHBOURS]
-    return Neighbours(found, [name for name in opened if name not in embeddings])
+            at = embedding.rows([word], fold=word not in embedding)[0]
+            nearest = shown[row].nearest(embedding.vectors[at], _NEIGHBOURS + 1) if at >= 0 else []
+            found[word][row.name] = [near for near, _ in nearest if near != embedding.words[at]][:_NEIGHBOURS]
+    return Neighbours(found, [row.name for row in entries if row not in embeddings])
 
 
-def stored_vectors(row: Row) -> Embedding | None:
-    for run in row.runs:
-        try:
-            entry = run.vectors and Store(run.vectors.parents[1]).open(run.vectors)
-        except (EmbedlabError, OSError):
-            continue
-        if entry and entry.metadata["digest"] == run.result.provenance["digest"]:
-            return open_embedding(entry)
-    return None
+def _frequent(row: Row, embedding: Embedding) -> Embedding:
+    """The words that a report may show. A rare one may be a name or a password, and reports are passed on."""
+    words = embedding.words[:_CANDIDATES]
+    if corpus := stored_corpus(row):
+        frequent = set(corpus.words[: np.count_nonzero(corpus.counts >= _FEWEST_OCCURRENCES)])
+    else:
+        frequent = set(words[: max(len(embedding) // _ONE_IN, _FEWEST_WORDS)])
+    rows = [at for at, word in enumerate(words) if word in frequent and not looks_private(word)]
+    return Embedding([words[at] for at in rows], embedding.vectors[rows])
 
 
 def _probes(embeddings: Sequence[Embedding]) -> list[str]:
     """Among the words that most of them know, some from common to rare, whatever the language."""
-    votes = Counter(word for embedding in embeddings for word in embedding.words[:_CANDIDATES])
+    if not (votes := Counter(word for embedding in embeddings for word in embedding.words)):
+        return []
     most = max(votes.values())
     shared = [word for word, count in votes.items() if count == most]
     shared = [word for word in shared if word.isalpha() and len(word) > 3] or shared

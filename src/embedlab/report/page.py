@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from embedlab.datasets.catalogue import CORPUS_CREDITS
 from embedlab.escapes import visible
+from embedlab.formats.private import masked
 from embedlab.report import breakdowns, caveats, plots, tables, texts, verdict, wording
 from embedlab.report.neighbours import neighbours
 from embedlab.report.recommendation import headlines
@@ -34,7 +35,7 @@ def page(sweep: Sweep, standings: Standings, words: Sequence[str] = ()) -> str:
         findings=verdict.by_task(standings),
         warnings=caveats.warnings(standings),
         seeds=caveats.of_the_seeds(grid),
-        failures=sweep.failed_jobs(),
+        failures={masked(cause): jobs for cause, jobs in sweep.failed_jobs().items()},
         tables=tables.tables(standings),
         of_texts=texts.tables(standings.grid),
         by_label=breakdowns.by_label(standings),
@@ -100,7 +101,7 @@ def _credits(grid: Grid) -> dict[str, str]:
         f"The corpus, {corpus['name']}": CORPUS_CREDITS.get(corpus["name"], "the user's")
         for row in grid.rows
         for vectors in row.vectors
-        if (corpus := vectors.get("corpus")) and corpus.get("reading") != "task"
+        if (corpus := vectors.get("corpus")) and not corpus.get("reading", "").startswith("task")
     }
     for row in grid.rows:
         for column, cell in row.cells.items():

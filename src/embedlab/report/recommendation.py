@@ -8,12 +8,11 @@ from embedlab.report import verdict, wording
 from embedlab.report.verdict import Finding
 from embedlab.report.wording import listed
 from embedlab.results.grid import Column, Grid, Row
-from embedlab.results.recommendation import Choice, choose
+from embedlab.results.recommendation import Choice, choose, unfair_to
 from embedlab.results.standings import Standings
 from embedlab.results.statistics import Difference
 
 _TOPIC = "Recommendation"
-_P = "uncorrected p"
 
 
 class Recommendation(NamedTuple):
@@ -40,38 +39,60 @@ def _recommend(standings: Standings, choice: Choice | None) -> Recommendation | 
             return None
         why = "no task has a dev score. hold_out=true keeps a third of each word benchmark as dev data"
         return Recommendation(Finding(_TOPIC, "", f"Nothing is recommended, since {why}."))
-    (best, *others), tasks = choice.rows, _tasks(choice.columns)
-    winner = next((row for row, where in choice.baselines.items() if where == choice.columns), None)
-    if best.is_random and not winner:
+    best, tasks = choice.rows[0], _tasks(choice.columns)
+    if best.is_random:
         why = f"none is above random vectors on the dev data of {tasks}"
         return Recommendation(Finding(_TOPIC, "", f"Nothing is recommended, since {why}."))
-    if winner:
-        text = f"is the one to use: no embedding is above this baseline on the dev data of {tasks}."
-        text += _scores(grid, winner) + _lead(standings, winner, best) + " It needs no vectors."
-        if best.is_random:
-            return Recommendation(Finding(_TOPIC, winner.name, text))
-        text += f" Of the embeddings, dev data chose {best.name}.{_scores(grid, best)}"
-        if not any(run.result.settings.get("lexical") for row in grid.rows for run in row.runs):
-            text += " lexical=true would score the two together."
-    else:
-        text = f"is the one to use, by the dev data of {tasks}.{_scores(grid, best)}"
-        text += "".join(_lead(standings, best, second) for second in others[:1])
-        text += _level_with_random(standings, best)
-        for baseline, where in choice.baselines.items():
-            text += f" For {_tasks(where)} alone, dev data prefers the baseline {baseline.name}."
-        rankings = standings.rankings.items()
-        if lost := [(column, ranking) for column, ranking in rankings if best in ranking.beaten]:
-            gaps = (f"{r.rows[0].name} on {c.title} by {wording.gap(r.behind(best).points)}" for c, r in lost)
-            text += f" It significantly trails {listed(gaps)}."
-    if silent := [c for c in grid.columns if best.score(c) is not None and c not in choice.columns]:
+    if rivals := unfair_to(choice.rows):
+        why = f"{best.name} comes first on dev texts that its corpus holds"
+        why += f", and that {verdict.names(rivals)} never saw"
+        return Recommendation(
+            Finding(_TOPIC, "", f"Nothing is recommended, since {why}: leave them out of it.")
+        )
+    text = _for_a_baseline(standings, choice) if best.role else _for_an_embedding(standings, choice)
+    if not (embedding := choice.embedding):
+        return Recommendation(Finding(_TOPIC, best.name, text))
+    if silent := [c for c in grid.columns if embedding.score(c) is not None and c not in choice.columns]:
         text += f" {_tasks(silent)} did not count, for lack of dev data: see hold_out."
     if absent := [row.name for row in grid.rows if row.cells and row.is_entrant and row not in choice.rows]:
         text += f" Left out, for a missing dev score: {listed(absent)}."
-    command = shlex.join(["embedlab", "export", *best.export, "export=vectors.safetensors"])
-    text += "" if winner else verdict.cost(best)
-    if best.runs[0].result.settings.get("lexical"):
+    if embedding is best:
+        text += verdict.cost(best)
+    if embedding.runs[0].result.settings.get("lexical"):
         text += " An export holds the vectors alone, without the baseline's part."
-    return Recommendation(Finding(_TOPIC, (winner or best).name, text), command * bool(best.export))
+    command = shlex.join(["embedlab", "export", *embedding.export, "export=vectors.safetensors"])
+    return Recommendation(Finding(_TOPIC, best.name, text), command if embedding.export else "")
+
+
+def _for_a_baseline(standings: Standings, choice: Choice) -> str:
+    grid, (best, second, *_) = standings.grid, choice.rows
+    text = (
+        f"is the one to use: no embedding is above this baseline on the dev data of {_tasks(choice.columns)}."
+    )
+    text += _scores(grid, best) + _lead(standings, best, second) + " It needs no vectors."
+    if embedding := choice.embedding:
+        text += f" Of the embeddings, dev data chose {embedding.name}.{_scores(grid, embedding)}"
+        if not any(run.result.settings.get("lexical") for row in grid.rows for run in row.runs):
+            text += " lexical=true would score the two together."
+    return text
+
+
+def _for_an_embedding(standings: Standings, choice: Choice) -> str:
+    best, *others = choice.rows
+    text = f"is the one to use, by the dev data of {_tasks(choice.columns)}.{_scores(standings.grid, best)}"
+    text += "".join(_lead(standings, best, second) for second in others[:1])
+    text += _level_with_random(standings, best)
+    for baseline, where in choice.baselines.items():
+        text += f" For {_tasks(where)} alone, dev data prefers the baseline {baseline.name}."
+    lost = {column: ranking for column, ranking in standings.rankings.items() if best in ranking.beaten}
+    if others and len(_leads(standings, best, others[0])) == 1:  # then that pair has had its sentence
+        lost = {column: ranking for column, ranking in lost.items() if ranking.rows[0] is not others[0]}
+    if lost:
+        gaps = (
+            f"{r.rows[0].name} on {c.title} by {wording.gap(r.behind(best).points)}" for c, r in lost.items()
+        )
+        text += f" It significantly trails {listed(gaps)}."
+    return text
 
 
 def _tasks(columns: Sequence[Column]) -> str:
@@ -92,9 +113,9 @@ def _level_with_random(standings: Standings, best: Row) -> str:
 
 
 def _leads(standings: Standings, best: Row, other: Row) -> dict[Column, Difference]:
-    """Without Holm's correction: test data did not choose the pair, so there is no other to allow for."""
+    """The very tests that the verdict and the tables have, so that no pair is judged in two ways."""
     return {
-        column: lead._replace(adjusted=lead.p)
+        column: lead
         for column, ranking in standings.rankings.items()
         if (lead := ranking.differences.get((best, other))) and lead.p is not None
     }
@@ -109,9 +130,9 @@ def _lead(standings: Standings, best: Row, second: Row) -> str:
     if len(leads) > 1:
         return f" Its lead over {against} is significant on {listed(won) if won else 'no task'}."
     (lead,) = leads.values()
-    how = f"leads {against} by {verdict.by(lead, _P)}"
+    how = f"leads {against} by {verdict.by(lead)}"
     if lead.points < 0:
-        how = f"trails {against} by {verdict.by(lead.reversed(), _P)}"
+        how = f"trails {against} by {verdict.by(lead.reversed())}"
     if not lead.points:
         return f" It ties with {against[:-1]}."
     return f" It {how}, which is {'' if lead.significant else 'not '}significant."

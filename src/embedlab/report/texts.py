@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 from embedlab.report import wording
 from embedlab.results.grid import Grid
 
-_MEASURES = {"macro_f1": "macro-F1", "recall@10": "recall@10", "recall@100": "recall@100", "mrr@10": "MRR@10"}
+_MEASURES = {
+    "macro_f1": "macro-F1",
+    "score_without_repeats": "without repeats",
+    "recall@10": "recall@10",
+    "recall@100": "recall@100",
+    "mrr@10": "MRR@10",
+}
 
 
 class Details(NamedTuple):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from rich.filesize import decimal
 
 from embedlab.report import wording
+from embedlab.report.stored import size_of_export
 from embedlab.report.wording import listed
 from embedlab.results.grid import Column, Grid, Row
 from embedlab.results.result import CEILING
@@ -133,18 +134,24 @@ def _references(grid: Grid, column: Column, ranking: Ranking) -> str:
             surely = "significantly" if lead.significant else "though not significantly"
             text += (
                 f" The baseline {row.name} {'wins' if lead.points else 'ties'}: no embedding scores above it."
-                + (f" It leads {first.name} by {wording.gap(lead.points)}, {surely}." * bool(lead.points))
             )
-        elif lead:
+            if lead.points and not _is_judged(ranking, row, first):
+                text += f" It leads {first.name} by {wording.gap(lead.points)}, {surely}."
+        elif lead and not _is_judged(ranking, first, row):
             surely = "significantly" if lead.significant else "not significantly"
             text += f" {first.name} is {surely} above the baseline {row.name} ({score})."
     return text
 
 
-def by(lead: Difference, name: str = "p") -> str:
+def _is_judged(ranking: Ranking, one: Row, other: Row) -> bool:
+    """Whether `_on_task` has said how surely the one is above the other."""
+    return one is ranking.rows[0] and other in (*ranking.level, *ranking.beaten[:1])
+
+
+def by(lead: Difference) -> str:
     p = wording.p_value(lead.adjusted or 0)
     interval = "{} to {}; ".format(*map(wording.gap, lead.interval)) if lead.interval else ""
-    return f"{wording.gap(lead.points)} ({interval}{name} {p.replace('<', '< ') if '<' in p else f'= {p}'})"
+    return f"{wording.gap(lead.points)} ({interval}p {p.replace('<', '< ') if '<' in p else f'= {p}'})"
 
 
 def names(rows: list[Row]) -> str:
@@ -155,7 +162,9 @@ def cost(row: Row) -> str:
     if not row.vectors:
         return ""
     dim, words = row.dim, row.vectors[0]["words"]
-    size = f" It has {dim} dimensions for {words:,} words ({decimal(4 * dim * words)})"
+    size = f" It has {dim} dimensions for {words:,} words"
+    if file_size := size_of_export(row):
+        size += f" ({decimal(file_size)} as .safetensors)"
     if row.seconds is None:
         return f"{size}; what its outside vectors cost to train is not known."
     included = (

@@ -46,7 +46,9 @@ class DevEvaluator:
         return self.recipe.data.items if self.view is None else self.view
 
     def identity(self, lab: Lab) -> dict[str, Any]:
-        return {"data": fingerprint(self.items), **self.recipe.used.identity(), **lab.flags(self.recipe.part)}
+        used = self.recipe.used
+        identity = {"data": fingerprint(self.items), **used.identity(), **lab.flags(self.recipe.part)}
+        return identity | self.recipe.kind.key_items(self.items, used.settings, False)
 
     def settings(self, lab: Lab) -> dict[str, Any]:
         settings = keyed(lab, f"combination.judge.{self.recipe.kind.section}", self.recipe.part)

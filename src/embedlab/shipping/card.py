@@ -1,11 +1,13 @@
 """The model card: how an export was made, and what it scored, in Markdown."""
 
 import re
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from embedlab.escapes import visible
+from embedlab.shipping.base_names import base_name, shareable_arguments
 
 MARK = "\n<!-- Written by embedlab. An export replaces a card that ends in this line. -->\n"
 
@@ -28,7 +30,15 @@ class History(NamedTuple):
     def of(cls, provenance: Mapping[str, Any]) -> "History":
         """That which a loaded export brought with it."""
         scores, command, scoring = provenance.get("history", cls())
-        return cls([Scored(*score) for score in scores], command, scoring)
+        return cls.shareable([Scored(*score) for score in scores], shlex.split(command), scoring)
+
+    @classmethod
+    def shareable(
+        cls, scores: Sequence[Scored], command: Sequence[str], scoring: Mapping[str, Any]
+    ) -> "History":
+        """With base names in the place of paths."""
+        scores = [score._replace(dataset=base_name(score.dataset)) for score in scores]
+        return cls(scores, shlex.join(shareable_arguments(command)), scoring)
 
 
 def card(

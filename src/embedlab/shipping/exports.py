@@ -10,7 +10,7 @@ import numpy as np
 
 from embedlab import settings
 from embedlab.errors import EmbedlabError
-from embedlab.files import COMPRESSORS, plain_suffix, writing
+from embedlab.files import COMPRESSORS, locked, plain_suffix, writing
 from embedlab.folding import keeps_case
 from embedlab.formats.paths import check_writable
 from embedlab.formats.vectors import fasttext as fasttext_bin
@@ -28,6 +28,7 @@ from embedlab.unseen import made
 
 FORMATS = MODEL2VEC, SPACY, FASTTEXT = "model2vec", "spacy", "fasttext"
 _OURS = ".safetensors"
+_LOCK = ".embedlab-lock"
 
 
 @dataclass(frozen=True)
@@ -89,8 +90,7 @@ class Export:
                     f"export_format={self.format} writes a folder, and {self.path} is a file."
                 )
             check_writable(self.files[0], inputs)
-            if (other := self.path / (spacy if self.format == MODEL2VEC else model2vec).FILES[0]).exists():
-                raise EmbedlabError(f"{self.path} has {other.name}, of another format: give another folder.")
+            self._check_format_of_folder()
         rule.check(self.targets, inputs)
 
     def write(self, contents: Contents, inputs: Sequence[rule.Input] = ()) -> int:
@@ -135,8 +135,15 @@ class Export:
         return lost
 
     def _write_folder(self, files: dict[str, bytes]) -> None:
-        for name, content in files.items():
-            rule.write(rule.Target(self.path / name, "export"), content, durable=True)
+        """One export at a time. Whatever else the folder holds stays."""
+        with locked(self.path / _LOCK, f"writing {self.path}"):
+            self._check_format_of_folder()
+            contents = (files.get(path.relative_to(self.path).as_posix()) for path in self.files)
+            rule.write_together(dict(zip(self.targets, contents, strict=True)), self.path)
+
+    def _check_format_of_folder(self) -> None:
+        if (other := self.path / (spacy if self.format == MODEL2VEC else model2vec).FILES[0]).exists():
+            raise EmbedlabError(f"{self.path} has {other.name}, of another format: give another folder.")
 
     def _write_file(self, contents: Contents) -> None:
         with writing(self.path) as file:
@@ -147,6 +154,7 @@ class Export:
                     buckets.subwords_for(contents.words, made(contents.unseen)) if contents.unseen else None
                 )
                 fasttext_bin.write_model(file, contents.words, contents.vectors, subwords)
+                self._card.unlink(missing_ok=True)  # so that the old card never stands beside the new file
             else:
                 write.WRITERS[plain_suffix(self.path)](contents, file)
         if self.format == FASTTEXT:

@@ -10,16 +10,16 @@ from embedlab.formats.vectors.export import Contents, open_export
 from embedlab.shipping import model2vec
 
 
-def open_vectors(path: Path, encoding: str = "utf-8") -> Contents:
+def open_vectors(path: Path, encoding: str = "utf-8", *, mmap: bool = False) -> Contents:
     if model2vec.is_folder(path):
         return model2vec.read(path, str(path))
     if path.suffix.lower() == ".safetensors" and path.is_file():
-        return open_export(path)
+        return open_export(path, mmap=mmap)
     from embedlab.formats.vectors.read import VectorFile  # which waits for Numba
 
     file = VectorFile(source := find_one(path, encoding, "encoding"))
     if file.export:
-        return file.export
+        return open_export(source.path, mmap=mmap)
     words, parts = zip(*file.batches(), strict=True)
     for warning in file.warnings:
         progress.warn(f"{source}, {warning}")

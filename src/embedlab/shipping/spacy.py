@@ -40,7 +40,7 @@ def files(contents: Contents, language: str) -> dict[str, bytes]:
         rows |= {key: row for key in map(variant, words) if key not in rows and (row := folded.row(key)) >= 0}
     strings = pipeline.vocab.strings
     vectors = Vectors(strings=strings, data=np.array(contents.vectors))
-    for word, row in rows.items():
+    for word, row in reversed(rows.items()):  # spaCy names a row by its last key, which must be the word
         vectors.add(strings.add(word), row=row)
     vectors.name = f"{language}_embedlab.vectors"
     pipeline.vocab.vectors = vectors

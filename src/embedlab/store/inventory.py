@@ -14,7 +14,7 @@ from embedlab.guard import rule
 from embedlab.store.entries import FORMAT, Store
 from embedlab.store.ownership import KEY, MANIFEST, delete, is_entry, is_proof, strangers
 
-KINDS = ("corpus", "embedding", "ngrams", "teacher", "trial", "score", "parses")
+KINDS = ("corpus", "overlap", "embedding", "ngrams", "teacher", "trial", "score", "parses")
 _OURS = re.compile(rf"({KEY})(\.(partial|checkpoint|saving))?")
 _SHORTEST_KEY = 6
 
@@ -139,7 +139,7 @@ def _describe(kind: str, paths: list[Path]) -> tuple[str, str, str]:
             about = f"{metadata['words']:,} x {metadata['dim']}" + f", of {origin}" * bool(origin)
         elif kind == "ngrams":
             about = f"{metadata['ngrams']:,} x {metadata['dim']}"
-        elif kind in ("teacher", "trial"):
+        elif kind in ("overlap", "teacher", "trial"):
             about = metadata["about"]
         else:
             score = metadata["score"]

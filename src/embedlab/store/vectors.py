@@ -25,7 +25,7 @@ from embedlab.formats.source import Source
 from embedlab.formats.vectors.export import damaged_unseen
 from embedlab.formats.vectors.read import VectorFile
 from embedlab.formats.vectors.rows import MAX_VALUE
-from embedlab.formats.vectors.tensors import map_tensors
+from embedlab.formats.vectors.tensors import TensorFile
 from embedlab.formats.vectors.values import check_range, largest
 from embedlab.matrices import Matrix
 from embedlab.pooling import Pooling
@@ -158,4 +158,4 @@ def _save(value: Unseen | FittedMap, folder: Path, name: str) -> Path:
 
 def _open(folder: Path, name: str) -> Any:
     path = folder / f"{name}.safetensors"
-    return from_tensors(map_tensors(path, name), name) if path.exists() else None
+    return from_tensors(TensorFile.open(path, mmap=True).tensors(name), name) if path.exists() else None

@@ -1,8 +1,9 @@
 """What a task is, where its data comes from, and what it gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -12,9 +13,11 @@ from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.formats.benchmarks import read_pairs
 from embedlab.formats.paths import find_one
+from embedlab.formats.private import looks_private
 from embedlab.formats.source import Source
 from embedlab.runtime import Runtime
 from embedlab.settings import COLUMN, Rule, or_null
+from embedlab.tasks.intervals import Interval, estimate
 from embedlab.tasks.outcomes import Outcomes
 
 
@@ -28,6 +31,7 @@ class Origin:
     encoding: str = "utf-8"
     layout: Mapping[str, Any] = field(default_factory=dict)  # how those are read, where not by default
     data_dir: Path = Path("data")
+    spares_corpus: bool = False  # whether data without a training part is to set one aside, as the corpus
 
     @property
     def title(self) -> str:
@@ -83,6 +87,7 @@ class Task(Component, ABC):
     outputs: ClassVar[tuple[str, ...]] = ()  # the names of its score's `files`
     holds_out: ClassVar[bool] = False  # whether its dev view is taken out of its test items
     chooses_on_dev: ClassVar[bool] = False  # whether it then does so by default, to choose settings there
+    scores_unseen_texts: ClassVar[bool] = False  # whether its dev and test texts are kept out of a corpus
     baselines: ClassVar[tuple[str, ...]] = ()  # the lexical ones that it can score; a sweep adds the first
 
     @abstractmethod
@@ -109,9 +114,14 @@ class Task(Component, ABC):
         return None
 
     @classmethod
-    def corpus(cls, items: Any) -> list[str]:
-        """Raw texts to train on, for a task whose file says `is_corpus`."""
+    def corpus(cls, items: Any) -> list[str] | list[list[str]]:
+        """Raw texts, or sentences as lists of words, to train on, for a task whose file says `is_corpus`."""
         raise EmbedlabError(f"{cls.__name__} has no texts to train on: give corpus.path.")
+
+    @classmethod
+    def held_out_texts(cls, items: Any) -> tuple[list[str], list[str]]:
+        """The texts of dev and of test, for a task that `scores_unseen_texts`."""
+        return [], []
 
     @classmethod
     def test_view(cls, data: TaskData, title: str) -> TaskData:
@@ -132,6 +142,20 @@ class Task(Component, ABC):
         return None
 
     @classmethod
+    def groups(cls, items: Any) -> Sequence[Hashable] | None:
+        """A value for each test item, which repeats share. Intervals and tests count such a group once."""
+        return None
+
+    @classmethod
+    def interval(cls, outcomes: Outcomes) -> Interval | None:
+        return estimate(outcomes).interval
+
+    @classmethod
+    def key_items(cls, items: Any, settings: Mapping[str, Any], is_baseline: bool) -> dict[str, Any]:
+        """What goes into a score's key besides the class, such as the version of a part that it uses."""
+        return {}
+
+    @classmethod
     def remarks(cls, items: Any, outcomes: Outcomes | None) -> dict[str, Any]:
         """Details that are not stored, so that a score of any release gets them."""
         return {}
@@ -141,7 +165,7 @@ def side_by_side(embedding: Embedding, words: Sequence[str]) -> str:
     """For a result without a score, whose cause is often a prefix, a suffix or another language."""
     missing = (word for word, row in zip(words, embedding.rows(words, fold=True), strict=True) if row < 0)
     known, unknown = (
-        ", ".join(repr(word[:40]) for word in some[:3])
-        for some in (embedding.words, [*dict.fromkeys(missing)])
+        ", ".join(repr(word[:40]) for word in islice(filterfalse(looks_private, some), 3))
+        for some in (embedding.words, dict.fromkeys(missing))
     )
     return f"; it has words like {known}, and lacks {unknown}" if unknown else ""

@@ -65,7 +65,25 @@ def estimate(outcomes: Outcomes, chosen: Mask | None = None) -> Estimate:
     return resample([outcomes], outcomes.covered if chosen is None else chosen)[0]
 
 
-def at_least_wilson(interval: Interval | None, hits: int, trials: int) -> Interval:
+def of_accuracy(outcomes: Outcomes) -> Interval:
+    """The interval of items that are right or wrong. Wilson's counts a group of repeats as one trial."""
+    trials = outcomes.units(outcomes.covered)
+    return at_least_wilson(estimate(outcomes).interval, trials * float(outcomes.values().mean()), trials)
+
+
+def of_counts(outcomes: Outcomes) -> Interval:
+    """The interval of tagged sentences, or Wilson's if every resample agrees."""
+    interval = estimate(outcomes).interval
+    if interval and interval[0] < interval[1]:
+        return interval
+    correct, gold, predicted = outcomes.values().sum(axis=0).tolist()
+    distinct = outcomes.units(outcomes.covered) / len(outcomes.covered)
+    trials = max((gold + predicted) // 2, 1)
+    counted = max(round(distinct * trials), 1)
+    return at_least_wilson(interval, counted * (correct / trials), counted)
+
+
+def at_least_wilson(interval: Interval | None, hits: float, trials: int) -> Interval:
     """Widen the interval of a percentage to Wilson's.
 
     With no hits, or no misses, every resample agrees, and the bootstrap alone would claim certainty.

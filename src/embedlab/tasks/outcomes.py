@@ -1,7 +1,7 @@
 """How an embedding did on each test item, from which its score follows on any resample of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -53,10 +53,11 @@ class Outcomes(ABC):
 
     @staticmethod
     def from_plain(record: Mapping[str, Any]) -> "Outcomes":
-        kinds: dict[str, Callable[..., Outcomes]] = {kind.items: kind for kind in Outcomes.__subclasses__()}
-        return kinds[record["items"]](
-            **{key: np.array(record[key], float) for key in record if key != "items"}
-        )
+        kinds: dict[str, Callable[..., Outcomes]] = {
+            kind.items: kind for kind in Outcomes.__subclasses__() if kind is not Grouped
+        }
+        arrays = {key: np.array(record[key], float) for key in record.keys() - {"items", "groups"}}
+        return Grouped.of(kinds[record["items"]](**arrays), record.get("groups"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,6 +178,42 @@ class Questions(Outcomes):
         )
 
 
+@dataclass(frozen=True, eq=False)
+class Grouped(Outcomes):
+    """Outcomes in which some items repeat others, and so are no further evidence. A group is drawn whole."""
+
+    each: Outcomes  # which resamples its items
+    groups: NDArray[np.int64]  # a number for each item
+
+    @staticmethod
+    def of(outcomes: Outcomes, groups: Sequence[Hashable] | None) -> Outcomes:
+        """The outcomes as they are, unless two items have the same group."""
+        numbers = {group: number for number, group in enumerate(dict.fromkeys(groups or ()))}
+        if not groups or len(numbers) == len(groups):
+            return outcomes
+        return Grouped(outcomes, np.array([numbers[group] for group in groups]))
+
+    @property
+    def covered(self) -> Mask:
+        return self.each.covered
+
+    def units(self, chosen: Mask) -> int:
+        return len(np.unique(self.groups[chosen]))
+
+    def independent(self, chosen: Mask) -> int:
+        return self.units(chosen)
+
+    def scorer(self, chosen: Mask) -> Scorer:
+        units, of_items = np.unique(self.groups[chosen], return_inverse=True)[1], self.each.scorer(chosen)
+        return lambda times: of_items(times.take(units, axis=1))
+
+    def values(self) -> Floats:
+        return self.each.values()
+
+    def plain(self) -> dict[str, Any]:
+        return {**self.each.plain(), "groups": self.groups.tolist()}
+
+
 def f1(counts: NDArray[Any]) -> Floats:
     """From (correct, gold, predicted) along the last axis. It is 0 where all three are."""
     share: Floats = 2 * counts[..., 0] / np.maximum(counts[..., 1] + counts[..., 2], 1)
@@ -190,7 +227,7 @@ def _ranker(values: Floats) -> Callable[[Floats], Floats]:
 
     def ranks(times: Floats) -> Floats:
         drawn = np.add.reduceat(times.take(order, axis=1), starts, axis=1)
-        centred: Floats = drawn.cumsum(axis=1) - (drawn + len(values)) / 2
+        centred: Floats = drawn.cumsum(axis=1) - (drawn + drawn.sum(axis=1, keepdims=True)) / 2
         return centred.take(ties, axis=1)
 
     return ranks

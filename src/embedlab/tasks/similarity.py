@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from embedlab.embedding import Embedding
+from embedlab.folding import fold
 from embedlab.formats.benchmarks import Pair
 from embedlab.matrices import unit_rows
 from embedlab.runtime import Runtime
@@ -24,6 +25,10 @@ class Similarity(WordBenchmark):
     family, kinds = "Similarity", ("similarity",)
 
     pairs: Sequence[Pair]
+
+    @classmethod
+    def groups(cls, items: Sequence[Pair]) -> list[frozenset[str]]:
+        return [frozenset(map(fold, pair[:2])) for pair in items]
 
     def outcomes(self, embedding: Embedding) -> Pairs:
         words = [word for pair in self.pairs for word in pair[:2]]

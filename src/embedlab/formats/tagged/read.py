@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from embedlab.errors import EmbedlabError
-from embedlab.formats import conllu, prose
+from embedlab.formats import conllu
+from embedlab.formats.json_records import is_json
 from embedlab.formats.source import Source, check_size
 from embedlab.formats.tagged import ontonotes, records, treebank
 from embedlab.formats.tagged.columns import read_columns
@@ -35,7 +36,7 @@ def read_tagged(source: Source, wanted: Wanted) -> Tagged:
 
 def format_of(source: Source, wanted: Wanted) -> str:
     start, lines = source.start(), source.first_lines()
-    if prose.is_jsonl(source, start):
+    if is_json(source, start):
         return "jsonl"
     if conllu.is_conllu(source):
         return "conllu"

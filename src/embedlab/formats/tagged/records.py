@@ -1,21 +1,29 @@
 """JSON Lines with a sentence a record: a list of words and a list of their tags, as Hugging Face writes."""
 
 import re
+from itertools import islice
 from sys import intern
 from typing import Any
 
 from embedlab.errors import EmbedlabError, FormatError
-from embedlab.formats.prose import clean, read_records
+from embedlab.formats.json_records import read_json_records
+from embedlab.formats.prose import clean
 from embedlab.formats.schemes import scheme_of
 from embedlab.formats.source import Source
+from embedlab.formats.tagged import offsets
 from embedlab.formats.tagged.headings import ANY_TAG, TAGS, WORDS
 from embedlab.formats.tagged.sentences import Tagged, TaggedSentence, Wanted, span_tags
 
+_RECORDS_TO_JUDGE = 1000
+
 
 def read_jsonl(source: Source, wanted: Wanted) -> Tagged:
+    first = [record for _, record in islice(read_json_records(source), _RECORDS_TO_JUDGE)]
+    if not (first and _has_tags(first[0], wanted)) and (field := offsets.spans_field(source, first, wanted)):
+        return offsets.read_offsets(source, wanted, field)
     keys: tuple[str, str] | None = None
     sentences, lines = [], []
-    for line, record in read_records(source):
+    for line, record in read_json_records(source):
         keys = keys or _keys(source, line, record, wanted)
         words, tags = (_strings(source, line, record, key) for key in keys)
         if len(words) != len(tags):
@@ -32,6 +40,18 @@ def read_jsonl(source: Source, wanted: Wanted) -> Tagged:
     )
 
 
+def _has_tags(record: Any, wanted: Wanted) -> bool:
+    """Whether it has a list with a tag for each word, which counts before any spans beside it."""
+    if wanted.tag_column or not isinstance(record, dict):
+        return False
+    named = (
+        value
+        for key, value in record.items()
+        if TAGS[wanted.task].fullmatch(key.lower()) or ANY_TAG.fullmatch(key.lower())
+    )
+    return any(isinstance(value, list) and value and type(value[0]) in (str, int) for value in named)
+
+
 def _keys(source: Source, line: int, record: Any, wanted: Wanted) -> tuple[str, str]:
     lists: list[str] = (
         [key for key, value in record.items() if isinstance(value, list)] if isinstance(record, dict) else []
@@ -45,9 +65,7 @@ def _keys(source: Source, line: int, record: Any, wanted: Wanted) -> tuple[str, 
         if len(found) == 1:
             return found[0]
         if len(lists) < 2:
-            cause = (
-                "a record needs a list of words and a list of their tags; offsets into a text are not read"
-            )
+            cause = "a record needs a list of words and a list of their tags, or a text and its spans"
             raise FormatError(source, line, cause)
         cause = f"set task.{what}_column to the field with the {what}s: {' or '.join(found or lists)}"
         raise FormatError(source, line, cause)

@@ -4,7 +4,7 @@ import re
 
 from embedlab import progress
 from embedlab.errors import EmbedlabError, FormatError
-from embedlab.formats.prose import is_jsonl
+from embedlab.formats.json_records import is_json
 from embedlab.formats.source import Source
 from embedlab.formats.table import MOST_HEADINGS, number, read_table
 from embedlab.formats.texts.records import Records, some
@@ -13,10 +13,15 @@ Judgements = dict[str, dict[str, int]]  # query -> document -> its grade
 
 _IDS = "_id id docid doc_id docno pid qid query_id query-id corpus-id corpus_id".split()
 _TEXTS = "text contents content body passage document abstract query question".split()
-_JUDGED = [
+_JUDGED = [  # the names of a judgement's three columns
     re.compile(names)
-    for names in ("query|q_?id|topic", "doc|corpus|passage|[dp]_?id", "rel|score|grade|label")
+    for names in (
+        "query|q_?id|topic|question",
+        "doc|corpus|passage|article|[dp]_?id",
+        "rel|score|grade|label|judge?ment|rating",
+    )
 ]
+_RANK = re.compile(r"(?<![a-z])(rank(ing)?|pos(ition)?|order|place)(?![a-z])")
 
 
 def read_texts(source: Source) -> dict[str, str]:
@@ -45,7 +50,7 @@ def read_texts(source: Source) -> dict[str, str]:
 
 def read_judgements(source: Source) -> Judgements:
     """By the names of a header or of JSON fields. Otherwise `query 0 document grade`, or that without 0."""
-    if is_jsonl(source, source.start()):
+    if is_json(source, source.start()):
         records = Records.read(source, ())
         names, rows = records.names, records.rows
     else:
@@ -60,16 +65,8 @@ def read_judgements(source: Source) -> Judgements:
             names, rows = [cell.lower() for cell in rows[first].cells], rows[first + 1 :]
     if not rows:
         raise EmbedlabError(f"{source} holds no judgements.")
-    width, columns = len(names or rows[0].cells), [0, -2, -1]
-    if names:
-        found = [[at for at, name in enumerate(names) if pattern.match(name)] for pattern in _JUDGED]
-        if all(len(places) == 1 for places in found):
-            columns = [at for (at,) in found]
-        elif width != 3:
-            raise EmbedlabError(
-                f"{source} has the columns {', '.join(map(repr, names[:20]))}: call three of them query_id, "
-                "doc_id and relevance."
-            )
+    width = len(names or rows[0].cells)
+    columns = _named_columns(source, names) if names else [0, -2, -1]
     judgements: Judgements = {}
     for line, cells, _ in rows:
         fits = len(cells) == width and (names or width in (3, 4)) and all(cells[at] for at in columns)
@@ -78,7 +75,45 @@ def read_judgements(source: Source) -> Judgements:
             raise FormatError(source, line, cause)
         if judgements.setdefault(cells[columns[0]], {}).setdefault(cells[columns[1]], int(grade)) != grade:
             raise FormatError(source, line, "an earlier line gives this query and document another grade")
+    is_called_a_grade = names and _JUDGED[2].match(names[columns[2]])
+    if not is_called_a_grade and _are_ranks(judgements):
+        raise EmbedlabError(
+            f"{source} counts each query's documents from 1, as ranks do, and a rank is not a grade: give "
+            "grades, which are higher for better documents, or if these are such, head their column "
+            "relevance."
+        )
     return judgements
+
+
+def _named_columns(source: Source, names: list[str]) -> list[int]:
+    """Those of the query, the document and the grade. A known name counts, whatever the others are."""
+    ranks = [name for name in names if _RANK.search(name)]
+    found = [
+        [at for at, name in enumerate(names) if pattern.match(name) and name not in ranks]
+        for pattern in _JUDGED
+    ]
+    if ranks and not found[2]:
+        raise EmbedlabError(
+            f"{source} has the column {ranks[0]!r}, and a rank is not a grade: give a column relevance, "
+            "which is higher for better documents and 0 for those that do not count."
+        )
+    columns = {role: places[0] for role, places in enumerate(found) if len(places) == 1}
+    others = [at for at in range(len(names)) if at not in columns.values()]
+    is_usual_order = all(role == at for role, at in columns.items())
+    if len(columns) < 3 and not (len(names) == 3 and (len(others) == 1 or is_usual_order)):
+        raise EmbedlabError(
+            f"{source} has the columns {', '.join(map(repr, names[:20]))}: call three of them query_id, "
+            "doc_id and relevance."
+        )
+    return [columns[role] if role in columns else others.pop(0) for role in range(3)]
+
+
+def _are_ranks(judgements: Judgements) -> bool:
+    """Whether each query's documents have the numbers 1, 2, 3 and so on, which grades would not keep to."""
+    numbers = [sorted(grades.values()) for grades in judgements.values()]
+    return sum(len(own) > 2 for own in numbers) > 1 and all(
+        own == [*range(1, len(own) + 1)] for own in numbers
+    )
 
 
 def _is_header(cells: list[str]) -> bool:

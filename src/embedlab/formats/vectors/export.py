@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import safetensors
 import safetensors.numpy
 
 from embedlab.errors import EmbedlabError, NewerFormatError
-from embedlab.formats.vectors.tensors import FLOAT32, Tensors, map_tensors, narrowed
+from embedlab.formats.vectors.tensors import FLOAT32, TensorFile, Tensors, narrowed
 from embedlab.matrices import Matrix
 from embedlab.unseen import Unseen, from_tensors, to_tensors
 
@@ -30,32 +29,42 @@ class Contents(NamedTuple):
         return {"vectors": np.ascontiguousarray(self.vectors), "words": words, **unseen}
 
     def to_bytes(self, precision: str = FLOAT32, more: Tensors = {}) -> bytes:  # noqa: B006
+        return safetensors.numpy.save(narrowed(self.tensors() | more, precision), self._metadata(precision))
+
+    def size(self) -> int:
+        """That of `to_bytes`, but for a few digits of the header, without a copy of the arrays."""
+        tensors = self.tensors()
+        header = safetensors.numpy.save(
+            {name: rows[:0] for name, rows in tensors.items()}, self._metadata(FLOAT32)
+        )
+        return len(header) + sum(rows.nbytes for rows in tensors.values())
+
+    def _metadata(self, precision: str) -> dict[str, str]:
         metadata = {name: json.dumps(record, default=str) for name, record in self.records.items()}
-        metadata["format"] = str(1 if precision == FLOAT32 else FORMAT)
-        return safetensors.numpy.save(narrowed(self.tensors(), precision) | more, metadata)
+        return metadata | {"format": str(1 if precision == FLOAT32 else FORMAT)}
 
 
-def read_records(path: Path) -> dict[str, Any]:
-    """Of the header alone."""
+def open_file(path: Path, *, mmap: bool = False) -> TensorFile:
     try:
-        with safetensors.safe_open(path, "numpy") as file:
-            metadata = file.metadata() or {}
-    except safetensors.SafetensorError as error:
-        raise _not_whole(path, error) from error
-    if (format := metadata.get("format", "")).isdecimal() and int(format) > FORMAT:
-        raise NewerFormatError(path)
-    try:
-        known = ("provenance", "pooling", "lookup", "scoring", "card", "tagger")
-        return {name: json.loads(metadata[name]) for name in known if name in metadata and format.isdecimal()}
+        return TensorFile.open(path, mmap=mmap)
     except ValueError as error:
         raise _not_whole(path, error) from error
 
 
-def open_export(path: Path) -> Contents:
-    """In float32 the arrays are mapped, and not read."""
-    records = read_records(path)
+def read_records(path: Path) -> dict[str, Any]:
+    """Of the header alone."""
+    return _records(open_file(path, mmap=True), path)
+
+
+def open_export(path: Path, *, mmap: bool = False) -> Contents:
+    """With `mmap`, float32 arrays stay in the file, and change with it."""
+    return contents_of(open_file(path, mmap=mmap), path)
+
+
+def contents_of(file: TensorFile, path: Path) -> Contents:
+    records = _records(file, path)
     try:
-        words, vectors = (map_tensors(path, name)[name] for name in ("words", "vectors"))
+        words, vectors = (file.tensors(name)[name] for name in ("words", "vectors"))
         words = json.loads(words.tobytes())
         if vectors.ndim != 2 or vectors.dtype != np.float32 or len(words) != len(vectors):
             raise ValueError("it needs a float32 row for each word")
@@ -64,10 +73,22 @@ def open_export(path: Path) -> Contents:
     except (LookupError, ValueError, TypeError) as error:
         raise _not_whole(path, error) from error
     try:
-        tensors = map_tensors(path, "unseen")
+        tensors = file.tensors("unseen")
         return Contents(words, vectors, from_tensors(tensors) if tensors else None, records)
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise damaged_unseen(path, error) from error
+
+
+def _records(file: TensorFile, path: Path) -> dict[str, Any]:
+    if not (format := str(file.metadata.get("format", ""))).isdecimal():  # another program's file
+        return {}
+    if int(format) > FORMAT:
+        raise NewerFormatError(path)
+    try:
+        known = ("provenance", "pooling", "lookup", "scoring", "card", "tagger")
+        return {name: json.loads(file.metadata[name]) for name in known if name in file.metadata}
+    except (TypeError, ValueError) as error:
+        raise _not_whole(path, error) from error
 
 
 def damaged_unseen(path: object, error: Exception) -> EmbedlabError:

@@ -120,7 +120,7 @@ class VectorFile:
             yield Rows(keys[start:stop], values[start:stop], np.arange(start, stop) + 1)
 
     def _open_safetensors(self) -> Iterator[Rows]:
-        self.export = export = open_export(self.source.path)
+        self.export = export = open_export(self.source.path, mmap=True)
         self.dim, self.unseen = export.vectors.shape[1], export.unseen
         self._check_dim()
 

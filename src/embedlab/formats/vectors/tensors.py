@@ -1,7 +1,8 @@
-"""Memory-mapping a safetensors file, whose library would copy each tensor into memory, and smaller types."""
+"""A safetensors file as arrays over one read or one mapping of it, and smaller types for its matrices."""
 
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,21 +20,44 @@ Tensors = dict[str, NDArray[Any]]
 _TYPES = {"U8": "u1", "I8": "i1", "F16": "<f2", "F32": "<f4", "F64": "<f8"}
 
 
-def map_tensors(path: Path, name: str) -> Tensors:
-    """The tensors called `name` or `name.*`, of a file that is known to be whole. Small types are widened."""
-    data = np.memmap(path, np.uint8, "r")
-    start = 8 + int.from_bytes(data[:8].tobytes(), "little")
-    tensors = {
-        key: data[start:][slice(*place["data_offsets"])].view(_TYPES[place["dtype"]]).reshape(place["shape"])
-        for key, place in json.loads(data[8:start].tobytes()).items()
-        if key.partition(".")[0] == name
-    }
-    for key, values in list(tensors.items()):
-        if values.dtype == np.int8:
-            tensors[key] = values * tensors.pop(key + SCALES)[:, None]
-        elif values.dtype == np.float16:
-            tensors[key] = values.astype(np.float32)
-    return tensors
+@dataclass(frozen=True)
+class TensorFile:
+    """All that it gives is of one version of the file. The library would open the file for each part."""
+
+    metadata: dict[str, str]
+    places: dict[str, Any]
+    data: NDArray[np.uint8]
+
+    @classmethod
+    def open(cls, path: Path, *, mmap: bool) -> "TensorFile":
+        """Raises ValueError for a file that is not whole. Nothing may write to one that is mapped."""
+        content = np.memmap(path, np.uint8, "r") if mmap else np.fromfile(path, np.uint8)
+        start = 8 + int.from_bytes(content[:8].tobytes(), "little")
+        if start > len(content):
+            raise ValueError("it has no header")
+        try:
+            places = dict(json.loads(content[8:start].tobytes()))
+            metadata = dict(places.pop("__metadata__", None) or {})
+            size = max((place["data_offsets"][1] for place in places.values()), default=0)
+        except (LookupError, TypeError, ValueError, RecursionError):
+            raise ValueError("its header is damaged") from None
+        if size != len(content) - start:
+            raise ValueError("it is not as long as its header says")
+        return cls(metadata, places, content[start:])
+
+    def tensors(self, name: str) -> Tensors:
+        """Those called `name` or `name.*`. Small types are widened to float32."""
+        tensors = {
+            key: self.data[slice(*place["data_offsets"])].view(_TYPES[place["dtype"]]).reshape(place["shape"])
+            for key, place in self.places.items()
+            if key.partition(".")[0] == name
+        }
+        for key, values in list(tensors.items()):
+            if values.dtype == np.int8:
+                tensors[key] = values * tensors.pop(key + SCALES)[:, None]
+            elif values.dtype == np.float16:
+                tensors[key] = values.astype(np.float32)
+        return tensors
 
 
 def narrowed(tensors: Mapping[str, NDArray[Any]], precision: str) -> Tensors:

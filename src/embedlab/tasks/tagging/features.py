@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from embedlab.folding import shape
+from embedlab.formats.private import looks_private
 
 Vocabularies = dict[str, list[str]]
 """For each feature in use, its values from the id 1 on. Any other value, and padding, have the id 0."""
@@ -20,13 +21,17 @@ _FEATURES = {TUNING: str.casefold, "case": shape, **{f"suffix{n}": _suffix(n) fo
 
 
 def vocabularies(words: Iterable[str], *, fine_tune: bool, case: bool, suffix: bool) -> Vocabularies:
-    """A value that occurs once is left out, so that training also meets words that have none."""
+    """A value that occurs once is left out, so that training also meets words that have none.
+
+    A saved tagger holds these values, so a word that looks private lends only its shape.
+    """
     wanted, counts, found = {TUNING: fine_tune, "case": case}, Counter(words), {}
     for name, feature in _FEATURES.items():
         if wanted.get(name, suffix):
             values: Counter[str] = Counter()
             for word, count in counts.items():
-                values[feature(word)] += count
+                if name == "case" or not looks_private(word):
+                    values[feature(word)] += count
             found[name] = [value for value, count in values.items() if count > 1]
     return found
 

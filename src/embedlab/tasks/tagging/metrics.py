@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torchmetrics import Metric
 from torchmetrics.utilities import dim_zero_cat
 
-from embedlab.tasks.intervals import Interval, at_least_wilson, estimate
+from embedlab.tasks.intervals import Interval, of_counts
 from embedlab.tasks.outcomes import Sentences, f1
 from embedlab.tasks.tagging.spans import decode
 
@@ -50,12 +50,7 @@ class TagMetric(Metric):
 
     def interval(self) -> Interval:
         """In points, by resampling sentences."""
-        counts = self.counts()
-        correct, gold, predicted = counts.sum(axis=0).tolist()
-        interval = estimate(Sentences(counts)).interval
-        if interval is None or interval[0] == interval[1]:
-            return at_least_wilson(interval, correct, max((gold + predicted) // 2, 1))
-        return interval
+        return of_counts(Sentences(self.counts()))
 
 
 class WordAccuracy(TagMetric):

@@ -1,19 +1,20 @@
-"""Sentences that train, dev and test share. Two are the same if their words are, whatever their tags."""
+"""Sentences that train, dev and test share. Near repeats count as the same, whatever their tags."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from embedlab.datasets.splits import Splits
+from embedlab.datasets.repeats import among
+from embedlab.datasets.splits import Splits, repeat_groups
 from embedlab.formats.tagged.sentences import TaggedSentence
 from embedlab.tasks.outcomes import Mask, Outcomes, f1
 
 
 def shared_sentences(splits: Splits, outcomes: Outcomes | None) -> dict[str, Any]:
     """`test_share` is of the tags or spans that are scored, and `dev_share` of dev's tokens."""
-    dev_in_train = _among(splits.dev, splits.train)
-    in_train, in_dev = _among(splits.test, splits.train), _among(splits.test, splits.dev)
+    train, dev, test = repeat_groups(*splits)
+    dev_in_train, in_train, in_dev = among(dev, train), among(test, train), among(test, dev)
     seen = in_train | in_dev
     counts = outcomes.values() if outcomes else None
     rest = None if counts is None else counts[~seen].sum(axis=0)
@@ -26,12 +27,6 @@ def shared_sentences(splits: Splits, outcomes: Outcomes | None) -> dict[str, Any
         "test_share": _share(_lengths(splits.test) if counts is None else counts[:, 1], seen),
         "score_without": 100 * float(f1(rest)) if rest is not None and rest[1] else None,
     }
-
-
-def _among(sentences: Sequence[TaggedSentence], others: Sequence[TaggedSentence]) -> Mask:
-    texts = [tuple(sentence.words) for sentence in sentences]
-    shared = set(texts).intersection(tuple(sentence.words) for sentence in others)
-    return np.array([words in shared for words in texts], bool)
 
 
 def _lengths(sentences: Sequence[TaggedSentence]) -> Any:

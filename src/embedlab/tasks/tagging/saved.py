@@ -9,8 +9,8 @@ from embedlab.errors import EmbedlabError
 from embedlab.files import expand, writing
 from embedlab.formats.paths import require_file
 from embedlab.formats.tagged.sentences import TaggedSentence
-from embedlab.formats.vectors.export import open_export
-from embedlab.formats.vectors.tensors import map_tensors
+from embedlab.formats.vectors.export import contents_of, open_file
+from embedlab.formats.vectors.tensors import FLOAT32
 from embedlab.shipping.card import History
 from embedlab.tasks.tagging.network import Network
 from embedlab.tasks.tagging.new_text import Tags, Text
@@ -31,12 +31,14 @@ class Tagger:
         return self._network.layout.labels
 
     @classmethod
-    def load(cls, path: str | Path) -> "Tagger":
-        contents = open_export(file := require_file(expand(path)))
+    def load(cls, path: str | Path, *, mmap: bool = False) -> "Tagger":
+        """Read into memory, or with `mmap` mapped as by `Embedding.load`."""
+        opened = open_file(file := require_file(expand(path)), mmap=mmap)
+        contents = contents_of(opened, file)
         if not (record := contents.records.get("tagger")):
             raise EmbedlabError(f"{path} holds vectors, and no tagger: tagger.save=FILE writes one.")
         try:
-            weights = {name[len("tagger.") :]: values for name, values in map_tensors(file, "tagger").items()}
+            weights = {name[len("tagger.") :]: values for name, values in opened.tensors("tagger").items()}
             has_spans, network = record.pop("spans"), Network.of(record, weights, file)
             if network.layout.dim != contents.vectors.shape[1]:
                 raise ValueError("its vectors are of another size than its network's")
@@ -46,12 +48,13 @@ class Tagger:
             ) from error
         return cls(Embedding.of(contents, path), network, has_spans)
 
-    def write(self, path: Path, history: History) -> None:
-        contents = self.embedding.contents(history)
+    def write(self, path: Path, history: History, precision: str = FLOAT32) -> None:
+        lost = [] if precision == FLOAT32 else ["the precision of float32"]
+        contents = self.embedding.contents(history, lost)
         records = {**contents.records, "tagger": {**self._network.record(), "spans": self._has_spans}}
         weights = {f"tagger.{name}": values.numpy() for name, values in self._network.state_dict().items()}
         with writing(path) as file:
-            file.write(contents._replace(records=records).to_bytes(more=weights))
+            file.write(contents._replace(records=records).to_bytes(precision, weights))
 
     @overload
     def tag(self, sentences: str) -> Tags: ...  # type: ignore[overload-overlap]
@@ -62,9 +65,9 @@ class Tagger:
         return next(self.stream([sentences])) if isinstance(sentences, str) else list(self.stream(sentences))
 
     def stream(self, sentences: Iterable[str | Sequence[str] | Text]) -> Iterator[Tags]:
-        """The same a batch at a time, as for the lines of a large file."""
+        """The same a batch at a time, as for the lines of a large file. One string is one text."""
         batch, size = [], 0
-        for given in sentences:
+        for given in [sentences] if isinstance(sentences, str) else sentences:
             batch.append(text := given if isinstance(given, Text) else Text.of(given))
             if (size := size + 1 + sum(map(len, text.sentences))) >= _BATCH:
                 yield from self._tagged(batch)

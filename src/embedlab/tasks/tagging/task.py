@@ -8,16 +8,18 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from embedlab.datasets.splits import Splits
+from embedlab.datasets.splits import Splits, repeat_groups
 from embedlab.datasets.user_tags import user_splits
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
+from embedlab.formats import private
 from embedlab.formats.tagged.read import FORMATS
 from embedlab.formats.tagged.sentences import TaggedSentence, Wanted
 from embedlab.matrices import centred, unit_rows
 from embedlab.runtime import Runtime
 from embedlab.settings import COLUMN, COUNT, POSITIVE, SEED, SWITCH, WIDTH, Rule, one_of, or_null
 from embedlab.tasks.base import Origin, Proxy, Score, Task, TaskData, side_by_side
+from embedlab.tasks.intervals import Interval, of_counts
 from embedlab.tasks.outcomes import Outcomes, Sentences
 from embedlab.tasks.tagging.overlap import shared_sentences
 from embedlab.tasks.tagging.spans import to_iob2
@@ -69,6 +71,26 @@ class WordTagging(Task):
     @classmethod
     def dev_view(cls, items: Splits) -> Splits:
         return Splits(items.train, items.dev, [])
+
+    @classmethod
+    def corpus(cls, items: Splits) -> list[list[str]]:
+        return [sentence.words for sentence in items.train]
+
+    @classmethod
+    def groups(cls, items: Splits) -> list[int]:
+        return repeat_groups(*items)[-1]
+
+    @classmethod
+    def key_items(cls, items: Splits, settings: Mapping[str, Any], is_baseline: bool) -> dict[str, Any]:
+        """Features of a word's spelling leave out private words, which matters only where there are some."""
+        if not (settings.get("fine_tune") or settings.get("suffix")):
+            return {}
+        words = {word for sentence in items.train for word in sentence.words}
+        return {"private": private.VERSION} if any(map(private.looks_private, words)) else {}
+
+    @classmethod
+    def interval(cls, outcomes: Outcomes) -> Interval:
+        return of_counts(outcomes)
 
     @classmethod
     def standard_settings(cls, items: Splits, settings: Mapping[str, Any]) -> dict[str, Any]:

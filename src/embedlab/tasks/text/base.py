@@ -5,30 +5,36 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import compress
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from embedlab.datasets.texts import Texts, shuffled_place
+from embedlab.datasets import repeats
+from embedlab.datasets.texts import Texts
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.matrices import Matrix, unit_rows
 from embedlab.pieces import Pieces
 from embedlab.pooling import MEAN, SIF, WEIGHTINGS, Pooled
+from embedlab.progress import warn
 from embedlab.runtime import Runtime
 from embedlab.settings import SWITCH, Rule, one_of, or_null
 from embedlab.tasks.base import Score, Task, TaskData, side_by_side
 from embedlab.tasks.intervals import estimate
 from embedlab.tasks.outcomes import Outcomes
+from embedlab.tasks.text import lexical
 from embedlab.tasks.text.lexical import TFIDF
 
 _WARM_UP = " ".join([*(f"Qz{number}" for number in range(600)), "Qz" * 40, "Mr. I"])  # takes each path
 
 
 class Encoder(Protocol):
-    """Such as a transformer."""
+    """Such as a transformer, which may treat queries unlike other texts."""
 
     def encode(self, texts: Sequence[str]) -> Matrix: ...
+
+    def encode_queries(self, texts: Sequence[str]) -> Matrix: ...
 
 
 Subject = Embedding | Encoder | str
@@ -70,15 +76,51 @@ class TextTask(Task):
         """The baseline's features or index, which are kept."""
 
     @classmethod
+    def repeat_groups(cls, *parts: Sequence[Any]) -> list[list[int]]:
+        """For each part, a number for each item, which near repeats share."""
+        return repeats.groups(*([item.text for item in part] for part in parts))
+
+    @classmethod
+    def groups(cls, items: Texts[Any]) -> list[int]:
+        return cls.repeat_groups(*items[:3])[-1]
+
+    @classmethod
+    def key_items(cls, items: Any, settings: Mapping[str, Any], is_baseline: bool) -> dict[str, Any]:
+        return {"lexical_version": lexical.VERSION} if is_baseline or settings.get("lexical") else {}
+
+    @classmethod
+    def apart_from_test(cls, dev: list[Any], test: list[Any]) -> list[Any]:
+        """The user's dev items without those that test has too, which would let test data choose."""
+        shared = repeats.among(*cls.repeat_groups(dev, test))
+        if shared.any():
+            warn(
+                f"{shared.sum():,} of the {len(dev):,} dev items repeat test items, and are left out of dev."
+            )
+        return list(compress(dev, ~shared))
+
+    @classmethod
+    def with_dev(cls, items: Texts[Any]) -> Texts[Any]:
+        """Without dev items, a fixed third of the test items become those.
+
+        Items that begin with the same text stay together, and so do near repeats.
+        """
+        if items.dev:
+            return items
+        (firsts,), (groups,) = repeats.groups(item[0] for item in items.test), cls.repeat_groups(items.test)
+        places = dict(sorted(zip(groups, firsts, strict=True)))
+        held = np.array([places[group] % 3 == 0 for group in groups], bool)
+        return items._replace(dev=list(compress(items.test, held)), test=list(compress(items.test, ~held)))
+
+    @classmethod
     def dev_view(cls, items: Texts[Any]) -> Texts[Any] | None:
-        items = _with_dev(items) if cls.holds_out else items
+        items = cls.with_dev(items) if cls.holds_out else items
         return items._replace(test=[]) if items.dev else None
 
     @classmethod
     def test_view(cls, data: TaskData, title: str) -> TaskData:
         if data.items.dev:
             return data
-        if not ((items := _with_dev(data.items)).test and items.dev):
+        if not ((items := cls.with_dev(data.items)).test and items.dev):
             raise EmbedlabError(f"{title} has too few items to hold some out as dev: set hold_out=false.")
         split = f"{len(items.dev):,} dev and {len(items.test):,} test items; hold_out=false scores them all"
         return replace(data, items=items, details={**data.details, "split": split})
@@ -94,8 +136,8 @@ class TextTask(Task):
         def encoded(pooling: str | None) -> Pooled | None:
             if isinstance(embedding, str):
                 return None
-            _encode(embedding, [_WARM_UP], pooling)  # so that loading is not timed
-            found, seconds[pooling] = _timed(lambda: _encode(embedding, self.texts, pooling))
+            _warm_up(embedding, pooling)
+            found, seconds[pooling] = _timed(lambda: self._pooled(embedding, pooling))
             return Pooled(unit_rows(found.vectors), found.coverage)
 
         @cache
@@ -128,8 +170,14 @@ class TextTask(Task):
             return Score(self.metric, found.score, self.interval(outcomes), coverage, details, outcomes)
         return Score(self.metric, None, None, coverage, details)
 
-    def interval(self, outcomes: Outcomes) -> tuple[float, float] | None:
-        return estimate(outcomes).interval
+    def encoded_by(self, encoder: Encoder) -> Matrix:
+        """A row for each of `texts`."""
+        return encoder.encode(self.texts)
+
+    def _pooled(self, subject: Embedding | Encoder, pooling: str | None) -> Pooled:
+        if isinstance(subject, Embedding):
+            return subject.pooled(self.texts, subject.pooling_by(pooling))
+        return Pooled(self.encoded_by(subject), 1.0)
 
     def _poolings(self, embedding: Subject) -> list[str | None]:
         """One that came with the embedding is not chosen again."""
@@ -139,10 +187,12 @@ class TextTask(Task):
         return [given] if given else [MEAN, SIF]
 
 
-def _encode(subject: Embedding | Encoder, texts: Sequence[str], pooling: str | None) -> Pooled:
+def _warm_up(subject: Embedding | Encoder, pooling: str | None) -> None:
+    """Encode a text first, so that loading is not timed."""
     if isinstance(subject, Embedding):
-        return subject.pooled(texts, subject.pooling_by(pooling))
-    return Pooled(subject.encode(texts), 1.0)
+        subject.pooled([_WARM_UP], subject.pooling_by(pooling))
+    else:
+        subject.encode([_WARM_UP])
 
 
 def _timed(work: Callable[[], Any]) -> tuple[Any, float]:
@@ -171,12 +221,3 @@ def _climb(
             if best[name] != ladder[start]:
                 break
     return best, most
-
-
-def _with_dev(items: Texts[Any]) -> Texts[Any]:
-    """Without dev items, a fixed third of the test items become those, by their first text alone."""
-    if items.dev:
-        return items
-    held = [shuffled_place(item[0]) % 3 == 0 for item in items.test]
-    dev, test = ([item for item, at in zip(items.test, held, strict=True) if at == side] for side in (1, 0))
-    return items._replace(dev=dev, test=test)

@@ -1,6 +1,5 @@
 """A linear SVM on the texts' vectors, scored by accuracy."""
 
-import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -8,59 +7,79 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from embedlab.datasets.texts import Texts, check_classes, divided, shuffled_place
+from embedlab.datasets import repeats
+from embedlab.datasets.texts import Texts, check_classes, divided
+from embedlab.datasets.user_labels import read_parts
 from embedlab.errors import EmbedlabError
-from embedlab.formats.paths import find_sources
-from embedlab.formats.texts.labelled import Labelled, read_labelled
-from embedlab.formats.texts.records import check_fit
-from embedlab.settings import COLUMN, Rule, or_null
+from embedlab.formats.texts.labelled import Labelled
+from embedlab.settings import COLUMN, Rule, list_of, or_null
 from embedlab.tasks.base import Origin, TaskData
-from embedlab.tasks.intervals import at_least_wilson, estimate
+from embedlab.tasks.intervals import Interval, of_accuracy
 from embedlab.tasks.outcomes import Items, Outcomes
-from embedlab.tasks.text import lexical
+from embedlab.tasks.text import lexical, svm
 from embedlab.tasks.text.base import Features, TextTask
 
 _MOST_CONFUSED = 5
+_COLUMNS = Rule(lambda x: COLUMN.holds(x) or list_of(COLUMN).holds(x), f"{COLUMN.wanted}, or a list of those")
+_LABELS = Rule(
+    lambda x: isinstance(x, list | tuple) and all(type(label) in (str, int) for label in x),
+    "a list of labels in square brackets, which may be empty",
+)
 
 
 class Classify(TextTask):
     store_id = "embedlab.tasks.text.Classify"
+    version = 2
     metric, kinds, usual_dataset = "accuracy", ("classify",), "banking77"
     file_keys = ("train", "dev", "test")
-    layout_rules: ClassVar[Mapping[str, Rule]] = dict.fromkeys(
-        ["text_column", "label_column"], or_null(COLUMN)
-    )
+    scores_unseen_texts = True
+    layout_rules: ClassVar[Mapping[str, Rule]] = {
+        "text_column": or_null(_COLUMNS),
+        "label_column": or_null(COLUMN),
+        "missing_labels": or_null(_LABELS),
+    }
     ladders: ClassVar = {"C": (0.03, 0.1, 0.3, 1, 3, 10, 30)}
 
     @classmethod
     def load(cls, origin: Origin) -> TaskData:
         if origin.dataset:
             return super().load(origin)
-        given = {key: path for key, path in origin.files.items() if path}
-        sources = {key: find_sources(path, origin.encoding, "task.encoding") for key, path in given.items()}
-        check_fit([source for group in sources.values() for source in group])
-        parts = {
-            key: [row for source in group for row in read_labelled(source, **origin.layout)]
-            for key, group in sources.items()
-        }
-        check_classes(parts["train"], [*parts.get("dev", ()), *parts.get("test", ())], given["train"])
-        items = divided(**parts)
+        paths = [origin.files.get(key) for key in cls.file_keys]
+        (train, dev, test), by_name = read_parts(paths, origin.encoding, **origin.layout)
+        check_classes(train, dev + test, paths[0])
+        dev = cls.apart_from_test(dev, test)
+        items = divided(train, dev or None, test or None)
         if not (items.dev and items.test):
             raise EmbedlabError(
-                f"{given['train']} has too few distinct texts to split off dev and test: give more, or "
-                "task.dev and task.test."
+                f"{paths[0]} has too few distinct texts to split off dev and test: give more, or task.dev "
+                "and task.test. Texts that differ only in numbers or punctuation count as one."
             )
         sizes = "{:,} train, {:,} dev and {:,} test texts".format(*map(len, items[:3]))
-        return TaskData(items, details={"split": sizes} if len(parts) < 3 else {})
+        if by_name:
+            sizes += ", following the names of its files"
+        return TaskData(items, details={} if all(paths) and dev else {"split": sizes})
 
     @classmethod
     def corpus(cls, items: Texts[Labelled]) -> list[str]:
         return [row.text for row in items.train]
 
     @classmethod
+    def held_out_texts(cls, items: Texts[Labelled]) -> tuple[list[str], list[str]]:
+        return [row.text for row in items.dev], [row.text for row in items.test]
+
+    @classmethod
+    def interval(cls, outcomes: Outcomes) -> Interval:
+        return of_accuracy(outcomes)
+
+    @classmethod
     def remarks(cls, items: Texts[Labelled], outcomes: Outcomes | None) -> dict[str, Any]:
-        seen = {shuffled_place(row.text) for row in (*items.train, *items.dev)}
-        return {"repeated_texts": sum(shuffled_place(row.text) in seen for row in items.test)}
+        """How many test texts repeat one of train or dev, and the accuracy on the others."""
+        train, dev, test = cls.repeat_groups(*items[:3])
+        is_repeat = repeats.among(test, train + dev)
+        remarks: dict[str, Any] = {"repeated_texts": int(is_repeat.sum())}
+        if outcomes and is_repeat.any() and not is_repeat.all():
+            remarks["score_without_repeats"] = 100 * float(outcomes.values()[~is_repeat].mean())
+        return remarks
 
     @cached_property
     def texts(self) -> list[str]:
@@ -79,7 +98,6 @@ class Classify(TextTask):
     def outcomes(self, features: Features, *, on_dev: bool, **chosen: Any) -> tuple[Outcomes, dict[str, Any]]:
         """Dev texts that were split off train go back to it for the test."""
         from scipy import sparse
-        from sklearn.svm import LinearSVC
 
         train, dev, test = self.items[:3]
         scored, first = (dev, len(train)) if on_dev else (test, len(train) + len(dev))
@@ -92,18 +110,10 @@ class Classify(TextTask):
                 weighted = sparse.csr_matrix(rows * (1 - features.share) ** 0.5), words * features.share**0.5
                 words = sparse.hstack(weighted, "csr")
             rows = words
-        with warnings.catch_warnings(action="ignore"):  # a C that does not converge loses on dev
-            classifier = LinearSVC(C=chosen["C"], dual=True, tol=0.1, max_iter=200, random_state=0)
-            classifier.fit(rows[: len(train)], [row.label for row in train])
-        gold, predicted = (
-            [row.label for row in scored],
-            classifier.predict(rows[first:][: len(scored)]).tolist(),
-        )
-        return Items(1.0 * (np.array(gold, object) == predicted)), _by_class(gold, predicted)
-
-    def interval(self, outcomes: Outcomes) -> tuple[float, float]:
-        right = outcomes.values()
-        return at_least_wilson(estimate(outcomes).interval, int(right.sum()), len(right))
+        labels, classes = np.unique(np.array([row.label for row in train], object), return_inverse=True)
+        found = svm.predict(rows[: len(train)], classes, rows[first : first + len(scored)], chosen["C"])
+        gold, predicted = [row.label for row in scored], labels[found]
+        return Items(1.0 * (predicted == np.array(gold, object))), _by_class(gold, predicted.tolist())
 
 
 def _by_class(gold: Sequence[str], predicted: Sequence[str]) -> dict[str, Any]:

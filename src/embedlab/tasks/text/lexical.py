@@ -1,14 +1,38 @@
 """The baselines that match words and need no vectors: scikit-learn's TF-IDF, and BM25 from bm25s."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
-BASELINES = TFIDF, BM25 = "tfidf", "bm25"
+from embedlab.folding import fold
+from embedlab.formats.prose import clean
+from embedlab.formats.tokeniser import sentences_of
 
-_WORD = r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+"  # a Chinese or Japanese character stands alone
+BASELINES = TFIDF, BM25 = "tfidf", "bm25"
+VERSION = 2  # raise it with any change to the scores that the same texts give
+
+# These scripts have no spaces, and unlike Chinese characters their letters say too little to stand alone.
+_UNSPACED = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+
+
+def terms(text: str) -> list[str]:
+    """The text's tokens in lower case, as the tokeniser of corpora and of `encode` cuts them."""
+    return [term for chunk in text.split() for term in _terms_of_chunk(chunk)]
+
+
+@lru_cache(1 << 18)
+def _terms_of_chunk(chunk: str) -> list[str]:
+    """A run of a script without spaces gives each two neighbouring letters, with their marks."""
+    found = []
+    for token in map(fold, chain.from_iterable(sentences_of(clean(chunk)))):
+        letters = regex.findall(r"\X", token) if _UNSPACED.search(token) else []
+        found += ["".join(pair) for pair in pairwise(letters)] or [token]
+    return found
 
 
 def tfidf(fitted_on: Sequence[str], texts: Sequence[str], longest: int = 1) -> Any:
@@ -16,26 +40,38 @@ def tfidf(fitted_on: Sequence[str], texts: Sequence[str], longest: int = 1) -> A
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     vectoriser = TfidfVectorizer(
-        token_pattern=rf"{_WORD}|\S", ngram_range=(1, longest), sublinear_tf=True, dtype=np.float32
+        tokenizer=terms,
+        token_pattern=None,
+        lowercase=False,
+        ngram_range=(1, longest),
+        sublinear_tf=True,
+        dtype=np.float32,
     )
     rows = vectoriser.fit_transform(fitted_on)
     return rows if fitted_on is texts else vectoriser.transform(texts)
 
 
 def bm25(documents: Sequence[str], stemmer: str | None) -> Callable[[Sequence[str]], NDArray[np.float32]]:
-    """A function from queries to their scores, with a column for each document."""
+    """A function from queries to their scores, with a column for each document. Punctuation is left out."""
     import bm25s
     import Stemmer
 
-    options = {"token_pattern": _WORD, "stopwords": None, "show_progress": False}
-    options |= {"stemmer": stemmer and Stemmer.Stemmer(stemmer)}
+    stem = Stemmer.Stemmer(stemmer).stemWord if stemmer else str
+
+    @lru_cache(1 << 17)
+    def indexed(term: str) -> str:
+        return str(stem(term)) if any(map(str.isalnum, term)) else ""
+
+    def words(text: str) -> list[str]:
+        return list(filter(None, map(indexed, terms(text))))
+
     index = bm25s.BM25()
-    index.index(bm25s.tokenize(list(documents), **options), show_progress=False)
+    index.index(list(map(words, documents)), show_progress=False)
 
     def scores(queries: Sequence[str]) -> NDArray[np.float32]:
         found = np.zeros((len(queries), len(documents)), np.float32)
-        for row, words in zip(found, bm25s.tokenize(list(queries), return_ids=False, **options), strict=True):
-            if known := index.get_tokens_ids(list(filter(None, words))):
+        for row, query in zip(found, queries, strict=True):
+            if known := index.get_tokens_ids(words(query)):
                 row[:] = index.get_scores_from_ids(known)
         return found
 

@@ -1,13 +1,13 @@
 """Search: the documents in order of their cosine with a query, scored by nDCG@10 as trec_eval has it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from embedlab.datasets.texts import Query, Texts, judged
+from embedlab.datasets.texts import ITSELF, Query, Texts, judged
 from embedlab.errors import EmbedlabError
 from embedlab.formats.paths import find_sources
 from embedlab.formats.source import Source
@@ -19,7 +19,7 @@ from embedlab.settings import Rule
 from embedlab.tasks.base import Origin
 from embedlab.tasks.outcomes import Items, Outcomes
 from embedlab.tasks.text import lexical
-from embedlab.tasks.text.base import Features, TextTask
+from embedlab.tasks.text.base import Encoder, Features, TextTask
 
 _TOP, _DEPTH = 10, 100
 _SCORES_AT_A_TIME = 1 << 23
@@ -68,12 +68,15 @@ class Retrieval(TextTask):
         )
         if not test:
             raise EmbedlabError(f"{files['judgements']} gives no query with a text a grade above 0.")
-        scored = {query.text for query in test}
-        return Texts([], [query for query in dev if query.text not in scored], test, list(documents.values()))
+        return Texts([], cls.apart_from_test(dev, test), test, list(documents.values()))
 
     @classmethod
     def corpus(cls, items: Texts[Query]) -> list[str]:
         return list(items.documents)
+
+    def encoded_by(self, encoder: Encoder) -> Matrix:
+        size = len(self.items.documents)
+        return np.vstack([encoder.encode(self.texts[:size]), encoder.encode_queries(self.texts[size:])])
 
     @cached_property
     def texts(self) -> list[str]:
@@ -99,8 +102,10 @@ class Retrieval(TextTask):
         for start in range(0, len(queries), step):
             block = queries[start : start + step]
             scores = self._scores(features, slice(first + start, first + start + len(block)))
-            ranked = map(partial(ranking, above=-np.inf if features.vectors is not None else 0), scores)
-            measures += [measured(found, query.grades) for found, query in zip(ranked, block, strict=True)]
+            for own, query in zip(scores, block, strict=True):
+                itself = [place for place, grade in query.grades if grade == ITSELF]
+                found = ranking(own, -np.inf if features.vectors is not None else 0, itself)
+                measures.append(measured(found, [pair for pair in query.grades if pair[1] > 0]))
         ndcg, *others = np.array(measures).T
         names = f"recall@{_TOP}", f"recall@{_DEPTH}", f"mrr@{_TOP}"
         means = {name: 100 * float(values.mean()) for name, values in zip(names, others, strict=True)}
@@ -117,10 +122,11 @@ class Retrieval(TextTask):
         return np.asarray((1 - share) * dense + share * sparse)
 
 
-def ranking(scores: NDArray[np.float32], above: float = -np.inf) -> list[int]:
+def ranking(scores: NDArray[np.float32], above: float = -np.inf, without: Sequence[int] = ()) -> list[int]:
     """The first documents, with equals in the file's order. Where all are equal, none is found."""
     if scores.min() == scores.max() and not scores[0]:
         return []
+    scores[list(without)] = -np.inf
     least = np.partition(scores, -_DEPTH)[-_DEPTH] if len(scores) > _DEPTH else -np.inf
     found = np.flatnonzero((scores >= least) & (scores > above))
     return list(found[np.argsort(-scores[found], kind="stable")[:_DEPTH]].tolist())

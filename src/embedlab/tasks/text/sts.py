@@ -1,22 +1,26 @@
 """Semantic textual similarity: Spearman's correlation of two texts' cosine with their rating."""
 
-from collections.abc import Mapping
+import operator
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
 
+from embedlab.datasets import repeats
 from embedlab.datasets.texts import Texts
 from embedlab.errors import EmbedlabError
 from embedlab.formats.texts.labelled import Rated, read_rated
 from embedlab.formats.texts.records import check_fit
-from embedlab.progress import warn
 from embedlab.settings import COLUMN, Rule, list_of, or_null
-from embedlab.tasks.base import Origin
+from embedlab.tasks.base import Origin, TaskData
 from embedlab.tasks.outcomes import Outcomes, Pairs
 from embedlab.tasks.text import lexical
 from embedlab.tasks.text.base import Features, TextTask
 
+_FEWEST_PAIRS = 3
 _TWO = Rule(lambda x: list_of(COLUMN).holds(x) and len(x) == 2, "two names or numbers, in square brackets")
 
 
@@ -28,7 +32,24 @@ class STS(TextTask):
         "text_columns": or_null(_TWO),
         "rating_column": or_null(COLUMN),
     }
-    holds_out = chooses_on_dev = True
+    holds_out = chooses_on_dev = scores_unseen_texts = True
+
+    @classmethod
+    def load(cls, origin: Origin) -> TaskData:
+        """Without training pairs, half of dev becomes those if the task's texts are to be the corpus."""
+        data = super().load(origin)
+        if data.items.train or not origin.spares_corpus:
+            return data
+        items = cls.with_dev(data.items)
+        (firsts,) = repeats.groups(pair.first for pair in items.dev)
+        train, dev = (
+            [pair for pair, place in zip(items.dev, firsts, strict=True) if place % 2 == side]
+            for side in (0, 1)
+        )
+        if min(len(dev), len(items.test)) < _FEWEST_PAIRS:  # too few to spare any
+            return data
+        split = f"{len(train):,} pairs for the corpus, {len(dev):,} dev and {len(items.test):,} test pairs"
+        return replace(data, items=Texts(train, dev, items.test), details={"split": split})
 
     @classmethod
     def read(cls, origin: Origin) -> Texts[Rated]:
@@ -37,24 +58,35 @@ class STS(TextTask):
         train, dev, test = (
             read_rated(sources[key], **origin.layout) if key in sources else [] for key in cls.file_keys
         )
-        if len(test) < 3 or len({pair.rating for pair in test}) < 2:
+        if len(test) < _FEWEST_PAIRS or len({pair.rating for pair in test}) < 2:
             raise EmbedlabError(f"{sources['path']} needs three pairs or more, and not all of one rating.")
-        scored = {frozenset(pair[:2]) for pair in test}
-        if len(apart := [pair for pair in dev if frozenset(pair[:2]) not in scored]) < len(dev):
-            warn(
-                f"{len(dev) - len(apart):,} pairs of task.dev are in task.path too, and are left out of dev."
-            )
-        return Texts(train, apart, test)
+        return Texts(train, cls.apart_from_test(dev, test), test)
+
+    @classmethod
+    def repeat_groups(cls, *parts: Sequence[Rated]) -> list[list[int]]:
+        """Two pairs repeat each other if their texts do, in either order."""
+        of_texts = repeats.groups(*map(_texts, parts))
+        return [list(map(operator.add, part[::2], part[1::2])) for part in of_texts]
 
     @classmethod
     def corpus(cls, items: Texts[Rated]) -> list[str]:
-        """Without training pairs, the dev pairs."""
-        view = cls.dev_view(items) or items
-        return [text for pair in view.train or view.dev for text in pair[:2]]
+        """The training pairs' texts, but for those that are in a dev or a test pair too."""
+        train, dev, test = map(_texts, items[:3])
+        texts = list(compress(train, ~repeats.among(*repeats.groups(train, dev + test))))
+        if not texts:
+            raise EmbedlabError(
+                "task=sts has no texts to train on besides those that it scores: give corpus.path or "
+                "task.train."
+            )
+        return texts
+
+    @classmethod
+    def held_out_texts(cls, items: Texts[Rated]) -> tuple[list[str], list[str]]:
+        return _texts(items.dev), _texts(items.test)
 
     @cached_property
     def texts(self) -> list[str]:
-        return [text for pair in (*self.items.dev, *self.items.test) for text in pair[:2]]
+        return _texts(self.items.dev + self.items.test)
 
     def prepare(self, baseline: str) -> Any:
         return self._tfidf
@@ -79,3 +111,7 @@ class STS(TextTask):
         return Pairs(np.array([pair.rating for pair in pairs], float), cosines.round(6)), {
             "pairs": len(pairs)
         }
+
+
+def _texts(pairs: Sequence[Rated]) -> list[str]:
+    return [text for pair in pairs for text in pair[:2]]

@@ -1,0 +1,75 @@
+"""A corpus without what must not be learnt: some of its sentences, and rare words that look private."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from embedlab.corpus.tokens import END, UNKNOWN, Corpus, Ids
+from embedlab.errors import EmbedlabError
+from embedlab.files import write_json
+from embedlab.formats.arrays import Column, appending
+from embedlab.formats.private import looks_private
+
+Kept = Callable[[], Iterator[tuple[int, NDArray[np.bool_]]]]
+"""Gives each span of a corpus by its first position, with the positions in it that stay."""
+
+_COMMON_COUNT, _COMMON_SHARE = 20, 1e-5  # a token that reaches both, such as a firm's address, is no secret
+
+
+def private_words(words: Sequence[str], counts: NDArray[np.int64], size: int) -> list[int]:
+    """The ids of the rare words that look private, in a corpus of `size` tokens."""
+    rare = np.flatnonzero(counts < max(_COMMON_COUNT, _COMMON_SHARE * size))
+    return [word for word in rare.tolist() if looks_private(words[word])]
+
+
+def write_reduced(
+    corpus: Corpus, folder: Path, kept: Kept | None, *, name: str, min_count: int, hides_private: bool
+) -> dict[str, Any]:
+    """Write the files that `Corpus.open` reads, and return its sizes. A word that goes becomes UNKNOWN."""
+    counts = np.zeros(len(corpus.words) - END, np.int64)
+    for tokens in _kept_values(corpus.tokens, kept):
+        counts += np.bincount(tokens - END, minlength=len(counts))
+    sentences, size, counts = int(counts[0]), int(counts[1:].sum()), counts[-END:]
+    private = private_words(corpus.words, counts, size) if hides_private else []
+    counts[private] = 0
+    ids = np.flatnonzero(counts >= min_count).tolist()
+    ids.sort(key=lambda word: (-counts[word], corpus.words[word]))
+    if not ids:
+        raise EmbedlabError(
+            f"{name} has nothing to train on but dev and test texts, addresses and long numbers: give more "
+            "text."
+        )
+
+    new_ids = np.full(len(corpus.words) - END, UNKNOWN, np.int32)
+    new_ids[ids], new_ids[END] = np.arange(len(ids)), END
+    _write(folder / "tokens.npy", (new_ids[tokens] for tokens in _kept_values(corpus.tokens, kept)))
+    if corpus.arcs:  # a head is a distance within its sentence, and so stays right
+        _write(folder / "heads.npy", _kept_values(corpus.arcs.heads, kept))
+        _write(folder / "labels.npy", _kept_values(corpus.arcs.labels, kept))
+    np.save(folder / "counts.npy", counts[ids])
+    sizes = {"size": size, "sentences": sentences, "parsed": corpus.arcs is not None}
+    names = {
+        "words": [corpus.words[word] for word in ids],
+        "spellings": corpus.spellings and [corpus.spellings[word] for word in ids],
+        "labels": corpus.arcs.names if corpus.arcs else [],
+    }
+    write_json(folder / "corpus.json", sizes | names)
+    return {**sizes, "words": len(ids), "private_words": len(private)}
+
+
+def _kept_values(column: Column, kept: Kept | None) -> Iterator[Ids]:
+    if kept is None:
+        yield from column.chunks()
+        return
+    with column.reader() as read:
+        for start, stays in kept():
+            yield read(start, start + len(stays))[stays]
+
+
+def _write(path: Path, parts: Iterator[Ids]) -> None:
+    with appending(path, "<i4") as append:
+        for part in parts:
+            append(part)

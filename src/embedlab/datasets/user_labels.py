@@ -1,0 +1,106 @@
+"""The user's labelled texts: tables, or a folder for each class, as train, dev and test."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from embedlab import progress
+from embedlab.datasets.named_splits import by_name, given_first, relative_names, split_named, without_held_out
+from embedlab.errors import EmbedlabError
+from embedlab.formats.paths import find_sources
+from embedlab.formats.source import Source
+from embedlab.formats.texts import labels
+from embedlab.formats.texts.labelled import Labelled, is_fasttext, read_labelled
+from embedlab.formats.texts.records import check_fit, some
+
+_TABLES = {".csv", ".tsv", ".tab", ".psv", ".json", ".jsonl", ".ndjson", ".parquet"}
+
+
+def read_parts(
+    paths: Sequence[str | None],
+    encoding: str,
+    missing_labels: Sequence[str | int] | None = None,
+    **columns: Any,
+) -> tuple[list[list[Labelled]], bool]:
+    """The rows of train, dev and test, of which the last two may have none, with one spelling for a class.
+
+    Also says whether the files of task.train were divided by their names.
+    """
+    files = [_data_files(find_sources(path, encoding, "task.encoding")) if path else [] for path in paths]
+    inside = None if all(files) or _are_in_class_folders(files[0]) else by_name(files[0])
+    files = without_held_out(given_first(inside, files) if inside else files)
+    check_fit([source for part in files for source in part])
+    parts = [_read(part, columns) if part else [] for part in files]
+    names = [_name(part) for part in files]
+
+    train, *others = ([row.label for row in part] for part in parts)
+    for name, held_out in zip(names[1:], others, strict=True):
+        _check_labelled(name, held_out, train)
+    missing = labels.missing_marks(train, [*others[0], *others[1]], missing_labels, paths[0])
+    parts = [_without(missing, part, name) for part, name in zip(parts, names, strict=True)]
+
+    usual = labels.usual_spellings(row.label for part in parts for row in part)
+    if merged := [f"{label} is {spelling}" for label, spelling in usual.items() if label != spelling]:
+        progress.once(f"Labels of {paths[0]} that are spelt in several ways are one class: {some(merged)}.")
+    return [[row._replace(label=usual[row.label]) for row in part] for part in parts], bool(inside)
+
+
+def _data_files(sources: list[Source]) -> list[Source]:
+    """Without the README and the licence that lie at the top of a folder."""
+    names = zip(sources, relative_names(sources), strict=True)
+    return [source for source, name in names if name.parts[1:] or not source.is_about_the_data] or sources
+
+
+def _are_in_class_folders(sources: list[Source]) -> bool:
+    """Whether they are single texts in several folders, which are not just train, dev and test."""
+    names = zip(sources, relative_names(sources), strict=True)
+    inside = {source: name.parts[0] for source, name in names if name.parts[1:]}
+    folders = set(inside.values())
+    if len(folders) < 2 or all(split_named(folder) is not None for folder in folders):
+        return False
+    first = next(iter(inside))
+    return not (_TABLES & {suffix.lower() for suffix in first.name.suffixes} or is_fasttext(first))
+
+
+def _read(sources: list[Source], columns: dict[str, Any]) -> list[Labelled]:
+    if columns or not _are_in_class_folders(sources):
+        return [row for source in sources for row in read_labelled(source, **columns)]
+    rows, empty = [], []
+    for source, name in zip(sources, relative_names(sources), strict=True):
+        if not name.parts[1:]:
+            raise EmbedlabError(
+                f"{source} lies beside folders that each hold the texts of a class, and so has none: move "
+                "it, or give a glob that leaves it out."
+            )
+        if text := "".join(source.blocks()).strip():
+            rows.append(Labelled(text, name.parts[0]))
+        else:
+            empty.append(str(source))
+    if empty:
+        progress.warn(f"Empty files are left out: {some(empty)}.")
+    return rows
+
+
+def _name(sources: list[Source]) -> str:
+    return f"{sources[0]} and the files beside it" if sources[1:] else "".join(map(str, sources))
+
+
+def _check_labelled(name: str, held_out: Sequence[str], train: Sequence[str]) -> None:
+    """Benchmarks hide the labels of their test files behind one value."""
+    if len(classes := set(map(labels.class_of, set(held_out)))) != 1 or len(held_out) < 2:
+        return
+    if not classes <= set(map(labels.class_of, set(train))):
+        raise EmbedlabError(
+            f"{name} has no labels, since all are {held_out[0][:40]!r}, which is no class of the training "
+            "texts: give task.train and task.test files that have labels."
+        )
+    progress.warn(f"Every text of {name} has the label {held_out[0][:40]!r}, which may be a placeholder.")
+
+
+def _without(missing: set[str], rows: list[Labelled], name: str) -> list[Labelled]:
+    kept = [row for row in rows if row.label not in missing]
+    if len(kept) < len(rows):
+        marks = some(sorted(missing.intersection(row.label for row in rows)))
+        if not kept:
+            raise EmbedlabError(f"{name} has no labels, since all are {marks}.")
+        progress.warn(f"{name}: {len(rows) - len(kept):,} rows are left out, for the missing label {marks}.")
+    return kept

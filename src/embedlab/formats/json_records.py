@@ -1,0 +1,59 @@
+"""The records of a task's JSON file: JSON Lines, or one array as Label Studio and pandas write it."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from embedlab import progress
+from embedlab.errors import EmbedlabError, FormatError
+from embedlab.formats import prose
+from embedlab.formats.source import Source
+
+_ARRAY = re.compile(r'\s*\[\s*(\{\s*"[^"\n]*"\s*:|\[\s*"(\\.|[^"\\])*"\s*,\s*\{)')
+_BETWEEN = re.compile(r"\s*([\[,\]]?)\s*")
+_ANSWERS = {"accept", "reject", "ignore"}
+
+
+def is_json(source: Source, start: str) -> bool:
+    return bool(_ARRAY.match(start)) or prose.is_jsonl(source, start)
+
+
+def read_json_records(source: Source) -> Iterator[tuple[int, Any]]:
+    """Each record, after the number of the line on which it begins."""
+    return _of_array(source) if _ARRAY.match(source.start()) else prose.read_records(source)
+
+
+def accepted(source: Source, answers: Sequence[object]) -> list[bool]:
+    """Which records count, given each one's field `answer`. Prodigy also exports rejected ones."""
+    given = {str(answer).lower() for answer in answers if answer}
+    if not given <= _ANSWERS:  # a field of that name with another meaning
+        return [True] * len(answers)
+    counts = [not answer or str(answer).lower() == "accept" for answer in answers]
+    if answers and not any(counts):
+        raise EmbedlabError(f"No record of {source} has the answer `accept`.")
+    if left_out := counts.count(False):
+        progress.once(
+            f"{source}: {left_out:,} of {len(counts):,} records are left out, as rejected or ignored."
+        )
+    return counts
+
+
+def _of_array(source: Source) -> Iterator[tuple[int, Any]]:
+    text, decoder = "".join(source.blocks()), json.JSONDecoder(strict=False)
+    line, counted, at, signs = 1, 0, 0, "["
+    while True:
+        between = _BETWEEN.match(text, at)
+        assert between
+        line, counted = line + text.count("\n", counted, between.end()), between.end()
+        if not between[1] or between[1] not in signs or (between[1] == "]" and between.end() < len(text)):
+            raise FormatError(source, line, "the JSON array is cut short, or something follows its end")
+        if between[1] == "]":
+            return
+        try:
+            record, at = decoder.raw_decode(text, between.end())
+        except (ValueError, RecursionError) as error:
+            cause = f"this is no JSON ({getattr(error, 'msg', 'it is nested too deeply')})"
+            raise FormatError(source, getattr(error, "lineno", line), cause) from None
+        signs = ",]"
+        yield line, record

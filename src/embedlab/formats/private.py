@@ -1,0 +1,44 @@
+"""Tokens that may identify a person or open an account: addresses, links, long numbers and keys."""
+
+import re
+
+VERSION = 1  # raise it with any change to what looks private
+
+ADDRESS = re.compile(
+    r"""
+      @\w                                           # an e-mail address, or a handle
+    | (://|\bwww\.) [^/?#]* [/?#] .                 # a URL with a path or a query
+    | \w \. [a-z]{2,3} (:\d+)? / \w                 # the same without its scheme
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_NUMBER = re.compile(r"\d{6}|\d+(?:[-./: ]\d+){2}|\(\d{3}\) ?\d{3}|\d{3}-\d{4}")
+_QUANTITY = re.compile(r"[1-9]\d?0+|\d{4}-\d{4}")  # a round number, or a span of years
+_KEY = re.compile(r"[a-z\d_-]{16,}", re.IGNORECASE | re.ASCII)
+_MAY_BE_PRIVATE = re.compile(r"[\d@/?#]")
+_FEWEST_DIGITS, _FEWEST_DIGITS_OF_A_KEY = 6, 3
+
+
+def looks_private(token: str) -> bool:
+    """Whether the token is, or holds, an address, a URL with a path, a long number or a random key."""
+    if not _MAY_BE_PRIVATE.search(token) or _QUANTITY.fullmatch(token):
+        return False
+    if ADDRESS.search(token):
+        return True
+    if _digits(token) >= _FEWEST_DIGITS and _NUMBER.search(token):
+        return True
+    return any(_digits(run) >= _FEWEST_DIGITS_OF_A_KEY for run in _KEY.findall(token))
+
+
+def masked(message: str) -> str:
+    """The message with an ellipsis for each token that looks private, as it may quote a row of the user's."""
+    return re.sub(r"[^\s'\"]+", lambda token: "\u2026" if _is_quoted_secret(token[0]) else token[0], message)
+
+
+def _is_quoted_secret(token: str) -> bool:
+    """A path stays, since a message is of no use without its file."""
+    return looks_private(token) and not token.startswith(("/", "./", "../", "~/"))
+
+
+def _digits(text: str) -> int:
+    return sum(map(str.isdecimal, text))

@@ -1,0 +1,70 @@
+"""From labels as they were typed to classes: spellings of one class, and marks for a missing label."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from embedlab.errors import EmbedlabError
+from embedlab.formats.texts.records import some
+
+_SURELY_MISSING = {"#N/A", "#VALUE!", "#REF!", "#NULL!", "\\N", "NULL", "<NA>", "NaN", "(null)", "[]"}
+_MAYBE_MISSING = {"na", "n/a", "nan", "null", "undefined", "?", "--"}  # NA is North America too
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0+)?")
+_LIST = re.compile(r"\s*[#|,;]\s*")
+
+
+def class_of(label: str) -> tuple[str, ...]:
+    """What all the spellings of one class have in common. A list of labels is one class, in any order."""
+    label = unicodedata.normalize("NFKC", label).casefold().strip()
+    if number := _WHOLE_NUMBER.fullmatch(label):
+        return (number[1],)
+    items = [_plain(item) for item in _LIST.split(label.removeprefix("[").removesuffix("]"))]
+    is_a_vector = set(items) <= {"0", "1"} or len(set(items)) < len(items)  # whose order is its meaning
+    return tuple(items if is_a_vector else sorted(items))
+
+
+def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
+    """For each label, the spelling that its class has most often."""
+    classes = defaultdict(list)
+    for label, _ in sorted(Counter(labels).items(), key=lambda item: (-item[1], item[0])):
+        classes[class_of(label)].append(label)
+    return {label: spellings[0] for spellings in classes.values() for label in spellings}
+
+
+def missing_marks(
+    train: Sequence[str], others: Sequence[str], given: Sequence[str | int] | None, name: object
+) -> set[str]:
+    """The labels that stand for none: the sure ones, and those `given`. Without any, a doubt is an error."""
+    counts = Counter([*train, *others])
+    sure = {label for label in counts if label in _SURELY_MISSING}
+    if given is not None:
+        marks = {class_of(str(label)) for label in given}
+        return sure | {label for label in counts if class_of(label) in marks}
+    trained = set(train)
+    if doubtful := [label for label in counts if label not in sure and _may_be_missing(label, trained)]:
+        rows = sum(counts[label] for label in doubtful)
+        raise EmbedlabError(
+            f"{name} has {rows:,} rows labelled {some(doubtful)}, which may be a class or a mark for a "
+            f"missing label: set 'task.missing_labels=[{','.join(doubtful)}]' to leave them out, or "
+            "'task.missing_labels=[]' to keep them."
+        )
+    return sure
+
+
+def _may_be_missing(label: str, trained: Collection[str]) -> bool:
+    """Some marks are classes among others of their kind: - beside +, and -1 on a scale around zero."""
+    if label == "None":
+        return not any(other[0].isupper() for other in trained if other != label)
+    if label == "-":
+        return "+" not in trained
+    if class_of(label) == ("-1",):
+        classes = {" ".join(class_of(other)) for other in trained}
+        return "-1" not in classes or not (classes <= {"-1", "0", "1"} or "-2" in classes)
+    return label.casefold() in _MAYBE_MISSING
+
+
+def _plain(item: str) -> str:
+    if number := _WHOLE_NUMBER.fullmatch(item):
+        return number[1]
+    return " ".join(item.strip("'\"").removesuffix(".").replace("_", " ").split()) or item
