@@ -150,3 +150,10 @@ def test_a_tag_seen_only_in_test_is_an_error_in_the_score(folder):
     )
     assert (result.score, result.details["labels"]["NEW"]) == (75, {"f1": 0, "gold": 1})
     assert result.details["split"] == "by the names of its files"
+
+
+def test_span_types_that_differ_only_in_case_are_one(folder, capsys):
+    sentences = (f"w{n} {'B-per' if n < 3 else 'B-PER'}\nx I-Per\ny O\n" for n in range(20))
+    splits, _ = user_splits(Wanted("ner"), [str(folder({"a.txt": "\n".join(sentences)})), None, None])
+    assert {tag for part in splits for sentence in part for tag in sentence.tags} == {"B-Per", "I-Per", "O"}
+    assert "'PER is Per', 'per is Per'" in capsys.readouterr().err

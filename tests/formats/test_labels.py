@@ -58,6 +58,7 @@ def test_the_plain_result(elsewhere, name, settings, count):
         ("-1,0", "-1.00", True),
         ("['a', 'b']", "b|a", True),
         ("1, 2", "2.0, 1", True),
+        ("2.000000E+00", "2", True),
         ("2.1", "2.10", False),
         ("007", "7", False),
         ("C#", "C", False),
@@ -85,7 +86,7 @@ def test_sure_marks_for_a_missing_label_are_left_out_and_counted(elsewhere, caps
 @pytest.mark.parametrize("mark", ["NA", "nan", "n/a", "null", "None", "?", "-", "-1"])
 def test_a_doubtful_mark_takes_a_setting(elsewhere, mark):
     table("a.csv", ROWS + [("no label here", mark)] * 2)
-    with pytest.raises(EmbedlabError, match=r"2 rows labelled .* 'task\.missing_labels=\[\]' to keep them"):
+    with pytest.raises(EmbedlabError, match=r"on 2 of its rows, .* 'task\.missing_labels=\[\]' to keep them"):
         parts("a.csv")
     for setting, count in (mark, 40), ("", 42):
         items = (
@@ -157,6 +158,29 @@ def test_a_column_is_taken_only_if_no_other_fits(source, header, cells, expected
             read_labelled(file)
     else:
         assert read_labelled(file) == [tuple(cell.format(**own) for cell in expected) for own in values]
+
+
+@pytest.mark.parametrize(("separator", "last"), [(";", []), (",", [""]), ("\t", [""])])
+def test_several_texts_without_a_header_and_with_a_rare_first_label(source, separator, last):
+    rows = [("rare" if not at else label, text, f"Then, {text}") for at, (text, label) in enumerate(ROWS)]
+    csv.writer(file := io.StringIO(), delimiter=separator, quoting=csv.QUOTE_ALL).writerows(
+        [*row, *last] for row in rows
+    )
+    assert read_labelled(source(file.getvalue())) == [
+        (f"{title}\n{body}", label) for label, title, body in rows
+    ]
+
+
+def test_an_odd_answer_does_not_bring_the_rejected_rows_back(source):
+    def read(odd):
+        answers = ["accept", "reject", "ignore", odd]
+        return read_labelled(
+            source(saved([("text", "label", "answer"), *(("a b", "x", own) for own in answers)], "jsonl"))
+        )
+
+    assert len(read(" Accept")) == 2
+    with pytest.raises(EmbedlabError, match="line 4: the answer 'maybe' is not accept, reject or ignore"):
+        read("maybe")
 
 
 def test_fasttexts_labels_anywhere_in_the_line_but_not_in_a_table(source):

@@ -38,9 +38,7 @@ def read_parts(
     missing = labels.missing_marks(train, [*others[0], *others[1]], missing_labels, paths[0])
     parts = [_without(missing, part, name) for part, name in zip(parts, names, strict=True)]
 
-    usual = labels.usual_spellings(row.label for part in parts for row in part)
-    if merged := [f"{label} is {spelling}" for label, spelling in usual.items() if label != spelling]:
-        progress.once(f"Labels of {paths[0]} that are spelt in several ways are one class: {some(merged)}.")
+    usual = labels.usual_spellings((row.label for part in parts for row in part), paths[0])
     return [[row._replace(label=usual[row.label]) for row in part] for part in parts], bool(inside)
 
 

@@ -1,7 +1,6 @@
 """The user's tagged files, divided into train, dev and test where the user has not done so."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from os.path import commonpath
 
@@ -12,6 +11,7 @@ from embedlab.errors import EmbedlabError
 from embedlab.formats.paths import find_sources
 from embedlab.formats.source import Source
 from embedlab.formats.tagged.sentences import TaggedSentence, Wanted
+from embedlab.formats.texts.labels import usual_spellings
 
 # A distribution has the same sentences in several layers. The first of these that it has is the one to read.
 _LAYERS = [
@@ -36,6 +36,8 @@ def user_splits(wanted: Wanted, paths: Sequence[str | None], encoding: str = "ut
             others = f" and {len(sources) - 1:,} more" if len(sources) > 1 else ""
             progress.once(f"Read {sources[0]}{others} as {reading}.")
     parts = [part.sentences for part in read]
+    if wanted.spans:
+        parts = _with_one_spelling_for_a_type(parts, paths[0])
     _warn_if_misread(groups[0][0], parts[0])
     if missing := [name for name, part in zip(Splits._fields, parts, strict=True) if not part]:
         (rest, *tenths), units = hold_out(parts[0], len(missing))
@@ -90,6 +92,21 @@ def _by_section(sources: list[Source]) -> list[list[Source]] | None:
     return groups if all(groups) and sum(map(len, groups)) == len(sources) else None
 
 
+def _with_one_spelling_for_a_type(
+    parts: list[list[TaggedSentence]], name: object
+) -> list[list[TaggedSentence]]:
+    """Spans of the types PER and Per are of one type, as two such labels are one class."""
+    tags = (tag for part in parts for sentence in part for tag in sentence.tags if tag != "O")
+    usual = usual_spellings((tag[2:] for tag in tags), name)
+    if all(kind == spelling for kind, spelling in usual.items()):
+        return parts
+
+    def respelt(sentence: TaggedSentence) -> TaggedSentence:
+        return sentence._replace(tags=[tag[:2] + usual.get(tag[2:], "") for tag in sentence.tags])
+
+    return [list(map(respelt, part)) for part in parts]
+
+
 def _warn_if_misread(source: Source, sentences: list[TaggedSentence]) -> None:
     words = [word for sentence in sentences for word in sentence.words]
     tags = {tag for sentence in sentences for tag in sentence.tags}
@@ -97,9 +114,6 @@ def _warn_if_misread(source: Source, sentences: list[TaggedSentence]) -> None:
         progress.warn(
             f"{source} has few or no sentence breaks: add empty lines, or a column headed sentence_id."
         )
-    kinds = Counter(kind.casefold() for kind in {tag[2:] for tag in tags if tag[1:2] == "-"})
-    if twice := [kind for kind, spellings in kinds.items() if spellings > 1]:
-        progress.warn(f"{source} spells the type {twice[0]!r} in several cases, which count as other types.")
     if len(tags) > max(len(set(words)), 30):
         progress.warn(
             f"{source} has more different tags than words: see task.word_column and task.tag_column."

@@ -24,13 +24,16 @@ def read_json_records(source: Source) -> Iterator[tuple[int, Any]]:
     return _of_array(source) if _ARRAY.match(source.start()) else prose.read_records(source)
 
 
-def accepted(source: Source, answers: Sequence[object]) -> list[bool]:
-    """Which records count, given each one's field `answer`. Prodigy also exports rejected ones."""
-    given = {str(answer).lower() for answer in answers if answer}
-    if not given <= _ANSWERS:  # a field of that name with another meaning
+def accepted(source: Source, answers: Sequence[tuple[int, object]]) -> list[bool]:
+    """Which records count, given the line and the field `answer` of each. Prodigy exports rejects too."""
+    given = [str(answer or "").strip().lower() for _, answer in answers]
+    if 2 * sum(answer in _ANSWERS for answer in given) <= sum(map(bool, given)):  # it has another meaning
         return [True] * len(answers)
-    counts = [not answer or str(answer).lower() == "accept" for answer in answers]
-    if answers and not any(counts):
+    for (line, _), answer in zip(answers, given, strict=True):
+        if answer and answer not in _ANSWERS:
+            raise FormatError(source, line, f"the answer {answer[:40]!r} is not accept, reject or ignore")
+    counts = [answer in ("", "accept") for answer in given]
+    if not any(counts):
         raise EmbedlabError(f"No record of {source} has the answer `accept`.")
     if left_out := counts.count(False):
         progress.once(

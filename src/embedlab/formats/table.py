@@ -45,7 +45,7 @@ class Dialect(NamedTuple):
             if len(row.text) > self.longest:
                 cause = f"the row is over {self.longest:,} characters long, the limit; is a quote left open?"
                 raise FormatError(source, row.line, cause)
-            if "\n" in row.text and self._has_stray_quote(row.text):
+            if "\n" in row.text and self.has_stray_quote(row.text):
                 raise FormatError(source, row.line, "a quotation mark opens a cell that does not end")
             yield row
 
@@ -89,7 +89,7 @@ class Dialect(NamedTuple):
         quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
         return csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)  # type: ignore[arg-type]
 
-    def _has_stray_quote(self, text: str) -> bool:
+    def has_stray_quote(self, text: str) -> bool:
         return '"' in self._quoted_cell().sub("", text)
 
     def _quoted_cell(self) -> re.Pattern[str]:
@@ -185,7 +185,7 @@ def best_dialect(lines: Sequence[tuple[int, str]], least: int) -> tuple[Dialect,
     }
     best = max(
         found,
-        key=lambda option: (found[option][0], option.quoted and not any(map(option._has_stray_quote, texts))),
+        key=lambda option: (found[option][0], option.quoted and not any(map(option.has_stray_quote, texts))),
     )
     return (best, found[best][1]) if found[best][0] else (Dialect(BLANKS, False), 0)
 
@@ -209,7 +209,7 @@ def _is_quoted(lines: Lines, dialect: Dialect, width: int) -> bool:
             lead -= sum(len(plain.cells(line)) == width for line in inner)
         else:
             lead += (len(row.cells) == width) - all(len(plain.cells(line)) == width for line in inner)
-        stray = stray or dialect._has_stray_quote(row.text)
+        stray = stray or dialect.has_stray_quote(row.text)
         needed = needed or any(
             re.search(r'[",\s]', cell) for cell in dialect._quoted_cell().findall(row.text)
         )
@@ -222,4 +222,4 @@ def _joins_rows(row: Row, dialect: Dialect, width: int) -> bool:
     ends = row.text.partition("\n")[0], row.text.rpartition("\n")[2]
     first, last = map(dialect._replace(quoted=False).cells, ends)
     whole = len(first) == len(last) == width > 1 and (dialect.separator == "\t" or '"' in first)
-    return whole or dialect._has_stray_quote(row.text)
+    return whole or dialect.has_stray_quote(row.text)

@@ -178,7 +178,10 @@ def find_table(start: str, field: str, *, insist: bool = False) -> _Table | None
             if header is not None or (
                 share >= (0.5 if insist else 0.9) and (begin <= MOST_HEADINGS or insist)
             ):
-                rank = header is not None, width > 1, share, dialect.quoted
+                is_cleanly_quoted = dialect.quoted and not any(
+                    dialect.has_stray_quote(row.text) for row in rows
+                )
+                rank = header is not None, width > 1, share, is_cleanly_quoted, dialect.quoted
                 found.append((rank, _Table(dialect, width, rows)))
     return max(found, key=lambda option: option[0])[1] if found else None
 

@@ -52,7 +52,9 @@ def read_offsets(source: Source, wanted: Wanted, field: str) -> Tagged:
         raise EmbedlabError(f"{source} holds spans, and no tag for each word: use task=ner.")
     # The offsets count characters as they were saved, before accents are composed.
     records = [(line, _flat(record)) for line, record in read_json_records(replace(source, normalised=False))]
-    records = list(compress(records, accepted(source, [record.get("answer") for _, record in records])))
+    records = list(
+        compress(records, accepted(source, [(line, record.get("answer")) for line, record in records]))
+    )
     sentences: list[TaggedSentence] = []
     total = left_out = 0
     widened: list[int] = []  # the line of each such span

@@ -20,6 +20,7 @@ _LABELS = [name + ending for name in _CLASSES for ending in _ENDINGS]
 _RATINGS = "score rating similarity similarity_score relatedness relatedness_score label gold".split()
 _SIDES = [f"{stem}{gap}{{}}" for stem in ("sentence", "text", "question", "s") for gap in ("", "_", " ")]
 _FIRST, _SECOND = ([side.format(mark) for side in _SIDES for mark in marks] for marks in ("1a", "2b"))
+_MOST_WORDS_OF_A_NAME = 6
 _WORD = re.compile(r"(?<!\w)[^\W\d_]{2,}(?![\w-]*\d)")
 _FASTTEXT_LABEL = re.compile(r'(?<!\S)__label__([^\s,;"]+)(?!\S)')
 _ID = re.compile(r"(.*[ _-])?(id|idx|index)|unnamed.*|")
@@ -51,7 +52,7 @@ def read_labelled(
         label = _only([at for at in _without_ids(records, labels=True) if at not in texts])
     if label is None or label in texts:
         raise records.unclear("the label", "task.label_column")
-    if not records.names and _begins_with_a_header(records, texts[0], label):
+    if not records.names and _begins_with_a_header(records, texts, label):
         records = records.with_header()
         if not given and len(texts) > 1:  # what the header calls them decides after all
             texts = _text_columns(records, label)
@@ -130,12 +131,13 @@ def _holds_words(records: Records, column: int) -> bool:
     return 2 * sum(bool(_WORD.search(cell)) for cell in cells) > len(cells)
 
 
-def _begins_with_a_header(records: Records, text: int, label: int) -> bool:
+def _begins_with_a_header(records: Records, texts: Sequence[int], label: int) -> bool:
     """A header whose names we do not know has a label that no other row has, as few rows do."""
     counts = Counter(row.cells[label] for row in records.rows)
     first, lone = records.rows[0].cells, list(counts.values()).count(1)
-    is_odd = counts[first[label]] == 1 and (len(first[text].split()) < 3 or 20 * lone <= len(records.rows))
-    return len(records.rows) > 1 and is_odd
+    words = max(len(first[at].split()) for at in texts)
+    is_odd = counts[first[label]] == 1 and (words < 3 or 20 * lone <= len(records.rows))
+    return len(records.rows) > 1 and is_odd and words <= _MOST_WORDS_OF_A_NAME
 
 
 def read_rated(
@@ -174,7 +176,7 @@ def _only(columns: Sequence[int]) -> int | None:
 
 
 def _without_ids(records: Records, *, labels: bool = False) -> list[int]:
-    """The columns, less those that are headed like an id or that count the rows.
+    """The columns, less those that are empty, that count the rows or that are headed like an id.
 
     Among `labels`, a column such as queue_id stays if its values recur.
     """
@@ -188,7 +190,11 @@ def _without_ids(records: Records, *, labels: bool = False) -> list[int]:
         )
         is_headed_so = bool(records.names and _ID.fullmatch(records.names[at]))
         cells = [row.cells[at] for row in records.rows[:1000]]
-        recurs = labels and any(cells) and 2 * len(set(cells)) <= len(cells)
-        return counts or (is_headed_so and not (recurs and records.names[at] not in ("", "id")))
+        recurs = labels and 2 * len(set(cells)) <= len(cells)
+        return (
+            counts
+            or not any(cells)
+            or (is_headed_so and not (recurs and records.names[at] not in ("", "id")))
+        )
 
     return [at for at in range(records.width) if not is_id(at)]

@@ -5,18 +5,23 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
+from embedlab import progress
 from embedlab.errors import EmbedlabError
 from embedlab.formats.texts.records import some
 
-_SURELY_MISSING = {"#N/A", "#VALUE!", "#REF!", "#NULL!", "\\N", "NULL", "<NA>", "NaN", "(null)", "[]"}
+_SPREADSHEET_ERRORS = {"#N/A", "#VALUE!", "#REF!", "#NULL!", "#DIV/0!", "#NAME?", "#NUM!"}
+_SURELY_MISSING = {*_SPREADSHEET_ERRORS, "\\N", "NULL", "<NA>", "NaN", "(null)", "[]"}
 _MAYBE_MISSING = {"na", "n/a", "nan", "null", "undefined", "?", "--"}  # NA is North America too
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0+)?")
+_EXPONENT = re.compile(r"[-+]?\d(\.\d+)?e\+\d\d")  # as NumPy and spreadsheets write a number
 _LIST = re.compile(r"\s*[#|,;]\s*")
 
 
 def class_of(label: str) -> tuple[str, ...]:
     """What all the spellings of one class have in common. A list of labels is one class, in any order."""
     label = unicodedata.normalize("NFKC", label).casefold().strip()
+    if _EXPONENT.fullmatch(label):
+        label = str(float(label))
     if number := _WHOLE_NUMBER.fullmatch(label):
         return (number[1],)
     items = [_plain(item) for item in _LIST.split(label.removeprefix("[").removesuffix("]"))]
@@ -24,12 +29,15 @@ def class_of(label: str) -> tuple[str, ...]:
     return tuple(items if is_a_vector else sorted(items))
 
 
-def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
-    """For each label, the spelling that its class has most often."""
+def usual_spellings(labels: Iterable[str], name: object) -> dict[str, str]:
+    """For each label, the spelling that its class has most often. Says so where that is another."""
     classes = defaultdict(list)
     for label, _ in sorted(Counter(labels).items(), key=lambda item: (-item[1], item[0])):
         classes[class_of(label)].append(label)
-    return {label: spellings[0] for spellings in classes.values() for label in spellings}
+    usual = {label: spellings[0] for spellings in classes.values() for label in spellings}
+    if merged := [f"{label} is {spelling}" for label, spelling in usual.items() if label != spelling]:
+        progress.once(f"Labels of {name} that are spelt in several ways count as one: {some(merged)}.")
+    return usual
 
 
 def missing_marks(
@@ -45,8 +53,8 @@ def missing_marks(
     if doubtful := [label for label in counts if label not in sure and _may_be_missing(label, trained)]:
         rows = sum(counts[label] for label in doubtful)
         raise EmbedlabError(
-            f"{name} has {rows:,} rows labelled {some(doubtful)}, which may be a class or a mark for a "
-            f"missing label: set 'task.missing_labels=[{','.join(doubtful)}]' to leave them out, or "
+            f"{name} has the label {some(doubtful)} on {rows:,} of its rows, which may be a class or a mark "
+            f"for a missing label: set 'task.missing_labels=[{','.join(doubtful)}]' to leave them out, or "
             "'task.missing_labels=[]' to keep them."
         )
     return sure

@@ -100,7 +100,7 @@ class Records:
         if "answer" not in self.names:
             return self
         at = self.names.index("answer")
-        counts = accepted(self.source, [row.cells[at] for row in self.rows])
+        counts = accepted(self.source, [(row.line, row.cells[at]) for row in self.rows])
         return Records(self.source, self.names, list(compress(self.rows, counts)))
 
     def filled(self, columns: Sequence[int], what: str) -> "Records":
