@@ -11,7 +11,7 @@ from scipy.stats import spearmanr
 
 from embedlab import Embedding, Workbench
 from embedlab.datasets import repeats
-from embedlab.datasets.splits import by_document, hold_out
+from embedlab.datasets.splits import by_document, hold_out, repeat_groups
 from embedlab.formats.tagged.sentences import TaggedSentence
 from embedlab.report import caveats
 from embedlab.tasks.intervals import estimate
@@ -45,8 +45,12 @@ DISGUISES = {
     "a code": lambda text, number: f"{number * 7919:x}-e29b-41d4 {text}",
     "a date": lambda text, number: f"{text} on 2024-{number % 12 + 1:02}-05 10:{number % 60:02}",
     "an address": lambda text, number: f"{text} {name(number)}@example.com https://t.co/{name(number)}",
+    "a prefix": lambda text, number: f"{['Re:', 'Fwd:', 'AW:'][number % 3]} {text}",
     "a word at an end": lambda text, number: [text, f"Re: {text}", f"{text}, ref {number}"][number % 3],
+    "a code that recurs": lambda text, number: f"{text} amount {number % 7}EUR ref A{number % 11}",
+    "a month": lambda text, number: f"{text} ({number % 28} {['Mar', 'May', 'June'][number % 3]} 2024)",
     "a name": lambda text, number: f"Hi {name(number)}, {text}",
+    "a name that recurs": lambda text, number: f"{text} Thanks, {name(number % 7)}",
 }
 
 
@@ -58,17 +62,17 @@ DISGUISES = {
         ("请发到a@b.com给我", "请发到c@d.org给我", True),
         ("my card has not come", "RE: my card has not come", True),
         ("my card is lost", "my card is lost again", True),
-        ("it is lost", "it is lost again", False),
+        ("how to stop a card", "how to use my card", False),
         ("Order 123456", "Order 654321", True),
         ("Windows 10", "Windows 11", False),
-        ("what is a quark", "what is a gluon", False),
+        ("define the quark", "define the gluon", False),
         ("the dog bit the man", "the man bit the dog", False),
         ("दिल", "दाल", False),
         ("😀", "😡", False),
     ],
 )
 def test_what_counts_as_a_near_repeat(one, other, same):
-    first, second = repeats.groups([one], [other])
+    first, second = repeats.groups([one], [other], labels="aa")
     assert (first == second) == same
 
 
@@ -80,6 +84,15 @@ def test_with_shuffled_labels_no_file_of_repeats_scores_above_chance(elsewhere, 
     result = Workbench(threads=1).evaluate("tfidf", "classify", train=table("a.csv", rows))
     assert result.ci95[0] < 10 and result.score < 25
     assert (result.details["texts"], result.details["repeated_texts"]) == (120, 0)
+
+
+def test_texts_with_other_labels_or_other_names_and_a_whole_template_are_no_repeats():
+    texts = [f"where on earth is my {word}" for word in WORDS[:3]]
+    assert len(set(repeats.groups(texts, labels="aab")[0])) == 2
+    texts = [f"where on earth is my {word}" for word in WORDS]
+    assert len(set(repeats.groups(texts, labels="a" * len(texts))[0])) == len(texts)
+    named = [TaggedSentence([*text.split(), "."], [*"OOOOO", "B-X", "O"]) for text in texts[:3]]
+    assert len(set(repeat_groups(named)[0])) == 3
 
 
 def test_ten_copies_of_a_file_have_the_interval_and_the_p_of_the_file(elsewhere):
@@ -153,7 +166,7 @@ def test_in_the_users_own_split_repeats_are_counted_and_the_score_is_given_witho
     )
     (note,) = caveats.of_the_data([result])
     assert "30 test texts are also in train or dev" in note and "On the other texts the score is 0.0" in note
-    assert "1 of the 12 dev items repeat test items, and are left out" in capsys.readouterr().err
+    assert "2 of the 12 dev items repeat train or test items, and are left out" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("disguise", DISGUISES.values(), ids=DISGUISES)
@@ -162,13 +175,14 @@ def test_near_repeats_of_a_tagged_sentence_stay_together(disguise, documents):
     numbers = np.arange(600) if documents != "shuffled" else np.random.default_rng(0).permutation(600)
     texts = sentences(200)
     given = [
-        TaggedSentence(
-            disguise(texts[n % 200], n).split(), [str(n % 200)], 0 if documents == "none" else at // 5
-        )
+        TaggedSentence(disguise(texts[n % 200], n).split(), ["O"], 0 if documents == "none" else at // 5)
         for at, n in enumerate(numbers.tolist())
     ]
     parts, units = hold_out(given, 2)
-    originals = [{sentence.tags[0] for sentence in part} for part in parts]
+    originals = [
+        {next(text for text in texts if text in " ".join(repeats.words_of(" ".join(s.words)))) for s in part}
+        for part in parts
+    ]
     assert list(map(len, originals)) == [160, 20, 20] and sum(map(len, parts)) == 600
     assert units == ("documents" if documents == "copied" else "sentences")
 

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from embedlab import Embedding, EmbedlabError, Tagger, Workbench
+from embedlab.config.overrides import prepare, values
 from embedlab.corpus import held_out
 from embedlab.corpus.reduced import write_reduced
 from embedlab.corpus.tokens import END, Corpus
@@ -51,6 +52,24 @@ def test_dev_and_test_texts_are_left_out_of_the_users_corpus(labelled, path, cap
     )
     assert corpus.counts.sum() == corpus.size and list(corpus.counts) == sorted(corpus.counts, reverse=True)
     assert "holds 20 of the 20 test texts and 16 of the 16 dev texts" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda texts: "\n".join(f"Customer: {text} Thanks" for text in texts),
+        lambda texts: "\n".join(f"{one} {other}" for one, other in zip(texts[::2], texts[1::2], strict=True)),
+        lambda texts: "\n".join(text.lower().translate(dict.fromkeys(map(ord, ".'"))) for text in texts),
+    ],
+    ids=["after a speaker", "two to a line", "without punctuation"],
+)
+def test_they_are_found_however_the_corpus_has_them(corpus_of, written):
+    texts = [
+        f"{text.title()} didn't. {other.title()}."
+        for text, other in zip(sentences(80), sentences(80, 1), strict=True)
+    ]
+    corpus = corpus_of(written(texts[:60]))
+    assert held_out.Finder(corpus, texts[40:]).found().tolist() == [True] * 20 + [False] * 20
 
 
 def test_the_report_says_so_and_the_command_exports_the_vectors_that_were_scored(labelled, tmp_path):
@@ -122,13 +141,12 @@ def test_a_parse_loses_the_same_sentences_as_its_words(topics_file, topics, tmp_
     finder = held_out.Finder(topics, [*lines_of(topics)[5:2000:100], "sea1 farm1 sky1"])
     assert finder.found().tolist() == [True] * 20 + [False]
     write_reduced(topics, tmp_path, finder.others, name="it", min_count=1, hides_private=False)
-    blocks = topics_file.read_text().strip().split("\n\n")
-    gone = [sorted(line.split()) for line in lines_of(topics)[5:2000:100]]
-    kept = [
-        block
-        for block, line in zip(blocks, lines_of(topics), strict=True)
-        if sorted(line.split()) not in gone
-    ]
+    blocks, stays = (
+        topics_file.read_text().strip().split("\n\n"),
+        np.concatenate([own for _, own in finder.others()]),
+    )
+    kept = [block for block, own in zip(blocks, stays[::9], strict=True) if own]
+    assert not stays[::9][5:2000:100].any() and len(kept) > 0.95 * len(blocks)
     expected = build_corpus(put(tmp_path / "rest.conllu", "\n\n".join(kept) + "\n"), tmp_path / "rest")
     found = Corpus.open(tmp_path)
     assert (found.words, found.size, lines_of(found)) == (expected.words, expected.size, lines_of(expected))
@@ -147,6 +165,9 @@ def test_several_paths_are_each_read_in_their_own_format(elsewhere, topics_file)
         "hello",
         "there",
     ]
+    assert values(prepare(["corpus.path=[a b,c],d,[e]"], sweep=True)) == {
+        "corpus.path": ["['a b','c']", "'d'", "['e']"]
+    }
     for more, message in [
         (["corpus.path=[notes,gone.txt]"], "gone.txt does not exist"),
         (["corpus.path=[my tickets.csv,notes]", "export=notes/a.vec"], "would write over or into the input"),

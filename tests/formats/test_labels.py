@@ -60,6 +60,7 @@ def test_the_plain_result(elsewhere, name, settings, count):
         ("1, 2", "2.0, 1", True),
         ("2.000000E+00", "2", True),
         ("2.1", "2.10", False),
+        ("1,5", "5,1", False),
         ("007", "7", False),
         ("C#", "C", False),
         ("A+", "A-", False),
@@ -125,6 +126,36 @@ def test_files_and_folders_are_split_by_their_names(elsewhere):
         parts("tables")
 
 
+@pytest.mark.parametrize(
+    "names", ["trainset.csv testset.csv", "TrainData.csv TestData.csv", "train.csv eval.csv"]
+)
+def test_other_usual_names_of_the_parts(elsewhere, names):
+    for name, rows in zip(names.split(), (ROWS[:30], ROWS[30:]), strict=True):
+        table(f"tables/{name}", rows)
+    put("tables/_SUCCESS", "")
+    train, dev, test = parts("tables")
+    assert (train, dev + test) == (ROWS[:30], ROWS[30:])
+
+
+def test_a_column_or_the_folders_inside_each_class_divide_too(elsewhere):
+    rows = [(*row, "train" if at < 30 else "test") for at, row in enumerate(ROWS)]
+    for number, (text, label, split) in enumerate(rows):
+        put(f"classes/{label}/{split}/{number}.txt", text)
+    for path in table("a.csv", rows, ("text", "queue", "split")), "classes":
+        assert list(map(sorted, parts(path))) == [sorted(ROWS[:30]), [], sorted(ROWS[30:])]
+
+
+def test_label_studios_choices(source):
+    done = [{"result": [{"value": {"choices": ["login"]}}]}]
+    tasks = [{"id": 1, "data": {"text": "a b"}, "annotations": annotations} for annotations in (done, [])]
+    assert read_labelled(source(json.dumps(tasks))) == [("a b", "login")]
+
+
+def test_a_few_rows_of_minus_one_among_two_classes_take_a_setting(elsewhere):
+    with pytest.raises(EmbedlabError, match="the label '-1' on 1 of its rows"):
+        parts(table("a.csv", [("no label", -1), *((text, len(label) // 7) for text, label in ROWS)]))
+
+
 def test_a_folder_for_each_class_even_one_that_is_named_like_a_split(elsewhere, capsys):
     rows = [(f"{text},\n{text}", ["training", "test", "sales"][n % 3]) for n, (text, _) in enumerate(ROWS)]
     for number, (text, label) in enumerate([*rows, ("", "sales")]):
@@ -146,6 +177,7 @@ def test_a_folder_for_each_class_even_one_that_is_named_like_a_split(elsewhere, 
         ("subject,body,intent", "re {text},{text},{label}", ("re {text}\n{text}", "{label}")),
         ("utterance,response,intent", "{label}?,{text},{label}", "plainly the text"),
         ("Frage,Antwort,Klasse", "{text},so {text},{label}", "plainly the text"),
+        ("subject,label,resolution", "{text},{label},so {text}", "plainly the text"),
         ("text,queue_id,lang", "{text},{id},{lang}", "plainly the label"),
         ("text,topic,sentiment", "{text},{label},{lang}", "plainly the label"),
     ],

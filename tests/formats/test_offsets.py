@@ -122,6 +122,7 @@ def test_rejected_and_unannotated_records_are_left_out(source):
             {"text": "a Bo", "label": [{"start": 0, "end": 2, "label": "X", "text": "Bo"}]},
             "point to other words",
         ),
+        ({"text": "Ana", "label": [{"start": 0, "end": 3, "labels": ["A", "B"]}]}, "and one label"),
         ({"label": []}, "line 2: the record has no text"),
         ({"text": "Ana", "spans": [[0, 3, "PER"]]}, r"spans in label and spans: set task\.tag_column"),
     ],

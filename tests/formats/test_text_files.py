@@ -78,7 +78,7 @@ def test_columns_by_name_number_and_nested_field(source):
     [
         ("text\nmy card is lost\n", (), r"plainly the label: set task\.label_column.*columns are 'text'"),
         ("text,team,prio\na b c,x,1\n", (), r"plainly the label.*'text', 'team', 'prio'"),
-        ("notes,mail,label\na b c,d e f,x\n", (), r"plainly the text: set task\.text_column"),
+        ("subject,mail,label\na b c,d e f,x\n", (), r"plainly the text: set task\.text_column"),
         ("text,label\na b c,x\n", (None, "lable"), r"task\.label_column=lable: did you mean label"),
         ("text,label\na b,x\nc, d,y\ne f,x\n", (), r"line 3: the row has 3 cells.*needs quotes"),
         ("text,label\n,x\n ,y\n", (), r"Every row .* has an empty text"),

@@ -100,6 +100,21 @@ def test_a_study_with_exports_leaks_no_planted_token_and_no_folder(tmp_path, tic
     assert "`classify` on `tickets.csv`: accuracy" in exported.provenance["card"]
 
 
+@pytest.mark.parametrize(
+    "secret",
+    [
+        *("4929 1837 5562 9041", "4929-1837-5562-9041", "DE89 3704 0044 0532 0130 00", "(555) 867-5309"),
+        *("sean.o'brien@acme.com", "intranet.acme.local/hr/jane-doe", "s3://bucket/jane_doe/file"),
+        "550e8400-e29b-41d4-a716-446655440000",
+    ],
+)
+def test_what_the_tokeniser_cuts_up_leaves_no_piece(elsewhere, secret):
+    put("a.txt", f"In 2019, error 404 cost 1,250 pounds and/or more. Mine is {secret} still, he said.\n")
+    words = Workbench("a.txt", dim=2, threads=1).train("random").words
+    expected = "in 2019 error 404 cost 1,250 pounds and or more mine is still he said"
+    assert {word for word in words if word[0].isalnum()} - {"s3"} == set(expected.split())
+
+
 def test_under_classic_they_are_words_but_still_in_no_report(tmp_path, tickets):
     given = [
         f"corpus.path={tickets}",
@@ -173,6 +188,10 @@ def test_a_command_keeps_all_but_its_folders():
         "embedding.sources=[glove,'/a/b, c.vec']",
     ]
     given += ["corpus.path=~/my texts/*.txt", "teacher=owner/name@v1", "hydra/launcher=joblib", "dim=8"]
+    assert shareable_arguments(["task.train=gone/acme", "teacher_prompts.query=q/a: "]) == [
+        "task.train=acme",
+        "teacher_prompts.query=q/a: ",
+    ]
     assert shareable_arguments(given) == [
         *("--config-dir=conf", "embedding.sources=[glove,'b, c.vec']", "corpus.path=*.txt"),
         *("teacher=owner/name@v1", "dim=8"),

@@ -75,6 +75,7 @@ RANKS = "".join(f"q{query},d{query}{rank},{rank}\n" for query in range(3) for ra
         ("qid,pid,rank\nq,d,1\n", "a rank is not a grade"),
         ("query,doc,doc_position\nq,d,1\n", "a rank is not a grade"),
         (RANKS, "a rank is not a grade"),
+        (RANKS.replace(",1\n", ",0\n").replace(",2\n", ",1\n").replace(",3\n", ",2\n"), "not a grade"),
         ("a,b,c\n" + RANKS, "a rank is not a grade"),
         ("doc_id,a,b\n1,2,1\n", "call three of them"),
     ],

@@ -119,7 +119,7 @@ def _ship(
 
 
 def _results_so_far(context: Context) -> list[Result]:
-    """Those of the job's sweep, or of the study that it follows."""
+    """The results of the job's sweep, or of the study that it follows."""
     finished = (Path(context.base or "", folder) for folder in sweep.current.finished)
     folders = [*finished, *filter(None, [context.sweep_folder])]
     return [run.result for run in read_sweep(*folders, launch=context.launch).runs]

@@ -17,6 +17,7 @@ _PATH_KEYS = {
     *("corpus.field", "text.field"),  # no paths, but as free in their spelling
 }
 OF_A_FILE = "embedding.encoding", "embedding.allow_pickle"  # they say how vectors are read, and not which
+_LISTS = re.compile(r"(.*,)?\[.*\](,.*)?")
 _SECTIONS = {
     "corpus": "path=my.txt",
     "tagger": "epochs=5",
@@ -76,8 +77,10 @@ def _prepare(argument: str, sweep: bool) -> str:
         argument = "++" + argument.lstrip("+")  # whether or not it is there; its class refuses an unknown one
     if key in ("embedding.sources", "also", "words", "task.missing_labels") and equals and value != "null":
         return f"{key}={_quoted_lists(value)}"
-    if key == "corpus.path" and re.fullmatch(r"\[.*\]", value) and not expand(value).exists():
-        return f"{argument.partition('=')[0]}={_quoted_lists(value)}"
+    if key == "corpus.path" and _LISTS.fullmatch(value) and not expand(value).exists():
+        items = re.findall(r"\[.*?\](?=,|$)|[^,]+", value)  # of a sweep, in which some may be single paths
+        values = (_quoted_lists(item) if item[0] == "[" else _quoted_once(item) for item in items)
+        return f"{key}={','.join(values)}"
     if key.startswith("teacher_prompts.") and equals and value != "null" and not value.startswith(("'", '"')):
         return f"{key}={quoted(value)}"  # with its commas and its last space
     is_path = key in _PATH_KEYS or re.fullmatch(r"(model|models\.[^.]+)\.init", key)
@@ -97,6 +100,10 @@ def as_typed(override: str) -> str:
 
 def quoted(text: str) -> str:
     return QuotedString(text, Quote.single).with_quotes()
+
+
+def _quoted_once(text: str) -> str:
+    return text if text.startswith(("'", '"')) else quoted(text)
 
 
 def _quoted_lists(value: str) -> str:

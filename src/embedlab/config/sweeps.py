@@ -69,20 +69,23 @@ class Sweep:
         unset = [key for key in added if key not in self.values and inputs.value(self.config, key) is None]
         return [*self.overrides, *(f"{key}={added[key]}" for key in unset), *self._alike()]
 
-    def _trains_on_the_task(self) -> bool:
-        """Whether only some of the sweep's embeddings may take the task's own files for their corpus."""
-        has_corpus = "corpus.path" in self.values or "user_datasets" not in self.config.data
-        names = set(self.values.get("embedding", []))
-        is_mixed = (
-            names & {"file", "custom", *PRETRAINED} and names - {"file", *PRETRAINED} and len(names) > 1
-        )
-        return bool(is_mixed and "task.train" in self.values and not has_corpus)
+    def _mixes_files_with_models_of_the_task(self) -> bool:
+        """Whether some rows may train on task.train, which sets their effort, and others read files."""
+        if (
+            "task.train" not in self.values
+            or "corpus.path" in self.values
+            or "user_datasets" not in self.config.data
+        ):
+            return False
+        names, of_files = set(self.values.get("embedding", [])), {"file", *PRETRAINED}
+        may_read, may_train = names & {*of_files, "custom"}, names - of_files
+        return len(names) > 1 and bool(may_read and may_train)
 
     def _alike(self) -> list[str]:
         """Exports, and a task that is the corpus, bring defaults that must not differ within a sweep."""
         found = [exported.scoring(path.strip("'\"")) for path in self.values.get("embedding.path", [])]
         found = found if len(found) > 1 else []
-        if self._trains_on_the_task():
+        if self._mixes_files_with_models_of_the_task():
             found.insert(0, {"effort": STANDARD})
         given = {*self.values, *(self.composer.primary or {})}
         shared = {

@@ -1,16 +1,17 @@
 """Finding a task's dev and test texts in a corpus.
 
-A sentence is known by the sum of a random number for each of its words. Case, punctuation, numbers and words
-outside the vocabulary add nothing, so near repeats are found too.
+A run of words is known by the sum of a random number for each. Case, punctuation, numbers and words outside
+the vocabulary add nothing. A sentence of a text is found wherever the corpus has its words in a row, so a
+speaker's name before it, or another text on its line, does not hide it.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from embedlab.corpus.tokens import END, Corpus, Ids
+from embedlab.corpus.tokens import END, Corpus
+from embedlab.datasets.repeats import words_of
 from embedlab.folding import fold
 from embedlab.formats.prose import clean
 from embedlab.formats.tokeniser import sentences_of
@@ -18,13 +19,16 @@ from embedlab.formats.tokeniser import sentences_of
 VERSION = 1  # raise it with any change to what is found
 
 _SPAN = 1 << 20  # positions at a time
-_FEWEST_WORDS = 3  # of a part of a text: a shorter sentence is in any corpus
+_FEWEST_WORDS = 3  # of one sentence among several: a shorter one is in any corpus
+_RUNS = range(5, 17)  # a shorter sentence must be a whole one there, and a longer one is known by its start
+_BITS = 22  # of a hash, by which most runs are ruled out at once
 
 Hashes = NDArray[np.uint64]
+Mask = NDArray[np.bool_]
 
 
 class Finder:
-    """Of some texts in a corpus, whether that was read as raw prose or as tokenised lines."""
+    """Finds texts in a corpus, whether that came as raw prose, as tokens or without its punctuation."""
 
     def __init__(self, corpus: Corpus, texts: Sequence[str]) -> None:
         self._corpus = corpus
@@ -35,40 +39,54 @@ class Finder:
         # The ids END and UNKNOWN are negative, and take the two zeros.
         self._by_id = np.array([*(self._numbers.get(word, 0) for word in folded), 0, 0], np.uint64)
         self._readings = [
-            [self._hashed(sentences_of(text)), self._hashed([text.split()])] for text in map(clean, texts)
+            list(map(self._hashed, (sentences_of(text), [text.split()], [words_of(text)])))
+            for text in map(clean, texts)
         ]
+        wanted = {key for readings in self._readings for sentences in readings for key in sentences}
+        self._wanted = np.array(sorted(wanted), np.uint64)
+        self._may_be_wanted = np.zeros(1 << _BITS, bool)
+        self._may_be_wanted[self._wanted % np.uint64(1 << _BITS)] = True
 
-    def found(self) -> NDArray[np.bool_]:
-        """For each text, whether the corpus has most of its words in the same sentences."""
-        present = set[int]()
-        for _, hashes, _ in self._sentences():
-            present.update(hashes[np.isin(hashes, self._wanted)].tolist())
+    def found(self) -> Mask:
+        """For each text, whether the corpus has the sentences that hold most of its words."""
+        present = {key for _, hashes, _ in self._matches() for key in hashes.tolist()}
 
         def is_there(sentences: dict[int, int]) -> bool:
             return 2 * sum(sentences[key] for key in sentences.keys() & present) > sum(sentences.values())
 
         return np.array([any(map(is_there, readings)) for readings in self._readings], bool)
 
-    def others(self) -> Iterator[tuple[int, NDArray[np.bool_]]]:
-        """Span by span, its first position, and which positions are in no sentence of the texts."""
-        for start, hashes, lengths in self._sentences():
-            yield start, np.repeat(~np.isin(hashes, self._wanted), lengths)
-
-    @cached_property
-    def _wanted(self) -> Hashes:
-        hashes = {key for readings in self._readings for sentences in readings for key in sentences}
-        return np.array(sorted(hashes), np.uint64)
+    def others(self) -> Iterator[tuple[int, Mask]]:
+        """Span by span, its first position, and which positions are in sentences without any of the texts."""
+        return ((start, ~holds) for start, _, holds in self._matches())
 
     def _hashed(self, sentences: Sequence[Sequence[str]]) -> dict[int, int]:
         """The hash of each sentence of one text, and how many words it counts."""
         numbers = [list(filter(None, (self._numbers.get(fold(word)) for word in own))) for own in sentences]
         fewest = _FEWEST_WORDS if len(sentences) > 1 else 1
-        return {sum(own) % 2**64: len(own) for own in numbers if len(own) >= fewest}
+        return {sum(own[: _RUNS[-1]]) % 2**64: len(own) for own in numbers if len(own) >= fewest}
 
-    def _sentences(self) -> Iterator[tuple[int, Hashes, NDArray[np.int64]]]:
-        """Span by span, its first position, and the hash and the length of each sentence."""
+    def _matches(self) -> Iterator[tuple[int, Hashes, Mask]]:
+        """Span by span, its first position, the hashes that it has, and the positions of their sentences."""
         with self._corpus.tokens.reader() as read:
             for start, stop in self._corpus.spans(_SPAN).tolist():
-                tokens: Ids = read(start, stop)
-                firsts = np.append(0, np.flatnonzero(tokens[:-1] == END) + 1)
-                yield start, np.add.reduceat(self._by_id[tokens], firsts), np.diff(firsts, append=len(tokens))
+                values = self._by_id[tokens := read(start, stop)]
+                begins = np.append(True, tokens[:-1] == END)
+                sentences = np.cumsum(begins) - 1
+                whole = np.add.reduceat(values, np.flatnonzero(begins))
+                holds = np.zeros(len(whole), bool)
+                holds[self._places(whole)] = True
+                found = [whole[holds]]
+
+                counted = np.flatnonzero(values)
+                sums = np.append(np.uint64(0), np.cumsum(values[counted]))
+                for length in _RUNS:
+                    firsts = self._places(runs := sums[length:] - sums[:-length])
+                    holds[sentences[counted[firsts[:, None] + np.arange(length)]]] = True
+                    found.append(runs[firsts])
+                yield start, np.unique(np.concatenate(found)), holds[sentences]
+
+    def _places(self, hashes: Hashes) -> NDArray[np.int64]:
+        """Where the hashes are those of a text's sentence."""
+        places = np.flatnonzero(self._may_be_wanted[hashes & np.uint64((1 << _BITS) - 1)])
+        return places[np.isin(hashes[places], self._wanted)]

@@ -1,6 +1,7 @@
 """A corpus without what must not be learnt: some of its sentences, and rare words that look private."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +12,38 @@ from embedlab.corpus.tokens import END, UNKNOWN, Corpus, Ids
 from embedlab.errors import EmbedlabError
 from embedlab.files import write_json
 from embedlab.formats.arrays import Column, appending
-from embedlab.formats.private import looks_private
+from embedlab.formats.private import looks_private, may_be_a_piece, private_pieces
 
 Kept = Callable[[], Iterator[tuple[int, NDArray[np.bool_]]]]
 """Gives each span of a corpus by its first position, with the positions in it that stay."""
 
 _COMMON_COUNT, _COMMON_SHARE = 20, 1e-5  # a token that reaches both, such as a firm's address, is no secret
+_RARE_PIECE = 10  # a corpus whose words all occur this often, as a large one's do, is not searched for pieces
 
 
-def private_words(words: Sequence[str], counts: NDArray[np.int64], size: int) -> list[int]:
-    """The ids of the rare words that look private, in a corpus of `size` tokens."""
-    rare = np.flatnonzero(counts < max(_COMMON_COUNT, _COMMON_SHARE * size))
-    return [word for word in rare.tolist() if looks_private(words[word])]
+def private_words(corpus: Corpus) -> list[int]:
+    """The ids of the rare words that look private, or that mostly occur as a piece of what does."""
+    pieces = _counted_pieces(corpus) if corpus.counts[-1] < _RARE_PIECE else Counter()
+    rare = np.flatnonzero(corpus.counts < max(_COMMON_COUNT, _COMMON_SHARE * corpus.size)).tolist()
+    return [
+        at
+        for at in rare
+        if looks_private(corpus.words[at]) or 2 * pieces[corpus.words[at]] >= corpus.counts[at]
+    ]
+
+
+def _counted_pieces(corpus: Corpus) -> Counter[str]:
+    """How often each word is a piece of something private. An unknown word may be a group of digits."""
+    words = np.array([*corpus.words, "", "0"], object)  # END and UNKNOWN count from the end
+    is_a_clue = np.array([*map(may_be_a_piece, corpus.words), False, False])
+    pieces = Counter[str]()
+    for tokens in corpus.tokens.chunks():
+        bounds = np.concatenate([[0], np.flatnonzero(tokens == END), [len(tokens)]])
+        for sentence in np.unique(
+            np.searchsorted(bounds, np.flatnonzero(is_a_clue[tokens]), "right")
+        ).tolist():
+            pieces.update(private_pieces(words[tokens[bounds[sentence - 1] : bounds[sentence]]].tolist()))
+    return pieces
 
 
 def write_reduced(
@@ -33,7 +54,7 @@ def write_reduced(
     for tokens in _kept_values(corpus.tokens, kept):
         counts += np.bincount(tokens - END, minlength=len(counts))
     sentences, size, counts = int(counts[0]), int(counts[1:].sum()), counts[-END:]
-    private = private_words(corpus.words, counts, size) if hides_private else []
+    private = private_words(corpus) if hides_private else []
     counts[private] = 0
     ids = np.flatnonzero(counts >= min_count).tolist()
     ids.sort(key=lambda word: (-counts[word], corpus.words[word]))

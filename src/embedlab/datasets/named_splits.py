@@ -4,15 +4,18 @@ import re
 from collections.abc import Sequence
 from os.path import commonpath
 from pathlib import Path
+from typing import TypeVar
 
 from embedlab.errors import EmbedlabError
 from embedlab.formats.source import Source
 
+T = TypeVar("T")
+
 _NAMES = [
-    re.compile(rf"{name}(?![a-z])")
+    re.compile(rf"{name}(set|data)?(?![a-z])")
     for name in (
         "train(ing)?",
-        "(?<![a-z])(dev|devel|development|val|valid|validation|testa)",
+        "(?<![a-z])(dev|devel|development|val|valid|validation|eval|evaluation|testa)",
         "(?<![a-z])(test|testb|testing)",
     )
 ]
@@ -53,8 +56,8 @@ def by_name(sources: Sequence[Source]) -> list[list[Source]] | None:
     return parts
 
 
-def given_first(inside: list[list[Source]], given: Sequence[list[Source]]) -> list[list[Source]]:
-    """The parts that were found `inside` task.train, unless task.dev or task.test was `given` other files."""
+def given_first(inside: list[list[T]], given: Sequence[list[T]]) -> list[list[T]]:
+    """The parts that were found `inside` task.train, unless task.dev or task.test was `given` others."""
     return [inside[0], *(own or found for own, found in zip(given[1:], inside[1:], strict=True))]
 
 

@@ -1,13 +1,14 @@
 """Texts that are repeats or near repeats of each other, and so must not be parted or counted as independent.
 
-Near repeats differ only in case, spacing, punctuation, numbers and addresses, in a few words that no other
-text has, such as a name or a ticket's code, or in a word or two at their ends, such as "Re:" or "Thanks".
+Repeats have the same words, apart from case, spacing, punctuation, numbers and addresses. Near repeats with
+the same label may also differ in codes, in a few words that no other text has, and in a word or two at their
+ends, such as "Re:" or a name.
 """
 
 import hashlib
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, islice
 
@@ -27,20 +28,20 @@ _WORD = regex.compile(
     regex.VERBOSE | regex.VERSION1,
 )
 _ASCII = regex.compile("[!-~]+")  # Chinese has no spaces around an address
-_FEWEST_WORDS = 3  # in a shorter text, a small number is part of what is said, as in "Windows 10"
+_FEWEST_WORDS = 3  # that must be left of a text. In a shorter one, a number is what is said: "Windows 10"
 _DIGITS_OF_A_REFERENCE = 3
-_ONE_IN = 5  # words of a text may be its own, or be added at its ends
+_ONE_IN = 5  # words of a text may be its own
+_SHARE_OF_A_TEMPLATE, _FEWEST_OF_A_TEMPLATE = 0.1, 5  # so many different texts are a pattern, and no repeats
 
 
-def groups(*parts: Iterable[str]) -> list[list[int]]:
+def groups(*parts: Sequence[str], labels: Iterable[Hashable] | None = None) -> list[list[int]]:
     """For each part, a number for each of its texts. Near repeats have the same number, in whichever part.
 
-    The number is a hash of the group's shortest text. So sorting by it shuffles the groups, in a way that no
-    seed, no order of the rows and no longer repeat changes.
+    `labels` are those of all the parts' texts, in order. The number is a hash of the group's shortest text.
+    So sorting by it shuffles the groups, in a way that no seed, order of rows or longer repeat changes.
     """
-    lists = [list(part) for part in parts]
-    numbers = iter(_numbers(tuple(chain.from_iterable(lists))))
-    return [list(islice(numbers, len(part))) for part in lists]
+    numbers = iter(_numbers(tuple(chain.from_iterable(parts)), None if labels is None else tuple(labels)))
+    return [list(islice(numbers, len(part))) for part in parts]
 
 
 def among(numbers: Iterable[int], others: Iterable[int]) -> NDArray[np.bool_]:
@@ -50,16 +51,19 @@ def among(numbers: Iterable[int], others: Iterable[int]) -> NDArray[np.bool_]:
 
 
 @lru_cache(2)  # each job of a sweep asks for the same texts
-def _numbers(texts: tuple[str, ...]) -> list[int]:
-    words = {text: _words(text) for text in texts}
+def _numbers(texts: tuple[str, ...], labels: tuple[Hashable, ...] | None) -> list[int]:
+    words = {text: words_of(text) for text in texts}
     distinct = {tuple(word for word in own if not _is_number(word)) for own in words.values()}
     in_texts = Counter(chain.from_iterable(map(set, distinct)))
-    keys: dict[str, str] = {}
-    first_keys: dict[str, str] = {}  # from each text's own key to that of the shortest text inside it
-    essential = {text: _essential(own, in_texts) or [text.strip()] for text, own in words.items()}
-    for text, own in sorted(essential.items(), key=lambda item: (len(item[1]), item[0])):
-        inside = (first_keys[key] for key in _trimmed(own) if key in first_keys)
-        keys[text] = first_keys.setdefault("".join(own), next(inside, "".join(own)))
+    words = {text: _without_references(own, in_texts) or [text.strip()] for text, own in words.items()}
+    keys = {text: "".join(own) for text, own in words.items()}
+    if labels is not None:
+        rows = dict.fromkeys(zip(texts, labels, strict=True))
+        links = (
+            (keys[text], (label, core)) for text, label in rows for core in _cores(words[text], in_texts)
+        )
+        joined = _joined(links, len(set(keys.values())))
+        keys = {text: joined.get(key, key) for text, key in keys.items()}
     shortest: dict[str, str] = {}
     for text in sorted(keys, key=lambda text: (len(text), text)):
         shortest.setdefault(keys[text], text)
@@ -67,34 +71,53 @@ def _numbers(texts: tuple[str, ...]) -> list[int]:
     return [hashes[keys[text]] for text in texts]
 
 
-def _trimmed(words: Sequence[str]) -> Iterator[str]:
-    """The keys of the text without one or two words at its ends, as long as most of it is left."""
-    for start, cut in (1, 0), (0, 1), (2, 0), (1, 1), (0, 2):
-        if len(words) >= _ONE_IN * (start + cut):
-            yield "".join(words[start : len(words) - cut])
+def _without_references(words: list[str], in_texts: Counter[str]) -> list[str]:
+    """A text's words but its numbers and its own codes. `in_texts` says how many texts have each word."""
+    references = {word for word in words if _is_number(word) or (in_texts[word] == 1 and _digits(word))}
+    if len(kept := [word for word in words if word not in references]) >= _FEWEST_WORDS:
+        return kept
+    long = {word for word in references if _digits(word) >= _DIGITS_OF_A_REFERENCE}
+    return [word for word in words if word not in long] or words
 
 
-def _essential(words: Sequence[str], in_texts: Counter[str]) -> Sequence[str]:
-    """The words that make a text what it is. `in_texts` says how many different texts have each word."""
+def _cores(words: list[str], in_texts: Counter[str]) -> Iterator[str]:
+    """What is left of a text without the words by which a near repeat may differ from it."""
+    plain = [word for word in words if not _digits(word)]
+    if len(plain) < max(_FEWEST_WORDS, len(words) / 2):
+        return
+    shared = [word for word in plain if in_texts[word] > 1]
+    if _ONE_IN * (len(plain) - len(shared)) <= len(plain):
+        yield "".join(shared)
+    for first, last in (0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (0, 2):
+        if len(core := plain[first : len(plain) - last]) >= _FEWEST_WORDS * (first + last):
+            yield "".join(core)
 
-    def is_reference(word: str) -> bool:
-        return _is_number(word) or (in_texts[word] == 1 and any(map(str.isdecimal, word)))
 
-    kept = [word for word in words if not is_reference(word)]
-    if len(kept) < _FEWEST_WORDS:
-        long = {word for word in words if sum(map(str.isdecimal, word)) >= _DIGITS_OF_A_REFERENCE}
-        return [word for word in words if not (word in long and is_reference(word))] or words
-    shared = [word for word in kept if in_texts[word] > 1]
-    return shared if _ONE_IN * (len(kept) - len(shared)) <= len(kept) else kept
+def _joined(links: Iterable[tuple[str, Hashable]], count: int) -> dict[str, str]:
+    """For each key that shares a core with others, one key of them all. There are `count` keys in all."""
+    parents: dict[str, str] = {}
+
+    def root(key: str) -> str:
+        while (parent := parents.setdefault(key, key)) != key:
+            parents[key] = key = parents[parent]
+        return key
+
+    firsts: dict[int, str] = {}  # by the core's hash, which takes less memory
+    for key, core in links:
+        if (first := firsts.setdefault(hash(core), key)) != key:
+            parents[root(key)] = root(first)
+    roots = {key: root(key) for key in list(parents)}
+    sizes, most = Counter(roots.values()), max(_SHARE_OF_A_TEMPLATE * count, _FEWEST_OF_A_TEMPLATE)
+    return {key: own for key, own in roots.items() if sizes[own] <= most}
 
 
-def _words(text: str) -> list[str]:
-    return [word for chunk in text.split() for word in words_of_chunk(chunk)]
+def words_of(text: str) -> list[str]:
+    """The text's words in lower case, without punctuation and addresses."""
+    return [word for chunk in text.split() for word in _words_of_chunk(chunk)]
 
 
 @lru_cache(1 << 17)
-def words_of_chunk(chunk: str) -> tuple[str, ...]:
-    """The folded words of a text without white space. Punctuation and addresses give none."""
+def _words_of_chunk(chunk: str) -> tuple[str, ...]:
     if ADDRESS.search(chunk):
         chunk = _ASCII.sub(lambda run: " " if ADDRESS.search(run[0]) else run[0], chunk)
     folded = unicodedata.normalize("NFKC", chunk).casefold()
@@ -103,6 +126,10 @@ def words_of_chunk(chunk: str) -> tuple[str, ...]:
 
 def _is_number(word: str) -> bool:
     return word[0].isdecimal() and not any(map(str.isalpha, word))
+
+
+def _digits(word: str) -> int:
+    return 0 if word.isalpha() else sum(map(str.isdecimal, word))
 
 
 def _hash(text: str) -> int:

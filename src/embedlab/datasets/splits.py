@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from embedlab import progress
@@ -104,9 +105,15 @@ def by_document(sentences: list[TaggedSentence]) -> Splits:
     return Splits(*_parted(sentences, groups, [sides[sentence.document] for sentence in sentences], 3))
 
 
-def repeat_groups(*parts: Iterable[TaggedSentence]) -> list[list[int]]:
-    """For each part, a number for each sentence, which near repeats share whatever their tags."""
-    return repeats.groups(*((" ".join(sentence.words) for sentence in part) for part in parts))
+def repeat_groups(*parts: Sequence[TaggedSentence]) -> list[list[int]]:
+    """For each part, a number for each sentence. Near repeats share one, unless their spans differ."""
+    texts = ([" ".join(sentence.words) for sentence in part] for part in parts)
+    return repeats.groups(*texts, labels=map(_tagged_words, chain.from_iterable(parts)))
+
+
+def _tagged_words(sentence: TaggedSentence) -> str:
+    pairs = zip(sentence.words, sentence.tags, strict=False)
+    return " ".join(word for word, tag in pairs if tag != "O" and word.isalpha()).casefold()
 
 
 def hold_out(sentences: list[TaggedSentence], tenths: int) -> tuple[list[list[TaggedSentence]], str]:

@@ -19,14 +19,15 @@ T = TypeVar("T")
 Files = list[list[Path]]
 
 MOST_CLASSES = 5_000
-ITSELF = -1  # the grade of a document that is the query itself, and is left out of its ranking
+ITSELF = -1
+"""Stands for the grade of a document that is the query itself, and so is left out of its ranking."""
 
 
 class Query(NamedTuple):
+    """`grades` has the place and the grade of each relevant document. A missing one has the place -1."""
+
     text: str
-    grades: list[
-        tuple[int, int]
-    ]  # of documents that are relevant, or ITSELF, by their place or -1 if missing
+    grades: list[tuple[int, int]]
 
 
 class Texts(NamedTuple, Generic[T]):
@@ -37,12 +38,17 @@ class Texts(NamedTuple, Generic[T]):
     dev_is_of_train: bool = False  # so that it may be trained on, once the settings are chosen
 
 
+def repeat_groups(*parts: Sequence[Labelled]) -> list[list[int]]:
+    """For each part, a number for each row, which near repeats share."""
+    texts = ([row.text for row in part] for part in parts)
+    return repeats.groups(*texts, labels=(row.label for part in parts for row in part))
+
+
 def divided(
     train: list[Labelled], dev: list[Labelled] | None = None, test: list[Labelled] | None = None
 ) -> Texts[Labelled]:
     """Test is a fifth of each class, and so is dev, or on much data a tenth. Near repeats stay together."""
-    texts = ([row.text for row in part or ()] for part in (train, dev, test))
-    groups = dict(zip(train, repeats.groups(*texts)[0], strict=True))
+    groups = dict(zip(train, repeat_groups(train)[0], strict=True))
     borrowed = dev is None
     if test is None:
         train, test = _split(train, groups, 0.2)

@@ -1,7 +1,7 @@
 """The user's labelled texts: tables, or a folder for each class, as train, dev and test."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from embedlab import progress
 from embedlab.datasets.named_splits import by_name, given_first, relative_names, split_named, without_held_out
@@ -9,8 +9,10 @@ from embedlab.errors import EmbedlabError
 from embedlab.formats.paths import find_sources
 from embedlab.formats.source import Source
 from embedlab.formats.texts import labels
-from embedlab.formats.texts.labelled import Labelled, is_fasttext, read_labelled
+from embedlab.formats.texts.labelled import Labelled, is_fasttext, read_with_parts
 from embedlab.formats.texts.records import check_fit, some
+
+T = TypeVar("T")
 
 _TABLES = {".csv", ".tsv", ".tab", ".psv", ".json", ".jsonl", ".ndjson", ".parquet"}
 
@@ -23,14 +25,17 @@ def read_parts(
 ) -> tuple[list[list[Labelled]], bool]:
     """The rows of train, dev and test, of which the last two may have none, with one spelling for a class.
 
-    Also says whether the files of task.train were divided by their names.
+    Also says whether task.train was divided already, by the names of its files or by a column.
     """
     files = [_data_files(find_sources(path, encoding, "task.encoding")) if path else [] for path in paths]
-    inside = None if all(files) or _are_in_class_folders(files[0]) else by_name(files[0])
+    inside = None if all(files) else _by_name(files[0])
     files = without_held_out(given_first(inside, files) if inside else files)
     check_fit([source for part in files for source in part])
-    parts = [_read(part, columns) if part else [] for part in files]
-    names = [_name(part) for part in files]
+    read = [_read(part, columns) if part else [] for part in files]
+    parts = [[row for row, _ in part] for part in read]
+    if by_column := _by_column(read[0]):
+        parts = given_first(by_column, parts)
+    names = [_name(part or files[0]) for part in files]
 
     train, *others = ([row.label for row in part] for part in parts)
     for name, held_out in zip(names[1:], others, strict=True):
@@ -39,11 +44,34 @@ def read_parts(
     parts = [_without(missing, part, name) for part, name in zip(parts, names, strict=True)]
 
     usual = labels.usual_spellings((row.label for part in parts for row in part), paths[0])
-    return [[row._replace(label=usual[row.label]) for row in part] for part in parts], bool(inside)
+    return [[row._replace(label=usual[row.label]) for row in part] for part in parts], bool(
+        inside or by_column
+    )
+
+
+def _by_name(sources: list[Source]) -> list[list[Source]] | None:
+    """A class may be called `training` or `test`, so in the folders of classes only inner folders count."""
+    if not _are_in_class_folders(sources):
+        return by_name(sources)
+    splits = [split_named(name.parts[1]) if name.parts[2:] else None for name in relative_names(sources)]
+    return _divided_by(splits, sources)
+
+
+def _by_column(rows: list[tuple[Labelled, str]]) -> list[list[Labelled]] | None:
+    splits = {name: split_named(name) for name in {name for _, name in rows}}
+    return _divided_by([splits[name] for _, name in rows], [row for row, _ in rows])
+
+
+def _divided_by(splits: list[int | None], items: list[T]) -> list[list[T]] | None:
+    """The items of train, dev and test, if each is in one of those, and not all are in the same."""
+    if None in splits or 0 not in splits or not any(splits):
+        return None
+    return [[item for item, split in zip(items, splits, strict=True) if split == part] for part in range(3)]
 
 
 def _data_files(sources: list[Source]) -> list[Source]:
-    """Without the README and the licence that lie at the top of a folder."""
+    """The files without Spark's marker, and without a README or a licence at the top of their folder."""
+    sources = [source for source in sources if source.name.name != "_SUCCESS"] or sources
     names = zip(sources, relative_names(sources), strict=True)
     return [source for source, name in names if name.parts[1:] or not source.is_about_the_data] or sources
 
@@ -59,9 +87,9 @@ def _are_in_class_folders(sources: list[Source]) -> bool:
     return not (_TABLES & {suffix.lower() for suffix in first.name.suffixes} or is_fasttext(first))
 
 
-def _read(sources: list[Source], columns: dict[str, Any]) -> list[Labelled]:
+def _read(sources: list[Source], columns: dict[str, Any]) -> list[tuple[Labelled, str]]:
     if columns or not _are_in_class_folders(sources):
-        return [row for source in sources for row in read_labelled(source, **columns)]
+        return [row for source in sources for row in read_with_parts(source, **columns)]
     rows, empty = [], []
     for source, name in zip(sources, relative_names(sources), strict=True):
         if not name.parts[1:]:
@@ -70,7 +98,7 @@ def _read(sources: list[Source], columns: dict[str, Any]) -> list[Labelled]:
                 "it, or give a glob that leaves it out."
             )
         if text := "".join(source.blocks()).strip():
-            rows.append(Labelled(text, name.parts[0]))
+            rows.append((Labelled(text, name.parts[0]), ""))
         else:
             empty.append(str(source))
     if empty:

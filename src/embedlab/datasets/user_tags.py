@@ -43,7 +43,8 @@ def user_splits(wanted: Wanted, paths: Sequence[str | None], encoding: str = "ut
         (rest, *tenths), units = hold_out(parts[0], len(missing))
         if not (rest and all(tenths)):
             raise EmbedlabError(
-                f"{paths[0]} has too few different {units} to spare some as {' and '.join(missing)}."
+                f"{paths[0]} has too few different {units} to spare some as {' and '.join(missing)}: "
+                "give more, or task.dev and task.test. Those that differ only in numbers count as one."
             )
         parts = [rest, *(part or tenths.pop(0) for part in parts[1:])]
         each = " each" * (len(missing) - 1)

@@ -61,9 +61,7 @@ def withheld(lab: Lab, corpus: Entry, texts: HeldOut | None, *, hides_private: b
         identity["private"] = private.VERSION
     if texts and exposure:
         identity["without"] = texts.identity
-        progress.once(
-            f"The corpus holds {exposure}. They are left out of it, so that no model has seen them."
-        )
+        progress.once(f"The corpus holds {exposure}. Those are left out of it.")
 
     def make(folder: Path) -> dict[str, Any]:
         kept = texts.finder(corpus).others if texts and exposure else None
@@ -83,5 +81,4 @@ def withheld(lab: Lab, corpus: Entry, texts: HeldOut | None, *, hides_private: b
 
 @lru_cache(16)
 def _has_private_words(folder: Path) -> bool:
-    corpus = Corpus.open(folder)
-    return bool(private_words(corpus.words, corpus.counts, corpus.size))
+    return bool(private_words(Corpus.open(folder)))

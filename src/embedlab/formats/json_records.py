@@ -24,6 +24,19 @@ def read_json_records(source: Source) -> Iterator[tuple[int, Any]]:
     return _of_array(source) if _ARRAY.match(source.start()) else prose.read_records(source)
 
 
+def label_studio_values(record: dict[str, Any]) -> list[dict[str, Any]] | None:
+    """What was marked in a task of Label Studio's, by its last annotation. None if it has none."""
+    annotations = (one for one in record.get("annotations") or () if isinstance(one, dict))
+    if not (done := [one for one in annotations if not one.get("was_cancelled")]):
+        return None
+    values = (result.get("value") for result in done[-1].get("result") or () if isinstance(result, dict))
+    return [value for value in values if isinstance(value, dict)]
+
+
+def is_of_label_studio(record: dict[str, Any]) -> bool:
+    return isinstance(record.get("data"), dict) and isinstance(record.get("annotations"), list)
+
+
 def accepted(source: Source, answers: Sequence[tuple[int, object]]) -> list[bool]:
     """Which records count, given the line and the field `answer` of each. Prodigy exports rejects too."""
     given = [str(answer or "").strip().lower() for _, answer in answers]

@@ -71,7 +71,9 @@ def _for_a_baseline(standings: Standings, choice: Choice) -> str:
     )
     text += _scores(grid, best) + _lead(standings, best, second) + " It needs no vectors."
     if embedding := choice.embedding:
-        text += f" Of the embeddings, dev data chose {embedding.name}.{_scores(grid, embedding)}"
+        is_narrowed = unfair_to([row for row in choice.rows if not row.role])
+        among = "the embeddings that have not seen the dev texts" if is_narrowed else "the embeddings"
+        text += f" Of {among}, dev data chose {embedding.name}.{_scores(grid, embedding)}"
         if not any(run.result.settings.get("lexical") for row in grid.rows for run in row.runs):
             text += " lexical=true would score the two together."
     return text

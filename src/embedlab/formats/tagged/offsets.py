@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from embedlab import progress
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats import tokeniser
-from embedlab.formats.json_records import accepted, read_json_records
+from embedlab.formats.json_records import accepted, is_of_label_studio, label_studio_values, read_json_records
 from embedlab.formats.prose import clean
 from embedlab.formats.source import Source
 from embedlab.formats.tagged.sentences import Tagged, TaggedSentence, Wanted
@@ -84,19 +84,10 @@ def _flat(record: Any) -> dict[str, Any]:
         return {"text": record[0], **record[1]}
     if not isinstance(record, dict):
         return {}
-    if not isinstance(record.get("data"), dict):
+    if not is_of_label_studio(record):
         return record
-    # Label Studio's. Of several annotations of one text, the last counts.
-    done = [
-        one
-        for one in record.get("annotations") or ()
-        if isinstance(one, dict) and not one.get("was_cancelled")
-    ]
-    results = (
-        result for result in (done[-1].get("result") or () if done else ()) if isinstance(result, dict)
-    )
-    values = [result["value"] for result in results if _span(result.get("value"))]
-    return {**record["data"], "annotations": values if done else None}
+    values = label_studio_values(record)
+    return {**record["data"], "annotations": values and [value for value in values if "start" in value]}
 
 
 def _text(source: Source, line: int, record: dict[str, Any], wanted: Wanted) -> str:

@@ -21,6 +21,7 @@ _JUDGED = [  # the names of a judgement's three columns
         "rel|score|grade|label|judge?ment|rating",
     )
 ]
+_QUERIES_TO_JUDGE = 3
 _RANK = re.compile(r"(?<![a-z])(rank(ing)?|pos(ition)?|order|place)(?![a-z])")
 
 
@@ -78,7 +79,7 @@ def read_judgements(source: Source) -> Judgements:
     is_called_a_grade = names and _JUDGED[2].match(names[columns[2]])
     if not is_called_a_grade and _are_ranks(judgements):
         raise EmbedlabError(
-            f"{source} counts each query's documents from 1, as ranks do, and a rank is not a grade: give "
+            f"{source} counts each query's documents off, as ranks do, and a rank is not a grade: give "
             "grades, which are higher for better documents, or if these are such, head their column "
             "relevance."
         )
@@ -109,11 +110,11 @@ def _named_columns(source: Source, names: list[str]) -> list[int]:
 
 
 def _are_ranks(judgements: Judgements) -> bool:
-    """Whether each query's documents have the numbers 1, 2, 3 and so on, which grades would not keep to."""
-    numbers = [sorted(grades.values()) for grades in judgements.values()]
-    return sum(len(own) > 2 for own in numbers) > 1 and all(
-        own == [*range(1, len(own) + 1)] for own in numbers
-    )
+    """Whether each query's documents are counted from 0 or from 1, as grades would hardly be."""
+    numbers = [list(grades.values()) for grades in judgements.values()]
+    if sum(len(own) > 1 and max(own) > 1 for own in numbers) < _QUERIES_TO_JUDGE:
+        return False
+    return any(all(own == [*range(first, first + len(own))] for own in numbers) for first in (0, 1))
 
 
 def _is_header(cells: list[str]) -> bool:

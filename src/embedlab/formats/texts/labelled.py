@@ -13,6 +13,7 @@ from embedlab.formats.texts.records import Column, Listed, Records
 _TEXTS = (
     "text sentence content body message utterance question query review tweet comment description".split()
 )
+_PARTS = "split subset partition set".split()
 _TITLES = "title subject headline heading".split()
 _CLASSES = "label labels category class intent topic target sentiment accept".split()
 _ENDINGS = ["", *(f"{gap}{word}" for gap in ("_", " ", "-", "") for word in ("id", "name", "text", "label"))]
@@ -40,7 +41,16 @@ class Rated(NamedTuple):
 def read_labelled(
     source: Source, text_column: Column | Sequence[Column] = None, label_column: Column = None
 ) -> list[Labelled]:
-    """Several text columns are joined, in their order. So are the labels of a list, which are one class."""
+    return [row for row, _ in read_with_parts(source, text_column, label_column)]
+
+
+def read_with_parts(
+    source: Source, text_column: Column | Sequence[Column] = None, label_column: Column = None
+) -> list[tuple[Labelled, str]]:
+    """Each row, with its cell in a column that is headed like `split`, or else an empty string.
+
+    Several text columns are joined, in their order. So are the labels of a list, which are one class.
+    """
     if text_column is None and label_column is None and is_fasttext(source):
         return _labelled(_of_fasttext(source), [0], 1)
     given = [text_column] if isinstance(text_column, str | int) else list(text_column or ())
@@ -49,7 +59,13 @@ def read_labelled(
     texts = [at for column in given if (at := records.named("task.text_column", column, ())) is not None]
     texts = texts or _text_columns(records, label)
     if label is None:
-        label = _only([at for at in _without_ids(records, labels=True) if at not in texts])
+        label = _only(
+            [
+                at
+                for at in _without_ids(records, labels=True)
+                if at not in (*texts, records.named("", None, _PARTS[:1]))
+            ]
+        )
     if label is None or label in texts:
         raise records.unclear("the label", "task.label_column")
     if not records.names and _begins_with_a_header(records, texts, label):
@@ -85,7 +101,7 @@ def _of_fasttext(source: Source) -> Records:
     return Records(source, [], rows)
 
 
-def _labelled(records: Records, texts: Sequence[int], label: int) -> list[Labelled]:
+def _labelled(records: Records, texts: Sequence[int], label: int) -> list[tuple[Labelled, str]]:
     def text_of(row: Row) -> str:
         return "\n".join(filter(None, (row.cells[at] for at in texts)))
 
@@ -94,7 +110,11 @@ def _labelled(records: Records, texts: Sequence[int], label: int) -> list[Labell
         return ", ".join(cell.items) if isinstance(cell, Listed) else cell.strip()
 
     records = records.only([bool(text_of(row).strip()) for row in records.rows], "text")
-    return [Labelled(text_of(row), label_of(row)) for row in records.filled([label], "label").rows]
+    part = records.named("", None, _PARTS)
+    return [
+        (Labelled(text_of(row), label_of(row)), "" if part in (None, label) else row.cells[part or 0])
+        for row in records.filled([label], "label").rows
+    ]
 
 
 def _named_label(records: Records, given: Column) -> int | None:
@@ -120,7 +140,8 @@ def _text_columns(records: Records, label: int | None) -> list[int]:
     named = [at for at in names if names[at] in _TEXTS]
     plain = [at for at in named if names[at] == _TEXTS[0]]
     fitting = sorted({*prose, *(at for at in named if _holds_words(records, at))} - {*titles})
-    if (text := _only(plain or fitting or titles or named or others)) is None:
+    text = _only(plain or fitting or titles or named or others)
+    if text is None or (titles and text not in (*named, *titles)):  # it may be the answer to the title
         raise records.unclear("the text", "task.text_column", "; a list in square brackets joins several")
     return list(dict.fromkeys([*titles, text]))
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from embedlab import progress
 from embedlab.errors import EmbedlabError
@@ -12,6 +12,7 @@ from embedlab.formats.texts.records import some
 _SPREADSHEET_ERRORS = {"#N/A", "#VALUE!", "#REF!", "#NULL!", "#DIV/0!", "#NAME?", "#NUM!"}
 _SURELY_MISSING = {*_SPREADSHEET_ERRORS, "\\N", "NULL", "<NA>", "NaN", "(null)", "[]"}
 _MAYBE_MISSING = {"na", "n/a", "nan", "null", "undefined", "?", "--"}  # NA is North America too
+_SHARE_OF_A_CLASS = 0.05  # beside 0 and 1, a rarer -1 may be a mark
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0+)?")
 _EXPONENT = re.compile(r"[-+]?\d(\.\d+)?e\+\d\d")  # as NumPy and spreadsheets write a number
 _LIST = re.compile(r"\s*[#|,;]\s*")
@@ -24,6 +25,8 @@ def class_of(label: str) -> tuple[str, ...]:
         label = str(float(label))
     if number := _WHOLE_NUMBER.fullmatch(label):
         return (number[1],)
+    if re.fullmatch(r"\d+,\d+", label):  # a decimal comma
+        return (label,)
     items = [_plain(item) for item in _LIST.split(label.removeprefix("[").removesuffix("]"))]
     is_a_vector = set(items) <= {"0", "1"} or len(set(items)) < len(items)  # whose order is its meaning
     return tuple(items if is_a_vector else sorted(items))
@@ -45,11 +48,11 @@ def missing_marks(
 ) -> set[str]:
     """The labels that stand for none: the sure ones, and those `given`. Without any, a doubt is an error."""
     counts = Counter([*train, *others])
-    sure = {label for label in counts if label in _SURELY_MISSING}
+    sure = {label for label in counts if label in _SURELY_MISSING or label.upper() in _SPREADSHEET_ERRORS}
     if given is not None:
         marks = {class_of(str(label)) for label in given}
         return sure | {label for label in counts if class_of(label) in marks}
-    trained = set(train)
+    trained = Counter(train)
     if doubtful := [label for label in counts if label not in sure and _may_be_missing(label, trained)]:
         rows = sum(counts[label] for label in doubtful)
         raise EmbedlabError(
@@ -60,15 +63,19 @@ def missing_marks(
     return sure
 
 
-def _may_be_missing(label: str, trained: Collection[str]) -> bool:
+def _may_be_missing(label: str, trained: Counter[str]) -> bool:
     """Some marks are classes among others of their kind: - beside +, and -1 on a scale around zero."""
     if label == "None":
         return not any(other[0].isupper() for other in trained if other != label)
     if label == "-":
         return "+" not in trained
     if class_of(label) == ("-1",):
-        classes = {" ".join(class_of(other)) for other in trained}
-        return "-1" not in classes or not (classes <= {"-1", "0", "1"} or "-2" in classes)
+        classes = Counter[str]()
+        for other, count in trained.items():
+            classes[" ".join(class_of(other))] += count
+        is_rare = classes["-1"] < _SHARE_OF_A_CLASS * classes.total()
+        is_a_sign = classes.keys() <= {"-1", "1"} or (classes.keys() <= {"-1", "0", "1"} and not is_rare)
+        return not (classes["-1"] and (is_a_sign or classes["-2"]))
     return label.casefold() in _MAYBE_MISSING
 
 

@@ -9,7 +9,13 @@ from typing import Any
 from embedlab import progress
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats import prose, table, text_columns
-from embedlab.formats.json_records import accepted, is_json, read_json_records
+from embedlab.formats.json_records import (
+    accepted,
+    is_json,
+    is_of_label_studio,
+    label_studio_values,
+    read_json_records,
+)
 from embedlab.formats.source import MAX_RECORD, Source, check_size
 from embedlab.formats.table import Row
 from embedlab.formats.texts import quotes
@@ -109,7 +115,7 @@ class Records:
         return self.only(is_filled, what)
 
     def only(self, is_filled: Sequence[bool], what: str) -> "Records":
-        """Without the other rows, which lack `what`."""
+        """The rows that are filled. A warning names the others, whose `what` is empty."""
         empty = [row.line for row, filled in zip(self.rows, is_filled, strict=True) if not filled]
         if len(empty) == len(self.rows):
             raise EmbedlabError(f"Every row of {self.source} has an empty {what}.")
@@ -179,6 +185,11 @@ def _of_json(source: Source) -> tuple[list[str], list[Row]]:
     for line, record in read_json_records(source):
         if not isinstance(record, dict):
             raise FormatError(source, line, "a record needs named fields, in braces")
+        if is_of_label_studio(record):
+            choices = [
+                choice for value in label_studio_values(record) or () for choice in value.get("choices", ())
+            ]
+            record = {**record["data"], "label": choices}
         records.append((line, dict(_fields(record))))
     names = list(dict.fromkeys(name for _, record in records[:1000] for name in record))[:1000]
     return names, [Row(line, [record.get(name, "") for name in names], "") for line, record in records]

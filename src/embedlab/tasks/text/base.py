@@ -89,13 +89,12 @@ class TextTask(Task):
         return {"lexical_version": lexical.VERSION} if is_baseline or settings.get("lexical") else {}
 
     @classmethod
-    def apart_from_test(cls, dev: list[Any], test: list[Any]) -> list[Any]:
-        """The user's dev items without those that test has too, which would let test data choose."""
-        shared = repeats.among(*cls.repeat_groups(dev, test))
-        if shared.any():
-            warn(
-                f"{shared.sum():,} of the {len(dev):,} dev items repeat test items, and are left out of dev."
-            )
+    def dev_apart_from(cls, dev: list[Any], others: list[Any], names: str) -> list[Any]:
+        """The user's dev items without those that repeat the `others`, on which nothing may be chosen."""
+        if not dev:
+            return dev
+        if (shared := repeats.among(*cls.repeat_groups(dev, others))).any():
+            warn(f"{shared.sum():,} of the {len(dev):,} dev items repeat {names} items, and are left out.")
         return list(compress(dev, ~shared))
 
     @classmethod
@@ -106,7 +105,7 @@ class TextTask(Task):
         """
         if items.dev:
             return items
-        (firsts,), (groups,) = repeats.groups(item[0] for item in items.test), cls.repeat_groups(items.test)
+        (firsts,), (groups,) = repeats.groups([item[0] for item in items.test]), cls.repeat_groups(items.test)
         places = dict(sorted(zip(groups, firsts, strict=True)))
         held = np.array([places[group] % 3 == 0 for group in groups], bool)
         return items._replace(dev=list(compress(items.test, held)), test=list(compress(items.test, ~held)))

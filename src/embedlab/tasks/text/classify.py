@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from embedlab.datasets import repeats
-from embedlab.datasets.texts import Texts, check_classes, divided
+from embedlab.datasets.texts import Texts, check_classes, divided, repeat_groups
 from embedlab.datasets.user_labels import read_parts
 from embedlab.errors import EmbedlabError
 from embedlab.formats.texts.labelled import Labelled
@@ -45,9 +45,9 @@ class Classify(TextTask):
         if origin.dataset:
             return super().load(origin)
         paths = [origin.files.get(key) for key in cls.file_keys]
-        (train, dev, test), by_name = read_parts(paths, origin.encoding, **origin.layout)
+        (train, dev, test), is_divided = read_parts(paths, origin.encoding, **origin.layout)
         check_classes(train, dev + test, paths[0])
-        dev = cls.apart_from_test(dev, test)
+        dev = cls.dev_apart_from(dev, train + test, "train or test")
         items = divided(train, dev or None, test or None)
         if not (items.dev and items.test):
             raise EmbedlabError(
@@ -55,9 +55,13 @@ class Classify(TextTask):
                 "and task.test. Texts that differ only in numbers or punctuation count as one."
             )
         sizes = "{:,} train, {:,} dev and {:,} test texts".format(*map(len, items[:3]))
-        if by_name:
-            sizes += ", following the names of its files"
+        if is_divided:
+            sizes += ", following its own division"
         return TaskData(items, details={} if all(paths) and dev else {"split": sizes})
+
+    @classmethod
+    def repeat_groups(cls, *parts: Sequence[Labelled]) -> list[list[int]]:
+        return repeat_groups(*parts)
 
     @classmethod
     def corpus(cls, items: Texts[Labelled]) -> list[str]:

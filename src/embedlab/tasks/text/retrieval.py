@@ -68,7 +68,7 @@ class Retrieval(TextTask):
         )
         if not test:
             raise EmbedlabError(f"{files['judgements']} gives no query with a text a grade above 0.")
-        return Texts([], cls.apart_from_test(dev, test), test, list(documents.values()))
+        return Texts([], cls.dev_apart_from(dev, test, "test"), test, list(documents.values()))
 
     @classmethod
     def corpus(cls, items: Texts[Query]) -> list[str]:
@@ -122,11 +122,15 @@ class Retrieval(TextTask):
         return np.asarray((1 - share) * dense + share * sparse)
 
 
-def ranking(scores: NDArray[np.float32], above: float = -np.inf, without: Sequence[int] = ()) -> list[int]:
+def ranking(
+    scores: NDArray[np.float32], above: float = -np.inf, without: list[int] | None = None
+) -> list[int]:
     """The first documents, with equals in the file's order. Where all are equal, none is found."""
     if scores.min() == scores.max() and not scores[0]:
         return []
-    scores[list(without)] = -np.inf
+    if without:
+        scores = scores.copy()
+        scores[without] = -np.inf
     least = np.partition(scores, -_DEPTH)[-_DEPTH] if len(scores) > _DEPTH else -np.inf
     found = np.flatnonzero((scores >= least) & (scores > above))
     return list(found[np.argsort(-scores[found], kind="stable")[:_DEPTH]].tolist())

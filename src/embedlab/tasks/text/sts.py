@@ -41,7 +41,7 @@ class STS(TextTask):
         if data.items.train or not origin.spares_corpus:
             return data
         items = cls.with_dev(data.items)
-        (firsts,) = repeats.groups(pair.first for pair in items.dev)
+        (firsts,) = repeats.groups([pair.first for pair in items.dev])
         train, dev = (
             [pair for pair, place in zip(items.dev, firsts, strict=True) if place % 2 == side]
             for side in (0, 1)
@@ -60,7 +60,7 @@ class STS(TextTask):
         )
         if len(test) < _FEWEST_PAIRS or len({pair.rating for pair in test}) < 2:
             raise EmbedlabError(f"{sources['path']} needs three pairs or more, and not all of one rating.")
-        return Texts(train, cls.apart_from_test(dev, test), test)
+        return Texts(train, cls.dev_apart_from(dev, test, "test"), test)
 
     @classmethod
     def repeat_groups(cls, *parts: Sequence[Rated]) -> list[list[int]]:
