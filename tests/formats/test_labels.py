@@ -232,12 +232,16 @@ def test_fasttexts_labels_anywhere_in_the_line_but_not_in_a_table(source):
         ("\t", 1, "some\ttext\tlogin", False),
     ],
 )
-def test_extra_cells_are_passed_over_unless_they_may_be_text(source, separator, order, odd, is_read):
-    file = source(saved([row[::order] for row in [("text", "label"), *ROWS]], separator) + odd)
+@pytest.mark.parametrize("trailing", [0, 1])
+def test_extra_cells_are_passed_over_unless_they_may_be_text(
+    source, separator, order, odd, is_read, trailing
+):
+    lines = (saved([row[::order] for row in [("text", "label"), *ROWS]], separator) + odd).splitlines()
+    file = source("".join(line + separator * trailing + "\n" for line in lines))
     if is_read:
         assert read_labelled(file) == [*ROWS, ("some text", "login")]
     else:
-        with pytest.raises(EmbedlabError, match=r"line 42: the row has 3 cells.*needs quotes"):
+        with pytest.raises(EmbedlabError, match=f"line 42: the row has {3 + trailing} cells.*needs quotes"):
             read_labelled(file)
 
 

@@ -81,6 +81,7 @@ def test_columns_by_name_number_and_nested_field(source):
         ("subject,mail,label\na b c,d e f,x\n", (), r"plainly the text: set task\.text_column"),
         ("text,label\na b c,x\n", (None, "lable"), r"task\.label_column=lable: did you mean label"),
         ("text,label\na b,x\nc, d,y\ne f,x\n", (), r"line 3: the row has 3 cells.*needs quotes"),
+        ("text,label,\na b,x,\nc, d,y,\ne f,x,\n", (), r"line 3: the row has 4 cells.*needs quotes"),
         ("text,label\n,x\n ,y\n", (), r"Every row .* has an empty text"),
         ("text,label\n", (), r"a header, and no rows"),
         ("", (), r"is empty"),

@@ -39,9 +39,8 @@ def _counted_pieces(corpus: Corpus) -> Counter[str]:
     pieces = Counter[str]()
     for tokens in corpus.tokens.chunks():
         bounds = np.concatenate([[0], np.flatnonzero(tokens == END), [len(tokens)]])
-        for sentence in np.unique(
-            np.searchsorted(bounds, np.flatnonzero(is_a_clue[tokens]), "right")
-        ).tolist():
+        clues = np.flatnonzero(is_a_clue[tokens])
+        for sentence in np.unique(np.searchsorted(bounds, clues, "right")).tolist():
             pieces.update(private_pieces(words[tokens[bounds[sentence - 1] : bounds[sentence]]].tolist()))
     return pieces
 

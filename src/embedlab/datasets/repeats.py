@@ -99,7 +99,8 @@ def _joined(links: Iterable[tuple[str, Hashable]], count: int) -> dict[str, str]
 
     def root(key: str) -> str:
         while (parent := parents.setdefault(key, key)) != key:
-            parents[key] = key = parents[parent]
+            parents[key] = parents[parent]  # which halves the path for the next search
+            key = parents[key]
         return key
 
     firsts: dict[int, str] = {}  # by the core's hash, which takes less memory

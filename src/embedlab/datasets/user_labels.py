@@ -44,9 +44,8 @@ def read_parts(
     parts = [_without(missing, part, name) for part, name in zip(parts, names, strict=True)]
 
     usual = labels.usual_spellings((row.label for part in parts for row in part), paths[0])
-    return [[row._replace(label=usual[row.label]) for row in part] for part in parts], bool(
-        inside or by_column
-    )
+    parts = [[row._replace(label=usual[row.label]) for row in part] for part in parts]
+    return parts, bool(inside or by_column)
 
 
 def _by_name(sources: list[Source]) -> list[list[Source]] | None:

@@ -52,9 +52,8 @@ def read_offsets(source: Source, wanted: Wanted, field: str) -> Tagged:
         raise EmbedlabError(f"{source} holds spans, and no tag for each word: use task=ner.")
     # The offsets count characters as they were saved, before accents are composed.
     records = [(line, _flat(record)) for line, record in read_json_records(replace(source, normalised=False))]
-    records = list(
-        compress(records, accepted(source, [(line, record.get("answer")) for line, record in records]))
-    )
+    answers = [(line, record.get("answer")) for line, record in records]
+    records = list(compress(records, accepted(source, answers)))
     sentences: list[TaggedSentence] = []
     total = left_out = 0
     widened: list[int] = []  # the line of each such span
@@ -106,18 +105,12 @@ def _span(item: Any) -> _Span | None:
         start, end, label = (
             next((item[key] for key in keys if key in item), None) for keys in (_STARTS, _ENDS, _LABELS)
         )
-        item = [
-            start,
-            end,
-            label[0] if isinstance(label, list) and len(label) == 1 else label,
-            item.get("text"),
-        ]
+        if isinstance(label, list) and len(label) == 1:
+            label = label[0]
+        item = [start, end, label, item.get("text")]
     if not (isinstance(item, list) and len(item) in (3, 4) and type(item[2]) in (str, int) and item[2] != ""):
         return None
-    if not all(
-        type(offset) in (int, float, str) and str(offset).removesuffix(".0").isdecimal()
-        for offset in item[:2]
-    ):
+    if not all(str(offset).removesuffix(".0").isdecimal() for offset in item[:2]):
         return None
     quoted = item[3] if item[3:] and isinstance(item[3], str) else None
     return _Span(int(float(item[0])), int(float(item[1])), clean(str(item[2])).strip(), quoted)
@@ -164,10 +157,11 @@ def _tagged(text: str, spans: list[_Span], document: int) -> tuple[list[TaggedSe
             continue
         off_edges += (starts[first], ends[stop - 1]) != (span.start, span.end)
         tags[first:stop] = [f"B-{span.label}", *[f"I-{span.label}"] * (stop - first - 1)]
-    return [
+    tagged = [
         TaggedSentence(words[start:stop], tags[start:stop], document, sum(dropped[start:stop]))
         for start, stop in pairwise(_bounds(sentences, tags))
-    ], off_edges
+    ]
+    return tagged, off_edges
 
 
 def _bounds(sentences: list[list[str]], tags: list[str]) -> Iterator[int]:

@@ -16,13 +16,14 @@ def first_cut_row(rows: Sequence[Row], width: int, separator: str) -> Row | None
     A column of numbers or of labels shows where a row's cells belong. After a text only a tab is trusted,
     since texts are full of commas.
     """
-    longer = [row for row in rows if any(row.cells[width:])]
     regular = [row for row in rows if len(row.cells) == width][:_ROWS_TO_JUDGE]
+    # Every row may end in a separator, and then the columns after the last are empty.
+    last = next((at for at in reversed(range(width)) if any(row.cells[at] for row in regular)), width - 1)
+    longer = [row for row in rows if len(row.cells) > width and any(row.cells[last + 1 :])]
     if not (longer and regular):
         return next(iter(longer), None)
-    columns = enumerate(zip(*(row.cells for row in regular), strict=True))
+    columns = enumerate(zip(*(row.cells[: last + 1] for row in regular), strict=True))
     known = {at: fits for at, cells in columns if (fits := _test_of(cells))}
-    last = width - 1
     ends_in_text = separator == "\t" and last in text_columns(regular, width)
 
     def is_whole(cells: list[str]) -> bool:

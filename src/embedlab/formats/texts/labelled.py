@@ -59,13 +59,8 @@ def read_with_parts(
     texts = [at for column in given if (at := records.named("task.text_column", column, ())) is not None]
     texts = texts or _text_columns(records, label)
     if label is None:
-        label = _only(
-            [
-                at
-                for at in _without_ids(records, labels=True)
-                if at not in (*texts, records.named("", None, _PARTS[:1]))
-            ]
-        )
+        taken = (*texts, records.named("", None, _PARTS[:1]))
+        label = _only([at for at in _without_ids(records, labels=True) if at not in taken])
     if label is None or label in texts:
         raise records.unclear("the label", "task.label_column")
     if not records.names and _begins_with_a_header(records, texts, label):
@@ -83,22 +78,16 @@ def read_with_parts(
 def is_fasttext(source: Source) -> bool:
     """Whether its lines have their labels as words that begin with `__label__`."""
     lines = source.first_lines()
-    return 2 * sum(bool(_FASTTEXT_LABEL.search(line)) for line in lines) > len(lines) > 0 and bool(
-        _FASTTEXT_LABEL.search(lines[0])
-    )
+    has_label = [bool(_FASTTEXT_LABEL.search(line)) for line in lines]
+    return 2 * sum(has_label) > len(lines) and has_label[0]
 
 
 def _of_fasttext(source: Source) -> Records:
-    rows = [
-        Row(
-            at,
-            [" ".join(_FASTTEXT_LABEL.sub("", line).split()), Listed.of(_FASTTEXT_LABEL.findall(line))],
-            "",
-        )
-        for at, line in source.lines()
-        if line.strip()
-    ]
-    return Records(source, [], rows)
+    def cells(line: str) -> list[str]:
+        text = " ".join(_FASTTEXT_LABEL.sub("", line).split())
+        return [text, Listed.of(_FASTTEXT_LABEL.findall(line))]
+
+    return Records(source, [], [Row(at, cells(line), "") for at, line in source.lines() if line.strip()])
 
 
 def _labelled(records: Records, texts: Sequence[int], label: int) -> list[tuple[Labelled, str]]:
@@ -111,10 +100,12 @@ def _labelled(records: Records, texts: Sequence[int], label: int) -> list[tuple[
 
     records = records.only([bool(text_of(row).strip()) for row in records.rows], "text")
     part = records.named("", None, _PARTS)
-    return [
-        (Labelled(text_of(row), label_of(row)), "" if part in (None, label) else row.cells[part or 0])
-        for row in records.filled([label], "label").rows
-    ]
+
+    def part_of(row: Row) -> str:
+        return "" if part is None or part == label else row.cells[part]
+
+    rows = records.filled([label], "label").rows
+    return [(Labelled(text_of(row), label_of(row)), part_of(row)) for row in rows]
 
 
 def _named_label(records: Records, given: Column) -> int | None:

@@ -186,9 +186,8 @@ def _of_json(source: Source) -> tuple[list[str], list[Row]]:
         if not isinstance(record, dict):
             raise FormatError(source, line, "a record needs named fields, in braces")
         if is_of_label_studio(record):
-            choices = [
-                choice for value in label_studio_values(record) or () for choice in value.get("choices", ())
-            ]
+            values = label_studio_values(record) or ()
+            choices = [choice for value in values for choice in value.get("choices", ())]
             record = {**record["data"], "label": choices}
         records.append((line, dict(_fields(record))))
     names = list(dict.fromkeys(name for _, record in records[:1000] for name in record))[:1000]
