@@ -38,7 +38,9 @@ def test_it_is_the_best_on_dev_with_its_test_score_its_lead_and_its_cost():
     assert "It trails b, second on dev, by 40.0" in finding.rest and "which is significant" in finding.rest
     assert "8 dimensions for 1,000 words" in finding.rest and "took 10 s" in finding.rest
     assert command == "embedlab export embedding=a export=vectors.safetensors"
-    assert "which is not significant" in recommend(standings(run("a", 80, 51), run("b", 70, 50))).finding.rest
+    assert (
+        "which is not significant." in recommend(standings(run("a", 80, 51), run("b", 70, 50))).finding.rest
+    )
     assert "above random" not in finding.rest and finding.rest.count("trails") == 1
 
 
@@ -58,7 +60,8 @@ def test_the_recommendation_and_the_verdict_judge_a_pair_alike():
     (pair,) = (pair for pair in tables.comparisons(table) if (pair["first"], pair["second"]) == ("a", "b"))
     assert pair["p"] < 0.05 < pair["p_holm"]
     assert "none of the other 5 is significantly below it" in verdict.by_task(table)[0].rest
-    assert f"p = {pair['p_holm']:.2f}), which is not significant" in recommend(table).finding.rest
+    said = f"p = {pair['p_holm']:.2f}), which is not significant among so many comparisons."
+    assert said in recommend(table).finding.rest
 
 
 def test_the_size_is_that_of_the_file_with_its_n_grams(tmp_path):

@@ -10,7 +10,7 @@ from embedlab.report.wording import listed
 from embedlab.results.grid import Column, Grid, Row
 from embedlab.results.recommendation import Choice, choose, unfair_to
 from embedlab.results.standings import Standings
-from embedlab.results.statistics import Difference
+from embedlab.results.statistics import LEVEL, Difference
 
 _TOPIC = "Recommendation"
 
@@ -137,4 +137,7 @@ def _lead(standings: Standings, best: Row, second: Row) -> str:
         how = f"trails {against} by {verdict.by(lead.reversed())}"
     if not lead.points:
         return f" It ties with {against[:-1]}."
-    return f" It {how}, which is {'' if lead.significant else 'not '}significant."
+    if lead.significant:
+        return f" It {how}, which is significant."
+    would_be_alone = lead.p is not None and lead.p < LEVEL  # and so its interval may leave out zero
+    return f" It {how}, which is not significant{' among so many comparisons' if would_be_alone else ''}."
