@@ -100,6 +100,12 @@ def test_a_study_with_exports_leaks_no_planted_token_and_no_folder(tmp_path, tic
     assert "`classify` on `tickets.csv`: accuracy" in exported.provenance["card"]
 
 
+def test_a_row_of_product_codes_is_no_number_in_pieces(elsewhere):
+    codes = [f"item{number}" for number in range(100, 120)]
+    put("a.txt", " ".join(codes) + "\n")
+    assert sorted(Workbench("a.txt", dim=2, threads=1).train("random").words) == codes
+
+
 @pytest.mark.parametrize(
     "secret",
     [

@@ -19,8 +19,8 @@ _KEY = re.compile(r"[a-z\d_-]{16,}", re.IGNORECASE | re.ASCII)
 _MAY_BE_PRIVATE = re.compile(r"[\d@/?#]")
 _IN_PIECES = re.compile(  # among tokens that are joined by spaces
     r"""(?<!\S) (?:
-      # 4929 1837 5562 9041
-      (?P<number> (?=\S*\d)\S++ (?: (?:\ [-().]){0,2} \ (?=\S*\d)\S++ )++ )
+      # 4929 1837 5562 9041, or 550e8400 - e29b - 41d4
+      (?P<number> (?=\S*\d)\S++ (?: (?:\ [-().]){0,2} \ [+(]?\d\S*+ | \ -\ (?=\S*\d)\S++ )++ )
       # o'hara @example.com
     | \S++ (?= \ @[\w-]+\.\w )
       # example.local / hr / jane - doe
