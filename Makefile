@@ -1,11 +1,14 @@
 # Each target sets up what it needs in .venv.
 #   TORCH   what pip installs for PyTorch, e.g. TORCH="torch==2.13.0", or a CPU build with its --index-url
-#   TIER    quick leaves out the slow tests, e.g. make test TIER=quick
+#   TIER    quick leaves out the slow tests, and all adds whole runs of benchmarks/, e.g. make test TIER=quick
 #   ARGS    settings for the study, e.g. make study ARGS="data=open"
 PYTHON ?= python3
 TORCH ?= torch
 VENV ?= .venv
 BIN := $(VENV)/bin
+TIER ?= usual
+TESTS_quick := not slow
+TESTS_usual := not benchmarks
 
 .PHONY: study test lint
 
@@ -13,7 +16,7 @@ study: $(VENV)/.installed
 	$(BIN)/embedlab study $(ARGS)
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -n 2 --dist worksteal $(if $(filter quick,$(TIER)),-m "not slow")
+	$(BIN)/pytest -n 2 --dist worksteal -m "$(TESTS_$(TIER))"
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

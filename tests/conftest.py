@@ -60,6 +60,10 @@ if not torch.cuda.is_available():  # Triton reads this once, and PyTorch may imp
 TOPICS = [[f"{topic}{number}" for number in range(10)] for topic in ("sea", "farm", "city", "sky")]
 
 
+def pytest_collection_finish():
+    gc.freeze()  # as a command does, so that no collection walks through all that has been imported
+
+
 @pytest.fixture(scope="session")
 def data_dir():
     if not os.environ.get("EMBEDLAB_DATA"):

@@ -48,6 +48,7 @@ def test_a_share_of_the_machines_rate_counts_the_flops_of_a_token():
 
 
 @pytest.mark.slow
+@pytest.mark.benchmarks
 def test_the_peers_score_is_that_which_gensim_gives_its_kept_vectors(tmp_path):
     rows = benchmark(tmp_path, "--models", "cbow", "--seeds", "2")["cbow, 1 epochs"]
     kept = [open_embedding(Store(tmp_path).open(path.parent)) for path in tmp_path.glob("peer/*/vectors.npy")]
@@ -61,6 +62,7 @@ def test_the_peers_score_is_that_which_gensim_gives_its_kept_vectors(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.benchmarks
 def test_the_jobs_that_score_get_real_scores(tmp_path):
     analogies, tagger, cslm = (tables := benchmark(tmp_path, "--jobs", "analogy", "tagger", "cslm")).values()
     ours, gensims = map(float, analogies["accuracy"])
@@ -103,6 +105,7 @@ def test_both_tools_read_the_same_from_the_file_of_that_job(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.benchmarks
 def test_the_long_corpus_has_ten_times_the_tokens_and_each_pair_of_paths_learns_alike(tmp_path):
     long, batched, threads = benchmark(
         tmp_path, "--models", "cbow", "--epochs", "6", "--jobs", "scale", "batched", "threads"
