@@ -18,7 +18,7 @@ from omegaconf.errors import OmegaConfBaseException
 from embedlab import effort, settings
 from embedlab.config import exported, inputs, rules
 from embedlab.config.options import Options
-from embedlab.datasets.pretrained import PRETRAINED
+from embedlab.datasets.pretrained import OF_FILES
 from embedlab.errors import EmbedlabError, suggest
 
 LAUNCH = f"{datetime.now():%Y-%m-%d/%H-%M-%S}-{secrets.token_hex(3)}"
@@ -202,7 +202,7 @@ def _trains_on_tags(*, _root_: DictConfig) -> bool:
         return False
     if _root_.embedding.name == "custom":
         return bool(set(_root_.models) & set(_root_.embedding.sources))
-    return _root_.embedding.name not in ("file", *PRETRAINED)
+    return _root_.embedding.name not in OF_FILES
 
 
 def _has_users_corpus(config: DictConfig) -> bool:

@@ -15,7 +15,7 @@ from embedlab.config import exported, inputs
 from embedlab.config.compose import Composer
 from embedlab.config.overrides import first_job, key_of, values
 from embedlab.config.parts import is_search
-from embedlab.datasets.pretrained import PRETRAINED
+from embedlab.datasets.pretrained import OF_FILES
 from embedlab.effort import STANDARD, THOROUGH
 from embedlab.errors import EmbedlabError
 
@@ -77,8 +77,8 @@ class Sweep:
             or "user_datasets" not in self.config.data
         ):
             return False
-        names, of_files = set(self.values.get("embedding", [])), {"file", *PRETRAINED}
-        may_read, may_train = names & {*of_files, "custom"}, names - of_files
+        names = set(self.values.get("embedding", []))
+        may_read, may_train = names & {*OF_FILES, "custom"}, names - OF_FILES
         return len(names) > 1 and bool(may_read and may_train)
 
     def _alike(self) -> list[str]:

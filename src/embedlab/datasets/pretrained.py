@@ -33,6 +33,8 @@ PRETRAINED = {
     "word2vec-ruscorpora-300": ("9bdebdc8ae6d17d20839dd9b5af10bc4", "Kutuzov and Kuzmenko (2017); CC BY 4.0"),
 }
 
+OF_FILES = frozenset({"file", *PRETRAINED})  # the embeddings that are read, and not trained
+
 
 def locate(name: str, data_dir: Path) -> Path:
     """gensim's own copy, if it has made one, or else ours."""

@@ -39,9 +39,8 @@ def _of_texts(results: Sequence[Result]) -> Iterator[str]:
     if count := results[0].details.get("repeated_texts"):
         scores = [result.details.get("score_without_repeats") for result in results]
         text = f"{_are(count, 'test text')} also in train or dev, or nearly so, and scores may be too high."
-        is_known = (
-            count == results[0].details["texts"] or None not in scores
-        )  # a release gave the count alone
+        # A result of an earlier release has the count alone.
+        is_known = count == results[0].details["texts"] or None not in scores
         yield f"{text} {_without(results, scores, 'texts')}" if is_known else text
 
 

@@ -1,4 +1,4 @@
-"""Sentences that train, dev and test share. Near repeats count as the same, whatever their tags."""
+"""Sentences that train, dev and test share. Near repeats count as the same."""
 
 from collections.abc import Sequence
 from typing import Any

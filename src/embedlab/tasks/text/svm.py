@@ -31,8 +31,9 @@ def predict(train: Any, classes: NDArray[np.int64], new: Any, cost: float) -> ND
     for first in range(0, count, step):
         weights, intercepts = fit(train, classes - first, min(step, count - first), cost)
         scores = new @ weights + intercepts
-        is_better = scores.max(axis=1) > best
-        best[is_better] = scores.max(axis=1)[is_better]
+        highest = scores.max(axis=1)
+        is_better = highest > best
+        best[is_better] = highest[is_better]
         predicted[is_better] = first + scores.argmax(axis=1)[is_better]
     return predicted
 
