@@ -36,8 +36,8 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from embedlab import EmbedlabError
-from embedlab.cores import usable_cores
 from embedlab.models.teacher import DEFAULT
+from embedlab.system.cores import usable_cores
 
 MODELS = ["skipgram", "cbow", "glove", "deps", "joint"]  # those with a peer
 USUAL = ["skipgram", "cbow", "joint", "steps", "reading", "answers", "combining"]

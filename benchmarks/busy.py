@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from benchmarks import table
 from benchmarks.inputs import Setup
 from benchmarks.processes import execute
-from embedlab.files import read_json
+from embedlab.system.files import read_json
 
 _SOURCES = "export embedding=custom embedding.sources=[random,svd] export=a.bin"
 # On the offline sample, as a new user runs them.

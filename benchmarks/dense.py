@@ -21,7 +21,7 @@ from benchmarks.peers import kept_vectors
 from embedlab.corpus.tokens import Corpus
 from embedlab.datasets import catalogue
 from embedlab.models.cslm import CSLM, HISTORY
-from embedlab.runtime import Point
+from embedlab.system.runtime import Point
 from embedlab.tasks.tagging.task import WordTagging
 
 _SIDE = 2048

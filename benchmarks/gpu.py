@@ -13,7 +13,7 @@ from embedlab import Embedding, EmbedlabError
 from embedlab.corpus.tokens import Corpus
 from embedlab.datasets import catalogue
 from embedlab.models.cslm import CSLM
-from embedlab.runtime import Point, Runtime
+from embedlab.system.runtime import Point, Runtime
 from embedlab.tasks.tagging.task import WordTagging
 
 _CSLM_SIZES = {

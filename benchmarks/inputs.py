@@ -6,21 +6,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TextIO
 
-from embedlab.component import Part
+from embedlab.component import ComponentSpec
 from embedlab.config.compose import Composer, resolve
 from embedlab.config.options import Options
-from embedlab.config.parts import part_of, with_grid, without_init
+from embedlab.config.parts import spec_of, with_grid, without_init
 from embedlab.corpus.dependencies import Contexts
 from embedlab.corpus.passages import read_passages
 from embedlab.corpus.tokens import Corpus
 from embedlab.datasets import catalogue
-from embedlab.digests import digest
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.corpora import CorpusRecipe
-from embedlab.experiment.lab import Lab
+from embedlab.experiment.workspace import Workspace
 from embedlab.formats.paths import find_files
-from embedlab.runtime import Runtime
 from embedlab.store.entries import Entry, Store
+from embedlab.system.digests import digest
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.analogy import Analogy
 from embedlab.tasks.base import Task
 from embedlab.tasks.similarity import Similarity
@@ -30,7 +30,7 @@ EPOCHS = {"skipgram": 5, "cbow": 5, "glove": 15, "deps": 3, "joint": 1, "structu
 RATES = {"skipgram": 0.025, "cbow": 0.05, "glove": 0.05, "deps": 0.025, "joint": 0.025}
 
 
-def configured(section: str, *overrides: str) -> Part:
+def configured(section: str, *overrides: str) -> ComponentSpec:
     """The `model` or the `tagger` that a command would have, under effort=classic."""
     values = resolve(
         Composer("train" if section == "model" else "tag", Options()).compose([*overrides, "effort=classic"])
@@ -40,7 +40,7 @@ def configured(section: str, *overrides: str) -> Part:
         if section == "model"
         else {key: values["task"][key] for key in ("name", "_target_", "settings")}
     )
-    return without_init(with_grid(part_of(node, section), f"{section}.")[0], "")[0]
+    return without_init(with_grid(spec_of(node, section), f"{section}.")[0], "")[0]
 
 
 @dataclass(frozen=True)
@@ -114,11 +114,11 @@ class Setup:
 
     @cached_property
     def corpus_entry(self) -> Entry:
-        return self.recipe.entry(Lab(self.kept, self.folder))
+        return self.recipe.entry(Workspace(self.kept, self.folder))
 
     @cached_property
     def text_entry(self) -> Entry:
-        return replace(self.recipe, path=str(self.text)).entry(Lab(self.kept, self.folder))
+        return replace(self.recipe, path=str(self.text)).entry(Workspace(self.kept, self.folder))
 
     @cached_property
     def text(self) -> Path:

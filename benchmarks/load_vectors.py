@@ -21,13 +21,13 @@ if __name__ == "__main__":
             loaded = KeyedVectors.load("saved.kv", mmap="r")
         words = loaded.index_to_key
     else:
-        from embedlab.experiment.lab import Lab
         from embedlab.experiment.outside import FromFile
+        from embedlab.experiment.workspace import Workspace
         from embedlab.store.entries import Store
         from embedlab.store.vectors import open_embedding
 
         began = time.perf_counter()
-        loaded = open_embedding(FromFile(path).entry(Lab(Store(Path("store")), Path())))
+        loaded = open_embedding(FromFile(path).entry(Workspace(Store(Path("store")), Path())))
         words = loaded.words
     seconds = time.perf_counter() - began
     if tool == "gensim":

@@ -8,8 +8,8 @@ from benchmarks import trainers
 from benchmarks.inputs import NEGATIVES, RATES, SUBSAMPLE, WINDOW, X_MAX, Setup
 from benchmarks.trainers import Run
 from embedlab import Embedding
-from embedlab.digests import digest
 from embedlab.store.vectors import open_embedding, save_embedding
+from embedlab.system.digests import digest
 
 
 class Peer(NamedTuple):

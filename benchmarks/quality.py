@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from benchmarks import table
 from benchmarks.inputs import Setup
-from embedlab import Embedding, Workbench, progress
+from embedlab import Embedding, Workbench
 from embedlab.datasets.user_tags import user_splits
 from embedlab.formats.tagged.sentences import Wanted
+from embedlab.system import progress
 
 
 class Task(NamedTuple):

@@ -9,7 +9,7 @@ from embedlab import EmbedlabError
 from embedlab.corpus.build import build
 from embedlab.corpus.passages import read_passages
 from embedlab.formats.corpora import Reading
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 
 
 def compare(setup: Setup) -> None:
@@ -33,7 +33,7 @@ def compare(setup: Setup) -> None:
         shutil.rmtree(folder)
         return took
 
-    sides = Reading([Source(setup.text)], "text"), Reading([Source(parsed)], "conllu")
+    sides = Reading([InputFile(setup.text)], "text"), Reading([InputFile(parsed)], "conllu")
     plain, conllu = zip(*([seconds(side) for side in sides] for _ in range(1 + setup.repeats)), strict=True)
     table.title("reading a corpus", "plain text", "CoNLL-U", "slower by")
     table.times("to token ids", plain[1:], conllu[1:])  # the first run loads the kernels

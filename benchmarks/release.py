@@ -14,7 +14,7 @@ from benchmarks import table
 from benchmarks.inputs import Setup
 from benchmarks.peers import kept_vectors
 from benchmarks.processes import execute
-from embedlab.files import read_json
+from embedlab.system.files import read_json
 from embedlab.training.module import cpu_has_bfloat16
 
 _SENTENCES = 60_000  # of the corpus, for CSLM

@@ -15,9 +15,10 @@ import torch
 
 from benchmarks import table
 from benchmarks.inputs import Setup
-from embedlab import Embedding, Workbench, hub
-from embedlab.files import expand
+from embedlab import Embedding, Workbench
 from embedlab.store.entries import fingerprint
+from embedlab.system import hub
+from embedlab.system.files import expand
 from embedlab.tasks.base import Origin
 from embedlab.tasks.text.classify import Classify
 from embedlab.tasks.text.retrieval import Retrieval

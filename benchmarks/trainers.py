@@ -12,7 +12,7 @@ from gensim.models import KeyedVectors
 from benchmarks.inputs import NEGATIVES, RATES, SUBSAMPLE, WINDOW, X_MAX, Setup
 from benchmarks.processes import execute
 from embedlab import Embedding
-from embedlab.files import read_json
+from embedlab.system.files import read_json
 
 
 class Run(NamedTuple):

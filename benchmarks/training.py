@@ -3,7 +3,7 @@
 from benchmarks import table, trainers
 from benchmarks.inputs import Setup
 from benchmarks.peers import PEERS, kept_vectors
-from embedlab import progress
+from embedlab.system import progress
 
 
 def compare(setup: Setup, model: str) -> None:

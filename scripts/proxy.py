@@ -7,15 +7,15 @@ from statistics import fmean
 
 from scipy.stats import spearmanr
 
-from embedlab.component import Part
+from embedlab.component import ComponentSpec
 from embedlab.config.options import Options
 from embedlab.experiment.scoring import TaskRecipe
 from embedlab.report.stored import stored_vectors
 from embedlab.results.grid import Grid
 from embedlab.results.sweeps import read_sweep
-from embedlab.runtime import Runtime
 from embedlab.search.evaluators import DevEvaluator
 from embedlab.store.vectors import open_embedding
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Origin
 
 
@@ -28,7 +28,9 @@ def main() -> None:
     for column in (each for each in grid.columns if each.family == "Tagging"):
         rows = [row for row in grid.scored(column) if not row.is_random and vectors(row)]
         result = rows[0].cells[column].runs[0].result
-        part = Part(column.task, Options().node("task", column.task)["_target_"], result.details["tagger"])
+        part = ComponentSpec(
+            column.task, Options().node("task", column.task)["_target_"], result.details["tagger"]
+        )
         origin = Origin(column.task, column.dataset, data_dir=Path(result.settings["data_dir"]))
         task = TaskRecipe(part, origin)
         proxy = DevEvaluator(

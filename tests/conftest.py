@@ -17,16 +17,16 @@ import numpy as np
 import pytest
 import torch
 
-from embedlab import jit, progress
 from embedlab.cli import main, sweep
 from embedlab.corpus import build
 from embedlab.corpus.passages import read_passages
 from embedlab.corpus.tokens import Corpus
 from embedlab.datasets.user_tags import user_splits
 from embedlab.formats.corpora import Reading
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.tagged.sentences import Wanted
-from embedlab.guard import rule
+from embedlab.native import jit
+from embedlab.system import guard, progress
 
 ROOT = Path(__file__).parents[1]
 CASES = ROOT / "tests" / "cases"
@@ -90,14 +90,14 @@ def source(tmp_path):
 
     def write(content, name="input.txt", **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return Source(tmp_path / name, **options)
+        return InputFile(tmp_path / name, **options)
 
     return write
 
 
 def build_corpus(path, folder, min_count=1, lowercase=True, budget=1 << 26):
     folder.mkdir(exist_ok=True)
-    passages = read_passages(Reading.of([Source(path)]))
+    passages = read_passages(Reading.of([InputFile(path)]))
     build.build(passages, folder, name=str(path), min_count=min_count, lowercase=lowercase, budget=budget)
     return Corpus.open(folder)
 
@@ -217,7 +217,7 @@ def in_folder(cwd):
             yield patch
         finally:
             signal.signal(signal.SIGTERM, handler)
-            rule.in_use.clear()
+            guard.in_use.clear()
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """Short ways to the typed objects that `config/` makes."""
 
-from embedlab.component import Part
+from embedlab.component import ComponentSpec
 from embedlab.config.compose import Composer, resolve
 from embedlab.config.job import Job
 from embedlab.config.options import Options
@@ -24,9 +24,9 @@ def job_of(*overrides, command="evaluate"):
 
 
 def ner(files, name="ner", **settings):
-    part = Part(name, "embedlab.tasks.tagging.task.SpanTagging", TAGGER | settings)
+    part = ComponentSpec(name, "embedlab.tasks.tagging.task.SpanTagging", TAGGER | settings)
     return TaskRecipe(part, Origin(name, None, dict(zip(["train", "dev", "test"], files, strict=True))))
 
 
-def result_of(lab, source, task):
-    return Recipe(source.name, source).evaluate(lab, task).result
+def result_of(workspace, source, task):
+    return Recipe(source.name, source).evaluate(workspace, task).result

@@ -15,9 +15,9 @@ import pytest
 from benchmarks import dense, headline, loading, quality, scale, table, texts
 from embedlab import Embedding, EmbedlabError
 from embedlab.datasets import sample
-from embedlab.runtime import Runtime
 from embedlab.store.entries import Store
 from embedlab.store.vectors import open_embedding
+from embedlab.system.runtime import Runtime
 from tests.conftest import ROOT, TOPICS
 
 TINY = "--repeats 1 --epochs 1 --dim 8 --min-count 10 --quality ws353 --tags sample --rows 500".split()

@@ -14,7 +14,7 @@ import pytest
 
 from embedlab import Embedding, effort
 from embedlab.config.options import Options
-from embedlab.config.parts import part_of
+from embedlab.config.parts import spec_of
 from embedlab.datasets import sample
 from tests.conftest import ROOT, TOPICS, call, put, results
 
@@ -130,6 +130,6 @@ def test_the_stated_rule_is_the_one_in_use():
     used = {"min_count": effort.MIN_COUNT} | {
         f"{name}.{key}": tuple(effort.by_size(rule, size) for size in effort.SIZES)
         for name, node in Options().models.items()
-        for key, rule in part_of(node, name).declared("standard").items()
+        for key, rule in spec_of(node, name).declared("standard").items()
     }
     assert {key: tuple(map(float, cells.replace("|", "").split())) for key, cells in rows} == used

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from embedlab import cores, runtime
-from embedlab.cores import usable_cores
+from embedlab.system import cores, runtime
+from embedlab.system.cores import usable_cores
 from tests.conftest import ROOT
 
 

@@ -4,8 +4,6 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from embedlab import moved  # noqa: F401
-
 if TYPE_CHECKING:
     from embedlab.api import Workbench
     from embedlab.embedding import Embedding

@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary
 
 from omegaconf import DictConfig, OmegaConf
 
-from embedlab import progress
 from embedlab.config import inputs
 from embedlab.config.compose import Composer
 from embedlab.config.job import Job
@@ -24,15 +23,16 @@ from embedlab.experiment.health import examined
 from embedlab.experiment.outside import InMemory
 from embedlab.experiment.references import REFERENCES, Lexical
 from embedlab.experiment.taggers import check_path, scored_tagger
-from embedlab.files import expand
-from embedlab.guard.rule import in_use
-from embedlab.pooling import MEAN
+from embedlab.export.card import History
+from embedlab.inference.pooling import MEAN
 from embedlab.report.comparison import Comparison
 from embedlab.results.grid import leaves
 from embedlab.results.result import Result
-from embedlab.shipping.card import History
 from embedlab.store.entries import Entry
 from embedlab.store.inventory import clear_unfinished
+from embedlab.system import progress
+from embedlab.system.files import expand
+from embedlab.system.guard import in_use
 
 _SHARED = {
     *"analogy data dim effort hold_out lexical lowercase min_count pooling".split(),
@@ -70,7 +70,7 @@ class Workbench:
         self._composer = Composer("evaluate", Options.of(os.fspath(config_dir or "")))
         self._entries: WeakKeyDictionary[Embedding, Entry] = WeakKeyDictionary()
         job = self._job({})
-        self._lab, self._corpus = job.lab, job.text()
+        self._lab, self._corpus = job.workspace, job.text()
         clear_unfinished(self._lab.store)
 
     def train(self, model: str = "skipgram", **settings: Any) -> Embedding:

@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
-from embedlab import jit
 from embedlab.errors import EmbedlabError
+from embedlab.native import jit
 from embedlab.settings import Rule, check, unknown
 
 _DECLARED, _LOOP = "embedlab.models.declared", "embedlab.training.loop"
@@ -28,7 +28,7 @@ class Component:
 
 
 @dataclass(frozen=True)
-class Part:
+class ComponentSpec:
     """The dotted name of a component's class, and its settings."""
 
     name: str
@@ -72,7 +72,7 @@ class Part:
     def build(self, *arguments: Any) -> Any:
         return self.load()(*arguments, **self.settings)
 
-    def updated(self, settings: Mapping[str, Any]) -> "Part":
+    def updated(self, settings: Mapping[str, Any]) -> "ComponentSpec":
         return replace(self, settings={**self.settings, **settings})
 
     def parameters(self) -> tuple[set[str], bool]:

@@ -14,7 +14,7 @@ EFFORTS = CLASSIC, STANDARD, THOROUGH = "classic", "standard", "thorough"
 
 SIZES = 200_000, 2_000_000, 19_000_000, 1_000_000_000  # tokens
 MIN_COUNT = 1, 3, 10, 50
-FINISH = {"centre": True, "whiten": 0.15}  # of every model's vectors
+POST_PROCESSING = {"centre": True, "whiten": 0.15}  # of every model's vectors
 
 _LEFT = re.compile(r"effort:(\w+):(.+)")
 

@@ -11,23 +11,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from embedlab import progress
 from embedlab.errors import EmbedlabError
-from embedlab.files import expand, real
-from embedlab.folding import FoldedIndex
+from embedlab.export.base_names import with_base_names
+from embedlab.export.card import History, card
+from embedlab.export.exports import Export
+from embedlab.export.opening import open_vectors
 from embedlab.formats.vectors.export import Contents
-from embedlab.guard.rule import Input, in_use
+from embedlab.inference.folding import FoldedIndex
+from embedlab.inference.ngrams import NGrams
+from embedlab.inference.pieces import Pieces
+from embedlab.inference.pooling import LOOKUP, WEIGHTINGS, Pooled, Pooling, pool
+from embedlab.inference.subwords import Subwords
+from embedlab.inference.unseen import CombinedUnseen, FittedMap, Unseen
 from embedlab.matrices import Matrix, Steps, transformed
-from embedlab.ngrams import NGrams
-from embedlab.pieces import Pieces
-from embedlab.pooling import LOOKUP, WEIGHTINGS, Pooled, Pooling, pool
 from embedlab.settings import check, one_of, or_null
-from embedlab.shipping.base_names import with_base_names
-from embedlab.shipping.card import History, card
-from embedlab.shipping.exports import Export
-from embedlab.shipping.opening import open_vectors
-from embedlab.subwords import Subwords
-from embedlab.unseen import Combined, FittedMap, Unseen
+from embedlab.system import progress
+from embedlab.system.files import expand, real
+from embedlab.system.guard import Input, in_use
 
 if TYPE_CHECKING:
     import torch
@@ -150,7 +150,7 @@ class Embedding:
         if isinstance(unseen, Subwords | NGrams):
             unseen = replace(unseen, table=transformed(unseen.table, steps))
         elif unseen:
-            unseen = Combined(FittedMap([steps], [np.zeros((1, self.dim), np.float32)], []), [unseen])
+            unseen = CombinedUnseen(FittedMap([steps], [np.zeros((1, self.dim), np.float32)], []), [unseen])
         return replace(self, vectors=transformed(self.vectors, steps), unseen=unseen, map=None)
 
     def nearest(self, query: str | ArrayLike, count: int = 10) -> list[tuple[str, float]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from embedlab.escapes import visible
+from embedlab.system.escapes import visible
 
 
 class EmbedlabError(Exception):

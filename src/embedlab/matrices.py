@@ -142,7 +142,7 @@ def eigen(square: Square) -> tuple[Square, Square]:
     return values[::-1].clip(min=0), fixed_signs(axes[:, ::-1])
 
 
-def evened(matrix: Matrix, centre: bool = False, whiten: float = 0) -> Steps:
+def whitening_steps(matrix: Matrix, centre: bool = False, whiten: float = 0) -> Steps:
     """Steps that centre it, and divide each principal direction by its spread to the power `whiten`."""
     rows = Mapped(matrix).centred() if centre else Mapped(matrix)
     if not whiten:

@@ -10,9 +10,9 @@ import pytest
 import yaml
 
 from embedlab import EmbedlabError, Workbench
-from embedlab.component import Part
+from embedlab.component import ComponentSpec
 from embedlab.datasets import catalogue
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.similarity import Similarity
 from tests.conftest import ROOT, embedlab, put, results
 
@@ -213,5 +213,5 @@ def test_nor_by_a_sweeper(capsys):
 
 def test_released_targets_resolve_to_classes_of_the_same_identity():
     for target in (ROOT / "tests/stores/targets.txt").read_text().split():
-        kind = Part("it", target).load()
+        kind = ComponentSpec("it", target).load()
         assert getattr(kind, "store_id", target) == target and kind.__name__ == target.rpartition(".")[2]

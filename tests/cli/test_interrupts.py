@@ -8,10 +8,11 @@ from contextlib import suppress
 
 import pytest
 
-from embedlab import EmbedlabError, interrupts
+from embedlab import EmbedlabError
 from embedlab.cli import faults, main
 from embedlab.models.cbow import CBOW
-from embedlab.runtime import Runtime
+from embedlab.system import interrupts
+from embedlab.system.runtime import Runtime
 
 
 def press(number=signal.SIGINT):

@@ -1,23 +1,14 @@
-"""What a command does not wait for, and the processes that work beside it."""
+"""What a command does not wait for."""
 
 import json
 import os
 import subprocess
 import sys
-from functools import partial
 
 import pytest
 
-from embedlab import EmbedlabError, aside
-from embedlab.cli import wandb_process
-from embedlab.component import Part
 from embedlab.config.options import Options
-from embedlab.experiment import corpora
-from embedlab.experiment.lab import Lab
-from embedlab.experiment.tracking import Job
 from embedlab.models import declared
-from embedlab.runtime import Runtime
-from embedlab.store.entries import Store
 from tests.conftest import call, run
 from tests.recipes import job_of
 
@@ -55,7 +46,6 @@ def test_an_answer_from_the_store_imports_no_heavy_library_and_is_still_a_wandb_
         "torch",
         "pytorch_lightning",
         "numba",
-        "wandb",
         "gensim",
         "scipy.sparse",
         "scipy.special",
@@ -85,44 +75,6 @@ def test_a_declaration_says_all_that_its_class_does(monkeypatch, name):
     assert part.declaration() is getattr(declared, kind.__name__) and said() == whole
     part.check("model.")
     assert kind.__module__ not in sys.modules
-
-
-@pytest.mark.slow
-def test_a_large_corpus_is_read_beside_the_imports_to_the_same_bytes(tmp_path, topics_file, monkeypatch):
-    monkeypatch.setattr(corpora, "_LARGE", 0)
-    (bad := tmp_path / "bad.conllu").write_text(topics_file.read_text().replace("\n3\t", "\n4\t", 1))
-    done = []
-
-    def files(path, store, **options):
-        lab = Lab(Store(tmp_path / store), tmp_path, Runtime(2))
-        entry = corpora.CorpusRecipe("it", str(path), "effort:min_count:1").entry(lab, **options)
-        return entry.key, {file.name: file.read_bytes() for file in entry.folder.glob("[!m]*")}
-
-    assert files(topics_file, "a", meanwhile=lambda: done.append(1)) == files(topics_file, "b") and done == [
-        1
-    ]
-    with pytest.raises(EmbedlabError, match=r"bad\.conllu, line 3: word 3 was expected"):
-        files(bad, "a", meanwhile=list)
-
-
-def test_a_process_that_dies_is_an_error_and_one_that_is_not_waited_for_is_ended():
-    with pytest.raises(EmbedlabError, match="that was reading it has ended early, with status 1"):
-        aside.call(partial(os._exit, 1), list, "reading it")
-    with pytest.raises(ZeroDivisionError):
-        aside.call(input, lambda: 1 / 0, "waiting")
-    assert aside.started[-1].poll() is not None
-
-
-def test_a_job_goes_on_without_its_wandb_process(tmp_path, capsys, monkeypatch):
-    monkeypatch.delenv("WANDB_MODE", raising=False)
-    wandb_process.start()
-    aside.started[-1].kill()
-    logger = Part("wandb", "embedlab.experiment.tracking.WandbTracker")
-    tracker = wandb_process.tracker_of(logger, Job("job", "train", "group", tmp_path, {}))
-    for step in range(5000):
-        tracker.point("it", {"step": step})
-    tracker.close(failed=False)
-    assert "W&B failed, and this job goes on" in capsys.readouterr().err
 
 
 def test_an_answer_from_the_store_says_when_it_has_another_precision(tmp_path, small, topic_tags):

@@ -16,20 +16,20 @@ import pytest
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 
-from embedlab import Embedding, EmbedlabError, Workbench, files, partials
+from embedlab import Embedding, EmbedlabError, Workbench
 from embedlab.cli import plan
 from embedlab.config.compose import Composer
 from embedlab.config.options import Options
 from embedlab.config.sweeps import job_configs
 from embedlab.formats.paths import check_writable
-from embedlab.guard import rule
 from embedlab.report.write import write_report
 from embedlab.results import job_files
 from embedlab.results.grid import Grid
 from embedlab.results.standings import Standings
-from embedlab.results.sweeps import Failure, Sweep
+from embedlab.results.sweeps import Failure, SweepResults
 from embedlab.store.entries import Store, fingerprint
 from embedlab.store.inventory import clear_unfinished
+from embedlab.system import files, guard, partials
 from tests.conftest import ROOT, embedlab, put
 
 STORES = ROOT / "tests/stores"
@@ -131,7 +131,7 @@ def test_an_input_is_known_by_any_of_its_names(inputs, corpus, export):
     "name", ["tags.txt", "texts/a.vec", "texts/x/a.txt", "glove/a.vec", "store/a.vec", "data/a.vec"]
 )
 def test_any_other_path_can_be_exported_to_again_and_again(inputs, name):
-    rule.in_use.update(dict.fromkeys(inputs("texts/*.txt")))
+    guard.in_use.update(dict.fromkeys(inputs("texts/*.txt")))
     for _ in range(2):
         EMBEDDING.save(name)
     assert Path(name).read_text() == "2 2\na 1 0\nb 0 1\n"
@@ -245,18 +245,18 @@ def test_a_released_folder_serves_again_and_again_until_a_file_is_edited(release
     assert not any(path.exists() for path in left)
     for name in RELEASED:
         path = released / name
-        assert rule.is_ours(path)
+        assert guard.is_ours(path)
         path.write_bytes(path.read_bytes().swapcase())
-        assert not rule.is_ours(path)
+        assert not guard.is_ours(path)
     refused(line, "has been edited")
 
 
 @pytest.mark.parametrize("name", RELEASED)
 def test_a_released_file_is_ours_until_it_is_edited(released, name):
     path = released / name
-    assert rule.is_ours(path)
+    assert guard.is_ours(path)
     path.write_bytes(path.read_bytes() + b"# my remark\n")
-    assert not rule.is_ours(path)
+    assert not guard.is_ours(path)
 
 
 def test_a_released_table_that_is_much_newer_than_its_page_was_edited(released):
@@ -272,7 +272,7 @@ def test_a_report_keeps_a_users_file(released, name):
 def test_a_report_without_tables_deletes_only_ours(released):
     embedlab("report runs=out to=paper")
     put("paper/tables.md")
-    write_report(Sweep([], [Failure("It failed.", [])]), Standings(Grid.of([])), Path("paper"))
+    write_report(SweepResults([], [Failure("It failed.", [])]), Standings(Grid.of([])), Path("paper"))
     assert Path("paper/tables.md").read_text() == "the user's\n" and not Path("paper/tables.tex").exists()
 
 
@@ -368,7 +368,7 @@ def test_an_export_keeps_the_permissions_of_the_file_that_it_replaces(mode):
 WRITER = """
 from pathlib import Path
 from embedlab.store.entries import Store
-from embedlab.files import writing
+from embedlab.system.files import writing
 
 def build(folder):
     (folder / "anything").touch()

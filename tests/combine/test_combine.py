@@ -15,7 +15,7 @@ from embedlab.combine.gcca import GCCA
 from embedlab.combine.pca import PCA
 from embedlab.combine.preparation import Preparation
 from embedlab.matrices import unit_rows, unit_variance
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 
 RUNTIME = Runtime(threads=1)
 

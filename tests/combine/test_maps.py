@@ -15,11 +15,11 @@ from embedlab.combine.concat import Concat
 from embedlab.combine.gcca import GCCA
 from embedlab.combine.pca import PCA
 from embedlab.combine.preparation import Preparation
-from embedlab.formats.source import Source
-from embedlab.runtime import Runtime
+from embedlab.formats.source import InputFile
+from embedlab.inference.subwords import Subwords
 from embedlab.store.entries import Entry
 from embedlab.store.vectors import checked, content_identity, open_embedding, save_embedding, save_vector_file
-from embedlab.subwords import Subwords
+from embedlab.system.runtime import Runtime
 
 RUNTIME = Runtime(threads=1)
 RANDOM = np.random.default_rng(0)
@@ -113,7 +113,7 @@ def test_the_store_and_an_export_keep_the_vectors_of_unseen_words(tmp_path, embe
     opened = stored(save_embedding, checked(embedding), tmp_path / "entry")
     path = tmp_path / "out.safetensors"
     assert opened.export(path, underscores=True) == len(embedding)
-    exported = stored(save_vector_file, Source(path), tmp_path / "file")
+    exported = stored(save_vector_file, InputFile(path), tmp_path / "file")
     np.testing.assert_allclose(opened.unseen.vectors(NEW), embedding.unseen.vectors(NEW), atol=1e-5)
     np.testing.assert_array_equal(exported.unseen.vectors(NEW), opened.unseen.vectors(NEW))
     assert isinstance((exported.subwords or exported.unseen.sources[1].sources[0]).table, np.memmap)
@@ -152,4 +152,4 @@ def test_an_export_with_unsound_tensors_is_refused(tmp_path, change, message):
     SPELT.save(path := tmp_path / "out.safetensors")
     path.write_bytes(safetensors.numpy.save(safetensors.numpy.load(path.read_bytes()) | change))
     with pytest.raises(EmbedlabError, match=message):
-        stored(save_vector_file, Source(path), tmp_path / "file")
+        stored(save_vector_file, InputFile(path), tmp_path / "file")

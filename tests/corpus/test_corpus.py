@@ -16,8 +16,8 @@ from embedlab.corpus.tokens import END, UNKNOWN
 from embedlab.formats.conllu import ParsedSentence, read_parsed
 from embedlab.formats.conllu_blocks import blocks_of, read_blocks
 from embedlab.formats.corpora import Reading
-from embedlab.formats.source import Source
-from embedlab.runtime import Runtime
+from embedlab.formats.source import InputFile
+from embedlab.system.runtime import Runtime
 from tests.conftest import CASES, build_corpus
 
 
@@ -127,7 +127,7 @@ def test_the_conllu_kernel_gives_what_the_plain_reader_does_or_its_error(source,
 
 
 def test_a_real_treebank_never_leaves_the_kernel(data_dir):
-    file = Source(data_dir / "ud-ewt/en_ewt-ud-dev.conllu")
+    file = InputFile(data_dir / "ud-ewt/en_ewt-ud-dev.conllu")
     words = [block.names[word] for block in read_blocks(file, bool) for word in block.words if word]
     assert words == [word for sentence in read_parsed(file) for word in sentence.words]
 
@@ -187,7 +187,7 @@ def test_a_tally_is_exact_past_32_bits_whatever_its_budget(tmp_path, budget):
 )
 def test_files_that_would_be_misread_as_text_are_refused(names, message):
     with pytest.raises(EmbedlabError, match=message):
-        list(read_passages(Reading.of([Source(CASES / name) for name in names])))
+        list(read_passages(Reading.of([InputFile(CASES / name) for name in names])))
 
 
 @pytest.mark.parametrize("budget", [1, 1 << 26])

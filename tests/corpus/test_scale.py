@@ -19,7 +19,7 @@ from embedlab.formats.text import read_words
 from embedlab.models.cslm import CSLM
 from embedlab.models.shards import Shard
 from embedlab.models.skipgram import SkipGram
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from tests.conftest import build_corpus
 
 FAR = 2**32 + 1024

@@ -13,7 +13,7 @@ from embedlab.datasets.splits import read_all
 from embedlab.datasets.user_tags import tagged_files, user_splits
 from embedlab.formats.benchmarks import read_pairs, read_questions
 from embedlab.formats.paths import find_sources
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.tagged.sentences import TaggedSentence, Wanted
 from tests.conftest import CASES, call
 
@@ -134,7 +134,7 @@ def test_ontogums_documents_as_a_folder(data_dir, tmp_path):
 
 def test_other_copies_of_the_benchmarks_hold_the_same(data_dir):
     def file(name):
-        return Source(data_dir / "benchmarks" / name)
+        return InputFile(data_dir / "benchmarks" / name)
 
     assert read_questions(file("questions-words.txt")) == load("google", "analogy")
     assert [len(read_pairs(file(name))) for name in ("EN-WS-353-ALL.txt", "EN-SIMLEX-999.txt")] == [353, 999]

@@ -27,7 +27,7 @@ from embedlab.datasets.archives import Archive
 from embedlab.datasets.downloads import Download, Parts
 from embedlab.datasets.pipeline import load
 from embedlab.experiment.corpora import CorpusRecipe
-from embedlab.experiment.lab import Lab
+from embedlab.experiment.workspace import Workspace
 from embedlab.store.entries import Store
 from tests.conftest import CASES
 
@@ -310,24 +310,24 @@ def test_the_open_corpus_is_downloaded_and_parsed_once(server, tmp_path, pipelin
     files = {f"text/AA/wiki_{n:02}": page for n, page in enumerate(pages)}
     server.files = {public.WIKIPEDIA.archive.url: archive_of(files)}
     monkeypatch.setattr(public, "WIKIPEDIA", replace(public.WIKIPEDIA, checksum=sha256(b"".join(pages))))
-    lab, recipe = (
-        Lab(Store(tmp_path / "store"), tmp_path / "data", pipeline="xx_none"),
+    workspace, recipe = (
+        Workspace(Store(tmp_path / "store"), tmp_path / "data", pipeline="xx_none"),
         CorpusRecipe("enwiki-aa"),
     )
     with pytest.raises(EmbedlabError, match=r"AA\.conllu\.xz is missing, and has to be parsed.*xx_none"):
-        recipe.entry(lab)
+        recipe.entry(workspace)
     assert not server.requests
-    entry = recipe.entry(replace(lab, pipeline=pipeline))
+    entry = recipe.entry(replace(workspace, pipeline=pipeline))
     corpus = Corpus.open(entry.folder)
     assert (corpus.size, sorted(corpus.words)) == (500, [".", "by", "sailors", "stars", "steer"])
     assert "prep_by" in corpus.arcs.names
     (tmp_path / "data" / public.WIKIPEDIA.path).unlink()
-    assert recipe.entry(lab).key == entry.key and len(server.requests) == 1
+    assert recipe.entry(workspace).key == entry.key and len(server.requests) == 1
 
 
 def test_a_missing_spacy_and_a_missing_pipeline_are_named_together(tmp_path, monkeypatch):
     def require(pipeline, corpus="enwiki-aa"):
-        CorpusRecipe(corpus).check(Lab(Store(tmp_path), tmp_path, pipeline=pipeline))
+        CorpusRecipe(corpus).check(Workspace(Store(tmp_path), tmp_path, pipeline=pipeline))
 
     load.cache_clear()
     monkeypatch.setitem(sys.modules, "spacy", None)

@@ -11,7 +11,7 @@ from embedlab.datasets import parsing
 from embedlab.datasets.parsing import Parser
 from embedlab.formats import conllu
 from embedlab.formats.corpora import Reading
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from tests.conftest import CASES, build_corpus
 
 TEXT = "".join(f"Sailors steer by {number} stars.  They don't\tsleep.\n\n" for number in range(2, 32))
@@ -23,7 +23,7 @@ def parse(pipeline, tmp_path, monkeypatch):
 
     def parse(source, name="out.conllu", workers=1):
         is_new = Parser(pipeline, tmp_path / "chunks", workers).parse(Reading.of([source]), tmp_path / name)
-        return is_new and list(conllu.read_parsed(Source(tmp_path / name)))
+        return is_new and list(conllu.read_parsed(InputFile(tmp_path / name)))
 
     return parse
 
@@ -40,7 +40,7 @@ def test_prose_becomes_trees_whose_prepositions_collapse(parse, source, tmp_path
 def test_tokens_and_sentences_that_are_given_stay(parse, source):
     (sentence,) = parse(source("Don't go . We well-wishers stay .\n"))
     assert sentence.words == ["Don't", "go", ".", "We", "well-wishers", "stay", "."]
-    (sentence,) = parse(Source(CASES / "tagged/ranges-and-empty-nodes.conllu"))
+    (sentence,) = parse(InputFile(CASES / "tagged/ranges-and-empty-nodes.conllu"))
     assert sentence.words == ["We", "ca", "n't", "pay", "10 000", "_"]
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from embedlab import Embedding, EmbedlabError, Workbench, effort
 from embedlab.experiment.health import mean_cosine
 from embedlab.experiment.trained import Trained
-from embedlab.matrices import evened, transformed
+from embedlab.matrices import transformed, whitening_steps
 from embedlab.models.skipgram import SkipGram
 from tests.conftest import call, put, results
 from tests.recipes import compose
@@ -102,7 +102,7 @@ def test_centring_moves_unseen_words_with_the_rest(tmp_path, topics_file, model)
 
 def test_whitening_evens_out_the_directions_and_leaves_empty_ones_empty():
     rows = (np.random.default_rng(0).normal(size=(5000, 3)) * [16, 4, 0] + 5).astype(np.float32)
-    spreads = transformed(rows, evened(rows, True, 0.5)).std(axis=0)
+    spreads = transformed(rows, whitening_steps(rows, True, 0.5)).std(axis=0)
     assert spreads[0] / spreads[1] == pytest.approx(2, rel=0.05) and spreads[2] < 1e-4
 
 

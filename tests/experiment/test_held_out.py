@@ -32,7 +32,7 @@ def lines_of(corpus):
 
 def corpus_of_job(*overrides):
     job = job_of(*overrides)
-    return job, Corpus.open(job.text().entry(job.lab).folder)
+    return job, Corpus.open(job.text().entry(job.workspace).folder)
 
 
 @pytest.fixture
@@ -87,7 +87,7 @@ def test_a_corpus_without_them_is_used_as_it_is(labelled):
     alone, with_task = (
         job_of("corpus.path=more.txt", *task) for task in ([], ["task=classify", "task.train=a.csv"])
     )
-    assert alone.text().entry(alone.lab).key == with_task.text().entry(alone.lab).key
+    assert alone.text().entry(alone.workspace).key == with_task.text().entry(alone.workspace).key
 
 
 def test_vectors_that_saw_the_dev_texts_before_the_task_was_known_are_not_chosen_over_others(

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from embedlab import Embedding, Workbench, ngrams
-from embedlab.ngrams import NGrams, ngrams_of
-from embedlab.unseen import from_tensors, to_tensors
+from embedlab import Embedding, Workbench
+from embedlab.inference import ngrams
+from embedlab.inference.ngrams import NGrams, ngrams_of
+from embedlab.inference.unseen import from_tensors, to_tensors
 from tests.conftest import TOPICS, put
 
 WORDS = [word for topic in TOPICS for word in topic]

@@ -9,10 +9,10 @@ import pytest
 
 from embedlab import EmbedlabError
 from embedlab.cli import dashboard, report
-from embedlab.experiment.tracking import Job, WandbTracker
+from embedlab.experiment.tracking import TrackedJob, WandbTracker
 from embedlab.report import page
 from embedlab.results import job_files
-from embedlab.results.sweeps import Sweep
+from embedlab.results.sweeps import SweepResults
 from tests.conftest import run
 from tests.made_up import scored, standings, tagged
 from tests.recipes import job_of
@@ -43,7 +43,7 @@ def test_a_setting_wins_over_the_environment(tmp_path, monkeypatch, capsys, mode
     monkeypatch.setenv("WANDB_PROJECT", project)
     logger = job_of(*given, "logger.artifacts=true", command="train").logger
     with mock.patch("wandb.init") as init:
-        tracker = WandbTracker(Job("job", "train", "group", tmp_path, {}), **logger.settings)
+        tracker = WandbTracker(TrackedJob("job", "train", "group", tmp_path, {}), **logger.settings)
         tracker.close(failed=False)
     assert [(call.kwargs["mode"], call.kwargs["project"]) for call in init.call_args_list] == expected
     assert tracker.takes_vectors == bool(expected) and os.environ.get("WANDB_MODE") != ""
@@ -91,7 +91,7 @@ def test_an_outage_holds_for_every_stage_of_its_launch_and_no_other(tmp_path, ca
         for launch in "day/first", "day/second":
             job_files.record_launch(tmp_path, launch, [])
             for folder in "1-single/0", "2-pca/0", "":
-                job = Job("job", "evaluate", launch, tmp_path / folder, {})
+                job = TrackedJob("job", "evaluate", launch, tmp_path / folder, {})
                 WandbTracker(job, **SETTINGS | {"mode": "online"}).close(failed=False)
     assert tried == [("day/first", 15, 60), ("day/second", 15, 60)]
     said = capsys.readouterr().err
@@ -135,12 +135,12 @@ def test_a_failure_of_wandb_costs_neither_a_job_nor_the_report(tmp_path, capsys,
         (init if failing == "init" else getattr(init.return_value, failing)).side_effect = OSError(
             "it is down"
         )
-        tracker = WandbTracker(Job("job", "evaluate", "group", tmp_path, {}), **SETTINGS)
+        tracker = WandbTracker(TrackedJob("job", "evaluate", "group", tmp_path, {}), **SETTINGS)
         tracker.point("glove", {"loss": 1})
         tracker.summary({"score": 40})
         tracker.close(failed=False)
         logger = {"name": "wandb", "_target_": "embedlab.experiment.tracking.WandbTracker", **SETTINGS}
-        report.log(*report.publish(Sweep(runs), tmp_path, "outputs"), logger, {})
+        report.log(*report.publish(SweepResults(runs), tmp_path, "outputs"), logger, {})
     assert (
         capsys.readouterr().err.count("W&B failed") == 1 and "40.0" in (tmp_path / "report.html").read_text()
     )

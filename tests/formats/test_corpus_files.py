@@ -16,11 +16,11 @@ from hypothesis import strategies as st
 from embedlab import EmbedlabError
 from embedlab.corpus.passages import read_passages
 from embedlab.experiment.corpora import CorpusRecipe
-from embedlab.experiment.lab import Lab
+from embedlab.experiment.workspace import Workspace
 from embedlab.formats import conllu, prose, tokeniser
 from embedlab.formats import source as source_module
 from embedlab.formats.corpora import Reading
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.models.cbow import CBOW
 from embedlab.store.entries import Store
 from tests.conftest import build_corpus
@@ -102,7 +102,7 @@ def test_english_tokens_agree_with_the_treebanks(data_dir, name, least):
     def spans(words):
         return set(pairwise(accumulate((len(word.replace(" ", "")) for word in words), initial=0)))
 
-    source = Source(data_dir / name)
+    source = InputFile(data_dir / name)
     texts = [line.removeprefix("# text = ") for _, line in source.lines() if line.startswith("# text = ")]
     both = total = 0
     for text, sentence in zip(texts, conllu.read_parsed(source), strict=True):
@@ -189,8 +189,10 @@ def test_other_json_is_not_taken_for_prose(source):
 
 
 def test_the_reading_is_said_and_can_be_overridden(source, tmp_path, capsys):
-    lab, path = Lab(Store(tmp_path / "store"), tmp_path), str(source(STORY).path)
-    metadata = [CorpusRecipe("", path, 1, format=format).entry(lab).metadata for format in ("auto", "text")]
+    workspace, path = Workspace(Store(tmp_path / "store"), tmp_path), str(source(STORY).path)
+    metadata = [
+        CorpusRecipe("", path, 1, format=format).entry(workspace).metadata for format in ("auto", "text")
+    ]
     assert [(own["reading"], own["size"]) for own in metadata] == [("prose", 63), ("text", 50)]
     said = capsys.readouterr().err
     assert "input.txt as raw prose; corpus.format names another" in said and "corpus.format=prose" in said
@@ -205,9 +207,9 @@ def test_an_archive_counts_as_a_folder(tmp_path):
             "__MACOSX/._y": "\0",
         }.items():
             archive.writestr(name, text)
-    lab = Lab(Store(tmp_path / "store"), tmp_path)
+    workspace = Workspace(Store(tmp_path / "store"), tmp_path)
     recipes = (CorpusRecipe("", f"{tmp_path}/a.zip{inside}", 1) for inside in ("", "/x", "/*2.txt"))
-    assert [recipe.entry(lab).metadata["size"] for recipe in recipes] == [7, 3, 1]
+    assert [recipe.entry(workspace).metadata["size"] for recipe in recipes] == [7, 3, 1]
 
 
 def test_a_script_without_spaces_gets_a_warning(source, capsys):
@@ -237,7 +239,7 @@ def test_wikipedias_published_sizes(data_dir, monkeypatch, part, expected):
     """Those are by ASCII white space, and with the few tags that WikiExtractor let through."""
     found = []
     monkeypatch.setattr(prose, "_without_markup", lambda text: text)
-    reading = Reading.of([source := Source(data_dir / f"corpora/enwiki-2015-{part}.txt.xz")])
+    reading = Reading.of([source := InputFile(data_dir / f"corpora/enwiki-2015-{part}.txt.xz")])
     for block in reading.blocks(source, lambda _: None):
         text, tags = re.subn(rb"(?m)^(<doc .*|</doc>)$", b"", block.encode())
         found.append((tags / 2, sum(bool(line.strip()) for line in text.split(b"\n")), len(text.split())))

@@ -10,7 +10,7 @@ import safetensors.numpy
 from gensim.models import KeyedVectors
 
 from embedlab import Embedding, EmbedlabError, Workbench
-from embedlab.subwords import Subwords
+from embedlab.inference.subwords import Subwords
 
 EMBEDDING = Embedding(["café", "nan", "#"], np.random.default_rng(0).normal(size=(3, 5)))
 

@@ -14,7 +14,7 @@ from embedlab import EmbedlabError, Workbench
 from embedlab.datasets import texts
 from embedlab.datasets.user_labels import read_parts
 from embedlab.formats import parquet
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.tagged.read import read_tagged
 from embedlab.formats.tagged.sentences import Wanted
 from embedlab.formats.texts.labelled import Labelled, read_labelled, read_rated
@@ -293,12 +293,12 @@ def test_parquet_for_texts_tags_and_a_corpus_with_the_names_of_its_classes(elsew
     features = {"label": {"names": ["billing", "login"]}, "ner_tags": {"feature": {"names": ["O", "B-X"]}}}
     metadata = {"huggingface": json.dumps({"info": {"features": features}})}
     pyarrow.parquet.write_table(pyarrow.table(columns, metadata=metadata), path := elsewhere / "a.parquet")
-    assert read_labelled(Source(path, encoding="cp1252")) == [(f"{text} é", label) for text, label in ROWS]
-    assert read_tagged(Source(path), Wanted("ner")).sentences[39][:2] == (["a", "b"], ["B-X", "O"])
+    assert read_labelled(InputFile(path, encoding="cp1252")) == [(f"{text} é", label) for text, label in ROWS]
+    assert read_tagged(InputFile(path), Wanted("ner")).sentences[39][:2] == (["a", "b"], ["B-X", "O"])
     assert Workbench(path, dim=2).train("random").words[0] == "é"
     (cut := elsewhere / "cut.parquet").write_bytes(path.read_bytes()[:-20])
     with pytest.raises(EmbedlabError, match="damaged or cut short"):
-        read_labelled(Source(cut))
+        read_labelled(InputFile(cut))
     monkeypatch.setattr(parquet, "find_spec", lambda name: None)
     with pytest.raises(EmbedlabError, match="extra `parquet`"):
-        read_labelled(Source(path))
+        read_labelled(InputFile(path))

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from embedlab import EmbedlabError
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.tagged.read import read_tagged
 from embedlab.formats.tagged.sentences import Wanted
 from embedlab.tasks.tagging.spans import decode
@@ -55,7 +55,7 @@ def spans_of(tagged):
 
 @pytest.mark.parametrize("name", ["offsets.jsonl", "offsets-triples.jsonl"])
 def test_the_cases(name):
-    tagged = read_tagged(Source(CASES / "tagged" / name), NER)
+    tagged = read_tagged(InputFile(CASES / "tagged" / name), NER)
     assert (len(tagged.sentences), len(spans_of(tagged))) == (40, 80)
     assert spans_of(tagged)[8:10] == [("Ana Vell", "PER"), ("New Delhi", "LOC")]
 

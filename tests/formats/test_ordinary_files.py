@@ -22,11 +22,11 @@ from embedlab.formats import benchmarks, conllu
 from embedlab.formats.benchmarks import read_pairs
 from embedlab.formats.corpora import Reading
 from embedlab.formats.paths import find_sources
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.table import read_table
 from embedlab.formats.tagged import read as tag_reading
 from embedlab.formats.tagged.sentences import Wanted
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from tests.conftest import CASES, build_corpus
 from tests.formats.test_corpus_files import read as read_text
 from tests.formats.test_tagged_files import SPANS, pairs, read, row, spans
@@ -248,7 +248,7 @@ def test_a_word_is_found_however_the_vocabulary_was_lower_cased(words, query, ex
 
 @pytest.mark.parametrize("name", ["raters-then-mean.csv", "two-line-field.csv"])
 def test_the_mean_is_the_rating_and_a_field_may_hold_a_line_end(source, name):
-    clean, text = read_pairs(Source(CASES / "pairs/tabs.txt")), (CASES / "pairs" / name).read_text()
+    clean, text = read_pairs(InputFile(CASES / "pairs/tabs.txt")), (CASES / "pairs" / name).read_text()
     assert read_pairs(source(text)) == read_pairs(source(text.partition("\n")[2])) == clean
 
 
@@ -319,7 +319,7 @@ def test_a_quotation_mark_that_never_closes_swallows_nothing(source):
     ids=range(12),
 )
 def test_no_header_id_date_number_or_tag_is_a_word(source, name, content):
-    assert read_text(source(content, name) if content else Source(CASES / "corpus" / name)) == TEXTS
+    assert read_text(source(content, name) if content else InputFile(CASES / "corpus" / name)) == TEXTS
 
 
 def test_the_field_names_one_of_several_columns_of_text(source):
@@ -382,7 +382,7 @@ def test_a_document_is_named_with_what_to_save_it_as(source, name, content, mess
 def test_the_content_decides_how_a_file_is_unpacked(source, tmp_path):
     with xopen(tmp_path / "a.zst", "wb") as file:
         file.write(b"one")
-    saved = Source(tmp_path / "a.zst"), source("one", "a.gz"), source(gzip.compress(b"one"), "a.xz")
+    saved = InputFile(tmp_path / "a.zst"), source("one", "a.gz"), source(gzip.compress(b"one"), "a.xz")
     for own in *saved, source("one".encode("utf-16"), "a.xls"):
         assert list(own.lines()) == [(1, "one")]
 

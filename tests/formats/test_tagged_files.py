@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from embedlab import EmbedlabError
 from embedlab.formats import conllu
 from embedlab.formats.conllu import ParsedSentence
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.tagged.read import read_tagged
 from embedlab.formats.tagged.sentences import Wanted
 from embedlab.tasks.tagging.spans import decode
@@ -36,7 +36,7 @@ def spanned(draw):
 
 def read(source, task="pos", **options):
     return read_tagged(
-        source if isinstance(source, Source) else Source(CASES / source), Wanted(task, **options)
+        source if isinstance(source, InputFile) else InputFile(CASES / source), Wanted(task, **options)
     ).sentences
 
 

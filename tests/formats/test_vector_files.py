@@ -18,15 +18,16 @@ from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from embedlab import Embedding, EmbedlabError, Workbench, digests
-from embedlab.experiment.lab import Lab
+from embedlab import Embedding, EmbedlabError, Workbench
 from embedlab.experiment.outside import FromFile
+from embedlab.experiment.workspace import Workspace
 from embedlab.formats import source as source_module
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.vectors.read import VectorFile
 from embedlab.results.result import Result
 from embedlab.store.entries import Store
 from embedlab.store.vectors import open_embedding
+from embedlab.system import digests
 from tests.conftest import CASES, call
 
 WORDS = ["river", "stream", "hill", "café"]
@@ -45,7 +46,7 @@ def embeddings(draw):
 
 
 def read(source):
-    file = VectorFile(source if isinstance(source, Source) else Source(CASES / "vectors" / source))
+    file = VectorFile(source if isinstance(source, InputFile) else InputFile(CASES / "vectors" / source))
     words, vectors = zip(*file.batches(), strict=True)
     return sum(words, []), np.concatenate(vectors), file.warnings  # noqa: RUF017
 
@@ -73,7 +74,7 @@ def test_each_kind_of_file_gives_its_words_and_survives_an_export(tmp_path, name
     assert [text[: len(warning)] for text in warnings] == ([warning] if warning else [])
     for suffix in [".safetensors"] if "spaces" in name else [".safetensors", ".vec", ".bin"]:
         Embedding(found, vectors).export(tmp_path / f"out{suffix}")
-        assert read(Source(tmp_path / f"out{suffix}"))[0] == words
+        assert read(InputFile(tmp_path / f"out{suffix}"))[0] == words
 
 
 def binary(keys, values, line_end):
@@ -148,7 +149,7 @@ def test_an_error_names_the_place_and_the_cause(source, content, message):
 def test_a_safetensors_header_of_any_length_is_no_pickle(tmp_path):
     for length in range(0, 1100, 8):
         Embedding(WORDS, VALUES, {"note": "x" * length}).export(path := tmp_path / f"{length}.safetensors")
-        assert read(Source(path))[0] == WORDS
+        assert read(InputFile(path))[0] == WORDS
 
 
 @given(embeddings(), st.sampled_from([".vec", ".bin", ".safetensors"]))
@@ -157,7 +158,7 @@ def test_a_safetensors_header_of_any_length_is_no_pickle(tmp_path):
 )
 def test_what_is_written_reads_back_exactly(tmp_path, embedding, suffix):
     embedding.export(tmp_path / f"out{suffix}")
-    words, vectors, warnings = read(Source(tmp_path / f"out{suffix}"))
+    words, vectors, warnings = read(InputFile(tmp_path / f"out{suffix}"))
     assert (words, vectors.tobytes(), warnings) == (embedding.words, embedding.vectors.tobytes(), [])
 
 
@@ -191,7 +192,7 @@ def test_gensims_files_read_as_in_gensim_across_blocks(tmp_path, binary):
     keyed = KeyedVectors(300)
     keyed.add_vectors([f"w{row}" for row in range(2000)], np.random.default_rng(0).normal(size=(2000, 300)))
     keyed.save_word2vec_format(tmp_path / "v", binary=binary)
-    words, vectors, _ = read(Source(tmp_path / "v"))
+    words, vectors, _ = read(InputFile(tmp_path / "v"))
     assert words == keyed.index_to_key
     np.testing.assert_array_equal(vectors, keyed.vectors)
 
@@ -213,22 +214,22 @@ def test_a_damaged_file_gives_our_error_or_finite_rows(tmp_path, source, suffix,
 
 def test_a_file_is_parsed_and_hashed_once_and_never_held_in_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(digests, "_CLOCK_TICK_NS", -(10**10))
-    path, lab = tmp_path / "v.bin", Lab(Store(tmp_path / "store"), Path())
+    path, workspace = tmp_path / "v.bin", Workspace(Store(tmp_path / "store"), Path())
     Embedding([f"w{row}" for row in range(2000)], np.ones((2000, 5000))).export(path)
     tracemalloc.start()
-    first = FromFile(str(path)).entry(lab)
+    first = FromFile(str(path)).entry(workspace)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert first.built and peak < path.stat().st_size / 2
 
     digests._digests.clear()  # as in a new process
     with mock.patch("hashlib.file_digest", wraps=hashlib.file_digest) as hashed:
-        again = FromFile(str(path)).entry(lab)
+        again = FromFile(str(path)).entry(workspace)
     assert {Path(call.args[0].name).suffix for call in hashed.call_args_list} == {".json"}  # the small files
     assert not again.built and open_embedding(again)["w1999"].sum() == 5000
 
     Embedding([f"w{row}" for row in range(2000)], np.zeros((2000, 5000))).export(path)
-    assert open_embedding(FromFile(str(path)).entry(lab))["w1999"].sum() == 0
+    assert open_embedding(FromFile(str(path)).entry(workspace))["w1999"].sum() == 0
 
 
 @given(embeddings(), st.sampled_from(",;\t"), st.booleans())

@@ -3,9 +3,9 @@ import pytest
 from gensim.models import FastText as GensimFastText
 
 from embedlab import EmbedlabError, Workbench
+from embedlab.inference.subwords import Subwords
 from embedlab.models.svd import SVD
-from embedlab.runtime import Runtime
-from embedlab.subwords import Subwords
+from embedlab.system.runtime import Runtime
 from tests.conftest import TOPICS
 
 RUNTIME = Runtime(threads=1)

@@ -15,7 +15,7 @@ from embedlab.models.batched import sampling as batched
 from embedlab.models.batched.crowding import damping
 from embedlab.models.kernels import sampling
 from embedlab.models.skipgram import SkipGram
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 
 
 def random():

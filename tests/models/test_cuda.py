@@ -11,7 +11,7 @@ from embedlab.combine.autoencoder import Autoencoder
 from embedlab.models.cslm import CSLM
 from embedlab.models.random import Random
 from embedlab.models.skipgram import SkipGram
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.tagging.task import SpanTagging
 from tests.models.test_models import SETTINGS, make, share_with_a_neighbour_on_topic
 

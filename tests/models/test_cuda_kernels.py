@@ -16,7 +16,7 @@ from embedlab.models.deps import Deps
 from embedlab.models.glove import GloVe
 from embedlab.models.kernels import glove, negative_sampling
 from embedlab.models.skipgram import SkipGram
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from embedlab.training.cuda import in_flight
 from tests.models import test_joint
 from tests.models.test_kernels import COMMON, randomised

@@ -14,7 +14,7 @@ from embedlab.matrices import unit_rows
 from embedlab.models import distilled
 from embedlab.models.distilled import Distilled
 from embedlab.models.teacher import Teacher
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from tests.conftest import TOPICS, call, put, results
 from tests.training.test_other_device import PLAIN, on_both
 from tests.training.test_resume import interrupted

@@ -9,9 +9,9 @@ from embedlab.models import fused_descent, layers
 from embedlab.models.cslm import CSLM
 from embedlab.models.kernels import dense
 from embedlab.models.kernels.adam import DenseAdam
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.tagging.metrics import SpanF1
-from embedlab.tasks.tagging.tagger import Tagger
+from embedlab.tasks.tagging.tagger import TaggerModule
 from embedlab.tasks.tagging.task import SpanTagging
 from embedlab.tasks.tagging.windows import Lookup
 from embedlab.training.loop import fit
@@ -26,7 +26,7 @@ FLOAT32 = {"precision": "32-true"}
 def new(request, topics, topic_splits):
     def tagger():
         lookup = Lookup(VECTORS, [sentence for split in topic_splits for sentence in split])
-        return Tagger(lookup, *topic_splits[:2], SpanF1(), epochs=2, lr=0.003, batch_size=600, seed=1)
+        return TaggerModule(lookup, *topic_splits[:2], SpanF1(), epochs=2, lr=0.003, batch_size=600, seed=1)
 
     return (
         tagger

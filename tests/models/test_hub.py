@@ -8,8 +8,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from huggingface_hub import constants
 
-from embedlab import EmbedlabError, Workbench, hub
+from embedlab import EmbedlabError, Workbench
 from embedlab.models.teacher import Teacher
+from embedlab.system import hub
 
 FAULTS = {"gated": (403, "GatedRepo"), "none": (404, "RepoNotFound"), "v9": (404, "RevisionNotFound")}
 FILES = {"teacher": ["config.json"], "static": ["modules.json"], "other": []}

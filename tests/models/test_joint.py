@@ -12,7 +12,7 @@ from embedlab.models.kernels import joint, negative_sampling
 from embedlab.models.shards import Shard
 from embedlab.models.streams import Position, Text, Windows
 from embedlab.models.structured import Structured
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from tests.conftest import TOPICS
 from tests.models.test_models import learn, make
 

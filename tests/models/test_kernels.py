@@ -15,7 +15,7 @@ from embedlab.models.glove import GloVe
 from embedlab.models.kernels import glove, negative_sampling, sampling
 from embedlab.models.kernels.adam import RowAdam
 from embedlab.models.skipgram import SkipGram
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 
 COMMON = {"seed": 1, "epochs": 1, "lr": 0.05}
 

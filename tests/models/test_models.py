@@ -5,7 +5,7 @@ import pytest
 import pytorch_lightning as pl
 import torch
 
-from embedlab import EmbedlabError, progress
+from embedlab import EmbedlabError
 from embedlab.matrices import unit_rows
 from embedlab.models.cbow import CBOW
 from embedlab.models.cslm import CSLM
@@ -14,7 +14,8 @@ from embedlab.models.glove import GloVe
 from embedlab.models.joint import Joint
 from embedlab.models.skipgram import SkipGram
 from embedlab.models.structured import Structured
-from embedlab.runtime import Runtime
+from embedlab.system import progress
+from embedlab.system.runtime import Runtime
 from tests.conftest import CASES, TOPICS
 
 WORD2VEC = {"window": 3, "negatives": 5, "subsample": 0, "lr": 0.025, "epochs": 2}

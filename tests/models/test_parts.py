@@ -77,7 +77,7 @@ def test_training_in_parts_reaches_the_same_loss(topics, monkeypatch, kind):
 @pytest.mark.slow
 def test_with_the_lanes_that_this_cpu_does_not_take_the_kernels_equal_the_plain_steps(tmp_path):
     program = """import sys, pytest, embedlab.cli
-from embedlab import simd
+from embedlab.native import simd
 simd.WIDE = 24 - simd.WIDE
 simd.wide = simd._zeros(simd.WIDE)
 sys.exit(pytest.main(sys.argv[1:]))"""

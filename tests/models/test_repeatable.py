@@ -14,7 +14,7 @@ from embedlab.models.glove import GloVe
 from embedlab.models.kernels import blocks, sampling
 from embedlab.models.shards import BlockSchedule, Shard
 from embedlab.models.skipgram import SkipGram
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from tests.models.test_models import make, share_with_a_neighbour_on_topic
 
 

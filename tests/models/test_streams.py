@@ -13,7 +13,7 @@ from embedlab.models.negative_sampling import NegativeSampling
 from embedlab.models.shards import Shard
 from embedlab.models.skipgram import SkipGram
 from embedlab.models.streams import Stream, Windows
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from tests.models.test_models import WORD2VEC, make, share_with_a_neighbour_on_topic
 from tests.other_device import other_device
 from tests.training.test_resume import interrupted

@@ -6,12 +6,13 @@ from contextlib import redirect_stdout
 
 import pytest
 
-from embedlab import EmbedlabError, progress
+from embedlab import EmbedlabError
 from embedlab.cli import faults
-from embedlab.escapes import VisibleOutput, visible
 from embedlab.report import terminal
 from embedlab.report.write import write_report
-from embedlab.results.sweeps import Failure, Sweep
+from embedlab.results.sweeps import Failure, SweepResults
+from embedlab.system import progress
+from embedlab.system.escapes import VisibleOutput, visible
 from tests.made_up import scored, standings, tagged
 
 TEXT, SHOWN = "a\x1b[2J\r\x9b\u202eb", r"a\x1b[2J\r\x9b\u202eb"
@@ -25,7 +26,7 @@ def test_ordinary_text_in_any_script_stays():
 def test_no_table_or_page_holds_one(tmp_path, capsys):
     details = {"tagger": {}, "labels": {label: {"f1": 1, "gold": 1} for label in (TEXT, "other")}}
     runs = [scored(name, tagged(5, 5), dataset=TEXT, details=details) for name in (TEXT, "b")]
-    write_report(Sweep(runs, [Failure(TEXT, [TEXT])], [TEXT]), standings(*runs), tmp_path)
+    write_report(SweepResults(runs, [Failure(TEXT, [TEXT])], [TEXT]), standings(*runs), tmp_path)
     terminal.print_standings(standings(*runs))
     terminal.print_result(runs[0].result)
     texts = [path.read_bytes().decode().replace("\r\n", "\n") for path in tmp_path.glob("[!.]*")]

@@ -8,10 +8,10 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from embedlab import Embedding
-from embedlab.experiment.lab import Lab
 from embedlab.experiment.outside import InMemory
+from embedlab.experiment.workspace import Workspace
 from embedlab.report.write import write_report
-from embedlab.results.sweeps import Failure, Sweep
+from embedlab.results.sweeps import Failure, SweepResults
 from embedlab.store.entries import Store
 from embedlab.tasks.outcomes import Questions
 from tests.made_up import scored, standings, tagged
@@ -45,7 +45,7 @@ def report(tmp_path_factory):
     """With ODD wherever a user's text can stand."""
     folder = tmp_path_factory.mktemp("report")
     vectors = Embedding(["bank", ODD, "far"], [[1, 0], [1, 0.1], [-1, 0]])
-    entry = InMemory(vectors).entry(Lab(Store(folder / "store"), folder))
+    entry = InMemory(vectors).entry(Workspace(Store(folder / "store"), folder))
     part, curve = {"f1": 50, "gold": 5}, [{"epoch": epoch, "loss": 1 / epoch} for epoch in (1, 2, 3)]
     tagging = {"tagger": {}, "labels": {ODD: part, "PER": part}, "words": {"known": part, "unknown": part}}
     runs = []
@@ -60,7 +60,7 @@ def report(tmp_path_factory):
     for run in runs[7:14]:
         run.result.provenance["digest"] = entry.metadata["digest"]
     runs = [replace(run, curves={"own": curve, "tagger": curve}, vectors=entry.folder) for run in runs]
-    return write_report(Sweep(runs, [Failure(ODD, [ODD])], [ODD]), standings(*runs), folder, ["Bank"])
+    return write_report(SweepResults(runs, [Failure(ODD, [ODD])], [ODD]), standings(*runs), folder, ["Bank"])
 
 
 @pytest.mark.parametrize("width", [1200, 360])
@@ -84,6 +84,6 @@ def test_the_check_would_notice_a_request(browser, report, tmp_path):
 
 def test_a_sweep_in_which_every_job_failed_has_a_page_too(tmp_path):
     page = write_report(
-        Sweep([], [Failure("my.txt is empty.", ["seed=1"])]), standings(), tmp_path
+        SweepResults([], [Failure("my.txt is empty.", ["seed=1"])]), standings(), tmp_path
     ).read_text()
     assert "Nothing was scored" in page and "my.txt is empty." in page

@@ -18,7 +18,7 @@ from embedlab.report.page import page
 from embedlab.report.recommendation import headlines, recommend
 from embedlab.report.swept import by_setting
 from embedlab.report.terms import terms
-from embedlab.results.sweeps import Sweep
+from embedlab.results.sweeps import SweepResults
 from tests.conftest import TOPICS, call, put, results
 from tests.made_up import scored, standings, tagged
 
@@ -110,7 +110,7 @@ def test_the_papers_names_and_the_effort_are_explained_before_the_verdict():
     runs = [scored("cslm", tagged(5, 5)), scored("best_raw", tagged(5, 5), of=["structured", "glove"])]
     cslm, _, best, effort = terms((own := standings(*runs)).grid)
     assert "language model" in cslm and "structured and glove" in best and effort.startswith("effort=classic")
-    html = page(Sweep(runs), own)
+    html = page(SweepResults(runs), own)
     assert html.index("CSLM is") < html.index('id="verdict"')
 
 
@@ -130,7 +130,7 @@ def test_a_swept_number_is_a_column_and_a_plot():
     assert [record["window"] for record in tables.leaderboard(own)][:3] == [20, 2, 5]
     (plot,) = by_setting(own.grid)
     assert plot.series[1].points == [(plot.x.at(np.log(w)), plot.y.at(w + 5)) for w in (2, 5, 20)]
-    assert "Score against window" in page(Sweep(runs), own)
+    assert "Score against window" in page(SweepResults(runs), own)
     by_rate = [
         replace(r, result=replace(r.result, settings={"tagger.lr": n + 1})) for n, r in enumerate(runs[:3])
     ]

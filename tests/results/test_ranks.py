@@ -8,7 +8,7 @@ import pytest
 from embedlab.report import breakdowns, plots, tables, verdict
 from embedlab.report.page import page
 from embedlab.results.runs import Run
-from embedlab.results.sweeps import Sweep
+from embedlab.results.sweeps import SweepResults
 from embedlab.tasks.outcomes import Pairs
 from tests.made_up import scored, standings, tagged
 
@@ -46,7 +46,7 @@ def test_a_row_that_covers_little_gets_no_rank_and_changes_no_other(wide, step):
     tiny, good, poor = (strip.patches[0] for strip in breakdowns.heat_map(own).strips)
     assert (tiny, good.shade, poor.shade) == (("(100.0)", 0, "unranked"), 5, 0)
     bar = plots.intervals(*next(iter(own.rankings.items()))).bars[-1]
-    assert (bar.name, bar.places) == ("tiny", None) and ">not ranked<" in page(Sweep(runs), own)
+    assert (bar.name, bar.places) == ("tiny", None) and ">not ranked<" in page(SweepResults(runs), own)
 
 
 @pytest.mark.parametrize("items", [(np.s_[:500], np.s_[500:]), (np.s_[::100], np.s_[::100])])
@@ -54,7 +54,7 @@ def test_without_enough_shared_items_nothing_comes_first(items):
     runs = [covering("a", items[0], 1), covering("b", items[1], 500)]
     own = standings(*runs)
     assert places(own) == {"a": None, "b": None}
-    assert "No embedding has a rank. Not ranked" in page(Sweep(runs), own)
+    assert "No embedding has a rank. Not ranked" in page(SweepResults(runs), own)
 
 
 def test_a_combination_of_few_items_gains_nothing(wide):

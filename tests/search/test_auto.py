@@ -11,18 +11,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from embedlab import Embedding, Workbench
-from embedlab.component import Part
+from embedlab.component import ComponentSpec
 from embedlab.datasets import catalogue
-from embedlab.experiment.lab import Lab
 from embedlab.experiment.outside import FromFile
 from embedlab.experiment.scoring import TaskRecipe
-from embedlab.experiment.sources import Combined
+from embedlab.experiment.sources import CombinedSource
+from embedlab.experiment.workspace import Workspace
 from embedlab.formats.benchmarks import Pair
 from embedlab.matrices import unit_rows
-from embedlab.runtime import Runtime
 from embedlab.search.auto import Searched
 from embedlab.search.evaluators import DevEvaluator
 from embedlab.store.entries import Store
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Origin, TaskData
 from embedlab.tasks.benchmark import WordBenchmark
 from tests.conftest import TOPICS, call, results
@@ -56,18 +56,18 @@ def the_rest(items):
 
 
 def search(folder, store, tags, **settings):
-    similarity = Part("similarity", "embedlab.tasks.similarity.Similarity")
+    similarity = ComponentSpec("similarity", "embedlab.tasks.similarity.Similarity")
     tasks = (
         ner(tags, epochs=10),
         TaskRecipe(similarity, Origin("similarity", None, {"path": str(folder / "pairs.txt")})),
     )
     sources = [FromFile(str(folder / f"{name}.vec")) for name in ("noise", "syntax", "meaning")]
-    auto = Combined(Part("auto", "embedlab.search.auto.Auto", AUTO | settings), sources)
-    source, lab = (
+    auto = CombinedSource(ComponentSpec("auto", "embedlab.search.auto.Auto", AUTO | settings), sources)
+    source, workspace = (
         Searched(auto, list(map(DevEvaluator, tasks))),
-        Lab(Store(folder / store), folder, Runtime(1)),
+        Workspace(Store(folder / store), folder, Runtime(1)),
     )
-    return source.entry(lab), lambda: [result_of(lab, source, task) for task in tasks]
+    return source.entry(workspace), lambda: [result_of(workspace, source, task) for task in tasks]
 
 
 @pytest.mark.slow
@@ -107,7 +107,7 @@ def test_test_labels_and_the_held_back_ratings_cannot_change_the_pick(tmp_path, 
 def test_searches_under_other_evaluators_are_not_taken_for_seeds():
     def settings(*overrides):
         job = job_of("embedding=best", "combination=auto", *overrides)
-        return job.embedding().unscored(job.lab).result.settings
+        return job.embedding().unscored(job.workspace).result.settings
 
     assert settings("tagger.seed=2") == settings() != settings("tagger.epochs=1")
 

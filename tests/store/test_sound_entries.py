@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from embedlab import Embedding, EmbedlabError, Workbench
-from embedlab.config.parts import part_of, with_grid
-from embedlab.experiment.lab import Lab
-from embedlab.runtime import Runtime
+from embedlab.config.parts import spec_of, with_grid
+from embedlab.experiment.workspace import Workspace
+from embedlab.inference.subwords import Subwords
 from embedlab.search.tuning import best_point
 from embedlab.store import vectors as stored_vectors
 from embedlab.store.entries import Store
-from embedlab.subwords import Subwords
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Score
 from embedlab.tasks.similarity import Similarity
 from tests.recipes import job_of
@@ -22,8 +22,8 @@ SVD = {"name": "svd", "_target_": "embedlab.models.svd.SVD", "smoothing": 0.75, 
 
 
 @pytest.fixture
-def lab(tmp_path):
-    return Lab(Store(tmp_path), Path(), Runtime(threads=1))
+def workspace(tmp_path):
+    return Workspace(Store(tmp_path), Path(), Runtime(threads=1))
 
 
 @pytest.fixture
@@ -37,17 +37,17 @@ def bench(tmp_path, topics_file):
     return Workbench(topics_file, store=tmp_path, dim=4, threads=1)
 
 
-def test_a_setting_with_a_grid_stays_in_a_models_key(lab, recipe, capsys):
+def test_a_setting_with_a_grid_stays_in_a_models_key(workspace, recipe, capsys):
     tuned = SVD | {"tune": True, "power_grid": [0, 1]}
-    plain, same, other = (recipe(node).source.entry(lab) for node in (SVD, tuned, tuned | {"power": 1}))
+    plain, same, other = (recipe(node).source.entry(workspace) for node in (SVD, tuned, tuned | {"power": 1}))
     assert plain.key == same.key != other.key and "tune does nothing for svd" in capsys.readouterr().err
-    assert recipe(tuned).unscored(lab).result.settings["models.svd.power"] == 0.5
+    assert recipe(tuned).unscored(workspace).result.settings["models.svd.power"] == 0.5
 
 
-def test_and_in_the_key_of_a_task_that_a_search_goes_by(lab):
+def test_and_in_the_key_of_a_task_that_a_search_goes_by(workspace):
     def identity(lr):
         job = job_of("embedding=best", "combination=auto", "task=ner", "tagger.tune=true", f"tagger.lr={lr}")
-        return job.embedding().source.identity(lab, [])
+        return job.embedding().source.identity(workspace, [])
 
     assert identity(1) != identity(2)
 
@@ -65,13 +65,13 @@ class Open:
 @pytest.mark.parametrize("kind", ["Named", "Open"])
 def test_a_class_gets_its_own_settings_of_those_names(kind):
     own = {"tune": True, "cell_grid": [3, 3] if kind == "Named" else 3}
-    part, grid = with_grid(part_of({"name": "mine", "_target_": f"{__name__}.{kind}", **own}, "model"), "")
+    part, grid = with_grid(spec_of({"name": "mine", "_target_": f"{__name__}.{kind}", **own}, "model"), "")
     assert (part.settings, grid) == (own, {})
 
 
 def test_a_class_that_does_not_take_them_is_spared_them():
     node = {"name": "cbow", "_target_": "embedlab.models.cbow.CBOW", "tune": True}
-    assert with_grid(part_of(node, "model"), "")[0].settings == {}
+    assert with_grid(spec_of(node, "model"), "")[0].settings == {}
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -111,7 +111,7 @@ def test_nor_are_ngrams_that_hold_nan(tmp_path):
         stored_vectors.save_embedding(Embedding(["a"], [[1]], {}, ngrams), tmp_path)
 
 
-def test_what_an_earlier_release_stored_is_refused_too(lab, recipe, monkeypatch):
+def test_what_an_earlier_release_stored_is_refused_too(workspace, recipe, monkeypatch):
     def unchecked(embedding, folder, *_):
         monkeypatch.setattr(stored_vectors, "check_range", lambda *_: None)
         metadata = stored_vectors.save_embedding(embedding, folder)
@@ -121,8 +121,8 @@ def test_what_an_earlier_release_stored_is_refused_too(lab, recipe, monkeypatch)
     monkeypatch.setattr("embedlab.experiment.sources.save_embedding", unchecked)
     for _ in range(2):
         with pytest.raises(EmbedlabError, match="lower the model's power"):
-            recipe(SVD | {"power": 20}).source.entry(lab)
-        assert len(list(lab.store.root.glob("embedding/*/vectors.npy"))) == 1
+            recipe(SVD | {"power": 20}).source.entry(workspace)
+        assert len(list(workspace.store.root.glob("embedding/*/vectors.npy"))) == 1
 
 
 def test_nan_is_no_score_and_wins_no_tuning(bench, monkeypatch):

@@ -12,7 +12,7 @@ from sklearn.svm import LinearSVC
 from embedlab import Embedding, EmbedlabError, Workbench
 from embedlab.datasets.texts import ITSELF, Query, Texts, judged
 from embedlab.formats.texts.collections import read_judgements
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.text import svm
 from embedlab.tasks.text.retrieval import Retrieval
 from tests.conftest import CASES

@@ -6,7 +6,7 @@ from embedlab.datasets.splits import Splits
 from embedlab.formats.tagged.sentences import TaggedSentence
 from embedlab.report import leakage, terminal
 from embedlab.report.write import write_report
-from embedlab.results.sweeps import Sweep
+from embedlab.results.sweeps import SweepResults
 from embedlab.tasks.outcomes import Sentences
 from embedlab.tasks.tagging.overlap import shared_sentences
 from tests.conftest import TOPICS
@@ -40,7 +40,7 @@ def test_a_note_needs_a_twentieth_of_the_test_data_or_half_the_margin(count, rig
 
 def test_a_report_says_it_once_for_all_rows(tmp_path, capsys):
     runs = [leaky("a", 500), leaky("b", 500, 800)]
-    write_report(Sweep(runs), standings(*runs), tmp_path)
+    write_report(SweepResults(runs), standings(*runs), tmp_path)
     terminal.print_standings(standings(*runs))
     note = (
         "pos (set): 500 test sentences are also in train, with 50% of the test tokens, so scores may be too "

@@ -13,7 +13,7 @@ from seqeval.metrics import accuracy_score, f1_score
 from embedlab import Embedding
 from embedlab.datasets.splits import Splits
 from embedlab.formats.tagged.sentences import TaggedSentence
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.tagging import viterbi
 from embedlab.tasks.tagging.metrics import SpanF1, WordAccuracy
 from embedlab.tasks.tagging.network import Network

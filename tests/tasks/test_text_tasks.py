@@ -15,17 +15,18 @@ from sklearn.metrics import accuracy_score, f1_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from embedlab import Embedding, EmbedlabError, text_vectors
+from embedlab import Embedding, EmbedlabError
 from embedlab.datasets import sample
 from embedlab.datasets.texts import Query, Texts
-from embedlab.folding import FoldedIndex
 from embedlab.formats.prose import clean
-from embedlab.formats.splitter import Splitter
 from embedlab.formats.texts.labelled import Labelled, Rated
 from embedlab.formats.tokeniser import plain, tokenise, tokens_of
-from embedlab.ngrams import NGrams, ngrams_of
-from embedlab.pooling import Pooling
-from embedlab.runtime import Runtime
+from embedlab.inference.folding import FoldedIndex
+from embedlab.inference.ngrams import NGrams, ngrams_of
+from embedlab.inference.pooling import Pooling
+from embedlab.native import pooler as text_vectors
+from embedlab.native.splitter import Splitter
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Origin
 from embedlab.tasks.text import classify, retrieval
 from embedlab.tasks.text.classify import Classify

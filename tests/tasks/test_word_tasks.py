@@ -10,7 +10,7 @@ from scipy.stats import spearmanr
 from embedlab import Embedding
 from embedlab.datasets import catalogue, sample
 from embedlab.formats.benchmarks import Pair, Question
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from embedlab.tasks import analogy
 from embedlab.tasks.analogy import Analogy
 from embedlab.tasks.intervals import estimate

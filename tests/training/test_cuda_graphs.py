@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from embedlab.models.cslm import CSLM
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from embedlab.training import graphs
 from tests.models.test_models import make
 

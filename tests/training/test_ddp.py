@@ -7,7 +7,7 @@ import torch
 
 from embedlab import EmbedlabError
 from embedlab.models.cslm import CSLM
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from tests.conftest import run
 from tests.ddp_spy import Spy
 from tests.models.test_models import SETTINGS

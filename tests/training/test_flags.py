@@ -11,7 +11,7 @@ from pytorch_lightning.callbacks import EarlyStopping, LambdaCallback, ModelChec
 from embedlab import EmbedlabError
 from embedlab.models.cslm import CSLM
 from embedlab.models.skipgram import SkipGram
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from embedlab.training.flags import check, shaping
 from tests.models.test_models import make
 

@@ -9,7 +9,7 @@ from embedlab.combine.autoencoder import Autoencoder
 from embedlab.models.batched.sampling import _bits
 from embedlab.models.cslm import CSLM
 from embedlab.models.random import Random
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.tagging.task import SpanTagging
 from tests.models.test_models import SETTINGS, make
 from tests.other_device import DEVICE, other_device

@@ -16,7 +16,7 @@ from embedlab.models.deps import Deps
 from embedlab.models.glove import GloVe
 from embedlab.models.skipgram import SkipGram
 from embedlab.models.structured import Structured
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from tests.conftest import run, started, wait_until
 from tests.models.test_models import make
 

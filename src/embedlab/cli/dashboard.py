@@ -8,8 +8,8 @@ from embedlab.cli.arguments import check_keys
 from embedlab.config.options import Options
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.wandb_mode import project_of
-from embedlab.files import expand, writing
 from embedlab.formats.paths import check_writable
+from embedlab.system.files import expand, writing
 
 _EXAMPLES = {"logger.entity": "TEAM", "logger.project": "NAME", "export": "FILE.json"}
 

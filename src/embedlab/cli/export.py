@@ -6,7 +6,6 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
-from embedlab import progress
 from embedlab.cli import sweep
 from embedlab.cli.context import Context
 from embedlab.config.compose import task_is_corpus
@@ -21,17 +20,17 @@ from embedlab.experiment.outside import FromFile
 from embedlab.experiment.references import Reference
 from embedlab.experiment.scoring import TaskRecipe
 from embedlab.experiment.tracking import Tracker
-from embedlab.files import locked, write_text
-from embedlab.guard import record, rule
+from embedlab.export.card import History
+from embedlab.export.exports import MODEL2VEC, Export
 from embedlab.results import job_files
 from embedlab.results.result import Result
 from embedlab.results.spelling import found_settings
 from embedlab.results.sweeps import read_sweep
 from embedlab.search.tuning import Searching
-from embedlab.shipping.card import History
-from embedlab.shipping.exports import MODEL2VEC, Export
 from embedlab.store.entries import Entry, fingerprint
 from embedlab.store.vectors import open_embedding
+from embedlab.system import file_record, guard, progress
+from embedlab.system.files import locked, write_text
 
 _OF_THE_SWEEP = {
     "export",
@@ -52,7 +51,7 @@ def export_vectors(
     job: Job, context: Context, recipe: Recipe, tracker: Tracker, task: TaskRecipe | None
 ) -> None:
     """What a search has found is exported even unasked, into the launch's folder."""
-    entry = recipe.source.entry(job.lab)
+    entry = recipe.source.entry(job.workspace)
     digest, folder, is_found = entry.metadata["digest"], str(context.folder), "search" in entry.metadata
     first = (tracker.takes_vectors or is_found) and claim(context, digest, folder) == folder
     if export := job.export:
@@ -65,30 +64,32 @@ def export_vectors(
     if first and is_found:
         if not export:
             path = (context.sweep_folder or context.folder) / job_files.SEARCH_EXPORT.format(digest[:6])
-            rule.check([job_files.target(path)])
+            guard.check([job_files.target(path)])
             print(f"Exported {open_embedding(entry).export(path, underscores=True):,} words to {path}")
-            record.note(path)
+            file_record.note(path)
         print(f"The recipe, which makes the same vectors without a search:\n  {_recipe(job, context, entry)}")
     if (job["export"] or (first and is_found)) and has_seen_benchmarks(entry.metadata):
         print("The search saw part of each benchmark without dev data: score the file with hold_out=true.")
     if first and tracker.takes_vectors:
-        rule.check([job_files.target(path := context.folder / job_files.ARTIFACT)])
+        guard.check([job_files.target(path := context.folder / job_files.ARTIFACT)])
         tracker.vectors(entry)
         if path.exists():  # W&B may have failed
-            record.note(path)
+            file_record.note(path)
 
 
 def _ship(
     job: Job, context: Context, recipe: Recipe, entry: Entry, export: Export, task: TaskRecipe | None
 ) -> None:
     """With the pooling that a text task chose. If the format loses something, the file is scored too."""
-    lab, embedding = job.lab.untracked(), job.unknown.for_export(job.lab, entry)
+    workspace, embedding = job.workspace.untracked(), job.unknown.for_export(job.workspace, entry)
     is_scored = task and (
         task.kind.baselines or context.command == "evaluate" or export.losses(embedding.contents())
     )
-    before = recipe.evaluate(lab, task).result if task and is_scored else None
+    before = recipe.evaluate(workspace, task).result if task and is_scored else None
     pooling = (
-        job["pooling"] or (before and before.details.get("pooling")) or last_pooling(lab, entry, job.unknown)
+        job["pooling"]
+        or (before and before.details.get("pooling"))
+        or last_pooling(workspace, entry, job.unknown)
     )
     scores = scores_of([*_results_so_far(context), *filter(None, [before])], entry, job.unknown, pooling)
     embedding, with_task = embedding.with_pooling(pooling), bool(task and task.kind.baselines)
@@ -108,7 +109,7 @@ def _ship(
     written = sum(path.stat().st_size for path in export.files if path.exists())
     print(f"Exported {words:,} words ({decimal(written)}) to {export.path}")
     if task and before and export.losses(contents := embedding.contents()):
-        after = rescored(lab, export, embedding, recipe, task)
+        after = rescored(workspace, export, embedding, recipe, task)
         sizes = contents.size(), written
         for title, result, size in zip(("original", "exported"), (before, after), sizes, strict=True):
             score = "no score" if result.score is None else f"{result.metric} {result.score:.2f}"

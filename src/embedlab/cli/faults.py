@@ -7,10 +7,10 @@ from typing import NoReturn
 from hydra.errors import HydraException
 from omegaconf.errors import OmegaConfBaseException
 
-from embedlab import interrupts
 from embedlab.config.compose import unresolved
 from embedlab.errors import EmbedlabError
-from embedlab.escapes import visible
+from embedlab.system import interrupts
+from embedlab.system.escapes import visible
 
 
 def stop(error: Exception) -> NoReturn:

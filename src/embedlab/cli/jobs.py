@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 
-from embedlab import progress
-from embedlab.cli import logged, sweep, tagging, wandb_process
+from embedlab.cli import logged, sweep, tagging
 from embedlab.cli.context import Context
 from embedlab.cli.export import arguments, export_vectors
 from embedlab.config.inputs import inputs
@@ -17,14 +16,12 @@ from embedlab.experiment import tracking
 from embedlab.experiment.describe import describe_embedding
 from embedlab.experiment.evaluation import Recipe
 from embedlab.experiment.health import below_random
-from embedlab.experiment.lab import Lab
 from embedlab.experiment.outside import FromFile
-from embedlab.experiment.references import Ceiling, Lexical, Reference
+from embedlab.experiment.references import Lexical, Reference, TeacherReference
 from embedlab.experiment.scoring import TaskRecipe
 from embedlab.experiment.taggers import scored_tagger, tagging_of
-from embedlab.files import expand, plain_suffix
+from embedlab.experiment.workspace import Workspace
 from embedlab.formats.paths import check_writable
-from embedlab.guard import rule
 from embedlab.report import terminal
 from embedlab.results import job_files
 from embedlab.results.job_files import RANDOM_BASELINE, RESULT, SOURCE, TRAINED
@@ -33,6 +30,8 @@ from embedlab.results.spelling import name_of
 from embedlab.search.auto import Searched
 from embedlab.search.evaluators import DevEvaluator
 from embedlab.store.entries import Entry
+from embedlab.system import guard, progress
+from embedlab.system.files import expand, plain_suffix
 
 _diverged: dict[str, str] = {}  # so that the later jobs of a sweep do not train it again
 
@@ -65,10 +64,10 @@ def evaluate(job: Job, context: Context) -> float | None:
         _mark_cell(job, context, recipe, job.task(needs_data=False))
         raise
     _mark_cell(job, context, recipe, task)
-    with _tracked(job, context, recipe, task) as (lab, tracker, recipe):
+    with _tracked(job, context, recipe, task) as (workspace, tracker, recipe):
         evaluator = DevEvaluator(task)
         _ = context.has_sweeper and evaluator.view  # a task without one is refused before any training
-        run = recipe.evaluate(lab, task)
+        run = recipe.evaluate(workspace, task)
         for file in run.files:
             job_files.write(context.folder / file.name, file.read_bytes())
         _record(run, context, recipe, RESULT)
@@ -94,7 +93,9 @@ def evaluate(job: Job, context: Context) -> float | None:
         return None
     score: float | None = run.result.details.get("dev_score")
     return (
-        evaluator.score(job.unknown.scored(job.lab, recipe.source.entry(job.lab)), job.lab.runtime)
+        evaluator.score(
+            job.unknown.scored(job.workspace, recipe.source.entry(job.workspace)), job.workspace.runtime
+        )
         if score is None
         else score
     )
@@ -109,17 +110,19 @@ def tag(job: Job, context: Context) -> None:
     else:
         tagging_of(job.task(needs_data=False))
         task = job.task()
-        with _tracked(job, context, job.embedding(), task, exports=False) as (lab, _, recipe):
-            run = recipe.evaluate(lab, task)
+        with _tracked(job, context, job.embedding(), task, exports=False) as (workspace, _, recipe):
+            run = recipe.evaluate(workspace, task)
         progress.note(terminal.one_line(run.result))
         tagging.save(job, context, recipe, task, run)
-        tagger = scored_tagger(run, task, job.unknown.scored(job.lab, recipe.source.entry(job.lab)))
+        tagger = scored_tagger(
+            run, task, job.unknown.scored(job.workspace, recipe.source.entry(job.workspace))
+        )
     if reading:
         tagging.write_tags(job, context, tagger, reading)
 
 
 def parse(job: Job, context: Context) -> None:
-    text, parser = job.text(), job.lab.parser
+    text, parser = job.text(), job.workspace.parser
     if not (text.path and job["export"]):
         raise EmbedlabError("Give the text and the file to write, as in corpus.path=my.txt export=my.conllu.")
     if len(text.paths) > 1:
@@ -131,15 +134,15 @@ def parse(job: Job, context: Context) -> None:
     check_writable(path, inputs(job.values, context.base))
     (reading := text.readings()[0]).announce(text.title)
     said = "holds" if parser.parse(reading, path) else "already holds"
-    rule.note_export(path, inputs(job.values, context.base))
+    guard.note_export(path, inputs(job.values, context.base))
     print(f"{path} {said} the parse, model-labelled by {parser.check()}. Give it as corpus.path.")
 
 
 def _build(job: Job, context: Context, recipe: Recipe, task: TaskRecipe | None = None) -> Entry:
-    with _tracked(job, context, recipe) as (lab, tracker, recipe):
-        if not (entry := recipe.source.entry(lab)).built:  # or it has been described just now
+    with _tracked(job, context, recipe) as (workspace, tracker, recipe):
+        if not (entry := recipe.source.entry(workspace)).built:  # or it has been described just now
             progress.note(f"From the store: {describe_embedding(entry.metadata)}")
-        _record(recipe.unscored(lab, None, entry), context, recipe, TRAINED)
+        _record(recipe.unscored(workspace, None, entry), context, recipe, TRAINED)
         tracker.summary({key: value for key, value in entry.metadata.items() if type(value) in (int, float)})
         export_vectors(job, context, recipe, tracker, task)
     return entry
@@ -150,7 +153,7 @@ def _against_random(job: Job, context: Context, recipe: Recipe, task: TaskRecipe
     wanted = job["floor"] and (context.in_sweep or recipe.effort != CLASSIC)
     if not (wanted and recipe.source.corpora):
         return
-    baseline = (random := job.trained()).evaluate(job.lab, task)
+    baseline = (random := job.trained()).evaluate(job.workspace, task)
     if context.in_sweep:
         _record(baseline, context, random, RANDOM_BASELINE)
     if run.result.sources != baseline.result.sources:
@@ -164,26 +167,26 @@ def _score_sources(job: Job, context: Context, recipe: Recipe, task: TaskRecipe,
     if job["with_sources"] and "sources" in run.result.provenance:
         for place, source in enumerate(recipe.source.members, 1):
             other = job.recipe("file" if isinstance(source, FromFile) else source.name, source)
-            _record(other.evaluate(job.lab, task), context, other, SOURCE.format(place))
+            _record(other.evaluate(job.workspace, task), context, other, SOURCE.format(place))
 
 
 def _score_references(job: Job, context: Context, recipe: Recipe, task: TaskRecipe) -> None:
     if job["floor"] and task.kind.baselines and not isinstance(recipe.source, Reference):
         references: list[Reference] = [
             Lexical(task.kind.baselines[0]),
-            *map(Ceiling, recipe.source.teachers[:1]),
+            *map(TeacherReference, recipe.source.teachers[:1]),
         ]
         for source, name in zip(references, job_files.REFERENCES, strict=False):
             other = job.recipe(source.name, source)
-            _record(other.evaluate(job.lab, task), context, other, name)
+            _record(other.evaluate(job.workspace, task), context, other, name)
 
 
 @contextmanager
 def _tracked(
     job: Job, context: Context, recipe: Recipe, task: TaskRecipe | None = None, *, exports: bool = True
-) -> Iterator[tuple[Lab, tracking.Tracker, Recipe]]:
+) -> Iterator[tuple[Workspace, tracking.Tracker, Recipe]]:
     """Inputs are read before there is a run to leave behind, and the recipe comes back settled."""
-    lab = job.lab
+    workspace = job.workspace
     if job.values.get("also"):
         raise EmbedlabError("also adds rows to `embedlab study`: here, write -m embedding=a,b.")
     if exports and job.export:
@@ -197,21 +200,23 @@ def _tracked(
     )
     for member in () if is_only_scored else recipe.source.members:
         if member.corpora:
-            member.corpora[0].entry(lab, meanwhile=member.unloaded)
+            member.corpora[0].entry(workspace)
         else:
-            member.entry(lab)
+            member.entry(workspace)
     _ = task and task.data  # a fault in it must cost no search
-    recipe = recipe.settled(lab)
-    flat = logged.keys(job.values, recipe.unscored(lab, task).result)
+    recipe = recipe.settled(workspace)
+    flat = logged.keys(job.values, recipe.unscored(workspace, task).result)
     name = "-".join(filter(None, [flat["name"], flat.get("task"), f"seed{recipe.seed}"]))
     config = {**flat, "settings": job.values}
-    tracker = wandb_process.tracker_of(
-        job.logger, tracking.Job(name, context.command, context.launch, context.folder, config)
+    tracker = job.logger.build(
+        tracking.TrackedJob(name, context.command, context.launch, context.folder, config)
     )
     failed = True
     try:
         yield (
-            replace(lab, runtime=replace(lab.runtime, on_point=tracker.point), diverged=_diverged),
+            replace(
+                workspace, runtime=replace(workspace.runtime, on_point=tracker.point), diverged=_diverged
+            ),
             tracker,
             recipe,
         )
@@ -230,5 +235,5 @@ def _record(run: Run, context: Context, recipe: Recipe, name: str) -> None:
 
 def _mark_cell(job: Job, context: Context, recipe: Recipe, task: TaskRecipe) -> None:
     if context.in_sweep:
-        asked = recipe.unscored(job.lab, task).result
+        asked = recipe.unscored(job.workspace, task).result
         sweep.record_start(context, replace(asked, details={"failed": True}, key=str(context.folder)))

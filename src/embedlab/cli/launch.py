@@ -17,15 +17,15 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import InterpolationResolutionError
 
-from embedlab.cli import faults, launchers, sweep, wandb_process
+from embedlab.cli import faults, launchers, sweep
 from embedlab.cli.context import Context
 from embedlab.config import overrides as typed
 from embedlab.config import saved, sweeps
 from embedlab.config.compose import LAUNCH, Composer, resolve
 from embedlab.config.options import Options
 from embedlab.errors import EmbedlabError
-from embedlab.guard import record
 from embedlab.results import job_files
+from embedlab.system import file_record
 
 
 class CommandLine:
@@ -89,7 +89,6 @@ def start(line: CommandLine, given: Sequence[str], words: Sequence[str], *, mult
         plan = sweeps.Sweep(composer, typed.prepare(given, sweep=True))
     launcher, overrides = launchers.kind(plan.config), plan.completed()
     if multirun:
-        wandb_process.dismiss()
         overrides = [*launchers.arrange(plan, overrides), "hydra.mode=MULTIRUN"]
     elif launcher != "basic" or plan.has_sweeper:
         chosen = f"hydra/launcher={launcher}" if launcher != "basic" else "A sweeper"
@@ -128,7 +127,7 @@ def _job(
     """Gives a sweeper the job's dev score. A launcher's process has another LAUNCH than `launch`."""
     context = Context(command, launch, flags)
     for path in context.hydra_files:
-        record.note(path)
+        file_record.note(path)
     with launchers.working(context) if launch != LAUNCH else nullcontext(True) as may_start:
         if not sys.warnoptions:
             warnings.simplefilter("ignore")

@@ -13,17 +13,17 @@ from typing import Any
 
 from omegaconf import DictConfig
 
-from embedlab import progress
 from embedlab.cli.context import Context
 from embedlab.config.compose import LAUNCH
 from embedlab.config.overrides import key_of
 from embedlab.config.sweeps import Sweep
-from embedlab.cores import usable_cores
 from embedlab.errors import EmbedlabError
-from embedlab.escapes import VisibleOutput
-from embedlab.files import is_locked, locked
-from embedlab.processes import end_with_parent
 from embedlab.results.job_files import RUNNING
+from embedlab.system import progress
+from embedlab.system.cores import usable_cores
+from embedlab.system.escapes import VisibleOutput
+from embedlab.system.files import is_locked, locked
+from embedlab.system.processes import end_with_parent
 
 _KINDS = {"JoblibLauncher": "joblib", "LocalLauncher": "submitit_local", "SlurmLauncher": "slurm"}
 _PATIENCE = 120  # seconds, for jobs that are saving their place

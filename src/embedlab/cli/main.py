@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 from importlib import import_module
 
-from embedlab import interrupts
 from embedlab.cli import help
 from embedlab.errors import EmbedlabError, suggest
-from embedlab.escapes import VisibleOutput
+from embedlab.system import interrupts
+from embedlab.system.escapes import VisibleOutput
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -25,10 +25,6 @@ def main(argv: Sequence[str] | None = None) -> None:
         warnings.simplefilter("ignore")
     atexit.register(_leave_quickly)
     gc.set_threshold(20_000)  # Hydra makes many small objects, and the default of 700 searches them often
-    if command in ("train", "evaluate", "export") and not any(
-        word.startswith(("-", "logger=")) for word in arguments
-    ):
-        import_module("embedlab.cli.wandb_process").start()  # a guess, which costs only time if it is wrong
     try:
         with interrupts.watching(), redirect_stdout(VisibleOutput(sys.stdout)):
             _run_or_explain(command, arguments)

@@ -16,9 +16,9 @@ from embedlab.config.compose import resolve
 from embedlab.config.job import Job
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
-from embedlab.escapes import visible
 from embedlab.results.grid import Grid
 from embedlab.results.runs import Run
+from embedlab.system.escapes import visible
 
 _SIDE_BY_SIDE = 4
 _UNSEEN = "*: the word is not in that vocabulary, and its vector is made from its spelling."
@@ -73,8 +73,8 @@ def _embeddings(jobs: Sequence[Job]) -> dict[str, Embedding]:
             raise EmbedlabError("`neighbours` writes no file: use `embedlab export`.")
         job.check(recipe.source.corpora[:1])
     for job, recipe in zip(jobs, recipes, strict=True):
-        entry = (recipe := recipe.settled(job.lab)).source.entry(job.lab)
-        found[recipe.unscored(job.lab, None, entry)] = job.unknown.for_export(job.lab, entry)
+        entry = (recipe := recipe.settled(job.workspace)).source.entry(job.workspace)
+        found[recipe.unscored(job.workspace, None, entry)] = job.unknown.for_export(job.workspace, entry)
     return {
         row.name + f" seed={run.result.seed}" * bool(row.vectors[1:]): found[run]
         for row in Grid.of(list(found)).rows

@@ -10,17 +10,16 @@ from hydra.core.config_loader import ConfigLoader
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from embedlab import partials
 from embedlab.config.inputs import declared, inputs, sources, text, value
 from embedlab.config.parts import is_search
 from embedlab.config.sweeps import has_sweeper, job_configs
-from embedlab.files import expand, real
 from embedlab.formats.paths import InputPattern
-from embedlab.guard import rule
-from embedlab.guard.rule import Target
 from embedlab.results import job_files
 from embedlab.store.entries import Store
 from embedlab.store.inventory import clear_unfinished
+from embedlab.system import guard, partials
+from embedlab.system.files import expand, real
+from embedlab.system.guard import Target
 
 
 @dataclass
@@ -41,7 +40,7 @@ class Plan:
             self._add_job(job, folder)
 
     def check(self) -> None:
-        rule.check(sorted(self.writes, key=lambda target: not target.named), self.reads)
+        guard.check(sorted(self.writes, key=lambda target: not target.named), self.reads)
 
     def clear_partials(self) -> None:
         for folder in {real(target.path).parent for target in self.writes}:
@@ -85,7 +84,7 @@ def _export(path: Path, command: str, format: str) -> list[Target]:
         return [parse_target(path)]
     if command == "tag" or not format:
         return [Target(path, "export", named=True)]
-    from embedlab.shipping.exports import Export
+    from embedlab.export.exports import Export
 
     return Export(path, format).targets
 

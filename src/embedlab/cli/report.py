@@ -4,20 +4,19 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from embedlab import partials
 from embedlab.cli.arguments import check_keys
 from embedlab.config.compose import LAUNCH
-from embedlab.config.parts import part_of
+from embedlab.config.parts import spec_of
 from embedlab.errors import EmbedlabError
-from embedlab.experiment.tracking import Job
-from embedlab.files import expand
-from embedlab.guard import rule
+from embedlab.experiment.tracking import TrackedJob
 from embedlab.report import page, tables, terminal
 from embedlab.report.write import write_report
 from embedlab.results.grid import Grid
 from embedlab.results.job_files import report_targets
 from embedlab.results.standings import Standings
-from embedlab.results.sweeps import Sweep, latest, read_sweep
+from embedlab.results.sweeps import SweepResults, latest, read_sweep
+from embedlab.system import guard, partials
+from embedlab.system.files import expand
 
 
 def run(arguments: Sequence[str]) -> None:
@@ -39,12 +38,14 @@ def run(arguments: Sequence[str]) -> None:
         raise EmbedlabError(f"There is no result.json below {' or '.join(map(str, folders))}.")
     default = folders[0] if len(folders) == 1 else Path("outputs", LAUNCH)
     folder = expand(given.get("to", default))
-    rule.check(report_targets(folder, "to", tables=any(run.result.task for run in sweep.runs)))
+    guard.check(report_targets(folder, "to", tables=any(run.result.task for run in sweep.runs)))
     partials.clear(folder)
     publish(sweep, folder, "to", _items(given.get("words", "")))
 
 
-def publish(sweep: Sweep, folder: Path, setting: str, words: Sequence[str] = ()) -> tuple[Standings, Path]:
+def publish(
+    sweep: SweepResults, folder: Path, setting: str, words: Sequence[str] = ()
+) -> tuple[Standings, Path]:
     """The tables are printed first, so that a full disk does not cost them too."""
     standings = Standings(Grid.of(sweep.runs))
     if any(run.result.task and not run.failed for run in sweep.runs):
@@ -56,9 +57,9 @@ def publish(sweep: Sweep, folder: Path, setting: str, words: Sequence[str] = ())
 
 def log(standings: Standings, path: Path, logger: Mapping[str, Any], config: Mapping[str, Any]) -> None:
     """The sweep's summary, as one more run of its group."""
-    part = part_of(logger, "logger")
+    part = spec_of(logger, "logger")
     if part.load().takes_leaderboard and standings.rankings:
-        tracker = part.build(Job("summary", "summary", LAUNCH, path.parent, config))
+        tracker = part.build(TrackedJob("summary", "summary", LAUNCH, path.parent, config))
         pages = {"report": path.read_text("utf-8"), **page.figures(standings)}
         tracker.leaderboard(list(tables.leaderboard(standings)), pages)
         tracker.close(failed=False)

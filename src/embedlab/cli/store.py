@@ -9,9 +9,9 @@ from embedlab.config.compose import Composer
 from embedlab.config.options import Options
 from embedlab.config.overrides import key_of, prepare
 from embedlab.errors import EmbedlabError
-from embedlab.files import expand
 from embedlab.store.entries import Store
 from embedlab.store.inventory import choose, inventory, is_store, remove
+from embedlab.system.files import expand
 
 
 def run(arguments: Sequence[str]) -> None:

@@ -6,7 +6,6 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from embedlab import hub, progress
 from embedlab.cli import launch
 from embedlab.cli import sweep as sweep_state
 from embedlab.cli.plan import Plan
@@ -18,7 +17,8 @@ from embedlab.config.parts import is_search
 from embedlab.config.sweeps import Sweep, search_takes_one_task
 from embedlab.effort import CLASSIC, THOROUGH
 from embedlab.errors import EmbedlabError, suggest
-from embedlab.files import expand
+from embedlab.system import hub, progress
+from embedlab.system.files import expand
 
 if TYPE_CHECKING:
     from embedlab.config.job import Job
@@ -142,8 +142,8 @@ class _Study:
         tasks = [job.task(other["task"]) for other in self.jobs]
         job.check([corpus])
         _ = [task.data for task in tasks]
-        parsed = bool(corpus.entry(job.lab).metadata["parsed"])
-        if len({other.text().entry(job.lab).key for other in self.jobs}) > 1:
+        parsed = bool(corpus.entry(job.workspace).metadata["parsed"])
+        if len({other.text().entry(job.workspace).key for other in self.jobs}) > 1:
             raise EmbedlabError(
                 "A study of several tasks needs one corpus, but each task leaves its own dev and test texts "
                 f"out of {corpus.title}: study one task at a time, or give a corpus.path without them."

@@ -14,15 +14,14 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
-from embedlab import progress
 from embedlab.cli import faults
 from embedlab.cli.context import Context
 from embedlab.cli.plan import Plan
 from embedlab.config.compose import LAUNCH
 from embedlab.errors import EmbedlabError
-from embedlab.guard import record, rule
 from embedlab.results import job_files
 from embedlab.results.result import Result
+from embedlab.system import file_record, guard, progress
 
 
 @dataclass
@@ -65,7 +64,7 @@ class Claim(Callback):
             current.locks.setdefault(folder, FileLock(folder / job_files.LOCK)).acquire(blocking=False)
             job_files.record_launch(folder, self.launch, current.typed)
             saved = OmegaConf.to_yaml(config).replace("\n", os.linesep)  # as Hydra is about to
-            record.note(folder / job_files.MULTIRUN, saved.encode())
+            file_record.note(folder / job_files.MULTIRUN, saved.encode())
             current.logger = OmegaConf.to_container(config.logger, resolve=True)
         except Timeout:
             faults.stop(EmbedlabError(f"Another sweep is using {folder}: choose another hydra.sweep.dir."))
@@ -89,7 +88,7 @@ def record_start(context: Context, cell: Result | None = None) -> None:
 
 
 def record_success(context: Context) -> None:
-    rule.remove([context.folder / job_files.FAILURE])
+    guard.remove([context.folder / job_files.FAILURE])
 
 
 def record_failure(context: Context, error: Exception) -> None:
@@ -128,7 +127,7 @@ def summarise(folder: Path, *, has_sweeper: bool) -> bool:
         for loss in dict.fromkeys(current.losses):
             progress.note(f"Error: {loss}")
     if has_sweeper and (optimum := folder / job_files.OPTIMUM).exists():
-        record.note(optimum)
+        file_record.note(optimum)
         print(f"The sweeper's best settings, with their dev score, are in {optimum}:\n{optimum.read_text()}")
     report.log(standings, page, current.logger, {"command": " && ".join(sweep.commands)})
     return not (sweep.failures or current.losses)

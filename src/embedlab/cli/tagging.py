@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from rich.filesize import decimal
 
-from embedlab import progress
 from embedlab.cli.context import Context
 from embedlab.cli.export import claim
 from embedlab.config.inputs import inputs
@@ -16,13 +15,13 @@ from embedlab.experiment.evaluation import Recipe
 from embedlab.experiment.exported import scores_of
 from embedlab.experiment.scoring import TaskRecipe
 from embedlab.experiment.taggers import check_path, score_of_file, scored_tagger
-from embedlab.files import expand, identity, plain_suffix, writing
+from embedlab.export.card import History
 from embedlab.formats.corpora import Reading
 from embedlab.formats.paths import check_writable
 from embedlab.formats.vectors.tensors import FLOAT32
-from embedlab.guard import rule
 from embedlab.results.runs import Run
-from embedlab.shipping.card import History
+from embedlab.system import guard, progress
+from embedlab.system.files import expand, identity, plain_suffix, writing
 
 if TYPE_CHECKING:
     from embedlab.tasks.tagging.saved import Tagger
@@ -40,17 +39,17 @@ def check_saving(job: Job, context: Context, task: TaskRecipe | None) -> None:
 def save(job: Job, context: Context, recipe: Recipe, task: TaskRecipe, run: Run) -> None:
     if not job["tagger"]["save"]:
         return
-    path, entry = expand(job["tagger"]["save"]), recipe.source.entry(job.lab)
+    path, entry = expand(job["tagger"]["save"]), recipe.source.entry(job.workspace)
     if claim(context, str(path.resolve()), run.result.key) != run.result.key:
         raise EmbedlabError(
             f"{path} holds another job's tagger: give each its own, as in "
             "'tagger.save=${hydra:job.num}.safetensors'."
         )
-    tagger = scored_tagger(run, task, job.unknown.scored(job.lab, entry))
+    tagger = scored_tagger(run, task, job.unknown.scored(job.workspace, entry))
     command = ["embedlab", context.command, *context.flags, *context.typed]
     history = History.shareable(scores_of([run.result], entry, job.unknown), command, job.scoring)
     tagger.write(path, history, precision := job["export_precision"])
-    rule.note_export(path, inputs(job.values, context.base))
+    guard.note_export(path, inputs(job.values, context.base))
     progress.note(f"{path} holds the tagger, for tagger.load={path}")
     if precision != FLOAT32 and run.result.score is not None:
         scores = f"{score_of_file(path, task):.2f}, against {run.result.score:.2f} in float32"
@@ -88,6 +87,6 @@ def write_tags(job: Job, context: Context, tagger: "Tagger", reading: Reading) -
         ):
             raise EmbedlabError(f"{job['text']['path']} is empty: there is nothing to tag.")
     if path:
-        rule.note_export(path, inputs(job.values, context.base))
+        guard.note_export(path, inputs(job.values, context.base))
     labelled = f"{count:,} {'texts' if as_json else 'sentences'}, model-labelled"
     progress.note(f"{path} holds {labelled}." if path else f"Tagged {labelled}.")

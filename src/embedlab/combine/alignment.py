@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
-from embedlab.folding import keeps_case
+from embedlab.inference.folding import keeps_case
 
 
 class Aligned(NamedTuple):

@@ -10,8 +10,8 @@ from typing import ClassVar
 
 from embedlab.combine.base import Combination, check_reduces
 from embedlab.matrices import Mapped, overwritten
-from embedlab.runtime import Runtime
 from embedlab.settings import COUNT, POSITIVE, SEED, SHARE, WIDTH
+from embedlab.system.runtime import Runtime
 
 
 @dataclass(frozen=True)

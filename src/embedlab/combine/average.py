@@ -9,7 +9,7 @@ import numpy as np
 
 from embedlab.combine.base import Combination
 from embedlab.matrices import Mapped, gram
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 
 _ITERATIONS = 10
 

@@ -12,9 +12,9 @@ from embedlab.component import Component
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.formats.vectors.values import check_range, largest
+from embedlab.inference.unseen import CombinedUnseen, FittedMap
 from embedlab.matrices import Mapped, Matrix, Scratch, blocks, copy_rows, transformed
-from embedlab.runtime import Runtime
-from embedlab.unseen import Combined, FittedMap
+from embedlab.system.runtime import Runtime
 
 
 class Combination(Component):
@@ -87,7 +87,7 @@ class Combination(Component):
             aligned.words,
             merged.matrix,
             provenance,
-            Combined(fitted, unseen) if any(unseen) else None,
+            CombinedUnseen(fitted, unseen) if any(unseen) else None,
             fitted,
         )
 

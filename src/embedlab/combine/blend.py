@@ -15,8 +15,8 @@ from embedlab.combine.base import Combination, check_reduces
 from embedlab.combine.preparation import check_weights
 from embedlab.formats.vectors.values import check_range
 from embedlab.matrices import Mapped, Matrix, Square, eigen, gram
-from embedlab.runtime import Runtime
 from embedlab.settings import NOT_NEGATIVE, WEIGHTS, WIDTH
+from embedlab.system.runtime import Runtime
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from embedlab.combine.base import Combination
 from embedlab.matrices import Mapped
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 
 
 class Concat(Combination):

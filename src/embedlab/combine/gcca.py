@@ -13,8 +13,8 @@ import numpy as np
 from embedlab.combine.base import Combination
 from embedlab.combine.pca import PCA
 from embedlab.matrices import Mapped, principal_axes
-from embedlab.runtime import Runtime
 from embedlab.settings import NOT_NEGATIVE, WIDTH
+from embedlab.system.runtime import Runtime
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import numpy as np
 
 from embedlab.combine.base import Combination, check_reduces
 from embedlab.matrices import Mapped, principal_axes
-from embedlab.runtime import Runtime
 from embedlab.settings import SWITCH, WIDTH
+from embedlab.system.runtime import Runtime
 
 
 @dataclass(frozen=True)

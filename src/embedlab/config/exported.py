@@ -7,7 +7,7 @@ from typing import Any
 from hydra.core.hydra_config import HydraConfig
 
 from embedlab.errors import EmbedlabError
-from embedlab.files import expand
+from embedlab.system.files import expand
 
 
 def scoring(name: Any) -> dict[str, Any]:

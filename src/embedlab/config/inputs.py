@@ -11,7 +11,7 @@ from typing import Any
 from omegaconf import ListConfig
 from omegaconf.errors import OmegaConfBaseException
 
-from embedlab.component import Part
+from embedlab.component import ComponentSpec
 from embedlab.datasets.pretrained import PRETRAINED
 from embedlab.errors import EmbedlabError
 from embedlab.formats.paths import InputPattern
@@ -63,7 +63,7 @@ def corpus_paths(config: Any) -> list[str]:
 def declared(config: Any, section: str, name: str) -> tuple[str, ...]:
     """By the section's class. The job reports a faulty one."""
     with suppress(EmbedlabError, AttributeError):
-        return tuple(getattr(Part(section, text(config, f"{section}._target_")).load(), name))
+        return tuple(getattr(ComponentSpec(section, text(config, f"{section}._target_")).load(), name))
     return ()
 
 

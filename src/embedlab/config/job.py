@@ -8,44 +8,45 @@ from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
-from embedlab import progress, settings
+from embedlab import settings
 from embedlab.combine.preparation import Preparation
-from embedlab.component import Part
+from embedlab.component import ComponentSpec
 from embedlab.config import exported, rules
 from embedlab.config.compose import resolve, task_is_corpus
 from embedlab.config.options import UNCHOSEN, Options
-from embedlab.config.parts import is_search, part_of, with_grid, without_init
-from embedlab.cores import threads_for, usable_cores
+from embedlab.config.parts import is_search, spec_of, with_grid, without_init
 from embedlab.datasets import licensed
 from embedlab.datasets.pretrained import PRETRAINED
-from embedlab.effort import CLASSIC, FINISH, STANDARD, THOROUGH, is_left
+from embedlab.effort import CLASSIC, POST_PROCESSING, STANDARD, THOROUGH, is_left
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.corpora import CorpusRecipe, TaskTexts, Tokens
 from embedlab.experiment.distilling import Distilling, StoredOutputs
 from embedlab.experiment.evaluation import Recipe
-from embedlab.experiment.lab import Lab
 from embedlab.experiment.outside import FromFile
-from embedlab.experiment.references import REFERENCES, TEACHER, Ceiling, Lexical, Reference
+from embedlab.experiment.references import REFERENCES, TEACHER, Lexical, Reference, TeacherReference
 from embedlab.experiment.scoring import OF_THE_ROW, TaskRecipe
-from embedlab.experiment.sources import Combined, Source
+from embedlab.experiment.sources import CombinedSource, Source
 from embedlab.experiment.static_models import StaticModel, is_static_model
 from embedlab.experiment.trained import Trained
 from embedlab.experiment.unknown import Unknown
 from embedlab.experiment.withholding import HeldOut
-from embedlab.files import expand
+from embedlab.experiment.workspace import Workspace
+from embedlab.export.exports import Export
 from embedlab.models.teacher import DEFAULT, Teacher
-from embedlab.runtime import Runtime
 from embedlab.search.auto import Searched
 from embedlab.search.evaluators import DevEvaluator
 from embedlab.search.thorough import Thorough
 from embedlab.search.tuning import Tuned, TunedTask
 from embedlab.settings import ENCODING, NAME, PATH, SWITCH, one_of, or_null
-from embedlab.shipping.exports import Export
 from embedlab.store.entries import Store
+from embedlab.system import progress
+from embedlab.system.cores import threads_for, usable_cores
+from embedlab.system.files import expand
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Origin, Task
 from embedlab.training import flags
 
-_RANDOM = Part("random", "embedlab.models.random.Random")
+_RANDOM = ComponentSpec("random", "embedlab.models.random.Random")
 _OF_ANY_COMBINATION = {"vocabulary": one_of("intersection", "union"), "dataset": or_null(NAME)}
 
 
@@ -57,14 +58,14 @@ class Job:
     ) -> None:
         self.values = resolve(config)
         self._config, self._options, self._base, self._tokens = config, options, base, tokens
-        self._parts: list[tuple[Part, str]] = []  # in use, each with what stands before its settings
+        self._parts: list[tuple[ComponentSpec, str]] = []  # in use, each with what stands before its settings
         self._tasks: list[TaskRecipe] = []
 
     def __getitem__(self, key: str) -> Any:
         return self.values[key]
 
     @cached_property
-    def lab(self) -> Lab:
+    def workspace(self) -> Workspace:
         trainer = self["trainer"]
         runtime = Runtime(
             threads_for(self["threads"] or max(1, usable_cores() // self["jobs_at_once"])),
@@ -74,11 +75,11 @@ class Job:
             **{key: self[key] for key in ("memory_mb", "repeatable", "checkpoint_seconds")},
         )
         store, data_dir = (expand(self.path(self[key])) for key in ("store", "data_dir"))
-        return Lab(Store(store), data_dir, runtime, self.path(self["pipeline"], if_there=True))
+        return Workspace(Store(store), data_dir, runtime, self.path(self["pipeline"], if_there=True))
 
     @cached_property
-    def logger(self) -> Part:
-        part = part_of(self["logger"], "logger")
+    def logger(self) -> ComponentSpec:
+        part = spec_of(self["logger"], "logger")
         part.check("logger.")
         return part
 
@@ -104,7 +105,7 @@ class Job:
     def _held_out(self) -> HeldOut | None:
         """The dev and test texts of the job's task, if it has one that must not have been trained on."""
         is_chosen = UNCHOSEN not in self.values.get("task", [UNCHOSEN])
-        kind = part_of(self["task"], "task").load() if is_chosen else None
+        kind = spec_of(self["task"], "task").load() if is_chosen else None
         return self.task().held_out if getattr(kind, "scores_unseen_texts", False) else None
 
     @property
@@ -132,23 +133,23 @@ class Job:
     @property
     def teacher(self) -> Teacher:
         name, prompts = self.path(self["teacher"] or DEFAULT, if_there=True), self["teacher_prompts"]
-        return Teacher(name, self.lab.runtime.threads, prompts["query"], prompts["document"])
+        return Teacher(name, self.workspace.runtime.threads, prompts["query"], prompts["document"])
 
     def reference(self, name: str) -> Reference:
-        return Ceiling(self.teacher) if name == TEACHER else Lexical(name)
+        return TeacherReference(self.teacher) if name == TEACHER else Lexical(name)
 
     def trained(self, node: Mapping[str, Any] | None = None, section: str = "model") -> Recipe:
         """The model of that node, or without one the random baseline."""
-        part, grid = with_grid(part_of(node, section), f"{section}.") if node else (_RANDOM, {})
+        part, grid = with_grid(spec_of(node, section), f"{section}.") if node else (_RANDOM, {})
         part, init = without_init(part, f"{section}.")
         if grid:
             progress.warn(f"tune does nothing for {part.name}: only combinations and tasks are tuned.")
         self._parts.append((part, f"{section}."))
         shared = {key: self[key] for key in ("dim", "window", "seed")}
-        finish = {key: self[key] for key in FINISH} if node else {}
-        trained = Trained(part, self.text(), shared, finish, init and self._file(init))
+        post_processing = {key: self[key] for key in POST_PROCESSING} if node else {}
+        trained = Trained(part, self.text(), shared, post_processing, init and self._file(init))
         if "sentences" in part.settings and getattr(part.declaration(), "has_teacher", False):
-            trained = Distilling(**vars(trained), outputs=StoredOutputs(self.teacher, self.lab))
+            trained = Distilling(**vars(trained), outputs=StoredOutputs(self.teacher, self.workspace))
         source: Source = trained
         if self["effort"] == THOROUGH and any(map(is_left, part.settings.values())):
             tasks = [name for name in self["data"]["datasets"] if name in self.datasets]
@@ -175,14 +176,14 @@ class Job:
         preparation = {key: node.pop(key) for key in Preparation.rules}
         settings.check(self["combination"], {**Preparation.rules, **_OF_ANY_COMBINATION}, "combination.")
         vocabulary, dataset, search = node.pop("vocabulary"), node.pop("dataset", None), is_search(node)
-        part, grid = with_grid(part_of(node, "combination"), "combination.")
+        part, grid = with_grid(spec_of(node, "combination"), "combination.")
         for key in "weights", *getattr(part.load(), "per_source", ()):
             weights = self["combination"].get(key)
             if isinstance(weights, list) and (len(weights) != len(sources) or not any(weights)):
                 names = ", ".join(source.name for source in sources)
                 raise EmbedlabError(f"combination.{key} needs a number for each of {names}, not all 0.")
         preparation = {key: value for key, value in preparation.items() if value}
-        combined = Combined(part, sources, vocabulary, preparation)
+        combined = CombinedSource(part, sources, vocabulary, preparation)
         source: Source = combined
         if search:
             source = self._searched(combined)
@@ -199,7 +200,7 @@ class Job:
 
     def task(self, node: Mapping[str, Any] | None = None, *, needs_data: bool = True) -> TaskRecipe:
         node = {key: value for key, value in (node or self["task"]).items() if key != UNCHOSEN}
-        if not (isinstance(kind := part_of(node, "task").load(), type) and issubclass(kind, Task)):
+        if not (isinstance(kind := spec_of(node, "task").load(), type) and issubclass(kind, Task)):
             raise EmbedlabError(
                 f"{node['_target_']} is no task: it must derive from embedlab.tasks.base.Task."
             )
@@ -207,7 +208,7 @@ class Job:
         of_data |= dict.fromkeys(kind.file_keys, or_null(PATH))
         settings.check(node, of_data, "task.")
         prefix = f"{kind.section}."
-        part, grid = with_grid(part_of({k: v for k, v in node.items() if k not in of_data}, "task"), prefix)
+        part, grid = with_grid(spec_of({k: v for k, v in node.items() if k not in of_data}, "task"), prefix)
         origin = self._origin(node, kind) if needs_data else Origin(part.name, "none")
         searches = is_search(self.values.get("combination", {})) or self["effort"] == THOROUGH
         by_default = searches or kind.chooses_on_dev
@@ -229,15 +230,15 @@ class Job:
         """All that was made of these settings, before any work: first the files, and then the classes."""
         needs: list[CorpusRecipe | TaskRecipe] = [*corpora, *self._tasks]
         copies = [copy for need in needs for copy in need.licensed]
-        licensed.require(copies, self.lab.data_dir)
+        licensed.require(copies, self.workspace.data_dir)
         for corpus in corpora:
-            corpus.check(self.lab)
+            corpus.check(self.workspace)
         written: Any = OmegaConf.to_container(self._config.models) if "models" in self.values else {}
         for name in (name for name, node in written.items() if node != self._options.models.get(name)):
             self.trained(self["models"][name], f"models.{name}")  # one that is not in use may be mistyped too
         for part, prefix in self._parts:
             part.check(prefix)
-        flags.check(self.lab.runtime.flags)
+        flags.check(self.workspace.runtime.flags)
 
     def path(self, path: Any, *, if_there: bool = False) -> Any:
         if self._base is None or not path or (if_there and not (self._base / expand(path)).exists()):
@@ -279,7 +280,7 @@ class Job:
             list(map(source, node["sources"])) if "sources" in node else [source(node["path"], is_file=True)]
         )
 
-    def _searched(self, combined: Combined) -> Searched:
+    def _searched(self, combined: CombinedSource) -> Searched:
         """The job's task keeps its files and data set. One search serves every seed of the tagger."""
         if combined.preparation:
             key = min(combined.preparation)
@@ -313,7 +314,7 @@ class Job:
 
     def _origin(self, node: Mapping[str, Any], kind: type[Task]) -> Origin:
         needed = kind.needed_files or [kind.file_keys[:1] or ("path",)]
-        name, first, data_dir = node["name"], needed[0][0], self.lab.data_dir
+        name, first, data_dir = node["name"], needed[0][0], self.workspace.data_dir
         layout = {key: node[key] for key in kind.layout_rules if node.get(key) not in (None, "auto")}
         files = {key: self.path(node.get(key)) for key in kind.file_keys}
         if any(files.values()):

@@ -17,7 +17,7 @@ from omegaconf import OmegaConf
 
 from embedlab.datasets.pretrained import PRETRAINED
 from embedlab.errors import EmbedlabError, suggest
-from embedlab.files import expand
+from embedlab.system.files import expand
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 FOLDER = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"

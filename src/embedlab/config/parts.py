@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from embedlab import settings
-from embedlab.component import Part
+from embedlab.component import ComponentSpec
 from embedlab.errors import EmbedlabError
 
 
-def part_of(node: Mapping[str, Any], section: str) -> Part:
+def spec_of(node: Mapping[str, Any], section: str) -> ComponentSpec:
     """Its settings stand beside its name, or under `settings` where several nodes share them."""
     for key in ("_target_", "name"):
         if not isinstance(node.get(key), str):
@@ -18,7 +18,7 @@ def part_of(node: Mapping[str, Any], section: str) -> Part:
     shared = dict(node.get("settings") or {})
     if shared.keys() >= {"save", "load"}:  # the tagger's files, which are the command's business
         del shared["save"], shared["load"]
-    return Part(node["name"], node["_target_"], values | shared)
+    return ComponentSpec(node["name"], node["_target_"], values | shared)
 
 
 def is_search(combination: Mapping[str, Any]) -> bool:
@@ -26,7 +26,7 @@ def is_search(combination: Mapping[str, Any]) -> bool:
     return combination.get("settings") == "${auto}" or "tasks" in (combination.get("settings") or {})
 
 
-def without_init(part: Part, prefix: str) -> tuple[Part, Any]:
+def without_init(part: ComponentSpec, prefix: str) -> tuple[ComponentSpec, Any]:
     """A model's `init` is taken out, unless a class of the user's has a setting of that name."""
     is_ours = part.target.startswith("embedlab.")  # known without the wait for its import
     if "init" not in part.settings or (not is_ours and "init" in part.parameters()[0]):
@@ -36,7 +36,7 @@ def without_init(part: Part, prefix: str) -> tuple[Part, Any]:
     return replace(part, settings=plain), part.settings["init"]
 
 
-def with_grid(part: Part, prefix: str) -> tuple[Part, dict[str, list[Any]]]:
+def with_grid(part: ComponentSpec, prefix: str) -> tuple[ComponentSpec, dict[str, list[Any]]]:
     """`tune` and the keys that end in `_grid` are taken out as a grid, unless the class itself takes them."""
     keys = [key for key in part.settings if key == "tune" or key.endswith("_grid")]
     if not keys:

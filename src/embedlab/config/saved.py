@@ -10,7 +10,7 @@ from embedlab import settings
 from embedlab.config.options import Options
 from embedlab.config.rules import GENERAL
 from embedlab.errors import EmbedlabError
-from embedlab.files import expand
+from embedlab.system.files import expand
 
 _COMMANDS = ("common", "tasks", "train", "evaluate", "export", "tag", "parse", "neighbours")
 _GROUPS = ("data", "trainer", "logger", "model", "embedding", "combination", "task")

@@ -1,20 +1,19 @@
 """From text to a corpus folder, in one pass over the text and without holding it in memory."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, count
+from collections.abc import Callable, Iterable
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from embedlab import progress
-from embedlab.corpus.passages import Passage, read_passages
+from embedlab.corpus.passages import Passage
 from embedlab.corpus.vocabulary import WordCounter
 from embedlab.errors import EmbedlabError
-from embedlab.files import write_json
 from embedlab.formats.arrays import Column, appending
-from embedlab.formats.corpora import Reading
+from embedlab.system import progress
+from embedlab.system.files import write_json
 
 VERSION = 1
 
@@ -52,10 +51,6 @@ def build(
     untokenised = labels is None and 100 * counter.glued > counter.size
     metadata |= {"words": len(words), "min_count": min_count, "has_spellings": True}
     return {**metadata, "looks_untokenised": untokenised}
-
-
-def from_files(readings: Sequence[Reading], folder: Path, **settings: Any) -> dict[str, Any]:
-    return build(chain.from_iterable(map(read_passages, readings)), folder, **settings)
 
 
 def _write_columns(passages: Iterable[Passage], folder: Path, counter: WordCounter) -> list[str] | None:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from embedlab import progress
 from embedlab.corpus.tally import RECORD, Records, tally
 from embedlab.corpus.tokens import END, UNKNOWN, Corpus, Ids
-from embedlab.jit import kernel
-from embedlab.runtime import Runtime
+from embedlab.native.jit import kernel
+from embedlab.system import progress
+from embedlab.system.runtime import Runtime
 
 _CHUNK = 1 << 18  # pairs
 

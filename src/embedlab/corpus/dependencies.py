@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from embedlab.corpus.tally import RECORD, Records, tally
 from embedlab.corpus.tokens import END, Arcs, Corpus, Ids
 from embedlab.formats.arrays import Spans
-from embedlab.jit import kernel
-from embedlab.runtime import Runtime
+from embedlab.native.jit import kernel
+from embedlab.system.runtime import Runtime
 
 _CHUNK = 1 << 18
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from embedlab.jit import inline
+from embedlab.native.jit import inline
 
 STEP = np.uint64(0x9E3779B97F4A7C15)
 

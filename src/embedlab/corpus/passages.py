@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from embedlab import progress
 from embedlab.corpus.prepositions import collapse_prepositions
 from embedlab.corpus.tokens import Ids
 from embedlab.formats import conllu
 from embedlab.formats.conllu import ParsedSentence
 from embedlab.formats.conllu_blocks import Block, blocks_of, read_blocks
 from embedlab.formats.corpora import Reading
-from embedlab.formats.source import OnRead, Source
+from embedlab.formats.source import InputFile, OnRead
 from embedlab.formats.text import read_words
 from embedlab.formats.tokeniser import lacks_spaces, tokenise
+from embedlab.system import progress
 
 
 class Passage(NamedTuple):
@@ -52,7 +52,7 @@ def join_sentences(sentences: Iterable[ParsedSentence]) -> Iterator[Passage]:
     return map(_passage, blocks_of(sentences))
 
 
-def _read_conllu(source: Source, on_read: OnRead) -> Iterator[Block]:
+def _read_conllu(source: InputFile, on_read: OnRead) -> Iterator[Block]:
     if (done := (yield from read_blocks(source, on_read))) is not None:
         yield from blocks_of(conllu.read_parsed(source, islice(source.lines(on_read), done, None)))
 

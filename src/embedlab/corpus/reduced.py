@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from embedlab.corpus.tokens import END, UNKNOWN, Corpus, Ids
 from embedlab.errors import EmbedlabError
-from embedlab.files import write_json
 from embedlab.formats.arrays import Column, appending
 from embedlab.formats.private import looks_private, may_be_a_piece, private_pieces
+from embedlab.system.files import write_json
 
 Kept = Callable[[], Iterator[tuple[int, NDArray[np.bool_]]]]
 """Gives each span of a corpus by its first position, with the positions in it that stay."""

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedlab.corpus.hashing import STEP, below, mix
-from embedlab.jit import inline, kernel, prefetch
+from embedlab.native.jit import inline, kernel, prefetch
 
 RECORD = np.dtype([("key", "i8"), ("weight", "f8")])
 """Keys are above 0, which marks an empty slot."""

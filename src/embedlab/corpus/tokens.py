@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from embedlab.files import read_json
 from embedlab.formats.arrays import Column, Spans
+from embedlab.system.files import read_json
 
 UNKNOWN = -1
 """The id of a word below the minimum count."""

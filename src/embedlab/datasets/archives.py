@@ -13,10 +13,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from embedlab import progress
 from embedlab.datasets import transfer
 from embedlab.datasets.transfer import DownloadError
-from embedlab.files import locked, replacing
+from embedlab.system import progress
+from embedlab.system.files import locked, replacing
 
 RAW = "https://raw.githubusercontent.com"
 

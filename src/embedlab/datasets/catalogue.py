@@ -9,11 +9,11 @@ from typing import Any
 from embedlab.datasets import licensed, public, sample, texts
 from embedlab.datasets.downloads import Download
 from embedlab.datasets.splits import Counted, Splits, by_document, last_tenth_as_dev, once_each, read_all
-from embedlab.digests import digest
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.formats.benchmarks import read_pairs, read_questions
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.tagged.sentences import Wanted
+from embedlab.system.digests import digest
 
 Files = list[list[Path]]  # for each part of a set
 
@@ -63,7 +63,7 @@ def find(name: str, task: str, kinds: Sequence[str] = ()) -> Dataset:
 
 def _three(task: str) -> Callable[[Files], Splits]:
     def read(files: Files) -> Splits:
-        groups = [once_each(list(map(Source, paths))) for paths in files]
+        groups = [once_each(list(map(InputFile, paths))) for paths in files]
         found = read_all(groups, Wanted(task))
         return Counted.of((part.sentences for part in found), found)
 
@@ -71,12 +71,12 @@ def _three(task: str) -> Callable[[Files], Splits]:
 
 
 def _conll2000(files: Files) -> Splits:
-    members = [[Source(files[0][0], f"conll2000/{name}.txt")] for name in ("train", "test")]
+    members = [[InputFile(files[0][0], f"conll2000/{name}.txt")] for name in ("train", "test")]
     return last_tenth_as_dev(*(part.sentences for part in read_all(members, Wanted("chunk"))))
 
 
 def _wikigold(files: Files) -> Splits:
-    return by_document(read_all([[Source(files[0][0])]], Wanted("ner"))[0].sentences)
+    return by_document(read_all([[InputFile(files[0][0])]], Wanted("ner"))[0].sentences)
 
 
 def _sample(task: str) -> Dataset:
@@ -91,10 +91,15 @@ def _words(name: str, tasks: str, file: Download | str, credit: str, licence: st
     reader = read_questions if tasks == "analogy" else read_pairs
     if isinstance(file, str):
         return Dataset(
-            name, (*tasks.split(),), lambda _: reader(Source(sample.gensim_file(file))), (), credit, licence
+            name,
+            (*tasks.split(),),
+            lambda _: reader(InputFile(sample.gensim_file(file))),
+            (),
+            credit,
+            licence,
         )
     return Dataset(
-        name, (*tasks.split(),), lambda files: reader(Source(files[0][0])), (file,), credit, licence
+        name, (*tasks.split(),), lambda files: reader(InputFile(files[0][0])), (file,), credit, licence
     )
 
 

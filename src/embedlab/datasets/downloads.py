@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from embedlab import progress
 from embedlab.datasets import transfer
 from embedlab.datasets.archives import Archive
 from embedlab.datasets.transfer import DownloadError
-from embedlab.files import locked, writing
-from embedlab.hub import is_offline
+from embedlab.system import progress
+from embedlab.system.files import locked, writing
+from embedlab.system.hub import is_offline
 
 _BLOCK = 1 << 16  # bytes
 

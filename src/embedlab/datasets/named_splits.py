@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from embedlab.errors import EmbedlabError
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 
 T = TypeVar("T")
 
@@ -21,7 +21,7 @@ _NAMES = [
 ]
 
 
-def relative_names(sources: Sequence[Source]) -> list[Path]:
+def relative_names(sources: Sequence[InputFile]) -> list[Path]:
     """The files' names below the folder that they share."""
     root = commonpath(source.name.parent for source in sources)
     return [source.name.relative_to(root) for source in sources]
@@ -33,12 +33,12 @@ def split_named(name: str) -> int | None:
     return matches[0] if len(matches) == 1 else None
 
 
-def by_name(sources: Sequence[Source]) -> list[list[Source]] | None:
+def by_name(sources: Sequence[InputFile]) -> list[list[InputFile]] | None:
     """The files of train, dev and test, or None if their names do not divide them.
 
     The outermost folder, or else the file, that is named like a split decides.
     """
-    parts: list[list[Source]] = [[], [], []]
+    parts: list[list[InputFile]] = [[], [], []]
     others = []
     for source, name in zip(sources, relative_names(sources), strict=True):
         splits = [split for split in map(split_named, name.parts) if split is not None]
@@ -61,7 +61,7 @@ def given_first(inside: list[list[T]], given: Sequence[list[T]]) -> list[list[T]
     return [inside[0], *(own or found for own, found in zip(given[1:], inside[1:], strict=True))]
 
 
-def without_held_out(parts: Sequence[list[Source]]) -> list[list[Source]]:
+def without_held_out(parts: Sequence[list[InputFile]]) -> list[list[InputFile]]:
     """The same parts, where train's folder or glob no longer takes in the files of dev and test."""
     held_out = {source.place for part in parts[1:] for source in part}
     return [[source for source in parts[0] if source.place not in held_out] or parts[0], *parts[1:]]

@@ -13,18 +13,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from embedlab import partials, progress
 from embedlab.datasets import pipeline as pipelines
 from embedlab.datasets.pipeline import Paragraph
-from embedlab.digests import digest
 from embedlab.errors import EmbedlabError
-from embedlab.files import locked, writing
 from embedlab.formats import conllu
 from embedlab.formats.corpora import Reading
 from embedlab.formats.paths import files_below
-from embedlab.formats.source import Source
-from embedlab.guard import rule
-from embedlab.processes import end_with_parent
+from embedlab.formats.source import InputFile
+from embedlab.system import guard, partials, progress
+from embedlab.system.digests import digest
+from embedlab.system.files import locked, writing
+from embedlab.system.processes import end_with_parent
 
 _VERSION = 1  # raise it with any change to what the same text and pipeline give
 _CHUNK = 100_000  # characters, which are a few seconds' work
@@ -46,7 +45,7 @@ class Parser:
         """Returns False if the file holds that very parse already."""
         model = _hash(repr([_VERSION, *map(digest, files_below(pipelines.load(self.pipeline).path))]))
         folder = self.scratch / _hash(f"{destination.resolve()}\n{model}")
-        rule.check([parse_target(destination)])
+        guard.check([parse_target(destination)])
         with locked(folder.with_suffix(".lock"), f"parsing into {destination}"):
             chunks: list[Path] = []
             for paragraphs in _chunks(_paragraphs(reading)):
@@ -68,10 +67,10 @@ class Parser:
         return is_new
 
 
-def parse_target(path: Path) -> rule.Target:
+def parse_target(path: Path) -> guard.Target:
     """Unlike other exports, a parse replaces only a parse: a treebank has the same suffix."""
     is_foreign = path.is_file() and path.stat().st_size and not _starts_with(path, "# parser = ")
-    return rule.Target(path, "export", named=True, ours=not is_foreign)
+    return guard.Target(path, "export", named=True, ours=not is_foreign)
 
 
 def _remove_chunks(folder: Path) -> None:
@@ -172,13 +171,13 @@ def _parsed(chunk: Path) -> Path:
 def _is_whole(path: Path) -> bool:
     """A machine that loses its power may leave a file cut short, even one that was renamed into place."""
     with suppress(EmbedlabError):
-        return path.exists() and any([*Source(path).blocks()])
+        return path.exists() and any([*InputFile(path).blocks()])
     return False
 
 
 def _starts_with(path: Path, header: str) -> bool:
     with suppress(EmbedlabError):
-        return Source(path).start().startswith(header)
+        return InputFile(path).start().startswith(header)
     return False
 
 

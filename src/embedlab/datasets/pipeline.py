@@ -5,10 +5,10 @@ from functools import lru_cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from embedlab import progress
 from embedlab.errors import EmbedlabError
-from embedlab.files import expand
 from embedlab.formats.conllu import ParsedSentence, format_sentence
+from embedlab.system import progress
+from embedlab.system.files import expand
 
 if TYPE_CHECKING:
     from spacy.language import Language

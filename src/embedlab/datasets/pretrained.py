@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from embedlab.datasets.downloads import Download
-from embedlab.files import expand
+from embedlab.system.files import expand
 
 _URL = "https://github.com/RaRe-Technologies/gensim-data/releases/download/{0}/{0}.gz"
 _GLOVE = "Pennington, Socher and Manning (2014); PDDL 1.0"

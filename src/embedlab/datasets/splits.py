@@ -8,13 +8,13 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from embedlab import progress
 from embedlab.datasets import repeats
 from embedlab.errors import EmbedlabError
 from embedlab.formats.schemes import PLACEHOLDERS
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.tagged.read import check_tags_fit, read_tagged
 from embedlab.formats.tagged.sentences import Tagged, TaggedSentence, Wanted
+from embedlab.system import progress
 
 WSJ_SECTIONS = (range(19), range(19, 22), range(22, 25))
 _FEWEST_DOCUMENTS = 30  # with fewer, a tenth of them would be too narrow a test
@@ -38,7 +38,7 @@ class Counted(Splits):
         return splits
 
 
-def read_all(groups: Sequence[Sequence[Source]], wanted: Wanted) -> list[Tagged]:
+def read_all(groups: Sequence[Sequence[InputFile]], wanted: Wanted) -> list[Tagged]:
     """Each group's files as one, in which each file begins a new document.
 
     Files with equally many columns have their tags in the same one, whatever a short file may look like.
@@ -55,7 +55,7 @@ def read_all(groups: Sequence[Sequence[Source]], wanted: Wanted) -> list[Tagged]
     return [_joined(group, files, wanted) for group in groups]
 
 
-def _joined(group: Sequence[Source], files: Mapping[Source, Tagged], wanted: Wanted) -> Tagged:
+def _joined(group: Sequence[InputFile], files: Mapping[InputFile, Tagged], wanted: Wanted) -> Tagged:
     sentences: list[TaggedSentence] = []
     for source in group:
         first = sentences[-1].document + 1 if sentences else 0
@@ -77,10 +77,10 @@ def _joined(group: Sequence[Source], files: Mapping[Source, Tagged], wanted: Wan
     return Tagged(sentences, reading, left_out=left_out)
 
 
-def once_each(sources: Sequence[Source]) -> list[Source]:
+def once_each(sources: Sequence[InputFile]) -> list[InputFile]:
     """A distribution may hold a document twice: the Treebank as .mrg and .pos, CoNLL-2012 as v4 and v9."""
 
-    def document(source: Source) -> object:
+    def document(source: InputFile) -> object:
         name = source.name.as_posix().lower()
         if story := re.search(r"(?<![^/])(wsj_\d{4})\.(mrg|pos)", name):
             return story[1]

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 from xml.etree import ElementTree
 
-from embedlab import progress
 from embedlab.datasets import repeats
 from embedlab.errors import EmbedlabError
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.texts.collections import Judgements, read_judgements
 from embedlab.formats.texts.labelled import Labelled, Rated, read_labelled, read_rated
 from embedlab.formats.texts.records import some
+from embedlab.system import progress
 
 T = TypeVar("T")
 Files = list[list[Path]]
@@ -138,7 +138,7 @@ def _is_itself(query: str, document: str) -> bool:
 
 
 def banking77(files: Files) -> Texts[Labelled]:
-    train, test = (read_labelled(Source(path)) for (path,) in files)
+    train, test = (read_labelled(InputFile(path)) for (path,) in files)
     return divided(train, None, test)
 
 
@@ -150,21 +150,21 @@ def clinc150(files: Files) -> Texts[Labelled]:
 
 def trec(files: Files) -> Texts[Labelled]:
     """The six coarse classes."""
-    train, test = (_label_first(Source(files[0][0], f"qc/{n}.txt", "latin-1")) for n in ("train", "test"))
+    train, test = (_label_first(InputFile(files[0][0], f"qc/{n}.txt", "latin-1")) for n in ("train", "test"))
     return divided(train, None, test)
 
 
 def sst2(files: Files) -> Texts[Labelled]:
-    return divided(*(_label_first(Source(path)) for (path,) in files))
+    return divided(*(_label_first(InputFile(path)) for (path,) in files))
 
 
-def _label_first(source: Source) -> list[Labelled]:
+def _label_first(source: InputFile) -> list[Labelled]:
     rows = (line.split(" ", 1) for _, line in source.lines())
     return [Labelled(text, label.partition(":")[0]) for label, text in rows]
 
 
 def stsb(files: Files) -> Texts[Rated]:
-    train, dev, test = (read_rated(Source(path)) for (path,) in files)
+    train, dev, test = (read_rated(InputFile(path)) for (path,) in files)
     return Texts(train, dev, test)
 
 
@@ -175,7 +175,7 @@ def cranfield(files: Files) -> Texts[Query]:
     documents = {node.findtext("docno", "").strip(): node.findtext("text", "") for node in nodes}
     titles = (node.findtext("title", "") for node in ElementTree.parse(topics).getroot())
     queries = {str(number): title.strip() for number, title in enumerate(titles, 1)}
-    found = judged(documents, queries, read_judgements(Source(grades)), grades)
+    found = judged(documents, queries, read_judgements(InputFile(grades)), grades)
     return Texts([], [], found, list(documents.values()))
 
 

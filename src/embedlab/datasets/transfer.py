@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from embedlab import progress
 from embedlab.errors import EmbedlabError
+from embedlab.system import progress
 
 if TYPE_CHECKING:
     from requests import RequestException, Response

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from embedlab import progress
 from embedlab.datasets.named_splits import by_name, given_first, relative_names, split_named, without_held_out
 from embedlab.errors import EmbedlabError
 from embedlab.formats.paths import find_sources
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.texts import labels
 from embedlab.formats.texts.labelled import Labelled, is_fasttext, read_with_parts
 from embedlab.formats.texts.records import check_fit, some
+from embedlab.system import progress
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ def read_parts(
     return parts, bool(inside or by_column)
 
 
-def _by_name(sources: list[Source]) -> list[list[Source]] | None:
+def _by_name(sources: list[InputFile]) -> list[list[InputFile]] | None:
     """A class may be called `training` or `test`, so in the folders of classes only inner folders count."""
     if not _are_in_class_folders(sources):
         return by_name(sources)
@@ -68,14 +68,14 @@ def _divided_by(splits: list[int | None], items: list[T]) -> list[list[T]] | Non
     return [[item for item, split in zip(items, splits, strict=True) if split == part] for part in range(3)]
 
 
-def _data_files(sources: list[Source]) -> list[Source]:
+def _data_files(sources: list[InputFile]) -> list[InputFile]:
     """The files without Spark's marker, and without a README or a licence at the top of their folder."""
     sources = [source for source in sources if source.name.name != "_SUCCESS"] or sources
     names = zip(sources, relative_names(sources), strict=True)
     return [source for source, name in names if name.parts[1:] or not source.is_about_the_data] or sources
 
 
-def _are_in_class_folders(sources: list[Source]) -> bool:
+def _are_in_class_folders(sources: list[InputFile]) -> bool:
     """Whether they are single texts in several folders, which are not just train, dev and test."""
     names = zip(sources, relative_names(sources), strict=True)
     inside = {source: name.parts[0] for source, name in names if name.parts[1:]}
@@ -86,7 +86,7 @@ def _are_in_class_folders(sources: list[Source]) -> bool:
     return not (_TABLES & {suffix.lower() for suffix in first.name.suffixes} or is_fasttext(first))
 
 
-def _read(sources: list[Source], columns: dict[str, Any]) -> list[tuple[Labelled, str]]:
+def _read(sources: list[InputFile], columns: dict[str, Any]) -> list[tuple[Labelled, str]]:
     if columns or not _are_in_class_folders(sources):
         return [row for source in sources for row in read_with_parts(source, **columns)]
     rows, empty = [], []
@@ -105,7 +105,7 @@ def _read(sources: list[Source], columns: dict[str, Any]) -> list[tuple[Labelled
     return rows
 
 
-def _name(sources: list[Source]) -> str:
+def _name(sources: list[InputFile]) -> str:
     return f"{sources[0]} and the files beside it" if sources[1:] else "".join(map(str, sources))
 
 

@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from os.path import commonpath
 
-from embedlab import progress
 from embedlab.datasets.named_splits import by_name, given_first, relative_names, without_held_out
 from embedlab.datasets.splits import WSJ_SECTIONS, Counted, Splits, hold_out, once_each, read_all
 from embedlab.errors import EmbedlabError
 from embedlab.formats.paths import find_sources
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.tagged.sentences import TaggedSentence, Wanted
 from embedlab.formats.texts.labels import usual_spellings
+from embedlab.system import progress
 
 # A distribution has the same sentences in several layers. The first of these that it has is the one to read.
 _LAYERS = [
@@ -66,7 +66,7 @@ def user_splits(wanted: Wanted, paths: Sequence[str | None], encoding: str = "ut
     return splits, ", and ".join(how)
 
 
-def tagged_files(sources: list[Source]) -> list[Source]:
+def tagged_files(sources: list[InputFile]) -> list[InputFile]:
     """Those of a folder that hold the tags."""
     names = {source: source.name.name.lower() for source in sources}
     layers = ([source for source in sources if layer.search(names[source])] for layer in _LAYERS)
@@ -87,7 +87,7 @@ def tagged_files(sources: list[Source]) -> list[Source]:
     return chosen
 
 
-def _by_section(sources: list[Source]) -> list[list[Source]] | None:
+def _by_section(sources: list[InputFile]) -> list[list[InputFile]] | None:
     sections = {s: int(match[1]) for s in sources if (match := _WSJ.match(s.name.name.lower()))}
     groups = [[source for source in sections if sections[source] in part] for part in WSJ_SECTIONS]
     return groups if all(groups) and sum(map(len, groups)) == len(sources) else None
@@ -108,7 +108,7 @@ def _with_one_spelling_for_a_type(
     return [list(map(respelt, part)) for part in parts]
 
 
-def _warn_if_misread(source: Source, sentences: list[TaggedSentence]) -> None:
+def _warn_if_misread(source: InputFile, sentences: list[TaggedSentence]) -> None:
     words = [word for sentence in sentences for word in sentence.words]
     tags = {tag for sentence in sentences for tag in sentence.tags}
     if len(words) > 300 * len(sentences):
@@ -127,7 +127,7 @@ def _labels(sentences: list[TaggedSentence], wanted: Wanted) -> list[str]:
 
 
 def _warn_if_unfit(
-    source: Source, sentences: list[TaggedSentence], train: list[TaggedSentence], wanted: Wanted
+    source: InputFile, sentences: list[TaggedSentence], train: list[TaggedSentence], wanted: Wanted
 ) -> None:
     labels, known = _labels(sentences, wanted), set(_labels(train, wanted))
     if (unseen := sum(label not in known for label in labels) / max(len(labels), 1)) > 0.1:

@@ -10,25 +10,25 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from embedlab import aside, effort, progress
+from embedlab import effort
 from embedlab.corpus import build
 from embedlab.corpus.passages import Passage, join_sentences, read_passages
 from embedlab.datasets import catalogue, licensed, public, sample
-from embedlab.digests import digest
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.describe import describe_corpus
-from embedlab.experiment.lab import Lab
 from embedlab.experiment.withholding import HeldOut, withheld
+from embedlab.experiment.workspace import Workspace
 from embedlab.formats import tokeniser
 from embedlab.formats.conllu import ParsedSentence
 from embedlab.formats.corpora import Reading
 from embedlab.formats.paths import find_sources
 from embedlab.formats.prose import in_blocks
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.store.entries import Entry
+from embedlab.system import progress
+from embedlab.system.digests import digest
 
 _PARSED_WIKIPEDIA = "corpora/enwiki-2015-AA.conllu.xz"
-_LARGE = 16 << 20  # bytes, which take longer to read than a process to start
 
 
 class Tokens:
@@ -108,19 +108,19 @@ class CorpusRecipe:
         reading = {f"corpus.{key}": getattr(self, key) for key in ("format", "encoding", "field")}
         return {"corpus": self.title, "min_count": self.min_count, "lowercase": self.lowercase, **reading}
 
-    def check(self, lab: Lab) -> None:
+    def check(self, workspace: Workspace) -> None:
         """What it needs and no download can supply: the user's files, or the parser of Wikipedia."""
         if self.path and not self.tokens:
             for given in self.paths:
                 find_sources(given)
-        elif self.title == "enwiki-aa" and not (path := lab.data_dir / _PARSED_WIKIPEDIA).is_file():
+        elif self.title == "enwiki-aa" and not (path := workspace.data_dir / _PARSED_WIKIPEDIA).is_file():
             try:
-                title = lab.parser.check()
+                title = workspace.parser.check()
             except EmbedlabError as error:
                 raise EmbedlabError(f"{path} is missing, and has to be parsed. {error}") from None
             if not title.startswith("en_"):
                 raise EmbedlabError(
-                    f"The corpus of data=open is English, and pipeline={lab.pipeline} is not."
+                    f"The corpus of data=open is English, and pipeline={workspace.pipeline} is not."
                 )
 
     def readings(self, section: str = "corpus") -> list[Reading]:
@@ -128,19 +128,14 @@ class CorpusRecipe:
         found = (find_sources(path, self.encoding, f"{section}.encoding") for path in self.paths)
         return [Reading.of(sources, self.format, self.field, section) for sources in found]
 
-    def entry(
-        self, lab: Lab, *, with_spellings: bool = False, meanwhile: Callable[[], object] | None = None
-    ) -> Entry:
-        """The first release kept no spellings. For a model that needs them, its entry gets a twin.
-
-        With something to do `meanwhile`, large files are read by a second process.
-        """
-        if lab.data_dir not in self._readings:
-            self._readings[lab.data_dir] = (
-                [] if self.tokens else self.readings() if self.path else self._preset(lab)
+    def entry(self, workspace: Workspace, *, with_spellings: bool = False) -> Entry:
+        """The first release kept no spellings. For a model that needs them, its entry gets a twin."""
+        if workspace.data_dir not in self._readings:
+            self._readings[workspace.data_dir] = (
+                [] if self.tokens else self.readings() if self.path else self._preset(workspace)
             )
-        readings = self._readings[lab.data_dir]
-        identity = self._identity(readings, lab)
+        readings = self._readings[workspace.data_dir]
+        identity = self._identity(readings, workspace)
 
         def make(folder: Path) -> dict[str, Any]:
             settings: dict[str, Any] = {"min_count": self.min_count, "lowercase": self.lowercase}
@@ -148,23 +143,17 @@ class CorpusRecipe:
                 settings["min_count"] = partial(effort.by_size, effort.MIN_COUNT)
             for reading, path in zip(readings, self.paths, strict=False):
                 reading.announce(path)
-            given = {"name": self.title, "budget": lab.runtime.budget, **settings}
-            size = sum(size for reading in readings for size in reading.sizes.values())
-            if meanwhile and lab.runtime.threads > 1 and size >= _LARGE:
-                sizes = aside.call(
-                    partial(build.from_files, readings, folder, **given), meanwhile, f"reading {self.title}"
-                )
-            else:
-                sizes = build.build(self._passages(readings), folder, **given)
-            check_unchanged(self.title, identity, lambda: self._identity(readings, lab))
+            given = {"name": self.title, "budget": workspace.runtime.budget, **settings}
+            sizes = build.build(self._passages(readings), folder, **given)
+            check_unchanged(self.title, identity, lambda: self._identity(readings, workspace))
             return {"name": self.title, "reading": self._read_as(readings), **settings, **sizes}
 
-        entry = lab.store.get("corpus", identity, make)
+        entry = workspace.store.get("corpus", identity, make)
         if with_spellings and not entry.metadata.get("has_spellings"):
-            entry = lab.store.get("corpus", {**identity, "spellings": True}, make)
+            entry = workspace.store.get("corpus", {**identity, "spellings": True}, make)
         if entry.built:
             progress.note(describe_corpus(entry.metadata))
-        entry = withheld(lab, entry, self.held_out, hides_private=self.hides_private)
+        entry = withheld(workspace, entry, self.held_out, hides_private=self.hides_private)
         entry.metadata["name"] = self.title  # the same text may have been stored under another name
         return entry
 
@@ -179,27 +168,29 @@ class CorpusRecipe:
             return max(readings, key=lambda reading: reading.is_raw).format
         return self.tokens.read_as if self.tokens else "sample"
 
-    def _preset(self, lab: Lab) -> list[Reading]:
+    def _preset(self, workspace: Workspace) -> list[Reading]:
         """The sample has none."""
         if self.name not in (names := catalogue.CORPUS_CREDITS):
             raise EmbedlabError(f"There is no corpus called {self.name!r}: {suggest(self.name, names)}")
         if self.name == "sample":
             return []
         files = (
-            self.licensed[0].files(lab.data_dir)[0] if self.licensed else [lab.data_dir / _PARSED_WIKIPEDIA]
+            self.licensed[0].files(workspace.data_dir)[0]
+            if self.licensed
+            else [workspace.data_dir / _PARSED_WIKIPEDIA]
         )
         if not files[0].is_file():
-            self.check(lab)
-            text = public.WIKIPEDIA.get(lab.data_dir, "Wikipedia contributors; CC BY-SA 3.0")
+            self.check(workspace)
+            text = public.WIKIPEDIA.get(workspace.data_dir, "Wikipedia contributors; CC BY-SA 3.0")
             progress.note(
-                f"Parsing {text} with {lab.parser.check()}. This is done once, and carries on if it is "
+                f"Parsing {text} with {workspace.parser.check()}. This is done once, and carries on if it is "
                 "interrupted."
             )
-            lab.parser.parse(Reading([Source(text)], "wiki"), files[0])
-        sources = [Source(file, None, self.encoding, "corpus.encoding") for file in files]
+            workspace.parser.parse(Reading([InputFile(text)], "wiki"), files[0])
+        sources = [InputFile(file, None, self.encoding, "corpus.encoding") for file in files]
         return [Reading.of(sources, self.format)]
 
-    def _identity(self, readings: Sequence[Reading], lab: Lab) -> dict[str, Any]:
+    def _identity(self, readings: Sequence[Reading], workspace: Workspace) -> dict[str, Any]:
         """The content and the reading of it, but not where it lies."""
         identity = {key: getattr(self, key) for key in ("min_count", "lowercase", "format", "encoding")}
         if effort.is_left(self.min_count):
@@ -210,7 +201,9 @@ class CorpusRecipe:
             identity |= _how_read(readings[0])
         elif readings:
             identity["parts"] = [[len(one.sizes), one.format, _how_read(one)] for one in readings]
-        content = self.tokens.digest if self.tokens else [digest(file, lab.store.digests) for file in files]
+        content = (
+            self.tokens.digest if self.tokens else [digest(file, workspace.store.digests) for file in files]
+        )
         return {"version": build.VERSION, "sha256": content, **identity}
 
     def _passages(self, readings: Sequence[Reading]) -> Iterator[Passage]:

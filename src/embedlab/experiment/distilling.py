@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from embedlab import progress
-from embedlab.component import Part
+from embedlab.component import ComponentSpec
 from embedlab.corpus.tokens import Corpus
 from embedlab.embedding import Embedding
-from embedlab.experiment.lab import Lab
 from embedlab.experiment.sources import NO_GRID, Grid, noting
 from embedlab.experiment.trained import Trained
+from embedlab.experiment.workspace import Workspace
 from embedlab.matrices import Matrix
 from embedlab.models.teacher import Teacher
-from embedlab.runtime import Runtime
 from embedlab.store.entries import Entry, fingerprint
+from embedlab.system import progress
+from embedlab.system.runtime import Runtime
 
 _CHUNK = 8192  # texts in an entry: what an interruption can cost
 
@@ -26,17 +26,17 @@ _CHUNK = 8192  # texts in an entry: what an interruption can cost
 @dataclass
 class StoredOutputs:
     teacher: Teacher
-    lab: Lab
+    workspace: Workspace
     used: list[Entry] = field(default_factory=list)
 
     def __call__(self, texts: Sequence[str], title: str) -> Matrix:
-        identity, first = self.teacher.identity(self.lab.store.digests), len(self.used)
+        identity, first = self.teacher.identity(self.workspace.store.digests), len(self.used)
         with progress.bar(f"teacher, {title}") as update:
             for start in range(0, len(texts), _CHUNK):
                 chunk = list(texts[start : start + _CHUNK])
                 shown = partial(_within, update, start / len(texts), len(chunk) / len(texts))
                 key = {"teacher": identity, "texts": fingerprint(chunk)}
-                self.used.append(self.lab.get("teacher", key, partial(self._make, chunk, shown)))
+                self.used.append(self.workspace.get("teacher", key, partial(self._make, chunk, shown)))
         parts = [np.load(entry.folder / "vectors.npy", mmap_mode="r") for entry in self.used[first:]]
         return np.concatenate(parts, dtype=np.float32)
 
@@ -63,13 +63,15 @@ class Distilling(Trained):
     def teachers(self) -> list[Teacher]:
         return [self.outputs.teacher]
 
-    def inputs(self, lab: Lab) -> list[Entry]:
-        self.outputs.teacher.identity(lab.store.digests)  # first, so that a missing one costs no reading
-        return super().inputs(lab)
+    def inputs(self, workspace: Workspace) -> list[Entry]:
+        self.outputs.teacher.identity(
+            workspace.store.digests
+        )  # first, so that a missing one costs no reading
+        return super().inputs(workspace)
 
-    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
-        return super().identity(lab, inputs, grid) | {
-            "teacher": self.outputs.teacher.identity(lab.store.digests)
+    def identity(self, workspace: Workspace, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
+        return super().identity(workspace, inputs, grid) | {
+            "teacher": self.outputs.teacher.identity(workspace.store.digests)
         }
 
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
@@ -77,7 +79,7 @@ class Distilling(Trained):
         self.outputs.used.clear()
         embedding, used = super().build(inputs, runtime), self.outputs.used
         earlier = sum(entry.metadata["seconds"] for entry in used if not entry.built)
-        identity = self.outputs.teacher.identity(self.outputs.lab.store.digests)
+        identity = self.outputs.teacher.identity(self.outputs.workspace.store.digests)
         return noting(
             embedding,
             earlier_seconds=earlier + embedding.provenance.get("earlier_seconds", 0),
@@ -89,8 +91,8 @@ class Distilling(Trained):
     def as_asked(self, inputs: Sequence[Entry]) -> dict[str, Any]:
         return {**super().as_asked(inputs), "teacher": self.outputs.teacher.name}
 
-    def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
-        return super().settings(lab, grid) | self.outputs.teacher.settings
+    def settings(self, workspace: Workspace, grid: Grid = NO_GRID) -> dict[str, Any]:
+        return super().settings(workspace, grid) | self.outputs.teacher.settings
 
-    def model_of(self, part: Part, corpus: Corpus) -> Any:
+    def model_of(self, part: ComponentSpec, corpus: Corpus) -> Any:
         return part.build(corpus, self.outputs)

@@ -5,25 +5,25 @@ from dataclasses import replace
 
 from embedlab.embedding import Embedding
 from embedlab.experiment.evaluation import Recipe
-from embedlab.experiment.lab import Lab
 from embedlab.experiment.outside import FromFile, InMemory
 from embedlab.experiment.scoring import TaskRecipe
 from embedlab.experiment.sources import Source
 from embedlab.experiment.static_models import StaticModel
 from embedlab.experiment.unknown import Unknown
-from embedlab.pooling import MEAN
+from embedlab.experiment.workspace import Workspace
+from embedlab.export.card import History, Scored
+from embedlab.export.exports import MODEL2VEC, SPACY, Export
+from embedlab.inference.pooling import MEAN
 from embedlab.results.result import Result
-from embedlab.shipping.card import History, Scored
-from embedlab.shipping.exports import MODEL2VEC, SPACY, Export
 from embedlab.store.entries import Entry
 from embedlab.store.ownership import KEY, manifest
 from embedlab.store.vectors import open_unseen
 
 
-def last_pooling(lab: Lab, vectors: Entry, unknown: Unknown) -> str | None:
+def last_pooling(workspace: Workspace, vectors: Entry, unknown: Unknown) -> str | None:
     """The pooling with which a text task last scored these vectors, as far as the store knows."""
     wanted = {"vectors": vectors.metadata["digest"], "unknown": None, **unknown.identity(vectors)}
-    manifests = filter(None, map(manifest, (lab.store.root / "score").glob(KEY)))
+    manifests = filter(None, map(manifest, (workspace.store.root / "score").glob(KEY)))
     poolings = (
         entry["facts"]["score"]["details"].get("pooling")
         for entry in sorted(manifests, key=lambda entry: entry["created"], reverse=True)
@@ -48,21 +48,23 @@ def scores_of(
     return list(by_task.values())
 
 
-def export_size(lab: Lab, vectors: Entry, unknown: Unknown, arguments: Sequence[str]) -> int:
+def export_size(workspace: Workspace, vectors: Entry, unknown: Unknown, arguments: Sequence[str]) -> int:
     """The bytes of the .safetensors file that `embedlab export` writes with those arguments."""
     history = History.shareable([], ["embedlab", "export", *arguments], {})
-    return unknown.for_export(lab, vectors).contents(history).size()
+    return unknown.for_export(workspace, vectors).contents(history).size()
 
 
-def rescored(lab: Lab, export: Export, embedding: Embedding, recipe: Recipe, task: TaskRecipe) -> Result:
+def rescored(
+    workspace: Workspace, export: Export, embedding: Embedding, recipe: Recipe, task: TaskRecipe
+) -> Result:
     """The file as it is read back, with nothing fitted or chosen again that it lacks."""
     source: Source = (StaticModel if export.format == MODEL2VEC else FromFile)(str(export.path))
     if export.format == SPACY:
         source = InMemory(Embedding(embedding.words, embedding.vectors, {"name": str(export.path)}))
-    unknown = recipe.unknown if open_unseen(source.entry(lab)) else Unknown("zero", chosen=True)
+    unknown = recipe.unknown if open_unseen(source.entry(workspace)) else Unknown("zero", chosen=True)
     on_texts = {**recipe.on_texts, **({} if export.is_ours else {"pooling": MEAN})}
     return (
         replace(recipe, source=source, unknown=unknown, on_texts=on_texts)
-        .evaluate(lab.untracked(), task)
+        .evaluate(workspace.untracked(), task)
         .result
     )

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from embedlab import progress
 from embedlab.effort import CLASSIC
 from embedlab.matrices import Matrix, unit_rows
 from embedlab.results.result import Result
 from embedlab.store.entries import Entry
 from embedlab.store.vectors import open_vectors
+from embedlab.system import progress
 
 COLLAPSED = 0.9  # a mean cosine
 _SAMPLE = 10_000  # words

@@ -6,21 +6,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from embedlab import progress
 from embedlab.datasets import pretrained
-from embedlab.digests import digest
 from embedlab.embedding import Embedding
 from embedlab.experiment.corpora import check_unchanged
 from embedlab.experiment.describe import describe_embedding
-from embedlab.experiment.lab import Lab
 from embedlab.experiment.sources import NO_GRID, Grid, Source
-from embedlab.files import expand
+from embedlab.experiment.workspace import Workspace
 from embedlab.formats.paths import find_one
-from embedlab.formats.source import Source as File
+from embedlab.formats.source import InputFile
 from embedlab.formats.vectors import pickled, read
-from embedlab.runtime import Runtime
 from embedlab.store.entries import Entry, fingerprint
 from embedlab.store.vectors import checked, content_identity, open_embedding, save_vector_file
+from embedlab.system import progress
+from embedlab.system.digests import digest
+from embedlab.system.files import expand
+from embedlab.system.runtime import Runtime
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,13 @@ class FromFile(Source):
     def name(self) -> str:
         return self.path
 
-    def inputs(self, lab: Lab) -> list[Entry]:
-        return [self.entry(lab)]
+    def inputs(self, workspace: Workspace) -> list[Entry]:
+        return [self.entry(workspace)]
 
-    def identity(self, lab: Lab, inputs: Sequence[Entry] = (), grid: Grid = NO_GRID) -> dict[str, Any]:
-        file, memo = self._file(lab), lab.store.digests
+    def identity(
+        self, workspace: Workspace, inputs: Sequence[Entry] = (), grid: Grid = NO_GRID
+    ) -> dict[str, Any]:
+        file, memo = self._file(workspace), workspace.store.digests
         identity: dict[str, Any] = {
             "sha256": digest(file.path, memo),
             "encoding": file.encoding,
@@ -55,15 +57,15 @@ class FromFile(Source):
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
         return open_embedding(inputs[0])
 
-    def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
+    def settings(self, workspace: Workspace, grid: Grid = NO_GRID) -> dict[str, Any]:
         return {"embedding.path": self.name, "embedding.encoding": self.encoding}
 
-    def entry(self, lab: Lab) -> Entry:
-        file, identity = self._file(lab), self.identity(lab)
+    def entry(self, workspace: Workspace) -> Entry:
+        file, identity = self._file(workspace), self.identity(workspace)
 
         def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
             metadata = save_vector_file(file, folder, allow_pickle=self.allow_pickle)
-            check_unchanged(self.name, identity, lambda: self.identity(lab))
+            check_unchanged(self.name, identity, lambda: self.identity(workspace))
             return {
                 "name": self.name,
                 **metadata,
@@ -71,7 +73,7 @@ class FromFile(Source):
                 "digest": fingerprint(identity),
             }
 
-        entry = lab.get("embedding", identity, make)
+        entry = workspace.get("embedding", identity, make)
         entry.metadata["name"] = self.name  # a copy may have come first
         if entry.built:
             progress.note(describe_embedding(entry.metadata))
@@ -79,9 +81,9 @@ class FromFile(Source):
             progress.warn(f"{file}, {warning}")
         return entry
 
-    def _file(self, lab: Lab) -> File:
+    def _file(self, workspace: Workspace) -> InputFile:
         if self.name in pretrained.PRETRAINED and not expand(self.name).is_file():
-            return File(pretrained.locate(self.name, lab.data_dir))
+            return InputFile(pretrained.locate(self.name, workspace.data_dir))
         return find_one(self.name, self.encoding, "embedding.encoding")
 
 
@@ -96,14 +98,16 @@ class InMemory(Source):
     def name(self) -> str:
         return str(self.embedding.provenance.get("name", "vectors"))
 
-    def identity(self, lab: Lab, inputs: Sequence[Entry] = (), grid: Grid = NO_GRID) -> dict[str, Any]:
+    def identity(
+        self, workspace: Workspace, inputs: Sequence[Entry] = (), grid: Grid = NO_GRID
+    ) -> dict[str, Any]:
         return content_identity(self._checked)
 
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
         return self._checked
 
-    def entry(self, lab: Lab) -> Entry:
-        return self.stored or super().entry(lab)
+    def entry(self, workspace: Workspace) -> Entry:
+        return self.stored or super().entry(workspace)
 
     @cached_property
     def _checked(self) -> Embedding:

@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
-from embedlab.experiment.lab import Lab
 from embedlab.experiment.scoring import Scorable, TaskRecipe
 from embedlab.experiment.sources import NO_GRID, Grid, Source
+from embedlab.experiment.workspace import Workspace
 from embedlab.models.teacher import Teacher
 from embedlab.results.result import BASELINE, CEILING
-from embedlab.runtime import Runtime
 from embedlab.store.entries import Entry
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.text.lexical import BASELINES
 
 TEACHER = "teacher"
@@ -34,10 +34,10 @@ class Reference(Source):
                 f"embedding={self.name} is for text tasks, and not for task={task.part.name}."
             )
 
-    def scorable(self, lab: Lab) -> Scorable:
-        return Scorable(self.name, self.identity(lab, []), self.subject)
+    def scorable(self, workspace: Workspace) -> Scorable:
+        return Scorable(self.name, self.identity(workspace, []), self.subject)
 
-    def inputs(self, lab: Lab) -> list[Entry]:
+    def inputs(self, workspace: Workspace) -> list[Entry]:
         raise EmbedlabError(f"{self.name} has no word vectors to combine or export: {self.instead}.")
 
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
@@ -61,12 +61,12 @@ class Lexical(Reference):
                 f"task={task.part.name} has the baseline {task.kind.baselines[0]}, not {self.name}."
             )
 
-    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
+    def identity(self, workspace: Workspace, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
         return {"baseline": self.name}
 
 
 @dataclass(frozen=True)
-class Ceiling(Reference):
+class TeacherReference(Reference):
     teacher: Teacher
 
     role, instead = CEILING, "embedding=distilled makes some from it"
@@ -75,8 +75,8 @@ class Ceiling(Reference):
     def subject(self) -> Teacher:
         return self.teacher
 
-    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
-        return {"teacher": self.teacher.identity(lab.store.digests)}
+    def identity(self, workspace: Workspace, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
+        return {"teacher": self.teacher.identity(workspace.store.digests)}
 
-    def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
+    def settings(self, workspace: Workspace, grid: Grid = NO_GRID) -> dict[str, Any]:
         return self.teacher.settings

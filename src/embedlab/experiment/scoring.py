@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from embedlab import effort
-from embedlab.component import Part
+from embedlab.component import ComponentSpec
 from embedlab.datasets import licensed
 from embedlab.embedding import Embedding
-from embedlab.experiment.lab import Lab
 from embedlab.experiment.sources import Grid, keyed
 from embedlab.experiment.unknown import Unknown
 from embedlab.experiment.withholding import HeldOut
-from embedlab.files import read_json, write_text
+from embedlab.experiment.workspace import Workspace
 from embedlab.results.runs import CURVES, Run
-from embedlab.runtime import Runtime
 from embedlab.store.entries import Entry, fingerprint
 from embedlab.store.migrations import SCORE_REVISION, is_outdated
+from embedlab.system.files import read_json, write_text
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Origin, Score, Task, TaskData
 from embedlab.tasks.outcomes import Grouped, Outcomes
 
@@ -39,14 +39,14 @@ class Scorable(NamedTuple):
     vectors: Entry | None = None
 
     @classmethod
-    def of(cls, lab: Lab, vectors: Entry, unknown: Unknown) -> "Scorable":
+    def of(cls, workspace: Workspace, vectors: Entry, unknown: Unknown) -> "Scorable":
         identity = {"vectors": vectors.metadata["digest"], **unknown.identity(vectors)}
-        return cls(vectors.metadata["name"], identity, partial(unknown.scored, lab, vectors), vectors)
+        return cls(vectors.metadata["name"], identity, partial(unknown.scored, workspace, vectors), vectors)
 
 
 @dataclass(frozen=True)
 class TaskRecipe:
-    part: Part
+    part: ComponentSpec
     origin: Origin
     hold_out: bool = False  # whether a task that takes its dev view out of its test items goes without it
 
@@ -69,7 +69,7 @@ class TaskRecipe:
         return self.kind.load(self.origin)
 
     @cached_property
-    def used(self) -> Part:
+    def used(self) -> ComponentSpec:
         """With a value for each setting that is left to `effort`."""
         settings = self.part.settings
         if not any(map(effort.is_left, settings.values())):
@@ -96,10 +96,12 @@ class TaskRecipe:
         task: Task = self.used.updated(settings).build(*[items] * (items is not None))
         return task
 
-    def settings(self, lab: Lab, *, hold_out: bool = False, settled: bool = False) -> dict[str, Any]:
+    def settings(
+        self, workspace: Workspace, *, hold_out: bool = False, settled: bool = False
+    ) -> dict[str, Any]:
         """The last file is the result's `dataset`. To be `settled`, they take reading the data."""
         origin = {**dict(list(self.origin.files.items())[:-1]), **self.origin.layout}
-        settings = keyed(lab, self.kind.section, self.used if settled else self.part, self.grid)
+        settings = keyed(workspace, self.kind.section, self.used if settled else self.part, self.grid)
         for name in OF_THE_ROW if self.kind.baselines else ():
             settings.pop(f"{self.kind.section}.{name}", None)
         settings |= {f"task.{key}": value for key, value in origin.items() if value}
@@ -109,12 +111,12 @@ class TaskRecipe:
         """Settings that are chosen for this embedding, and details of the choice."""
         return {}, {}
 
-    def score(self, lab: Lab, subject: Scorable, run: Run) -> Run:
+    def score(self, workspace: Workspace, subject: Scorable, run: Run) -> Run:
         """The run, which knows only its vectors so far, with their score."""
         holds_out = "hold_out" in run.result.settings
         data = self.scored_data(holds_out)
-        entry, identity = self._entry(lab, subject, data.items, self.origin.title)
-        dev = self._on_dev(lab, subject) if holds_out and not self.kind.chooses_on_dev else {}
+        entry, identity = self._entry(workspace, subject, data.items, self.origin.title)
+        dev = self._on_dev(workspace, subject) if holds_out and not self.kind.chooses_on_dev else {}
         score, outcomes = entry.metadata["score"], _outcomes(entry)
         # Repeats are grouped only now, so that a score which an earlier release stored is treated alike.
         if outcomes and isinstance(grouped := Grouped.of(outcomes, self.kind.groups(data.items)), Grouped):
@@ -134,20 +136,20 @@ class TaskRecipe:
         curves = run.curves | read_json(entry.folder / CURVES)
         return replace(run, result=result, outcomes=outcomes, curves=curves, files=files, score=entry.folder)
 
-    def _on_dev(self, lab: Lab, subject: Scorable) -> dict[str, Any]:
+    def _on_dev(self, workspace: Workspace, subject: Scorable) -> dict[str, Any]:
         """The score on the items that are held out, and the share of them that it is made of."""
         if not (items := self.kind.dev_view(self.data.items)):
             return {}
-        entry = self._entry(lab, subject, items)[0]
+        entry = self._entry(workspace, subject, items)[0]
         score, outcomes = entry.metadata["score"], _outcomes(entry)
         share = float(outcomes.covered.mean()) if outcomes else score["coverage"]
         return {"dev_score": score["score"], "dev_share": share}
 
     def _entry(
-        self, lab: Lab, subject: Scorable, items: Any, tested_on: str = ""
+        self, workspace: Workspace, subject: Scorable, items: Any, tested_on: str = ""
     ) -> tuple[Entry, dict[str, Any]]:
         identity = {**subject.identity, "data": fingerprint(items)}
-        identity |= self.used.identity(self.grid) | lab.flags(self.part)
+        identity |= self.used.identity(self.grid) | workspace.flags(self.part)
         identity |= self.kind.key_items(items, self.used.settings, "baseline" in subject.identity)
 
         def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
@@ -157,9 +159,9 @@ class TaskRecipe:
             saved = _save(replace(score, details=score.details | details), folder)
             return {"name": self.part.name, "embedding": subject.name, "tested_on": tested_on, **saved}
 
-        entry = lab.get("score", identity, make, self.part.unloaded)
+        entry = workspace.get("score", identity, make, self.part.unloaded)
         if subject.vectors and is_outdated(entry, subject.vectors, items):
-            entry = lab.get("score", {**identity, "revision": SCORE_REVISION}, make)
+            entry = workspace.get("score", {**identity, "revision": SCORE_REVISION}, make)
         return entry, identity
 
 

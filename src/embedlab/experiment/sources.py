@@ -12,19 +12,19 @@ from typing import Any, ClassVar
 
 from numpy.linalg import LinAlgError
 
-from embedlab import progress
 from embedlab.combine.preparation import Preparation
-from embedlab.component import Part, canonical
+from embedlab.component import ComponentSpec, canonical
 from embedlab.embedding import Embedding
 from embedlab.errors import DivergedError, EmbedlabError, OutOfRangeError
 from embedlab.experiment.corpora import CorpusRecipe
 from embedlab.experiment.describe import describe_embedding
-from embedlab.experiment.lab import Lab
+from embedlab.experiment.workspace import Workspace
 from embedlab.formats.vectors.values import check_range, largest
 from embedlab.models.teacher import Teacher
-from embedlab.runtime import Runtime
 from embedlab.store.entries import Entry
 from embedlab.store.vectors import check_stored, open_embedding, save_embedding
+from embedlab.system import progress
+from embedlab.system.runtime import Runtime
 
 Grid = Mapping[str, list[Any]]
 """For each of some settings, the values to choose from."""
@@ -69,22 +69,22 @@ class Source(ABC):
         """What imports PyTorch for it, if it trains and that is still to do."""
         return None
 
-    def inputs(self, lab: Lab) -> list[Entry]:
+    def inputs(self, workspace: Workspace) -> list[Entry]:
         """The entries that it is made from, which are built if need be."""
         return []
 
-    def settled(self, lab: Lab) -> "Source":
+    def settled(self, workspace: Workspace) -> "Source":
         """With a value for each setting that is left to `effort`. That takes the data, or a search."""
         return self
 
     @abstractmethod
-    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
+    def identity(self, workspace: Workspace, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
         """What the store hashes, with the `grid` in the place of the settings that it chooses."""
 
     @abstractmethod
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding: ...
 
-    def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
+    def settings(self, workspace: Workspace, grid: Grid = NO_GRID) -> dict[str, Any]:
         """Those that shape it, under their keys in the config."""
         return {}
 
@@ -94,23 +94,23 @@ class Source(ABC):
     def save(self, inputs: Sequence[Entry], folder: Path, runtime: Runtime) -> dict[str, Any]:
         return save_embedding(self.build(inputs, runtime), folder, self.name, self.scaled_by)
 
-    def entry(self, lab: Lab) -> Entry:
+    def entry(self, workspace: Workspace) -> Entry:
         """What the store has, after building it if need be."""
-        inputs = self.inputs(lab)
-        checkpoint = lab.store.checkpoint("embedding", identity := self.identity(lab, inputs))
+        inputs = self.inputs(workspace)
+        checkpoint = workspace.store.checkpoint("embedding", identity := self.identity(workspace, inputs))
 
         def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
-            if message := lab.diverged.get(checkpoint.stem):
+            if message := workspace.diverged.get(checkpoint.stem):
                 raise EmbedlabError(message)
             try:
                 runtime = replace(runtime, checkpoint=checkpoint if self.resumes else None)
                 return {"name": self.name, **self.save(inputs, folder, runtime)}
             except DivergedError as error:
-                lab.diverged[checkpoint.stem] = str(error)
+                workspace.diverged[checkpoint.stem] = str(error)
                 checkpoint.unlink(missing_ok=True)
                 raise
 
-        entry = lab.get("embedding", identity, make, self.unloaded)
+        entry = workspace.get("embedding", identity, make, self.unloaded)
         entry = replace(entry, metadata=entry.metadata | self.as_asked(inputs))
         check_stored(entry, self.scaled_by)
         if entry.built:
@@ -123,8 +123,8 @@ class Source(ABC):
 
 
 @dataclass(frozen=True)
-class Combined(Source):
-    part: Part
+class CombinedSource(Source):
+    part: ComponentSpec
     sources: Sequence[Source]
     vocabulary: str = "intersection"  # or union, of the sources' words
     preparation: Mapping[str, Any] = field(default_factory=dict)  # those of its settings that are on
@@ -153,17 +153,17 @@ class Combined(Source):
     def unloaded(self) -> Callable[[], object] | None:
         return self.part.unloaded
 
-    def inputs(self, lab: Lab) -> list[Entry]:
-        return [source.entry(lab) for source in self.sources]
+    def inputs(self, workspace: Workspace) -> list[Entry]:
+        return [source.entry(workspace) for source in self.sources]
 
-    def settled(self, lab: Lab) -> "Combined":
-        return replace(self, sources=[source.settled(lab) for source in self.sources])
+    def settled(self, workspace: Workspace) -> "CombinedSource":
+        return replace(self, sources=[source.settled(workspace) for source in self.sources])
 
-    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
+    def identity(self, workspace: Workspace, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
         identity = {"sources": [entry.metadata["digest"] for entry in inputs], **self.part.identity(grid)}
         identity |= {"vocabulary": self.vocabulary} if self.vocabulary != "intersection" else {}
         identity |= {"preparation": canonical(self.preparation)} if self.preparation else {}
-        return identity | lab.flags(self.part)
+        return identity | workspace.flags(self.part)
 
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
         sources, preparation = list(map(open_embedding, inputs)), Preparation(**self.preparation)
@@ -178,14 +178,16 @@ class Combined(Source):
         corpus = next(filter(None, (entry.metadata.get("corpus") for entry in inputs)), None)
         return {"corpus": corpus, "sources": [entry.metadata for entry in inputs]}
 
-    def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
-        settings = {key: value for source in self.sources for key, value in source.settings(lab).items()}
+    def settings(self, workspace: Workspace, grid: Grid = NO_GRID) -> dict[str, Any]:
+        settings = {
+            key: value for source in self.sources for key, value in source.settings(workspace).items()
+        }
         if self.sources[1:]:
             settings.pop("embedding.path", None)
             settings["combination.vocabulary"] = self.vocabulary
-        return settings | keyed(lab, "combination", self.part.updated(self.preparation), grid)
+        return settings | keyed(workspace, "combination", self.part.updated(self.preparation), grid)
 
-    def updated(self, settings: Mapping[str, Any]) -> "Combined":
+    def updated(self, settings: Mapping[str, Any]) -> "CombinedSource":
         return replace(self, part=self.part.updated(settings))
 
 
@@ -193,9 +195,9 @@ def noting(embedding: Embedding, **provenance: Any) -> Embedding:
     return replace(embedding, provenance={**embedding.provenance, **provenance})
 
 
-def keyed(lab: Lab, section: str, part: Part, grid: Grid = NO_GRID) -> dict[str, Any]:
+def keyed(workspace: Workspace, section: str, part: ComponentSpec, grid: Grid = NO_GRID) -> dict[str, Any]:
     """What shapes a part, under its keys in the config, without the seed."""
     settings = ({"tune": True} if grid else {}) | part.shaping(grid)
     settings |= {f"{name}_grid": values for name, values in grid.items()}
-    settings |= {f"trainer.{flag}": value for flag, value in lab.flags(part).get("trainer", {}).items()}
+    settings |= {f"trainer.{flag}": value for flag, value in workspace.flags(part).get("trainer", {}).items()}
     return {f"{section}.{name}": value for name, value in settings.items() if name != "seed"}

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from embedlab import hub
-from embedlab.digests import digest
 from embedlab.embedding import Embedding
-from embedlab.experiment.lab import Lab
 from embedlab.experiment.outside import FromFile
 from embedlab.experiment.sources import NO_GRID, Grid, Source
-from embedlab.files import expand
-from embedlab.runtime import Runtime
-from embedlab.shipping import model2vec
+from embedlab.experiment.workspace import Workspace
+from embedlab.export import model2vec
 from embedlab.store.entries import Entry, fingerprint
+from embedlab.system import hub
+from embedlab.system.digests import digest
+from embedlab.system.files import expand
+from embedlab.system.runtime import Runtime
 
 
 def is_static_model(name: str) -> bool:
@@ -24,22 +24,24 @@ def is_static_model(name: str) -> bool:
 
 @dataclass(frozen=True)
 class StaticModel(FromFile):
-    def inputs(self, lab: Lab) -> list[Entry]:
+    def inputs(self, workspace: Workspace) -> list[Entry]:
         return []
 
-    def identity(self, lab: Lab, inputs: Sequence[Entry] = (), grid: Grid = NO_GRID) -> dict[str, Any]:
+    def identity(
+        self, workspace: Workspace, inputs: Sequence[Entry] = (), grid: Grid = NO_GRID
+    ) -> dict[str, Any]:
         if not (folder := expand(self.path)).is_dir():
             return {
                 "model2vec": hub.revision(self.path, "embedding.path")._asdict(),
                 "version": model2vec.VERSION,
             }
         names = (name for name in model2vec.PATTERNS if (folder / name).is_file())
-        hashes = {name: digest(folder / name, lab.store.digests) for name in names}
+        hashes = {name: digest(folder / name, workspace.store.digests) for name in names}
         return {"model2vec": hashes, "version": model2vec.VERSION}
 
-    def entry(self, lab: Lab) -> Entry:
-        entry = Source.entry(self, lab)
-        entry.metadata["sha256"] = fingerprint(self.identity(lab))  # which tells two of one name apart
+    def entry(self, workspace: Workspace) -> Entry:
+        entry = Source.entry(self, workspace)
+        entry.metadata["sha256"] = fingerprint(self.identity(workspace))  # which tells two of one name apart
         return entry
 
     def as_asked(self, inputs: Sequence[Entry]) -> dict[str, Any]:

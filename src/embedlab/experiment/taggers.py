@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.scoring import TaskRecipe
-from embedlab.files import COMPRESSORS
-from embedlab.guard import rule
 from embedlab.results.runs import Run
+from embedlab.system import guard
+from embedlab.system.files import COMPRESSORS
 from embedlab.tasks.tagging.task import WEIGHTS, WordTagging
 
 if TYPE_CHECKING:
@@ -25,13 +25,13 @@ def tagging_of(task: TaskRecipe | None) -> type[WordTagging]:
     return task.kind
 
 
-def check_path(path: Path, task: TaskRecipe | None, inputs: Sequence[rule.Input]) -> None:
+def check_path(path: Path, task: TaskRecipe | None, inputs: Sequence[guard.Input]) -> None:
     tagging_of(task)
     if path.suffix.lower() in COMPRESSORS:
         raise EmbedlabError(
             f"A tagger's file cannot be compressed, as {path} would be: export_precision shrinks it."
         )
-    rule.check([rule.Target(path, "tagger.save", named=True)], inputs)
+    guard.check([guard.Target(path, "tagger.save", named=True)], inputs)
 
 
 def scored_tagger(run: Run, task: TaskRecipe, embedding: Embedding) -> "Tagger":

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from embedlab import progress
 from embedlab.experiment.wandb_mode import Outage, mode_of, project_of
 from embedlab.results import job_files
-from embedlab.runtime import Point
 from embedlab.settings import SWITCH, Rule, one_of, or_null
+from embedlab.system import progress
+from embedlab.system.runtime import Point
 
 if TYPE_CHECKING:
     from embedlab.store.entries import Entry
@@ -26,7 +26,7 @@ _FINISH_SECONDS = 60.0  # by default it waits for ever
 
 
 @dataclass(frozen=True)
-class Job:
+class TrackedJob:
     name: str
     kind: str
     group: str
@@ -40,7 +40,7 @@ class Tracker:
     takes_vectors = takes_leaderboard = False
     outputs: ClassVar[tuple[str, ...]] = ()  # the files that it writes in the job's folder
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: TrackedJob) -> None:
         self.job = job
 
     def point(self, curve: str, point: Point) -> None: ...
@@ -60,7 +60,7 @@ class CsvTracker(Tracker):
 
     outputs = (job_files.METRICS,)
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: TrackedJob) -> None:
         super().__init__(job)
         self._rows: list[tuple[object, ...]] = [("curve", "step", "name", "value")]
 
@@ -86,7 +86,7 @@ class WandbTracker(Tracker):
     }
 
     def __init__(
-        self, job: Job, *, mode: str | None, project: str | None, entity: str | None, artifacts: bool
+        self, job: TrackedJob, *, mode: str | None, project: str | None, entity: str | None, artifacts: bool
     ) -> None:
         super().__init__(job)
         self._run: Any = None

@@ -8,28 +8,28 @@ from typing import Any
 import numpy as np
 
 from embedlab import effort
-from embedlab.component import Part
+from embedlab.component import ComponentSpec
 from embedlab.corpus.tokens import Corpus
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.corpora import CorpusRecipe
 from embedlab.experiment.health import mean_cosine
-from embedlab.experiment.lab import Lab
 from embedlab.experiment.sources import NO_GRID, Grid, Source, keyed, noting
+from embedlab.experiment.workspace import Workspace
 from embedlab.formats.vectors.values import check_range, largest
-from embedlab.matrices import evened
+from embedlab.matrices import whitening_steps
 from embedlab.models.continuing import go_on
-from embedlab.runtime import Runtime
 from embedlab.store.entries import Entry
 from embedlab.store.vectors import open_embedding
+from embedlab.system.runtime import Runtime
 
 
 @dataclass(frozen=True)
 class Trained(Source):
-    model: Part
+    model: ComponentSpec
     corpus: CorpusRecipe
     shared: Mapping[str, int]  # dim, window and seed: the same for every model
-    finish: Mapping[str, Any] = field(default_factory=dict)  # `centre` and `whiten`
+    post_processing: Mapping[str, Any] = field(default_factory=dict)  # `centre` and `whiten`
     init: Source | None = None  # the vectors to go on from
     min_count: int | None = None  # the corpus's, once it is settled
 
@@ -51,44 +51,51 @@ class Trained(Source):
     def unloaded(self) -> Callable[[], object] | None:
         return self.model.unloaded
 
-    def inputs(self, lab: Lab) -> list[Entry]:
+    def inputs(self, workspace: Workspace) -> list[Entry]:
         if self.init and not hasattr(self.model.load(), "start_from"):
             raise EmbedlabError(f"{self.name} cannot go on from other vectors, and so takes no init.")
         corpus = self.corpus.entry(
-            lab, with_spellings=getattr(self.model.declaration(), "reads_spellings", False)
+            workspace, with_spellings=getattr(self.model.declaration(), "reads_spellings", False)
         )
-        return [corpus, *([self.init.entry(lab)] if self.init else [])]
+        return [corpus, *([self.init.entry(workspace)] if self.init else [])]
 
-    def settled(self, lab: Lab) -> "Trained":
-        corpus = self.corpus.entry(lab)
+    def settled(self, workspace: Workspace) -> "Trained":
+        corpus = self.corpus.entry(workspace)
         return replace(self, model=self._sized(corpus), min_count=corpus.metadata["min_count"])
 
-    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
+    def identity(self, workspace: Workspace, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
         model = self._sized(inputs[0]).updated(self._used)
-        identity = {"corpus": inputs[0].key, **model.identity(grid), **lab.flags(model)}
-        return identity | ({"init": inputs[1].metadata["digest"]} if self.init else {}) | self._finish
+        identity = {"corpus": inputs[0].key, **model.identity(grid), **workspace.flags(model)}
+        return (
+            identity | ({"init": inputs[1].metadata["digest"]} if self.init else {}) | self._post_processing
+        )
 
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
         part = self._sized(inputs[0]).updated(self._used)
         model, settings = (
             self.model_of(part, Corpus.open(inputs[0].folder)),
-            {**part.settings, **self._finish},
+            {**part.settings, **self._post_processing},
         )
         if self.init:
             embedding = go_on(model, open_embedding(inputs[1]), self.name, runtime)
             settings["init"] = self.init.name
         else:
             embedding = model.learn(self.name, runtime)
-        if self._finish and np.ptp(embedding.vectors, axis=0).any():
+        if self._post_processing and np.ptp(embedding.vectors, axis=0).any():
             check_range(largest(embedding.vectors), self.name, self.scaled_by)
             embedding = noting(embedding, mean_cosine=mean_cosine(embedding.vectors))  # which centring hides
-            embedding = embedding.mapped(evened(embedding.vectors, **self._finish))
+            embedding = embedding.mapped(whitening_steps(embedding.vectors, **self._post_processing))
         return noting(embedding, settings=settings, corpus=inputs[0].metadata)
 
-    def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
+    def settings(self, workspace: Workspace, grid: Grid = NO_GRID) -> dict[str, Any]:
         settings = self.corpus.settings() | {"min_count": self.min_count or self.corpus.min_count}
         settings |= {f"models.{self.name}.init": self.init.name} if self.init else {}
-        return settings | self._used | self._finish | keyed(lab, f"models.{self.name}", self.model, grid)
+        return (
+            settings
+            | self._used
+            | self._post_processing
+            | keyed(workspace, f"models.{self.name}", self.model, grid)
+        )
 
     def updated(self, settings: Mapping[str, Any]) -> "Trained":
         return replace(self, model=self.model.updated(settings))
@@ -102,10 +109,10 @@ class Trained(Source):
         whole = hashlib.sha256("".join(hashes).encode()).hexdigest()
         return {"corpus": inputs[0].metadata, "corpus_sha256": whole if hashes[1:] else hashes[0]}
 
-    def model_of(self, part: Part, corpus: Corpus) -> Any:
+    def model_of(self, part: ComponentSpec, corpus: Corpus) -> Any:
         return part.build(corpus)
 
-    def _sized(self, corpus: Entry) -> Part:
+    def _sized(self, corpus: Entry) -> ComponentSpec:
         """With a value for each setting that is left to `effort`.
 
         Pretrained vectors get the classic ones: the long training of a small corpus would wipe them out.
@@ -116,9 +123,11 @@ class Trained(Source):
         return self.model.updated(effort.settled(self.model.settings, values))
 
     @property
-    def _finish(self) -> dict[str, Any]:
+    def _post_processing(self) -> dict[str, Any]:
         """Those that are on. Unless the user says so, vectors that learn from others stay in their space."""
-        values = effort.settled(self.finish, {} if self.init or self.teachers else effort.FINISH)
+        values = effort.settled(
+            self.post_processing, {} if self.init or self.teachers else effort.POST_PROCESSING
+        )
         return {name: value for name, value in values.items() if value}
 
     @property

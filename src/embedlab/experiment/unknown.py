@@ -5,16 +5,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from embedlab import progress
 from embedlab.embedding import Embedding
-from embedlab.experiment.lab import Lab
-from embedlab.ngrams import FIT_VERSION, NGrams
-from embedlab.pieces import Pieces
-from embedlab.runtime import Runtime
+from embedlab.experiment.workspace import Workspace
+from embedlab.inference.ngrams import FIT_VERSION, NGrams
+from embedlab.inference.pieces import Pieces
+from embedlab.inference.subwords import Subwords
+from embedlab.inference.unseen import CombinedUnseen, Deferred, Unseen
 from embedlab.store.entries import Entry
 from embedlab.store.vectors import open_embedding, open_unseen, save_unseen
-from embedlab.subwords import Subwords
-from embedlab.unseen import Combined, Deferred, Unseen
+from embedlab.system import progress
+from embedlab.system.runtime import Runtime
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,17 @@ class Unknown:
             )
         return {"unknown": "zero"}
 
-    def scored(self, lab: Lab, entry: Entry) -> Embedding:
-        return self.applied(self.for_export(lab, entry))
+    def scored(self, workspace: Workspace, entry: Entry) -> Embedding:
+        return self.applied(self.for_export(workspace, entry))
 
-    def for_export(self, lab: Lab, entry: Entry) -> Embedding:
+    def for_export(self, workspace: Workspace, entry: Entry) -> Embedding:
         """For an export or for Python, where an embedding's own subwords go only if the user chose zero."""
         embedding = open_embedding(entry)
         if self.name == "zero":
             return replace(embedding, unseen=None) if self.chosen else embedding
         if _is_whole(embedding.unseen):
             return embedding
-        return replace(embedding, unseen=Deferred(partial(_stored_fit, lab, entry)))
+        return replace(embedding, unseen=Deferred(partial(_stored_fit, workspace, entry)))
 
     def applied(self, embedding: Embedding) -> Embedding:
         """To vectors that are to be scored, and need not be in the store."""
@@ -66,10 +66,10 @@ class Unknown:
 
 def _is_whole(unseen: Unseen | None) -> bool:
     """A combination's is not if some source makes no vectors, since its part would be the same for all."""
-    return all(map(_is_whole, unseen.sources)) if isinstance(unseen, Combined) else unseen is not None
+    return all(map(_is_whole, unseen.sources)) if isinstance(unseen, CombinedUnseen) else unseen is not None
 
 
-def _stored_fit(lab: Lab, entry: Entry) -> Unseen:
+def _stored_fit(workspace: Workspace, entry: Entry) -> Unseen:
     def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
         embedding, name = open_embedding(entry), entry.metadata["name"]
         progress.note(f"{name}: fitting n-grams, for unseen words")
@@ -77,6 +77,6 @@ def _stored_fit(lab: Lab, entry: Entry) -> Unseen:
         return {"name": name, "ngrams": len(fitted.names), "dim": embedding.dim}
 
     identity = {"vectors": entry.metadata["digest"], "version": FIT_VERSION}
-    unseen = open_unseen(lab.get("ngrams", identity, make))
+    unseen = open_unseen(workspace.get("ngrams", identity, make))
     assert unseen
     return unseen

@@ -5,9 +5,9 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
-from embedlab import progress
 from embedlab.errors import EmbedlabError
 from embedlab.results.job_files import SWEEP
+from embedlab.system import progress
 
 _SYNONYMS = {"": "offline", "dryrun": "offline", "run": "online", "shared": "online"}
 

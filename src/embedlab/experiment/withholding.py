@@ -9,14 +9,14 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from embedlab import progress
 from embedlab.corpus import held_out
 from embedlab.corpus.reduced import private_words, write_reduced
 from embedlab.corpus.tokens import Corpus
-from embedlab.experiment.lab import Lab
+from embedlab.experiment.workspace import Workspace
 from embedlab.formats import private
 from embedlab.results.exposure import Exposure
 from embedlab.store.entries import Entry, fingerprint
+from embedlab.system import progress
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class HeldOut:
     def finder(self, corpus: Entry) -> held_out.Finder:
         return held_out.Finder(Corpus.open(corpus.folder), [text for part in self.parts for text in part])
 
-    def exposure(self, lab: Lab, corpus: Entry) -> Exposure | None:
+    def exposure(self, workspace: Workspace, corpus: Entry) -> Exposure | None:
         """How many of them the corpus holds. None if they are no more than chance would put there."""
         dev, test = self.parts
 
@@ -46,14 +46,14 @@ class HeldOut:
             about = f"{sum(found):,} of {len(found):,} dev and test texts"
             return {"name": corpus.metadata["name"], "about": about, "counts": counts}
 
-        entry = lab.store.get("overlap", {"corpus": corpus.key, **self.identity}, count)
+        entry = workspace.store.get("overlap", {"corpus": corpus.key, **self.identity}, count)
         exposure = Exposure(*entry.metadata["counts"])
         return exposure if exposure.of_dev_matters or exposure.of_test_matters else None
 
 
-def withheld(lab: Lab, corpus: Entry, texts: HeldOut | None, *, hides_private: bool) -> Entry:
+def withheld(workspace: Workspace, corpus: Entry, texts: HeldOut | None, *, hides_private: bool) -> Entry:
     """The corpus without the held-out `texts` and the private words, or as it is if it has none."""
-    exposure = texts.exposure(lab, corpus) if texts else None
+    exposure = texts.exposure(workspace, corpus) if texts else None
     if not (exposure or (hides_private and _has_private_words(corpus.folder))):
         return corpus
     identity = {"corpus": corpus.key, "sha256": corpus.recipe["sha256"]}
@@ -71,7 +71,7 @@ def withheld(lab: Lab, corpus: Entry, texts: HeldOut | None, *, hides_private: b
         )
         return {**corpus.metadata, **sizes, "left_out": exposure and exposure._asdict()}
 
-    entry = lab.store.get("corpus", identity, make)
+    entry = workspace.store.get("corpus", identity, make)
     if count := entry.metadata["private_words"]:
         progress.once(
             f"Rare tokens that look like addresses, links or long numbers get no vector: {count:,}."

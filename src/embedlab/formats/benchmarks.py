@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from embedlab import progress
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats.ratings import rating_column as usual_rating_column
-from embedlab.formats.source import Source, check_size
+from embedlab.formats.source import InputFile, check_size
 from embedlab.formats.table import MOST_HEADINGS, Row, chosen_column, number, read_table, usual_width
+from embedlab.system import progress
 
 MAX_LINES, MAX_CHARACTERS = 1_000_000, 100_000_000
 
@@ -33,7 +33,7 @@ class Question(NamedTuple):
     section: str
 
 
-def read_pairs(source: Source, rating_column: int | str | None = None) -> list[Pair]:
+def read_pairs(source: InputFile, rating_column: int | str | None = None) -> list[Pair]:
     """Two words and a rating. `#` starts a comment."""
     rows = _data(source, 3, "word pairs")
     width = usual_width(rows)
@@ -81,7 +81,7 @@ def read_pairs(source: Source, rating_column: int | str | None = None) -> list[P
     return pairs
 
 
-def read_questions(source: Source) -> list[Question]:
+def read_questions(source: InputFile) -> list[Question]:
     """Four words a line. A line such as `: family` starts a section, as may a column before the words."""
     rows = _data(source, 4, "analogy questions")
     header = next((index for index, row in enumerate(rows[:MOST_HEADINGS]) if _is_header(row)), -1)
@@ -108,7 +108,7 @@ def read_questions(source: Source) -> list[Question]:
     return questions
 
 
-def _data(source: Source, least: int, what: str) -> list[Row]:
+def _data(source: InputFile, least: int, what: str) -> list[Row]:
     check_size([source], "the benchmark", lines=MAX_LINES, characters=MAX_CHARACTERS)
     rows = [row for row in read_table(source, least) if row.cells]
     # "# Word 1" is a comment, but "#tag" may be a word.
@@ -145,7 +145,7 @@ def _named_words(rows: Sequence[Row], count: int) -> list[int] | None:
     return None
 
 
-def _pass_over(source: Source, headings: Sequence[Row]) -> None:
+def _pass_over(source: InputFile, headings: Sequence[Row]) -> None:
     """One that is not plainly a header could be a faulty first item."""
     if headings and not any(map(_WORD_HEADING.fullmatch, headings[-1].cells)):
         progress.warn(f"{source}, line {headings[-1].line}: {headings[-1].text!r} is taken for a header.")

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from embedlab.errors import FormatError
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 
@@ -36,13 +36,13 @@ class ParsedSentence(NamedTuple):
     relations: Sequence[str]
 
 
-def is_conllu(source: Source) -> bool:
+def is_conllu(source: InputFile) -> bool:
     """Whether at least half of the first lines, comments aside, look like those of words."""
     lines = source.first_lines()
     return 2 * sum(bool(_WORD_LINE.match(line)) for line in lines) >= max(len(lines), 1)
 
 
-def read_rows(source: Source, lines: Iterable[tuple[int, str]] | None = None) -> Iterator[Rows]:
+def read_rows(source: InputFile, lines: Iterable[tuple[int, str]] | None = None) -> Iterator[Rows]:
     """Sentences without comments, multiword ranges and empty nodes. `lines` defaults to the source's."""
     rows: list[list[str]] = []
     numbers: list[int] = []
@@ -70,7 +70,9 @@ def read_rows(source: Source, lines: Iterable[tuple[int, str]] | None = None) ->
         numbers.append(number)
 
 
-def read_parsed(source: Source, lines: Iterable[tuple[int, str]] | None = None) -> Iterator[ParsedSentence]:
+def read_parsed(
+    source: InputFile, lines: Iterable[tuple[int, str]] | None = None
+) -> Iterator[ParsedSentence]:
     for rows in read_rows(source, lines):
         words = [fields[FORM] for fields in rows.fields]
         relations = [fields[DEPREL] for fields in rows.fields]

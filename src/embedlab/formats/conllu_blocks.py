@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 
 from embedlab.formats.ahead import ahead, joined
 from embedlab.formats.conllu import DEPREL, FORM, HEAD, MAX_SENTENCE, ParsedSentence
-from embedlab.formats.source import OnRead, Source
-from embedlab.formats.splitter import number_of
-from embedlab.jit import Index, inline, kernel
+from embedlab.formats.source import InputFile, OnRead
+from embedlab.native.jit import Index, inline, kernel
+from embedlab.native.splitter import number_of
 
 Ids = NDArray[np.int32]
 
@@ -37,7 +37,7 @@ class Block(NamedTuple):
     unparsed: int  # words in sentences without a parse, whose relations are 0 too
 
 
-def read_blocks(source: Source, on_read: OnRead) -> Generator[Block, None, int | None]:
+def read_blocks(source: InputFile, on_read: OnRead) -> Generator[Block, None, int | None]:
     """Returns None at the end, or else the number of lines that are done."""
     (blocks, encoding), lines = source.ascii_blocks(on_read), 0
     if encoding != "utf-8":

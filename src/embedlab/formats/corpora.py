@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from embedlab import progress
 from embedlab.errors import EmbedlabError
 from embedlab.formats import conllu, prose, text_columns, tokeniser
-from embedlab.formats.source import OnRead, Source
+from embedlab.formats.source import InputFile, OnRead
 from embedlab.formats.table import number
+from embedlab.system import progress
 
 FORMATS = {
     "text": "tokenised text",
@@ -31,7 +31,7 @@ _MARKUP = (".csv", ".htm", ".html", ".xml", ".json", ".rtf")
 class Reading:
     """Files, and the one format of them all. If it was `guessed`, each file is held to it as it is read."""
 
-    sources: Sequence[Source]
+    sources: Sequence[InputFile]
     format: str
     field: str = "text"
     guessed: bool = False
@@ -40,7 +40,7 @@ class Reading:
 
     @classmethod
     def of(
-        cls, sources: Sequence[Source], format: str = "auto", field: str = "text", section: str = "corpus"
+        cls, sources: Sequence[InputFile], format: str = "auto", field: str = "text", section: str = "corpus"
     ) -> "Reading":
         reading = cls(sources, format, str(field), format == "auto", section)
         if format not in ("auto", "numbered"):
@@ -80,7 +80,7 @@ class Reading:
         if self.guessed:
             progress.once(f"Reading {name} as {self}; {self.section}.format names another reading.")
 
-    def files(self, title: str) -> Iterator[tuple[Source, OnRead]]:
+    def files(self, title: str) -> Iterator[tuple[InputFile, OnRead]]:
         """Each source, and what its reader is to call for the progress bar."""
         sizes = self.sizes
         total, behind, before = sum(sizes.values()) or 1, 0, {}
@@ -92,7 +92,7 @@ class Reading:
                     self._check(source)
                 yield source, lambda position, base=before[source.path]: update((base + position) / total, "")  # type: ignore[misc]
 
-    def blocks(self, source: Source, on_read: OnRead) -> Iterator[str]:
+    def blocks(self, source: InputFile, on_read: OnRead) -> Iterator[str]:
         """The text of any format but CoNLL-U, cut after white space. A line end ends a sentence."""
         if self.format in ("jsonl", "csv"):
             read = prose.read_jsonl if self.format == "jsonl" else text_columns.read_csv
@@ -104,9 +104,9 @@ class Reading:
             "wrapped": prose.read_wrapped,
             "numbered": text_columns.read_numbered,
         }
-        return readers.get(self.format, Source.blocks)(source, on_read)
+        return readers.get(self.format, InputFile.blocks)(source, on_read)
 
-    def _check(self, source: Source) -> None:
+    def _check(self, source: InputFile) -> None:
         """A short table or tagged file may not show what it is. Its reader refuses one that does not fit."""
         if not (start := source.start()).strip() or (layout := self._layout(source, start)) == self.format:
             return
@@ -120,11 +120,11 @@ class Reading:
             f"{first} is {names[self.format]} but {source} is {names[layout]}: give a glob of one kind."
         )
 
-    def _is_like_the_rest(self, source: Source) -> bool:
+    def _is_like_the_rest(self, source: InputFile) -> bool:
         layout = self._layout(source, start) if (start := source.start()).strip() else None
         return layout == self.format or (layout in _PLAIN and self.format in _PLAIN)
 
-    def _layout(self, source: Source, start: str) -> str:
+    def _layout(self, source: InputFile, start: str) -> str:
         """The format, with `text` for tokenised text and prose alike."""
         if prose.is_wiki(start):
             return "wiki"

@@ -5,21 +5,21 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from embedlab import progress
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats import prose
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
+from embedlab.system import progress
 
 _ARRAY = re.compile(r'\s*\[\s*(\{\s*"[^"\n]*"\s*:|\[\s*"(\\.|[^"\\])*"\s*,\s*\{)')
 _BETWEEN = re.compile(r"\s*([\[,\]]?)\s*")
 _ANSWERS = {"accept", "reject", "ignore"}
 
 
-def is_json(source: Source, start: str) -> bool:
+def is_json(source: InputFile, start: str) -> bool:
     return bool(_ARRAY.match(start)) or prose.is_jsonl(source, start)
 
 
-def read_json_records(source: Source) -> Iterator[tuple[int, Any]]:
+def read_json_records(source: InputFile) -> Iterator[tuple[int, Any]]:
     """Each record, after the number of the line on which it begins."""
     return _of_array(source) if _ARRAY.match(source.start()) else prose.read_records(source)
 
@@ -37,7 +37,7 @@ def is_of_label_studio(record: dict[str, Any]) -> bool:
     return isinstance(record.get("data"), dict) and isinstance(record.get("annotations"), list)
 
 
-def accepted(source: Source, answers: Sequence[tuple[int, object]]) -> list[bool]:
+def accepted(source: InputFile, answers: Sequence[tuple[int, object]]) -> list[bool]:
     """Which records count, given the line and the field `answer` of each. Prodigy exports rejects too."""
     given = [str(answer or "").strip().lower() for _, answer in answers]
     if 2 * sum(answer in _ANSWERS for answer in given) <= sum(map(bool, given)):  # it has another meaning
@@ -55,7 +55,7 @@ def accepted(source: Source, answers: Sequence[tuple[int, object]]) -> list[bool
     return counts
 
 
-def _of_array(source: Source) -> Iterator[tuple[int, Any]]:
+def _of_array(source: InputFile) -> Iterator[tuple[int, Any]]:
     text, decoder = "".join(source.blocks()), json.JSONDecoder(strict=False)
     line, counted, at, signs = 1, 0, 0, "["
     while True:

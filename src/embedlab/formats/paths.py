@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from embedlab.errors import EmbedlabError
-from embedlab.files import expand, identity, real
-from embedlab.formats.source import Source, is_hidden, zip_members
-from embedlab.guard import rule
+from embedlab.formats.source import InputFile, is_hidden, zip_members
+from embedlab.system import guard
+from embedlab.system.files import expand, identity, real
 
 
 def find_files(pattern: str | Path) -> list[Path]:
@@ -44,23 +44,23 @@ def files_below(folder: Path) -> list[Path]:
     return sorted(found)
 
 
-def find_sources(pattern: str | Path, encoding: str = "utf-8", key: str | None = None) -> list[Source]:
+def find_sources(pattern: str | Path, encoding: str = "utf-8", key: str | None = None) -> list[InputFile]:
     """The same, but a zip archive counts as a folder: `a.zip/b/*.txt` names some of its members."""
     inside = _split_at_archive(expand(pattern))[1]
     sources = []
     for file in find_files(pattern):
         members = zip_members(file)
         if members is None or (len(members) == 1 and not inside):
-            sources.append(Source(file, None, encoding, key))
+            sources.append(InputFile(file, None, encoding, key))
             continue
         chosen = [m for m in members if not inside or f"{m}/".startswith(f"{inside}/")]
         if not (chosen := chosen or fnmatch.filter(members, inside)):
             raise EmbedlabError(f"{file} holds no {inside or 'files'}.")
-        sources += [Source(file, member, encoding, key) for member in chosen]
+        sources += [InputFile(file, member, encoding, key) for member in chosen]
     return sources
 
 
-def find_one(pattern: str | Path, encoding: str = "utf-8", key: str | None = None) -> Source:
+def find_one(pattern: str | Path, encoding: str = "utf-8", key: str | None = None) -> InputFile:
     first, *others = find_sources(pattern, encoding, key)
     if others:
         raise EmbedlabError(
@@ -125,9 +125,9 @@ class InputPattern:
             yield from ((folder, rest) for folder in _matches(parent))
 
 
-def check_writable(path: Path, inputs: Iterable[rule.Input] = ()) -> None:
+def check_writable(path: Path, inputs: Iterable[guard.Input] = ()) -> None:
     """For the very path that the user gave to `export`."""
-    rule.check([rule.Target(path, "export", named=True)], inputs)
+    guard.check([guard.Target(path, "export", named=True)], inputs)
 
 
 def _fits(names: Sequence[str], parts: Sequence[str]) -> bool:

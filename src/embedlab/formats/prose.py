@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from embedlab.errors import EmbedlabError, FormatError, suggest
-from embedlab.formats.source import OnRead, Source
+from embedlab.formats.source import InputFile, OnRead
 
 _BLOCK = 1 << 20  # characters
 _DOC = re.compile(r'<doc( \w+="[^\n]*")?>\s*$', re.MULTILINE)
@@ -26,7 +26,7 @@ def is_wiki(start: str) -> bool:
     return bool(_DOC.match(start.lstrip()))
 
 
-def is_jsonl(source: Source, start: str) -> bool:
+def is_jsonl(source: InputFile, start: str) -> bool:
     if re.match(r'\s*\[\s*(\{\s*"[^"\n]*"\s*:|"[^\n]*"\s*,\s*")', start):
         raise EmbedlabError(
             f"{source} is one JSON array, not JSON Lines: give a record a line, as `jq -c '.[]'` does."
@@ -47,7 +47,7 @@ def is_wrapped(start: str) -> bool:
     return 40 <= margin <= 130 and 2 * broken > len(inner) and 3 * running_on > len(inner)
 
 
-def read_wrapped(source: Source, on_read: OnRead) -> Iterator[str]:
+def read_wrapped(source: InputFile, on_read: OnRead) -> Iterator[str]:
     """A paragraph a line: only an empty line ends one."""
     rest = ""
     for block in source.blocks(on_read):
@@ -61,7 +61,7 @@ def read_wrapped(source: Source, on_read: OnRead) -> Iterator[str]:
     yield rest
 
 
-def read_wiki(source: Source, on_read: OnRead) -> Iterator[str]:
+def read_wiki(source: InputFile, on_read: OnRead) -> Iterator[str]:
     rest = ""
     for block in source.blocks(on_read):
         whole, end, rest = (rest + block).rpartition("\n")
@@ -71,13 +71,13 @@ def read_wiki(source: Source, on_read: OnRead) -> Iterator[str]:
     yield _without_markup(rest)
 
 
-def read_jsonl(source: Source, on_read: OnRead, field: str, section: str = "corpus") -> Iterator[str]:
+def read_jsonl(source: InputFile, on_read: OnRead, field: str, section: str = "corpus") -> Iterator[str]:
     """`a.b` names a field inside another. A list of strings counts as lines, and null as no text."""
     records = read_records(source, on_read)
     return in_blocks(_text_of(source, number, record, field, section) for number, record in records)
 
 
-def read_records(source: Source, on_read: OnRead = lambda position: None) -> Iterator[tuple[int, Any]]:
+def read_records(source: InputFile, on_read: OnRead = lambda position: None) -> Iterator[tuple[int, Any]]:
     """The values of JSON Lines, each after the number of its line."""
     for number, line in source.lines(on_read):
         try:
@@ -115,7 +115,7 @@ def _without_markup(text: str) -> str:
     )
 
 
-def _text_of(source: Source, number: int, value: Any, field: str, section: str) -> str:
+def _text_of(source: InputFile, number: int, value: Any, field: str, section: str) -> str:
     for name in [field] if isinstance(value, dict) and field in value else field.split("."):
         if not isinstance(value, dict) or name not in value:
             names = suggest(name, value) if isinstance(value, dict) and value else "it has no fields."

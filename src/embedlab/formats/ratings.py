@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from statistics import fmean
 
-from embedlab import progress
 from embedlab.errors import EmbedlabError
 from embedlab.formats.table import Row, number, shown
+from embedlab.system import progress
 
 _MEAN = re.compile("mean|average|avg|gold|median|overall|consensus")
 _RATING = re.compile("sim|relatedness|score|rating")

@@ -18,8 +18,8 @@ from charset_normalizer.utils import identify_sig_or_bom
 from xopen import xopen
 
 from embedlab.errors import EmbedlabError, FormatError
-from embedlab.files import identity
 from embedlab.formats import parquet
+from embedlab.system.files import identity
 
 OnRead = Callable[[int], None]
 """Takes the number of bytes of the file that are behind us."""
@@ -48,7 +48,7 @@ def _ignore(position: int) -> None:
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     """A text file, or one member of a zip archive."""
 
     path: Path
@@ -191,7 +191,7 @@ class Source:
             raise EmbedlabError(f"{self} cannot be read ({error}): unpack it first.") from error
 
 
-def check_size(sources: Iterable[Source], what: str, *, lines: int, characters: int) -> None:
+def check_size(sources: Iterable[InputFile], what: str, *, lines: int, characters: int) -> None:
     """For files that are held in memory. Counting takes a small part of the time that parsing would."""
     left = [lines, characters]
     for source in sources:

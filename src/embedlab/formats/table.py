@@ -14,7 +14,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from embedlab.errors import EmbedlabError, FormatError, suggest
-from embedlab.formats.source import MAX_RECORD, MAX_ROW, OnRead, Source
+from embedlab.formats.source import MAX_RECORD, MAX_ROW, InputFile, OnRead
 
 MOST_HEADINGS = 5  # rows above the data
 BLANKS = " "
@@ -98,7 +98,7 @@ class Dialect(NamedTuple):
 
 
 def read_table(
-    source: Source, least: int, on_read: OnRead = lambda position: None, longest: int = MAX_ROW
+    source: InputFile, least: int, on_read: OnRead = lambda position: None, longest: int = MAX_ROW
 ) -> Iterator[Row]:
     """Cut at whichever of tabs, semicolons, spaces, commas and bars gives most lines equally many cells.
 
@@ -108,7 +108,7 @@ def read_table(
     return read_as(source, *best_dialect(first, least), on_read, longest)
 
 
-def read_as(source: Source, dialect: Dialect, width: int, on_read: OnRead, longest: int) -> Iterator[Row]:
+def read_as(source: InputFile, dialect: Dialect, width: int, on_read: OnRead, longest: int) -> Iterator[Row]:
     """With the dialect's separator. Whether cells are quoted is judged on the whole file."""
     dialect = dialect._replace(quoted=True, longest=longest)
     quoted = any('"' in block for block in source.blocks()) and _is_quoted(
@@ -138,7 +138,7 @@ def usual_width(rows: Iterable[Row]) -> int:
 
 
 def chosen_column(
-    source: Source, key: str, column: int | str | None, names: Sequence[str], width: int
+    source: InputFile, key: str, column: int | str | None, names: Sequence[str], width: int
 ) -> int | None:
     """The index for the setting `key`, given the header's `names` in lower case."""
     if isinstance(column, str):
@@ -164,7 +164,7 @@ def number(cell: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def _lines(source: Source, longest: int, on_read: OnRead = lambda position: None) -> Lines:
+def _lines(source: InputFile, longest: int, on_read: OnRead = lambda position: None) -> Lines:
     lines = source.lines(on_read, longest)
     first = [line for line in islice(lines, 1) if not re.fullmatch(r"sep=.", line[1])]  # Excel's hint
     return chain(first, lines)

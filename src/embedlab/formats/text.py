@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedlab.formats.ahead import ahead, joined
-from embedlab.jit import inline, kernel
+from embedlab.native.jit import inline, kernel
 
 SENTENCE_END = ""
 """Stands among the words where a sentence ends. No word is empty, so it clashes with none."""

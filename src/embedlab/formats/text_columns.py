@@ -9,7 +9,7 @@ from typing import NamedTuple
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats import table
 from embedlab.formats.prose import in_blocks
-from embedlab.formats.source import MAX_RECORD, OnRead, Source
+from embedlab.formats.source import MAX_RECORD, InputFile, OnRead
 from embedlab.formats.table import MOST_HEADINGS, Dialect, Row
 from embedlab.formats.tagged import choice
 from embedlab.formats.tagged.columns import Columns
@@ -51,11 +51,11 @@ def without_numbers(text: str) -> str:
     return _NUMBERED.sub("", text)
 
 
-def read_numbered(source: Source, on_read: OnRead) -> Iterator[str]:
+def read_numbered(source: InputFile, on_read: OnRead) -> Iterator[str]:
     return in_blocks(without_numbers(line) for _, line in source.lines(on_read))
 
 
-def is_table(source: Source, start: str, field: str) -> bool:
+def is_table(source: InputFile, start: str, field: str) -> bool:
     """Prose has commas too, so it takes a suffix, a header, tabs or a column of numbers to tell a table."""
     named = bool(_TABLES & {suffix.lower() for suffix in source.name.suffixes})
     if not (found := find_table(start, field)):
@@ -72,7 +72,7 @@ def is_table(source: Source, start: str, field: str) -> bool:
     return named or (bool(texts) and (found.dialect.separator == "\t" or numbers))
 
 
-def read_csv(source: Source, on_read: OnRead, field: str, section: str) -> Iterator[str]:
+def read_csv(source: InputFile, on_read: OnRead, field: str, section: str) -> Iterator[str]:
     """`field` is the name of the column, or its number. The default also finds the only one with text."""
     start, key = source.start(), f"{section}.field"
     if not start.strip():
@@ -111,7 +111,7 @@ def read_csv(source: Source, on_read: OnRead, field: str, section: str) -> Itera
     yield from in_blocks(cells())
 
 
-def is_tagged(source: Source, start: str) -> bool:
+def is_tagged(source: InputFile, start: str) -> bool:
     """Whether the words stand among tags, in a form that `task.train` takes."""
     lines = [line for line in _whole(start) if line.strip() and not line.startswith("#")][:500]
     format = format_of(source, _ANY_TAGS)
@@ -136,7 +136,7 @@ def is_tagged(source: Source, start: str) -> bool:
     return unknown or any(map(choice.are_tags, columns))
 
 
-def read_tagged_words(source: Source, on_read: OnRead, field: str) -> Iterator[str]:
+def read_tagged_words(source: InputFile, on_read: OnRead, field: str) -> Iterator[str]:
     if format_of(source, _ANY_TAGS) != "columns":
         check_tags_fit([source])
         yield from in_blocks(

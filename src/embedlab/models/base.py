@@ -11,19 +11,19 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 
-from embedlab import progress
 from embedlab.corpus.tokens import Corpus
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.formats.arrays import Spans
+from embedlab.inference.unseen import Unseen
 from embedlab.models import declared
 from embedlab.models.kernels.tables import new_table
 from embedlab.models.shards import BlockSchedule, Shard, by_part
-from embedlab.runtime import Runtime
+from embedlab.system import progress
+from embedlab.system.runtime import Runtime
 from embedlab.training.flags import counts_steps
 from embedlab.training.loop import fit
 from embedlab.training.module import Batches, Module
-from embedlab.unseen import Unseen
 
 
 class EmbeddingModel(Module, declared.EmbeddingModel):

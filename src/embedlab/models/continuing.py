@@ -8,9 +8,9 @@ import numpy as np
 
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
-from embedlab.ngrams import NGrams
-from embedlab.runtime import Runtime
-from embedlab.unseen import Deferred
+from embedlab.inference.ngrams import NGrams
+from embedlab.inference.unseen import Deferred
+from embedlab.system.runtime import Runtime
 
 _FEWEST = 10  # words: the mean gain of fewer is mostly their own
 

@@ -13,7 +13,7 @@ from embedlab.models.batched.sampling import pairs
 from embedlab.models.negative_sampling import NegativeSampling
 from embedlab.models.shards import Shard
 from embedlab.models.streams import Counts, Places, Stream, Text
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 
 
 class Dependencies(Stream):

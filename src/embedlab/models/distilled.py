@@ -18,17 +18,17 @@ from torch.nn.functional import cosine_similarity, embedding
 from embedlab.corpus.tokens import END, Corpus
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
+from embedlab.inference.ngrams import NGrams
+from embedlab.inference.pooling import MEAN, SIF, Pooling
+from embedlab.inference.unseen import CombinedUnseen, FittedMap
 from embedlab.matrices import Matrix, centred, eigen, gram, unit_rows
 from embedlab.models import declared
 from embedlab.models.base import EmbeddingModel
 from embedlab.models.batched.adam import DeviceRowAdam
 from embedlab.models.kernels.adam import RowAdam
-from embedlab.ngrams import NGrams
-from embedlab.pooling import MEAN, SIF, Pooling
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from embedlab.training.descent import Batch, Descent
 from embedlab.training.module import Batches
-from embedlab.unseen import Combined, FittedMap
 
 _LONGEST = 40  # tokens: a longer sentence is cut into parts
 _WORDS_SAY = 0.1  # in the axes, so that a few sentences still span them all
@@ -102,7 +102,7 @@ class Distilled(declared.Distilled, EmbeddingModel, Descent):
             [("unit_length", None), ("multiply", np.asarray(length))],
             np.zeros((1, self.dim), np.float32),
         )
-        unseen = Combined(FittedMap([steps], [fill], []), [NGrams.fitted(found.words, found.vectors)])
+        unseen = CombinedUnseen(FittedMap([steps], [fill], []), [NGrams.fitted(found.words, found.vectors)])
         return replace(found, unseen=unseen, pooling=Pooling(MEAN))
 
     def chance_loss(self) -> float:

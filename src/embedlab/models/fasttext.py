@@ -6,15 +6,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from embedlab import progress
 from embedlab.component import Component
 from embedlab.corpus.tokens import END, UNKNOWN, Corpus
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
+from embedlab.inference.subwords import Subwords
 from embedlab.models.declared import NEGATIVES, SUBSAMPLE
-from embedlab.runtime import Runtime
 from embedlab.settings import COUNT, POSITIVE
-from embedlab.subwords import Subwords
+from embedlab.system import progress
+from embedlab.system.runtime import Runtime
 
 _LONGEST_SENTENCE = 10_000  # gensim would drop the rest
 

@@ -10,9 +10,9 @@ import torch
 from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
-from embedlab import progress
 from embedlab.models.kernels.adam import Adam, DenseAdam
 from embedlab.models.layers import Job, Product, chunks, in_bfloat16
+from embedlab.system import progress
 from embedlab.training.descent import Batch, Descent
 from embedlab.training.module import cpu_has_bfloat16
 

@@ -30,8 +30,8 @@ from embedlab.models.kernels.blocks import balanced
 from embedlab.models.kernels.glove import BIAS, BIAS_SQUARES, CELL, VECTOR_SQUARES
 from embedlab.models.kernels.tables import padded
 from embedlab.models.shards import BlockSchedule, Shard
-from embedlab.runtime import Runtime
-from embedlab.simd import LANES
+from embedlab.native.simd import LANES
+from embedlab.system.runtime import Runtime
 from embedlab.training.cuda import in_flight
 
 

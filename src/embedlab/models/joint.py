@@ -17,6 +17,7 @@ from torch.nn.functional import embedding, embedding_bag, softplus
 from embedlab.corpus.dependencies import Contexts
 from embedlab.corpus.tokens import END, Corpus, Ids
 from embedlab.errors import EmbedlabError
+from embedlab.inference.ngrams import NGrams
 from embedlab.matrices import Matrix
 from embedlab.models import declared
 from embedlab.models.base import FusedModel
@@ -26,8 +27,7 @@ from embedlab.models.kernels import joint, sampling
 from embedlab.models.kernels.tables import padded
 from embedlab.models.shards import Shard
 from embedlab.models.streams import Position, Stream, Text, Windows
-from embedlab.ngrams import NGrams
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from embedlab.training.cuda import in_flight
 
 _POSITION_NEGATIVES, _DEPENDENCY_NEGATIVES = 3, 5

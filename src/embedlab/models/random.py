@@ -8,7 +8,7 @@ import numpy as np
 from embedlab.component import Component
 from embedlab.corpus.tokens import Corpus
 from embedlab.embedding import Embedding
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 
 
 @dataclass(frozen=True)

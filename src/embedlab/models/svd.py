@@ -5,14 +5,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from embedlab import progress
 from embedlab.component import Component
 from embedlab.corpus.tokens import Corpus
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError, OutOfRangeError
 from embedlab.matrices import fixed_signs
-from embedlab.runtime import Runtime
 from embedlab.settings import NOT_NEGATIVE
+from embedlab.system import progress
+from embedlab.system.runtime import Runtime
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from embedlab import hub, progress
-from embedlab.digests import digest
 from embedlab.errors import EmbedlabError
-from embedlab.files import expand, read_json
 from embedlab.formats.paths import files_below
 from embedlab.matrices import Matrix
+from embedlab.system import hub, progress
+from embedlab.system.digests import digest
+from embedlab.system.files import expand, read_json
 
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -9,7 +9,6 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from embedlab.datasets.catalogue import CORPUS_CREDITS
-from embedlab.escapes import visible
 from embedlab.formats.private import masked
 from embedlab.report import breakdowns, caveats, plots, tables, texts, verdict, wording
 from embedlab.report.neighbours import neighbours
@@ -19,10 +18,11 @@ from embedlab.report.terms import terms
 from embedlab.results.grid import Grid
 from embedlab.results.spelling import found_settings
 from embedlab.results.standings import Standings
-from embedlab.results.sweeps import Sweep
+from embedlab.results.sweeps import SweepResults
+from embedlab.system.escapes import visible
 
 
-def page(sweep: Sweep, standings: Standings, words: Sequence[str] = ()) -> str:
+def page(sweep: SweepResults, standings: Standings, words: Sequence[str] = ()) -> str:
     """`words` are those whose neighbours it shows."""
     grid, (first, command) = standings.grid, headlines(standings)
     return _render(

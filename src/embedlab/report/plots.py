@@ -11,7 +11,7 @@ import numpy as np
 from embedlab.report import wording
 from embedlab.results.grid import Column, Grid, Row
 from embedlab.results.standings import Ranking, Standings
-from embedlab.runtime import Point
+from embedlab.system.runtime import Point
 
 _MOST_POINTS = 120  # of a curve
 

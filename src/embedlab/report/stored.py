@@ -7,8 +7,8 @@ from embedlab.corpus.tokens import Corpus
 from embedlab.effort import CLASSIC
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.exported import export_size
-from embedlab.experiment.lab import Lab
 from embedlab.experiment.unknown import Unknown
+from embedlab.experiment.workspace import Workspace
 from embedlab.results.grid import Row
 from embedlab.store.entries import Entry, Store
 
@@ -36,9 +36,9 @@ def size_of_export(row: Row) -> int | None:
         return None
     settings = row.runs[0].result.settings
     is_chosen = settings.get("effort", CLASSIC) != CLASSIC or "unknown=zero" in row.export
-    lab = Lab(Store(entry.folder.parents[1]), Path())
+    workspace = Workspace(Store(entry.folder.parents[1]), Path())
     try:
-        return export_size(lab, entry, Unknown(settings.get("unknown", "zero"), is_chosen), row.export)
+        return export_size(workspace, entry, Unknown(settings.get("unknown", "zero"), is_chosen), row.export)
     except (EmbedlabError, OSError):  # its n-grams are still to be fitted, and the store cannot be written
         return None
 

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from embedlab.guard import record, rule
 from embedlab.report import caveats, documents, tables, verdict
 from embedlab.report.page import page
 from embedlab.report.recommendation import headlines
 from embedlab.report.terms import terms
 from embedlab.results.job_files import PAGE, TABLES, report_targets
 from embedlab.results.standings import Standings
-from embedlab.results.sweeps import Sweep
+from embedlab.results.sweeps import SweepResults
+from embedlab.system import file_record, guard
 
 
 def write_report(
-    sweep: Sweep, standings: Standings, folder: Path, words: Sequence[str] = (), setting: str = "to"
+    sweep: SweepResults, standings: Standings, folder: Path, words: Sequence[str] = (), setting: str = "to"
 ) -> Path:
     """The page, and beside it the tables in other formats. Returns the page's path."""
     found = tables.tables(standings)
@@ -29,10 +29,10 @@ def write_report(
         "tables.csv": documents.spreadsheet(tables.leaderboard(standings)),
         "comparisons.csv": documents.spreadsheet(tables.comparisons(standings)),
     }
-    rule.check(report_targets(folder, setting, tables=bool(found)))
+    guard.check(report_targets(folder, setting, tables=bool(found)))
     # An earlier sweep's tables go. Those of 0.1.0 are known only beside its page, so they go first.
-    rule.remove(folder / name for name in TABLES if not (found and record.mentions(folder / name)))
+    guard.remove(folder / name for name in TABLES if not (found and file_record.mentions(folder / name)))
     for name, text in texts.items():
         if found or name == PAGE:  # a file's name in the text need not be UTF-8
-            rule.write(rule.Target(folder / name, setting), text.encode(errors="replace"))
+            guard.write(guard.Target(folder / name, setting), text.encode(errors="replace"))
     return folder / PAGE

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from embedlab.files import as_json
-from embedlab.guard import rule
 from embedlab.results.result import Result
+from embedlab.system import guard
+from embedlab.system.files import as_json
 
 RESULT, RANDOM_BASELINE, SOURCE, TRAINED = "result.json", "floor.json", "source{}.json", "trained.json"
 REFERENCES = "baseline.json", "teacher.json"  # of a text task
@@ -27,12 +27,12 @@ OF_A_SWEEP = (SWEEP, MULTIRUN, LOCK)
 PAGE, TABLES = "report.html", ("tables.md", "tables.tex", "tables.csv", "comparisons.csv")
 
 
-def target(path: Path) -> rule.Target:
-    return rule.Target(path, "hydra.run.dir= or hydra.sweep.dir")
+def target(path: Path) -> guard.Target:
+    return guard.Target(path, "hydra.run.dir= or hydra.sweep.dir")
 
 
 def write(path: Path, content: str | bytes) -> None:
-    rule.write(target(path), content.encode(errors="replace") if isinstance(content, str) else content)
+    guard.write(target(path), content.encode(errors="replace") if isinstance(content, str) else content)
 
 
 def record_launch(folder: Path, launch: str, arguments: Sequence[str]) -> None:
@@ -50,13 +50,13 @@ def stale(job: Path) -> list[Path]:
         path
         for path in sorted(job.glob("*"))
         if (RUNS.fullmatch(path.name.replace(EVIDENCE, ".json")) or path.name in (FAILURE, PREDICTIONS))
-        and rule.is_ours(path)
+        and guard.is_ours(path)
     ]
 
 
 def clear(job: Path) -> None:
     """So that an earlier outcome does not pass for this job's."""
-    rule.remove(stale(job))
+    guard.remove(stale(job))
 
 
 def search_exports(folder: Path) -> list[Path]:
@@ -64,7 +64,7 @@ def search_exports(folder: Path) -> list[Path]:
     return sorted(folder.glob(SEARCH_EXPORT.format("[0-9a-f]" * 6)))
 
 
-def report_targets(folder: Path, setting: str, *, tables: bool) -> list[rule.Target]:
+def report_targets(folder: Path, setting: str, *, tables: bool) -> list[guard.Target]:
     """A report without tables deletes those of an earlier one, and leaves the user's."""
-    names = [PAGE, *(name for name in TABLES if tables or rule.is_ours(folder / name))]
-    return [rule.Target(folder / name, setting) for name in names]
+    names = [PAGE, *(name for name in TABLES if tables or guard.is_ours(folder / name))]
+    return [guard.Target(folder / name, setting) for name in names]

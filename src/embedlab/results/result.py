@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from embedlab.errors import EmbedlabError, NewerFormatError
-from embedlab.files import as_json, read_json, write_text
+from embedlab.system.files import as_json, read_json, write_text
 
 FORMAT = 1
 BASELINE, CEILING = "baseline", "ceiling"  # the `role`, in its provenance, of a row without word vectors

@@ -6,11 +6,11 @@ import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from embedlab import progress
 from embedlab.errors import NewerFormatError
 from embedlab.results.job_files import EVIDENCE, write
 from embedlab.results.result import Result
-from embedlab.runtime import Point
+from embedlab.system import progress
+from embedlab.system.runtime import Point
 from embedlab.tasks.outcomes import Outcomes
 
 FORMAT = 1

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from embedlab.errors import EmbedlabError, NewerFormatError
-from embedlab.files import read_json
 from embedlab.results.job_files import FAILURE, FORMAT, RESULT, RUNS, SWEEP
 from embedlab.results.result import Result
 from embedlab.results.runs import Run
+from embedlab.system.files import read_json
 
 
 class Failure(NamedTuple):
@@ -21,7 +21,7 @@ class Failure(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sweep:
+class SweepResults:
     """Among the `runs`, a job that failed has one that marks its cell, if it came so far."""
 
     runs: list[Run]
@@ -43,9 +43,9 @@ def latest(root: Path) -> Path | None:
     return next((folder for folder in sorted(root.glob("*/*"), reverse=True) if any(_files(folder))), None)
 
 
-def read_sweep(*folders: Path, launch: str | None = None) -> Sweep:
+def read_sweep(*folders: Path, launch: str | None = None) -> SweepResults:
     """Whatever lies below the folders, or only what that `launch` left there."""
-    sweep, typed, jobs = Sweep([]), {}, defaultdict(list)
+    sweep, typed, jobs = SweepResults([]), {}, defaultdict(list)
     for folder in folders:
         records = (path for path in folder.rglob(SWEEP) if _is_of(path, launch))
         launches = {path.parent: _record(path, "arguments") for path in records}

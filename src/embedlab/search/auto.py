@@ -12,14 +12,12 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any, ClassVar
 
-from embedlab import progress
 from embedlab.combine.base import check_reduces
 from embedlab.combine.blend import Blend
 from embedlab.component import Component
 from embedlab.embedding import Embedding
-from embedlab.experiment.lab import Lab
-from embedlab.experiment.sources import NO_GRID, Combined, Grid, noting
-from embedlab.runtime import Runtime
+from embedlab.experiment.sources import NO_GRID, CombinedSource, Grid, noting
+from embedlab.experiment.workspace import Workspace
 from embedlab.search.candidates import Candidate, Mixer, changes, starts
 from embedlab.search.evaluators import DevEvaluator
 from embedlab.search.goal import Goal, Scores
@@ -27,6 +25,8 @@ from embedlab.search.tuning import Searching
 from embedlab.settings import COUNT, POSITIVE, SEED, SWITCH, WIDTH, Rule
 from embedlab.store.entries import Entry
 from embedlab.store.vectors import open_embedding
+from embedlab.system import progress
+from embedlab.system.runtime import Runtime
 
 _LEAST_GAIN = 0.02  # in worth; with less, the search would follow the noise of its dev items
 _TAPERS = (0.15, 0.3)
@@ -113,12 +113,12 @@ class Auto(Component):
 class Searched(Searching):
     """A combination whose part is `Auto`."""
 
-    source: Combined
+    source: CombinedSource
 
-    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
+    def identity(self, workspace: Workspace, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
         return {
-            **self.source.identity(lab, inputs),
-            "judge": [task.identity(lab) for task in self.evaluators],
+            **self.source.identity(workspace, inputs),
+            "judge": [task.identity(workspace) for task in self.evaluators],
         }
 
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
@@ -134,11 +134,11 @@ class Searched(Searching):
         record["word_tasks"] = self.word_tasks
         return noting(embedding, settings=part.settings, search=record, **self.as_asked(inputs))
 
-    def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
-        settings = self.source.settings(lab)
+    def settings(self, workspace: Workspace, grid: Grid = NO_GRID) -> dict[str, Any]:
+        settings = self.source.settings(workspace)
         settings["auto.tasks"] = [f"{task.name}:{task.recipe.origin.title}" for task in self.evaluators]
         for evaluator in self.evaluators:
-            settings |= evaluator.settings(lab)
+            settings |= evaluator.settings(workspace)
         for name in sorted(self.source.part.settings.keys() - {"dim", "seed"}):
             settings[f"auto.{name}"] = settings.pop(f"combination.{name}")
         return settings

@@ -8,11 +8,11 @@ from typing import Any
 from embedlab.effort import is_left
 from embedlab.embedding import Embedding
 from embedlab.errors import DivergedError, EmbedlabError
-from embedlab.experiment.lab import Lab
 from embedlab.experiment.scoring import TaskRecipe
 from embedlab.experiment.sources import keyed
-from embedlab.runtime import Runtime
+from embedlab.experiment.workspace import Workspace
 from embedlab.store.entries import fingerprint
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Proxy, Task
 
 
@@ -45,13 +45,13 @@ class DevEvaluator:
     def items(self) -> Any:
         return self.recipe.data.items if self.view is None else self.view
 
-    def identity(self, lab: Lab) -> dict[str, Any]:
+    def identity(self, workspace: Workspace) -> dict[str, Any]:
         used = self.recipe.used
-        identity = {"data": fingerprint(self.items), **used.identity(), **lab.flags(self.recipe.part)}
+        identity = {"data": fingerprint(self.items), **used.identity(), **workspace.flags(self.recipe.part)}
         return identity | self.recipe.kind.key_items(self.items, used.settings, False)
 
-    def settings(self, lab: Lab) -> dict[str, Any]:
-        settings = keyed(lab, f"combination.judge.{self.recipe.kind.section}", self.recipe.part)
+    def settings(self, workspace: Workspace) -> dict[str, Any]:
+        settings = keyed(workspace, f"combination.judge.{self.recipe.kind.section}", self.recipe.part)
         return {key: value for key, value in settings.items() if not is_left(value)}  # which differ by task
 
     def quickest(self) -> "DevEvaluator":

@@ -8,11 +8,11 @@ import math
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from embedlab import progress
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
-from embedlab.runtime import Runtime
 from embedlab.search.evaluators import DevEvaluator
+from embedlab.system import progress
+from embedlab.system.runtime import Runtime
 
 Scores = Mapping[str, float | None]
 

@@ -10,18 +10,19 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from embedlab import effort, progress
+from embedlab import effort
 from embedlab.embedding import Embedding
 from embedlab.errors import DivergedError, EmbedlabError
-from embedlab.experiment.lab import Lab
 from embedlab.experiment.sources import NO_GRID, Grid
 from embedlab.experiment.trained import Trained
 from embedlab.experiment.unknown import Unknown
-from embedlab.ngrams import FIT_VERSION
+from embedlab.experiment.workspace import Workspace
+from embedlab.inference.ngrams import FIT_VERSION
 from embedlab.results.spelling import spelt
-from embedlab.runtime import Runtime
 from embedlab.search.tuning import Searching
 from embedlab.store.entries import Entry
+from embedlab.system import progress
+from embedlab.system.runtime import Runtime
 
 _LEAST_GAIN = 0.1  # margins of error, in the mean over tasks; with less, the search would follow noise
 
@@ -36,14 +37,14 @@ class Thorough(Searching):
     unknown: Unknown
     trials: Sequence[Trial] = ()  # once it is settled
 
-    def settled(self, lab: Lab) -> "Thorough":
+    def settled(self, workspace: Workspace) -> "Thorough":
         if self.trials:
             return self
-        inputs, source = self.inputs(lab), self.source.settled(lab)
+        inputs, source = self.inputs(workspace), self.source.settled(workspace)
         names = [name for name in source.model.declared("standard") if self._is_left(name)]
         start = {name: source.model.settings[name] for name in names}
-        evaluators = [evaluator.identity(lab) for evaluator in self.evaluators]
-        trials = [best := self._trial(lab, inputs, source, start, evaluators)]
+        evaluators = [evaluator.identity(workspace) for evaluator in self.evaluators]
+        trials = [best := self._trial(workspace, inputs, source, start, evaluators)]
         tried, margins = [start], best["margins"]
 
         def worth(trial: Trial) -> float:
@@ -66,28 +67,28 @@ class Thorough(Searching):
             affordable = sum(trial["seconds"] for trial in trials) + cost <= self.seconds
             if affordable and point not in tried and (not rule or rule.holds(point[name])):
                 tried.append(point)
-                trials.append(trial := self._trial(lab, inputs, source, point, evaluators))
+                trials.append(trial := self._trial(workspace, inputs, source, point, evaluators))
                 if worth(trial) > worth(best) + _LEAST_GAIN:
                     best, failures = trial, 0
                     continue
             at, failures = at + 1, failures + 1
         return replace(self, source=source.updated(best["settings"]), trials=trials)
 
-    def entry(self, lab: Lab) -> Entry:
+    def entry(self, workspace: Workspace) -> Entry:
         """That of the chosen settings, as if the user had given them."""
-        entry = (settled := self.settled(lab)).source.entry(lab)
+        entry = (settled := self.settled(workspace)).source.entry(workspace)
         record = {"tuning": list(settled.trials), "word_tasks": self.word_tasks}
         return replace(entry, metadata=entry.metadata | record | self.as_asked([]))
 
-    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
-        return self.source.identity(lab, inputs, grid)
+    def identity(self, workspace: Workspace, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
+        return self.source.identity(workspace, inputs, grid)
 
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
         return self.source.build(inputs, runtime)
 
-    def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
+    def settings(self, workspace: Workspace, grid: Grid = NO_GRID) -> dict[str, Any]:
         tasks = [f"{task.name}:{task.recipe.origin.title}" for task in self.evaluators]
-        return {"thorough.seconds": self.seconds, "auto.tasks": tasks, **self.source.settings(lab)}
+        return {"thorough.seconds": self.seconds, "auto.tasks": tasks, **self.source.settings(workspace)}
 
     def _is_left(self, name: str) -> bool:
         value = self.source.model.settings.get(name)
@@ -95,7 +96,7 @@ class Thorough(Searching):
 
     def _trial(
         self,
-        lab: Lab,
+        workspace: Workspace,
         inputs: Sequence[Entry],
         source: Trained,
         point: Mapping[str, Any],
@@ -103,12 +104,14 @@ class Thorough(Searching):
     ) -> Trial:
         source = replace(source.updated(point), shared={**source.shared, "seed": self.seed})
         unknown = [self.unknown.name, self.unknown.chosen, FIT_VERSION]
-        identity = {"trial": source.identity(lab, inputs), "judge": evaluators, "unknown": unknown}
+        identity = {"trial": source.identity(workspace, inputs), "judge": evaluators, "unknown": unknown}
 
         def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
             found, earlier = {}, 0
             try:
-                resuming = replace(runtime.untracked(), checkpoint=lab.store.checkpoint("trial", identity))
+                resuming = replace(
+                    runtime.untracked(), checkpoint=workspace.store.checkpoint("trial", identity)
+                )
                 embedding = self.unknown.applied(source.build(inputs, resuming))
                 earlier = embedding.provenance.get("earlier_seconds", 0)
                 found = {task.name: task.measure(embedding, runtime.untracked()) for task in self.evaluators}
@@ -124,7 +127,7 @@ class Thorough(Searching):
                 "margins": {task: max(margin or 1, 0.1) for task, (_, margin) in found.items()},
             }
 
-        metadata = lab.get("trial", identity, make).metadata
+        metadata = workspace.get("trial", identity, make).metadata
         return {
             "settings": dict(point),
             **{key: metadata[key] for key in ("dev_scores", "margins", "seconds")},

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
-from embedlab import progress
 from embedlab.embedding import Embedding
 from embedlab.errors import DivergedError, OutOfRangeError
-from embedlab.experiment.lab import Lab
 from embedlab.experiment.scoring import TaskRecipe
 from embedlab.experiment.sources import NO_GRID, Grid, Source, noting
-from embedlab.runtime import Runtime
+from embedlab.experiment.workspace import Workspace
 from embedlab.search.evaluators import DevEvaluator
 from embedlab.store.entries import Entry, fingerprint
+from embedlab.system import progress
+from embedlab.system.runtime import Runtime
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,14 @@ class Searching(Source):
     corpora = property(lambda self: self.source.corpora)
     scaled_by = property(lambda self: self.source.scaled_by)
 
-    def inputs(self, lab: Lab) -> list[Entry]:
+    def inputs(self, workspace: Workspace) -> list[Entry]:
         _ = [
             evaluator.view for evaluator in self.evaluators
         ]  # first, so that a fault there costs no training
-        return self.source.inputs(lab)
+        return self.source.inputs(workspace)
 
-    def settled(self, lab: Lab) -> "Searching":
-        return replace(self, source=self.source.settled(lab))
+    def settled(self, workspace: Workspace) -> "Searching":
+        return replace(self, source=self.source.settled(workspace))
 
     def as_asked(self, inputs: Sequence[Entry]) -> dict[str, Any]:
         judged_on = fingerprint([fingerprint(evaluator.items) for evaluator in self.evaluators])
@@ -55,8 +55,11 @@ class Tuned(Searching):
 
     grid: Grid
 
-    def identity(self, lab: Lab, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
-        return {**self.source.identity(lab, inputs, self.grid), "judge": self.evaluators[0].identity(lab)}
+    def identity(self, workspace: Workspace, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
+        return {
+            **self.source.identity(workspace, inputs, self.grid),
+            "judge": self.evaluators[0].identity(workspace),
+        }
 
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
         def score(point: Mapping[str, Any]) -> float | None:
@@ -71,10 +74,10 @@ class Tuned(Searching):
             **self.as_asked(inputs),
         )
 
-    def settings(self, lab: Lab, grid: Grid = NO_GRID) -> dict[str, Any]:
+    def settings(self, workspace: Workspace, grid: Grid = NO_GRID) -> dict[str, Any]:
         (evaluator,) = self.evaluators
         dataset = {"combination.dataset": evaluator.recipe.origin.dataset}
-        return self.source.settings(lab, self.grid) | dataset | evaluator.settings(lab)
+        return self.source.settings(workspace, self.grid) | dataset | evaluator.settings(workspace)
 
 
 @dataclass(frozen=True)

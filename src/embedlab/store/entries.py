@@ -13,13 +13,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from embedlab import partials, progress
-from embedlab.digests import digest, remember
 from embedlab.errors import EmbedlabError, NewerFormatError
-from embedlab.files import locked, read_json, write_json
-from embedlab.guard import rule
 from embedlab.store import ownership as store_files
 from embedlab.store.ownership import BUILDING, MANIFEST
+from embedlab.system import guard, partials, progress
+from embedlab.system.digests import digest, remember
+from embedlab.system.files import locked, read_json, write_json
 
 FORMAT = 1
 _CHECKSUM = "xxh128"  # against damage alone, and so fast that a large file is worth checking
@@ -113,7 +112,7 @@ class Store:
             others.append(folder)
         elif store_files.has_foreign_manifest(folder):
             others.append(folder / MANIFEST)
-        rule.check(rule.Target(path, "store", ours=False) for path in others)
+        guard.check(guard.Target(path, "store", ours=False) for path in others)
         if folder.exists():
             progress.note(f"{folder} is damaged, and is built again.")
         shutil.rmtree(partial, ignore_errors=True)  # left by a process that was killed

@@ -7,12 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from embedlab import partials, progress
 from embedlab.errors import EmbedlabError, suggest
-from embedlab.files import is_locked, locked, read_json, real
-from embedlab.guard import rule
 from embedlab.store.entries import FORMAT, Store
 from embedlab.store.ownership import KEY, MANIFEST, delete, is_entry, is_proof, strangers
+from embedlab.system import guard, partials, progress
+from embedlab.system.files import is_locked, locked, read_json, real
 
 KINDS = ("corpus", "overlap", "embedding", "ngrams", "teacher", "trial", "score", "parses")
 _OURS = re.compile(rf"({KEY})(\.(partial|checkpoint|saving))?")
@@ -82,7 +81,7 @@ def remove(store: Store, items: Sequence[Item]) -> list[Item]:
                     f"{path} lies outside the store, through a link, so nothing was removed: delete it "
                     "yourself, or leave it out of remove=."
                 )
-            rule.check(rule.Target(other, "remove", ours=False) for other in strangers(path))
+            guard.check(guard.Target(other, "remove", ours=False) for other in strangers(path))
     removed = []
     for item in items:
         if is_locked(item.lock):

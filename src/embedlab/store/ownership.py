@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from embedlab.files import read_json
-from embedlab.partials import is_partial
+from embedlab.system.files import read_json
+from embedlab.system.partials import is_partial
 
 MANIFEST = "manifest.json"
 BUILDING = ".embedlab-building"  # marks the folder of an entry that is not finished

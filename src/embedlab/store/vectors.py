@@ -15,23 +15,23 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from embedlab import progress
-from embedlab.digests import digest
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
-from embedlab.files import read_json, write_json, write_text
 from embedlab.formats.arrays import appending
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.vectors.export import damaged_unseen
 from embedlab.formats.vectors.read import VectorFile
 from embedlab.formats.vectors.rows import MAX_VALUE
 from embedlab.formats.vectors.tensors import TensorFile
 from embedlab.formats.vectors.values import check_range, largest
+from embedlab.inference.pooling import Pooling
+from embedlab.inference.subwords import Subwords
+from embedlab.inference.unseen import FittedMap, Unseen, from_tensors, to_tensors
 from embedlab.matrices import Matrix
-from embedlab.pooling import Pooling
 from embedlab.store.entries import Entry, fingerprint
-from embedlab.subwords import Subwords
-from embedlab.unseen import FittedMap, Unseen, from_tensors, to_tensors
+from embedlab.system import progress
+from embedlab.system.digests import digest
+from embedlab.system.files import read_json, write_json, write_text
 
 
 def open_embedding(entry: Entry) -> Embedding:
@@ -107,7 +107,7 @@ def save_embedding(
     return {**metadata, **pooling, "digest": fingerprint([*content, *pooling.values()])}
 
 
-def save_vector_file(source: Source, folder: Path, *, allow_pickle: bool = False) -> dict[str, Any]:
+def save_vector_file(source: InputFile, folder: Path, *, allow_pickle: bool = False) -> dict[str, Any]:
     """The values go from the one file to the other, and only the words are held in memory."""
     words: list[str] = []
     size, most = source.path.stat().st_size, 0.0

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from embedlab.embedding import Embedding
 from embedlab.formats.benchmarks import Question, read_questions
 from embedlab.matrices import unit_rows
-from embedlab.runtime import Runtime
 from embedlab.settings import COUNT, Rule, one_of
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Origin, Score, side_by_side
 from embedlab.tasks.benchmark import WordBenchmark
 from embedlab.tasks.intervals import at_least_wilson, estimate

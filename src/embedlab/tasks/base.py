@@ -14,9 +14,9 @@ from embedlab.errors import EmbedlabError
 from embedlab.formats.benchmarks import read_pairs
 from embedlab.formats.paths import find_one
 from embedlab.formats.private import looks_private
-from embedlab.formats.source import Source
-from embedlab.runtime import Runtime
+from embedlab.formats.source import InputFile
 from embedlab.settings import COLUMN, Rule, or_null
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.intervals import Interval, estimate
 from embedlab.tasks.outcomes import Outcomes
 
@@ -38,7 +38,7 @@ class Origin:
         paths = list(self.files.values()) or [self.task]
         return self.dataset or str(paths[-1] or paths[0])
 
-    def source(self, key: str = "path") -> Source:
+    def source(self, key: str = "path") -> InputFile:
         return find_one(self.files[key] or "", self.encoding, "task.encoding")
 
 

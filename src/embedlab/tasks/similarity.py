@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from embedlab.embedding import Embedding
-from embedlab.folding import fold
 from embedlab.formats.benchmarks import Pair
+from embedlab.inference.folding import fold
 from embedlab.matrices import unit_rows
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Score, side_by_side
 from embedlab.tasks.benchmark import WordBenchmark
 from embedlab.tasks.intervals import estimate

@@ -16,9 +16,9 @@ from typing import Any
 import pytorch_lightning as pl
 import torch
 
-from embedlab import progress
 from embedlab.errors import EmbedlabError, NewerFormatError
-from embedlab.files import replacing
+from embedlab.system import progress
+from embedlab.system.files import replacing
 from embedlab.training.module import Module
 from embedlab.training.monitor import Monitor
 

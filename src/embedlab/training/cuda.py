@@ -4,7 +4,7 @@ from functools import cache
 
 from torch import Tensor
 
-from embedlab import progress
+from embedlab.system import progress
 
 OLDEST = 75  # the compute capability for which the tests compile the kernels
 

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -23,9 +24,8 @@ from pytorch_lightning.strategies import DDPStrategy
 from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
 
-from embedlab import aside
 from embedlab.errors import EmbedlabError
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from embedlab.training.module import Module
 
 _LOOPBACK = "lo" if sys.platform == "linux" else "lo0"
@@ -133,10 +133,16 @@ def follow() -> None:
     """Another rank, which ends when rank 0 does."""
     warnings.simplefilter("ignore")
     work, rank, module, title = pickle.load(sys.stdin.buffer)
-    aside.end_with_parent()
+    threading.Thread(target=_end_with_rank_zero, daemon=True).start()
     print("ready", flush=True)
     with rank.joined():
         work(rank, module, title, rank.runtime)
+
+
+def _end_with_rank_zero() -> None:
+    """Standard input is a pipe from rank 0, which closes when that process ends."""
+    os.read(0, 1)
+    os._exit(1)
 
 
 def mean_of_sparse(gradient: Any) -> torch.Tensor:

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import Any
 
 from embedlab import settings
-from embedlab.component import Part, canonical
+from embedlab.component import ComponentSpec, canonical
 from embedlab.errors import EmbedlabError
 
 Flags = Mapping[str, Any]
@@ -59,7 +59,7 @@ def check(flags: Flags) -> None:
     """Refuse a flag that Lightning does not have, or that cannot work here."""
     if not flags:
         return
-    known = inspect.signature(Part("trainer", "pytorch_lightning.Trainer").load()).parameters
+    known = inspect.signature(ComponentSpec("trainer", "pytorch_lightning.Trainer").load()).parameters
     for name in sorted(flags.keys() - known.keys()):
         raise settings.unknown(f"trainer.{name}", [f"trainer.{flag}" for flag in (*known, "kernels")])
     changed = {
@@ -70,7 +70,7 @@ def check(flags: Flags) -> None:
         if name in _REFUSED:
             raise EmbedlabError(f"{subject} cannot work here, since {_REFUSED[name]}: leave it out.")
     settings.check(_given(flags), _RULES, "trainer.")
-    base = Part("trainer", "pytorch_lightning.Callback").load()
+    base = ComponentSpec("trainer", "pytorch_lightning.Callback").load()
     for item in options(flags)["callbacks"]:
         if not isinstance(item, base):
             raise EmbedlabError(f"trainer.callbacks holds {item!r}: give each callback's class as _target_.")
@@ -127,7 +127,7 @@ def _built(value: Any, key: str) -> Any:
         if not isinstance(value, Mapping):
             return copy.deepcopy(value)
         arguments = {name: _built(item, key) for name, item in value.items() if name != "_target_"}
-        return Part(key, _target(value), arguments).build() if "_target_" in value else arguments
+        return ComponentSpec(key, _target(value), arguments).build() if "_target_" in value else arguments
     except EmbedlabError:
         raise
     except Exception as error:  # whatever the class raises at its arguments

@@ -16,9 +16,9 @@ from pytorch_lightning.callbacks import Checkpoint, ProgressBar
 from pytorch_lightning.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
 from pytorch_lightning.utilities.exceptions import MisconfigurationException  # type: ignore[attr-defined]
 
-from embedlab import interrupts, progress
 from embedlab.errors import DivergedError, EmbedlabError
-from embedlab.runtime import Point, Runtime
+from embedlab.system import interrupts, progress
+from embedlab.system.runtime import Point, Runtime
 from embedlab.training import ddp, flags
 from embedlab.training.checkpoints import Checkpoints, Stopped
 from embedlab.training.module import Module

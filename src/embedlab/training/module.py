@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from embedlab.component import Component
-from embedlab.runtime import Runtime
+from embedlab.system.runtime import Runtime
 from embedlab.training.cuda import has_triton
 
 T = TypeVar("T")

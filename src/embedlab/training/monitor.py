@@ -9,9 +9,9 @@ import pytorch_lightning as pl
 import torch
 from pytorch_lightning.loggers import Logger
 
-from embedlab import progress
 from embedlab.errors import DivergedError
-from embedlab.runtime import Point
+from embedlab.system import progress
+from embedlab.system.runtime import Point
 from embedlab.training.module import Module
 
 _POINTS_AN_EPOCH = 10

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from embedlab import progress
 from embedlab.errors import EmbedlabError
 from embedlab.formats.schemes import PLACEHOLDERS, is_typed, scheme_of
 from embedlab.formats.tagged.headings import ANY_TAG, DOCUMENT, SENTENCE, TAGS, WORDS
+from embedlab.system import progress
 
 Column = Sequence[str]
 

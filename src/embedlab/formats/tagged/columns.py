@@ -8,7 +8,7 @@ from sys import intern
 
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats.schemes import is_typed, scheme_of
-from embedlab.formats.source import OnRead, Source
+from embedlab.formats.source import InputFile, OnRead
 from embedlab.formats.table import MOST_HEADINGS, Row, chosen_column, number, read_table, shown, usual_width
 from embedlab.formats.tagged import choice
 from embedlab.formats.tagged.headings import ANY_TAG, DOCUMENT, SENTENCE, TAGS, WORDS
@@ -21,7 +21,7 @@ _ROWS_TO_JUDGE = 5000
 class Columns:
     """The layout follows from the first rows. `rows` can be run once."""
 
-    def __init__(self, source: Source, wanted: Wanted, on_read: OnRead = lambda position: None) -> None:
+    def __init__(self, source: InputFile, wanted: Wanted, on_read: OnRead = lambda position: None) -> None:
         self.source, rows = source, read_table(source, 2, on_read)
         first = list(islice(rows, _ROWS_TO_JUDGE))
         start, self.names = _header(first, wanted)
@@ -111,7 +111,7 @@ class Columns:
                     self._position = index
 
 
-def read_columns(source: Source, wanted: Wanted) -> Tagged:
+def read_columns(source: InputFile, wanted: Wanted) -> Tagged:
     file = Columns(source, wanted)
     columns: list[list[str]] = [[] for _ in range(file.width)]
     lines, starts, documents = array("i"), [], []

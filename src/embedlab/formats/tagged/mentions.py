@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from embedlab.errors import FormatError
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.tagged.sentences import TaggedSentence
 
 # "(7", "7)" or "(7)". CoNLL-U may put attributes after the entity's id: "(7-person-new".
@@ -13,7 +13,7 @@ _BRACKET = re.compile(r"(?P<opens>\()?(?P<entity>[^()|-]+)[^()|]*(?P<closes>\))?
 
 
 def flatten(
-    source: Source, words: Sequence[str], brackets: Sequence[str], lines: Sequence[int]
+    source: InputFile, words: Sequence[str], brackets: Sequence[str], lines: Sequence[int]
 ) -> TaggedSentence:
     starts: dict[str, list[int]] = defaultdict(list)  # one stack an entity: mentions of two may cross
     mentions: list[tuple[int, int]] = []

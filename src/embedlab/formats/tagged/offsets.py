@@ -9,13 +9,13 @@ from dataclasses import replace
 from itertools import accumulate, chain, compress, pairwise
 from typing import Any, NamedTuple
 
-from embedlab import progress
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats import tokeniser
 from embedlab.formats.json_records import accepted, is_of_label_studio, label_studio_values, read_json_records
 from embedlab.formats.prose import clean
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.tagged.sentences import Tagged, TaggedSentence, Wanted
+from embedlab.system import progress
 
 _SPANS = ("spans", "entities", "label", "labels", "annotations")
 _STARTS, _ENDS = ("start", "start_offset", "start_char", "begin"), ("end", "end_offset", "end_char")
@@ -29,7 +29,7 @@ class _Span(NamedTuple):
     text: str | None = None  # where the file repeats what the offsets point to
 
 
-def spans_field(source: Source, records: Sequence[Any], wanted: Wanted) -> str | None:
+def spans_field(source: InputFile, records: Sequence[Any], wanted: Wanted) -> str | None:
     """The field in which the records have spans as offsets, if they do."""
     fields = [
         name
@@ -46,7 +46,7 @@ def spans_field(source: Source, records: Sequence[Any], wanted: Wanted) -> str |
     return next(iter(fields), None)
 
 
-def read_offsets(source: Source, wanted: Wanted, field: str) -> Tagged:
+def read_offsets(source: InputFile, wanted: Wanted, field: str) -> Tagged:
     """Each record is a document."""
     if not wanted.spans:
         raise EmbedlabError(f"{source} holds spans, and no tag for each word: use task=ner.")
@@ -89,7 +89,7 @@ def _flat(record: Any) -> dict[str, Any]:
     return {**record["data"], "annotations": values and [value for value in values if "start" in value]}
 
 
-def _text(source: Source, line: int, record: dict[str, Any], wanted: Wanted) -> str:
+def _text(source: InputFile, line: int, record: dict[str, Any], wanted: Wanted) -> str:
     texts = {name: value for name, value in record.items() if isinstance(value, str)}
     name = wanted.word_column or (next(iter(texts)) if len(texts) == 1 else "text")
     if name not in texts:
@@ -116,7 +116,7 @@ def _span(item: Any) -> _Span | None:
     return _Span(int(float(item[0])), int(float(item[1])), clean(str(item[2])).strip(), quoted)
 
 
-def _checked(source: Source, line: int, text: str, item: Any) -> _Span:
+def _checked(source: InputFile, line: int, text: str, item: Any) -> _Span:
     """The span without white space at its ends, once it is known to point to what it says."""
     if not (span := _span(item)):
         raise FormatError(source, line, f"a span needs a start, an end and one label, unlike {item!r:.60}")

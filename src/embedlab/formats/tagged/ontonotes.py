@@ -6,7 +6,7 @@ from sys import intern
 
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats.schemes import PLACEHOLDERS, Scheme
-from embedlab.formats.source import MAX_ROW, Source
+from embedlab.formats.source import MAX_ROW, InputFile
 from embedlab.formats.tagged.mentions import flatten
 from embedlab.formats.tagged.sentences import Tagged, TaggedSentence, Wanted, span_tags
 
@@ -21,7 +21,7 @@ def is_conll2012(start: str, lines: list[str]) -> bool:
     return start.lstrip().startswith("#begin document (") or (bool(lines) and all(map(_ROW.match, lines)))
 
 
-def read_conll2012(source: Source, wanted: Wanted) -> Tagged:
+def read_conll2012(source: InputFile, wanted: Wanted) -> Tagged:
     if wanted.task not in _COLUMNS:
         raise EmbedlabError(f"{source} is CoNLL-2012, which has no column for task={wanted.task}.")
     column, least = _COLUMNS[wanted.task], _WIDTH if wanted.task == "ner" else 5 + (wanted.task == "pos")

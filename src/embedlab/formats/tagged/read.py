@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from embedlab.errors import EmbedlabError
 from embedlab.formats import conllu
 from embedlab.formats.json_records import is_json
-from embedlab.formats.source import Source, check_size
+from embedlab.formats.source import InputFile, check_size
 from embedlab.formats.tagged import ontonotes, records, treebank
 from embedlab.formats.tagged.columns import read_columns
 from embedlab.formats.tagged.sentences import Tagged, Wanted
@@ -23,18 +23,18 @@ FORMATS = {
 }
 
 
-def check_tags_fit(sources: Iterable[Source]) -> None:
+def check_tags_fit(sources: Iterable[InputFile]) -> None:
     check_size(sources, "the tagged data", lines=MAX_LINES, characters=MAX_CHARACTERS)
 
 
-def read_tagged(source: Source, wanted: Wanted) -> Tagged:
+def read_tagged(source: InputFile, wanted: Wanted) -> Tagged:
     format = format_of(source, wanted) if wanted.format == "auto" else wanted.format
     if format not in ("columns", "conllu", "jsonl") and (wanted.word_column or wanted.tag_column):
         raise EmbedlabError(f"task.format={format} takes no task.word_column or task.tag_column.")
     return FORMATS[format](source, wanted)
 
 
-def format_of(source: Source, wanted: Wanted) -> str:
+def format_of(source: InputFile, wanted: Wanted) -> str:
     start, lines = source.start(), source.first_lines()
     if is_json(source, start):
         return "jsonl"

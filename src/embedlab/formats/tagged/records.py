@@ -9,7 +9,7 @@ from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats.json_records import read_json_records
 from embedlab.formats.prose import clean
 from embedlab.formats.schemes import scheme_of
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.tagged import offsets
 from embedlab.formats.tagged.headings import ANY_TAG, TAGS, WORDS
 from embedlab.formats.tagged.sentences import Tagged, TaggedSentence, Wanted, span_tags
@@ -17,7 +17,7 @@ from embedlab.formats.tagged.sentences import Tagged, TaggedSentence, Wanted, sp
 _RECORDS_TO_JUDGE = 1000
 
 
-def read_jsonl(source: Source, wanted: Wanted) -> Tagged:
+def read_jsonl(source: InputFile, wanted: Wanted) -> Tagged:
     first = [record for _, record in islice(read_json_records(source), _RECORDS_TO_JUDGE)]
     if not (first and _has_tags(first[0], wanted)) and (field := offsets.spans_field(source, first, wanted)):
         return offsets.read_offsets(source, wanted, field)
@@ -52,7 +52,7 @@ def _has_tags(record: Any, wanted: Wanted) -> bool:
     return any(isinstance(value, list) and value and type(value[0]) in (str, int) for value in named)
 
 
-def _keys(source: Source, line: int, record: Any, wanted: Wanted) -> tuple[str, str]:
+def _keys(source: InputFile, line: int, record: Any, wanted: Wanted) -> tuple[str, str]:
     lists: list[str] = (
         [key for key, value in record.items() if isinstance(value, list)] if isinstance(record, dict) else []
     )
@@ -79,7 +79,7 @@ def _keys(source: Source, line: int, record: Any, wanted: Wanted) -> tuple[str, 
     return keys
 
 
-def _strings(source: Source, line: int, record: Any, key: str) -> list[str]:
+def _strings(source: InputFile, line: int, record: Any, key: str) -> list[str]:
     values = record.get(key) if isinstance(record, dict) else None
     if not isinstance(values, list) or not all(type(value) in (str, int) for value in values):
         raise FormatError(source, line, f"{key!r} is not a list with a string for each word")

@@ -5,7 +5,7 @@ from itertools import chain
 from sys import intern
 
 from embedlab.errors import EmbedlabError, FormatError
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.tagged.sentences import Tagged, TaggedSentence, Wanted
 
 _TRACE = "-NONE-"
@@ -28,7 +28,7 @@ def are_slashed(lines: list[str]) -> bool:
     return sum(bool(_SLASHED.fullmatch(item)) for item in items) > 0.8 * len(items)
 
 
-def read_trees(source: Source, wanted: Wanted) -> Tagged:
+def read_trees(source: InputFile, wanted: Wanted) -> Tagged:
     """The leaves, without traces."""
     _check(source, wanted)
     text = "\n".join("" if line.startswith(_NOTICE) else line for _, line in source.lines())
@@ -57,7 +57,7 @@ def read_trees(source: Source, wanted: Wanted) -> Tagged:
     return Tagged(sentences, "bracketed trees")
 
 
-def read_slashed(source: Source, wanted: Wanted) -> Tagged:
+def read_slashed(source: InputFile, wanted: Wanted) -> Tagged:
     """A sentence a line, unless noun phrases are in square brackets, as in the Treebank.
 
     There an empty line parts sentences, but also two phrases in a row.
@@ -98,6 +98,6 @@ def _sentence(leaves: list[tuple[str, str]]) -> TaggedSentence:
     return TaggedSentence([intern(word) for word, _ in leaves], [intern(tag) for _, tag in leaves])
 
 
-def _check(source: Source, wanted: Wanted) -> None:
+def _check(source: InputFile, wanted: Wanted) -> None:
     if wanted.spans:
         raise EmbedlabError(f"{source} gives parts of speech, and no tags for task={wanted.task}.")

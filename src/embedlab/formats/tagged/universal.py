@@ -8,7 +8,7 @@ from sys import intern
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats import conllu
 from embedlab.formats.schemes import scheme_of
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.tagged.mentions import flatten
 from embedlab.formats.tagged.sentences import Tagged, TaggedSentence, Wanted, span_tags
 
@@ -16,7 +16,7 @@ _NAMES = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC".split()
 _USUAL_IN_MISC = {"ner": ["NER", "NE", "name"], "chunk": ["Chunk"], "mention": ["Entity"]}
 
 
-def read_conllu(source: Source, wanted: Wanted) -> Tagged:
+def read_conllu(source: InputFile, wanted: Wanted) -> Tagged:
     word, column = _name(source, wanted.word_column or "FORM"), wanted.tag_column
     name = _name(source, column) if column else _usual(source, wanted.task)
     if word not in _NAMES:
@@ -45,7 +45,7 @@ def read_conllu(source: Source, wanted: Wanted) -> Tagged:
     return Tagged(read, f"CoNLL-U, with the tags in {name}", (len(_NAMES), name))
 
 
-def _name(source: Source, column: int | str) -> str:
+def _name(source: InputFile, column: int | str) -> str:
     """That of a column, or else of a key in MISC."""
     if isinstance(column, str):
         return column.upper() if column.upper() in _NAMES else column
@@ -63,7 +63,7 @@ def _value(fields: list[str], name: str) -> str:
     return "" if value == "_" else value
 
 
-def _usual(source: Source, task: str) -> str:
+def _usual(source: InputFile, task: str) -> str:
     """For parts of speech, the language's own tags, or the universal ones if the first word has none."""
 
     def words() -> Iterator[list[str]]:

@@ -2,12 +2,12 @@
 
 import re
 
-from embedlab import progress
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats.json_records import is_json
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.table import MOST_HEADINGS, number, read_table
 from embedlab.formats.texts.records import Records, some
+from embedlab.system import progress
 
 Judgements = dict[str, dict[str, int]]  # query -> document -> its grade
 
@@ -25,7 +25,7 @@ _QUERIES_TO_JUDGE = 3
 _RANK = re.compile(r"(?<![a-z])(rank(ing)?|pos(ition)?|order|place)(?![a-z])")
 
 
-def read_texts(source: Source) -> dict[str, str]:
+def read_texts(source: InputFile) -> dict[str, str]:
     """An id and a text a row. A title goes before its text."""
     records = Records.read(source, [*_IDS, *_TEXTS])
     key, text, title = (records.named("", None, names) for names in (_IDS, _TEXTS, ["title"]))
@@ -49,7 +49,7 @@ def read_texts(source: Source) -> dict[str, str]:
     return texts
 
 
-def read_judgements(source: Source) -> Judgements:
+def read_judgements(source: InputFile) -> Judgements:
     """By the names of a header or of JSON fields. Otherwise `query 0 document grade`, or that without 0."""
     if is_json(source, source.start()):
         records = Records.read(source, ())
@@ -86,7 +86,7 @@ def read_judgements(source: Source) -> Judgements:
     return judgements
 
 
-def _named_columns(source: Source, names: list[str]) -> list[int]:
+def _named_columns(source: InputFile, names: list[str]) -> list[int]:
     """Those of the query, the document and the grade. A known name counts, whatever the others are."""
     ranks = [name for name in names if _RANK.search(name)]
     found = [

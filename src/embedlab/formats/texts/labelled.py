@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from embedlab.errors import FormatError
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.table import Row, number
 from embedlab.formats.texts.records import Column, Listed, Records
 
@@ -39,13 +39,13 @@ class Rated(NamedTuple):
 
 
 def read_labelled(
-    source: Source, text_column: Column | Sequence[Column] = None, label_column: Column = None
+    source: InputFile, text_column: Column | Sequence[Column] = None, label_column: Column = None
 ) -> list[Labelled]:
     return [row for row, _ in read_with_parts(source, text_column, label_column)]
 
 
 def read_with_parts(
-    source: Source, text_column: Column | Sequence[Column] = None, label_column: Column = None
+    source: InputFile, text_column: Column | Sequence[Column] = None, label_column: Column = None
 ) -> list[tuple[Labelled, str]]:
     """Each row, with its cell in a column that is headed like `split`, or else an empty string.
 
@@ -75,14 +75,14 @@ def read_with_parts(
     return _labelled(records, texts, label)
 
 
-def is_fasttext(source: Source) -> bool:
+def is_fasttext(source: InputFile) -> bool:
     """Whether its lines have their labels as words that begin with `__label__`."""
     lines = source.first_lines()
     has_label = [bool(_FASTTEXT_LABEL.search(line)) for line in lines]
     return 2 * sum(has_label) > len(lines) and has_label[0]
 
 
-def _of_fasttext(source: Source) -> Records:
+def _of_fasttext(source: InputFile) -> Records:
     def cells(line: str) -> list[str]:
         text = " ".join(_FASTTEXT_LABEL.sub("", line).split())
         return [text, Listed.of(_FASTTEXT_LABEL.findall(line))]
@@ -101,11 +101,11 @@ def _labelled(records: Records, texts: Sequence[int], label: int) -> list[tuple[
     records = records.only([bool(text_of(row).strip()) for row in records.rows], "text")
     part = records.named("", None, _PARTS)
 
-    def part_of(row: Row) -> str:
+    def spec_of(row: Row) -> str:
         return "" if part is None or part == label else row.cells[part]
 
     rows = records.filled([label], "label").rows
-    return [(Labelled(text_of(row), label_of(row)), part_of(row)) for row in rows]
+    return [(Labelled(text_of(row), label_of(row)), spec_of(row)) for row in rows]
 
 
 def _named_label(records: Records, given: Column) -> int | None:
@@ -153,7 +153,7 @@ def _begins_with_a_header(records: Records, texts: Sequence[int], label: int) ->
 
 
 def read_rated(
-    source: Source, text_columns: Sequence[Column] | None = None, rating_column: Column = None
+    source: InputFile, text_columns: Sequence[Column] | None = None, rating_column: Column = None
 ) -> list[Rated]:
     given = text_columns or [None, None]
     records = Records.read(source, [*_FIRST, *_RATINGS], [*given, rating_column])

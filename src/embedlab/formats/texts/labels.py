@@ -5,9 +5,9 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from embedlab import progress
 from embedlab.errors import EmbedlabError
 from embedlab.formats.texts.records import some
+from embedlab.system import progress
 
 _SPREADSHEET_ERRORS = {"#N/A", "#VALUE!", "#REF!", "#NULL!", "#DIV/0!", "#NAME?", "#NUM!"}
 _SURELY_MISSING = {*_SPREADSHEET_ERRORS, "\\N", "NULL", "<NA>", "NaN", "(null)", "[]"}

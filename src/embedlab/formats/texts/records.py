@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
-from embedlab import progress
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats import prose, table, text_columns
 from embedlab.formats.json_records import (
@@ -16,10 +15,11 @@ from embedlab.formats.json_records import (
     label_studio_values,
     read_json_records,
 )
-from embedlab.formats.source import MAX_RECORD, Source, check_size
+from embedlab.formats.source import MAX_RECORD, InputFile, check_size
 from embedlab.formats.table import Row
 from embedlab.formats.texts import quotes
 from embedlab.formats.texts.extra_cells import first_cut_row
+from embedlab.system import progress
 
 MAX_LINES, MAX_CHARACTERS = 5_000_000, 1_000_000_000
 
@@ -40,12 +40,12 @@ class Listed(str):
 
 @dataclass(frozen=True)
 class Records:
-    source: Source
+    source: InputFile
     names: list[str]  # in lower case; none without a header
     rows: list[Row]  # all of one width, and without their text
 
     @classmethod
-    def read(cls, source: Source, known: Collection[str], given: Sequence[Column] = ()) -> "Records":
+    def read(cls, source: InputFile, known: Collection[str], given: Sequence[Column] = ()) -> "Records":
         """A first row is the header if it has a `known` or a `given` name. A caller may find one without."""
         start = source.start()
         names = [*(name.lower() for name in given if isinstance(name, str)), *known]
@@ -124,7 +124,7 @@ class Records:
         return Records(self.source, self.names, list(compress(self.rows, is_filled)))
 
 
-def check_fit(sources: Sequence[Source]) -> None:
+def check_fit(sources: Sequence[InputFile]) -> None:
     check_size(sources, "the task's texts", lines=MAX_LINES, characters=MAX_CHARACTERS)
 
 
@@ -138,7 +138,7 @@ def some(items: Sequence[object]) -> str:
     return shown + f" and {len(items) - 3:,} more" * (len(items) > 3)
 
 
-def _of_table(source: Source, start: str, names: Sequence[str]) -> tuple[list[str], list[Row]]:
+def _of_table(source: InputFile, start: str, names: Sequence[str]) -> tuple[list[str], list[Row]]:
     if separator := quotes.single_quoted(start):
         start = quotes.double_quoted(start, separator)
     heading = next((name for name in names if text_columns.is_headed(start, name)), "text")
@@ -163,7 +163,7 @@ def _of_table(source: Source, start: str, names: Sequence[str]) -> tuple[list[st
     return header, _of_one_width(source, rows, width, dialect.separator)
 
 
-def _of_one_width(source: Source, rows: list[Row], width: int, separator: str) -> list[Row]:
+def _of_one_width(source: InputFile, rows: list[Row], width: int, separator: str) -> list[Row]:
     """A row may lack its last tabs, which editors strip, or have more cells after its own."""
     short = next((row for row in rows if len(row.cells) < width and separator != "\t"), None)
     if row := short or first_cut_row(rows, width, separator):
@@ -179,7 +179,7 @@ def _of_one_width(source: Source, rows: list[Row], width: int, separator: str) -
     ]
 
 
-def _of_json(source: Source) -> tuple[list[str], list[Row]]:
+def _of_json(source: InputFile) -> tuple[list[str], list[Row]]:
     """`a.b` names a field inside another."""
     records: list[tuple[int, dict[str, str]]] = []
     for line, record in read_json_records(source):

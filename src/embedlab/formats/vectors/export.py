@@ -10,8 +10,8 @@ import safetensors.numpy
 
 from embedlab.errors import EmbedlabError, NewerFormatError
 from embedlab.formats.vectors.tensors import FLOAT32, TensorFile, Tensors, narrowed
+from embedlab.inference.unseen import Unseen, from_tensors, to_tensors
 from embedlab.matrices import Matrix
-from embedlab.unseen import Unseen, from_tensors, to_tensors
 
 FORMAT = 2  # that of float16 and int8. A file in float32 is of format 1
 

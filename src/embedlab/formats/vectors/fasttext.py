@@ -13,10 +13,10 @@ from typing import IO, Any
 import numpy as np
 
 from embedlab.errors import EmbedlabError
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.vectors.rows import Rows
+from embedlab.inference.subwords import Subwords
 from embedlab.matrices import Matrix
-from embedlab.subwords import Subwords
 
 MAGIC, _VERSION = struct.pack("<i", 793712314), 12
 
@@ -27,7 +27,7 @@ _BATCH = 1 << 13  # words
 
 
 class Model:
-    def __init__(self, source: Source, blocks: Iterable[bytes]) -> None:
+    def __init__(self, source: InputFile, blocks: Iterable[bytes]) -> None:
         """`blocks` are the file's bytes. If it is compressed, they go to a temporary file."""
         with source.path.open("rb") as file, tempfile.TemporaryFile() as copy:
             if not (is_plain := file.read(4) == MAGIC):
@@ -41,7 +41,7 @@ class Model:
                 f"{source} is a fastText model that is damaged or cut short ({error})."
             ) from error
 
-    def _read(self, source: Source, data: mmap.mmap) -> None:
+    def _read(self, source: InputFile, data: mmap.mmap) -> None:
         _, version, self.dim, *settings, _, entries, words, _, _, pruned = _HEADER.unpack_from(data)
         kind, buckets, shortest, longest = settings[6:10]
         if version > _VERSION:

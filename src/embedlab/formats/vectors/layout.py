@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from embedlab.errors import FormatError
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.vectors import spreadsheet, text
 from embedlab.formats.vectors.extras import Extras
 
@@ -26,7 +26,7 @@ class Layout(NamedTuple):
     extras: Extras = Extras()
 
     @classmethod
-    def of(cls, source: Source, head: bytes) -> "Layout":
+    def of(cls, source: InputFile, head: bytes) -> "Layout":
         sizes = _SIZES.match(head)
         start = _end(_SIZES if sizes else _EXCELS_HINT, head)
         lines = [line for line in head[start:].splitlines() if line.strip(b" \t,;")][:_SAMPLED_LINES]

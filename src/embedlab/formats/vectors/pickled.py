@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedlab.errors import EmbedlabError
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 
 
 def is_pickle(head: bytes) -> bool:
@@ -23,7 +23,7 @@ def side_files(path: Path) -> list[Path]:
     )
 
 
-def unpickle(source: Source) -> tuple[list[str], NDArray[np.float32]]:
+def unpickle(source: InputFile) -> tuple[list[str], NDArray[np.float32]]:
     """The keys and rows of KeyedVectors, or of a model that has them."""
     from gensim.utils import SaveLoad
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from embedlab.errors import EmbedlabError, FormatError
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.vectors import binary, fasttext, pickled, spreadsheet, text
 from embedlab.formats.vectors.export import Contents, open_export
 from embedlab.formats.vectors.layout import Layout
 from embedlab.formats.vectors.rows import MAX_KEY, Batch, RowChecker, Rows
-from embedlab.unseen import Unseen
+from embedlab.inference.unseen import Unseen
 
 VERSION = 2  # raise it with any change to what the same file gives
 MAX_DIM = 65_536
@@ -31,7 +31,7 @@ class VectorFile:
 
     def __init__(
         self,
-        source: Source,
+        source: InputFile,
         on_read: Callable[[int], None] = lambda position: None,
         *,
         allow_pickle: bool = False,
@@ -136,7 +136,7 @@ class VectorFile:
             raise FormatError(self.source, 1, f"a vector has 1 to {MAX_DIM:,} values, not {self.dim:,}")
 
 
-def guesses(source: Source) -> list[str]:
+def guesses(source: InputFile) -> list[str]:
     """What is left out of the file without its saying so. The first rows alone decide that."""
     head = next(source.ascii_blocks()[0], b"")
     is_rows = not (head.startswith(fasttext.MAGIC) or pickled.is_pickle(head) or _SAFETENSORS.match(head))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedlab.errors import EmbedlabError
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 
 MAX_KEY = 10_000  # bytes
 MAX_VALUE = 1e15  # not far above it, a vector's squared length overflows; misread bytes soon give more
@@ -50,7 +50,7 @@ class _Oddity:
 class RowChecker:
     """Turns rows into batches. Afterwards, `warnings` has one sentence for each kind of thing it mended."""
 
-    def __init__(self, source: Source, encoding: str, unit: str) -> None:
+    def __init__(self, source: InputFile, encoding: str, unit: str) -> None:
         self.source, self.encoding, self.unit = source, encoding, unit  # the unit is "line" or "row"
         self.rows = 0
         self._seen: set[str] = set()

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from embedlab.errors import FormatError
 from embedlab.formats.text import Bytes
 from embedlab.formats.vectors.rows import Rows
-from embedlab.jit import inline, kernel
+from embedlab.native.jit import inline, kernel
 
 _NUMBER = re.compile(rb"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _FIELD = re.compile(rb"[^ \t]+")

@@ -14,8 +14,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from embedlab.jit import borrowing, kernel
 from embedlab.models.kernels.tables import Table, prefetch_row
+from embedlab.native.jit import borrowing, kernel
 
 Floats = NDArray[np.float32]
 Update = Callable[[], None]

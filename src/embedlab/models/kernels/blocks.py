@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedlab.corpus.tokens import Ids
-from embedlab.jit import kernel
+from embedlab.native.jit import kernel
 
 
 def balanced(loads: NDArray[np.int64], blocks: int) -> Ids:

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from embedlab.jit import borrowing, inline, kernel
 from embedlab.models.kernels.tables import Table
+from embedlab.native.jit import borrowing, inline, kernel
 
 Places = NDArray[np.int64]
 Floats = NDArray[np.float32]

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from embedlab.jit import inline, kernel
 from embedlab.models.kernels.tables import Table, prefetch_row
-from embedlab.simd import LANES, load, splat, store, total
+from embedlab.native.jit import inline, kernel
+from embedlab.native.simd import LANES, load, splat, store, total
 
 BIAS, VECTOR_SQUARES, BIAS_SQUARES = -LANES, 1 - LANES, 2 - LANES
 CELL = np.dtype([("word", "i4"), ("context", "i4"), ("log_count", "f4"), ("weight", "f4")])

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedlab.corpus.tokens import Ids
-from embedlab.jit import borrowing, inline, prefetch
 from embedlab.models.kernels.logistic import logistic
 from embedlab.models.kernels.tables import Offsets, Table, move_rows, new_table, sum_rows
-from embedlab.simd import (
+from embedlab.native.jit import borrowing, inline, prefetch
+from embedlab.native.simd import (
     LANES,
     WIDE,
     Vector,

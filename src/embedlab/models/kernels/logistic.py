@@ -1,7 +1,7 @@
 """The sigmoid and its loss, on eight scores at once."""
 
-from embedlab.jit import inline
-from embedlab.simd import Vector, absolute, copysign, minimum, splat
+from embedlab.native.jit import inline
+from embedlab.native.simd import Vector, absolute, copysign, minimum, splat
 
 
 @inline

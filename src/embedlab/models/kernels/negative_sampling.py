@@ -11,10 +11,10 @@ Targets are taken six at a time, which with their six steps is what fits in the 
 import numpy as np
 
 from embedlab.corpus.tokens import Ids
-from embedlab.jit import borrowing, inline, prefetch
 from embedlab.models.kernels.logistic import logistic
 from embedlab.models.kernels.tables import Offsets, Table, add, move_rows, new_table, sum_rows
-from embedlab.simd import (
+from embedlab.native.jit import borrowing, inline, prefetch
+from embedlab.native.simd import (
     LANES,
     WIDE,
     Vector,

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from embedlab.corpus.hashing import STEP, below, mix
 from embedlab.corpus.tokens import END, Ids
-from embedlab.jit import kernel
+from embedlab.native.jit import kernel
 
 STRIDE = 16
 

@@ -7,8 +7,8 @@ vectors like that one, for as long as a whole one fits. It returns the lane at w
 import numpy as np
 from numpy.typing import NDArray
 
-from embedlab.jit import inline, prefetch
-from embedlab.simd import LANES, Vector, block, eight, lanes, load, splat, store
+from embedlab.native.jit import inline, prefetch
+from embedlab.native.simd import LANES, Vector, block, eight, lanes, load, splat, store
 
 Table = NDArray[np.float32]
 Offsets = NDArray[np.int64]  # of rows, in floats

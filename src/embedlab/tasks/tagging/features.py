@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from embedlab.folding import shape
 from embedlab.formats.private import looks_private
+from embedlab.inference.folding import shape
 
 Vocabularies = dict[str, list[str]]
 """For each feature in use, its values from the id 1 on. Any other value, and padding, have the id 0."""

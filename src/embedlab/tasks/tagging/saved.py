@@ -6,12 +6,12 @@ from typing import Any, overload
 
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
-from embedlab.files import expand, writing
+from embedlab.export.card import History
 from embedlab.formats.paths import require_file
 from embedlab.formats.tagged.sentences import TaggedSentence
 from embedlab.formats.vectors.export import contents_of, open_file
 from embedlab.formats.vectors.tensors import FLOAT32
-from embedlab.shipping.card import History
+from embedlab.system.files import expand, writing
 from embedlab.tasks.tagging.network import Network
 from embedlab.tasks.tagging.new_text import Tags, Text
 from embedlab.tasks.tagging.windows import Lookup, standardising

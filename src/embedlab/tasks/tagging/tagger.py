@@ -23,7 +23,7 @@ from embedlab.training.module import Batches, seeded
 Sentences = Sequence[TaggedSentence]
 
 
-class Tagger(FusedDescent):
+class TaggerModule(FusedDescent):
     """Never sees test data. After training it holds the weights of the epoch that was best on dev."""
 
     unit = "tokens"

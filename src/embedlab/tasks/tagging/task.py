@@ -16,8 +16,8 @@ from embedlab.formats import private
 from embedlab.formats.tagged.read import FORMATS
 from embedlab.formats.tagged.sentences import TaggedSentence, Wanted
 from embedlab.matrices import centred, unit_rows
-from embedlab.runtime import Runtime
 from embedlab.settings import COLUMN, COUNT, POSITIVE, SEED, SWITCH, WIDTH, Rule, one_of, or_null
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Origin, Proxy, Score, Task, TaskData, side_by_side
 from embedlab.tasks.intervals import Interval, of_counts
 from embedlab.tasks.outcomes import Outcomes, Sentences
@@ -25,7 +25,7 @@ from embedlab.tasks.tagging.overlap import shared_sentences
 from embedlab.tasks.tagging.spans import to_iob2
 
 if TYPE_CHECKING:
-    from embedlab.tasks.tagging.tagger import Tagger
+    from embedlab.tasks.tagging.tagger import TaggerModule
 
 WEIGHTS, _PREDICTIONS = "tagger.safetensors", "predictions.conll"
 _OPTIONS = ("fine_tune", "case", "suffix", "viterbi")
@@ -120,13 +120,17 @@ class WordTagging(Task):
         left_out = {"left_out_documents": count} if (count := getattr(items, "left_out", 0)) else {}
         return {"shared_sentences": shared_sentences(items, outcomes), **left_out}
 
-    def train(self, embedding: Embedding, runtime: Runtime) -> "Tagger":
+    def train(self, embedding: Embedding, runtime: Runtime) -> "TaggerModule":
         from embedlab.tasks.tagging import metrics, tagger, windows
         from embedlab.training.loop import fit
 
         lookup = windows.Lookup(embedding, [sentence for split in self.splits for sentence in split])
         metric = metrics.SpanF1() if self.spans else metrics.WordAccuracy()
-        fit(module := tagger.Tagger(lookup, *self.splits[:2], metric, **self.settings), "tagger", runtime)
+        fit(
+            module := tagger.TaggerModule(lookup, *self.splits[:2], metric, **self.settings),
+            "tagger",
+            runtime,
+        )
         return module
 
     def dev_score(self, embedding: Embedding, runtime: Runtime) -> float:

@@ -14,12 +14,12 @@ from embedlab.datasets import repeats
 from embedlab.datasets.texts import Texts
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
+from embedlab.inference.pieces import Pieces
+from embedlab.inference.pooling import MEAN, SIF, WEIGHTINGS, Pooled
 from embedlab.matrices import Matrix, unit_rows
-from embedlab.pieces import Pieces
-from embedlab.pooling import MEAN, SIF, WEIGHTINGS, Pooled
-from embedlab.progress import warn
-from embedlab.runtime import Runtime
 from embedlab.settings import SWITCH, Rule, one_of, or_null
+from embedlab.system.progress import warn
+from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Score, Task, TaskData, side_by_side
 from embedlab.tasks.intervals import estimate
 from embedlab.tasks.outcomes import Outcomes

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from embedlab.datasets.texts import ITSELF, Query, Texts, judged
 from embedlab.errors import EmbedlabError
 from embedlab.formats.paths import find_sources
-from embedlab.formats.source import Source
+from embedlab.formats.source import InputFile
 from embedlab.formats.texts.collections import read_judgements, read_texts
 from embedlab.formats.texts.records import check_fit, some
 from embedlab.matrices import Matrix
-from embedlab.progress import warn
 from embedlab.settings import Rule
+from embedlab.system.progress import warn
 from embedlab.tasks.base import Origin
 from embedlab.tasks.outcomes import Items, Outcomes
 from embedlab.tasks.text import lexical
@@ -146,11 +146,11 @@ def measured(found: Sequence[int], grades: Sequence[tuple[int, int]]) -> tuple[f
     return float(ndcg), next(recalls), next(recalls), 1 / (1 + int((top > 0).argmax())) if top.any() else 0
 
 
-def _beir_files(origin: Origin) -> dict[str, Source]:
+def _beir_files(origin: Origin) -> dict[str, InputFile]:
     """In a folder or a zip archive, compressed or not."""
     path = origin.files.get("path")
     sources = find_sources(path, origin.encoding, "task.encoding") if path else []
-    found: dict[str, Source] = {}
+    found: dict[str, InputFile] = {}
     for key, name in {**_BEIR, "dev": "qrels/dev.tsv"}.items():
         endings = tuple(f"/{name}{suffix}" for suffix in ("", ".gz", ".bz2", ".xz", ".zst"))
         matches = [source for source in sources if f"/{source.name.as_posix()}".endswith(endings)]

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from embedlab.jit import borrowing
 from embedlab.matrices import Matrix
+from embedlab.native.jit import borrowing
 
 _CLASSES_AT_A_TIME = 128
 _MOST_WEIGHTS = 1 << 25  # of a block, unless that leaves it too few classes for vector instructions

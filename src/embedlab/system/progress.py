@@ -1,0 +1,84 @@
+"""Notes and progress bars, on standard error so that standard output holds results alone."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from functools import cache
+
+from embedlab.system.escapes import visible
+
+Update = Callable[[float, str], None]
+"""Takes the share of the work that is done, from 0 to 1, and a few words on its state."""
+
+_SECONDS_BETWEEN_LINES = 10.0
+_plain = _muted = False
+
+
+def note(message: str) -> None:
+    line = visible(message, "\n") + "\n"
+    print(line, end="", file=sys.stderr, flush=True)  # in one piece, among other processes' lines
+
+
+@cache
+def once(message: str) -> None:
+    """However many jobs of a sweep meet it."""
+    note(message)
+
+
+def warn(message: str) -> None:
+    once(f"Warning: {message}")
+
+
+def keep_plain() -> None:
+    """From now on, lines in the place of bars."""
+    global _plain
+    _plain = True
+
+
+@contextmanager
+def without_bars() -> Iterator[None]:
+    """For the many small jobs inside one that has a bar of its own."""
+    global _muted
+    _muted = True
+    try:
+        yield
+    finally:
+        _muted = False
+
+
+@contextmanager
+def bar(title: str) -> Iterator[Update]:
+    """A bar with the time left. A log file gets a plain line now and then instead."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+    console = Console(stderr=True)
+    if _muted or _plain or not console.is_interactive:
+        yield (lambda done, state: None) if _muted else _lines(title)
+        return
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(bar_width=20),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        TextColumn("left  {task.fields[state]}", markup=False),
+    )
+    with Progress(*columns, console=console, transient=True, refresh_per_second=4) as progress:
+        task = progress.add_task(visible(title), total=1.0, state="")
+        yield lambda done, state: progress.update(task, completed=done, state=visible(state))
+
+
+def _lines(title: str) -> Update:
+    start = shown = time.monotonic()
+
+    def update(done: float, state: str) -> None:
+        nonlocal shown
+        now = time.monotonic()
+        if 0 < done < 1 and now - shown >= _SECONDS_BETWEEN_LINES:
+            shown = now
+            left = timedelta(seconds=round((now - start) * (1 - done) / done))
+            note(f"{title}: {done:.0%}, {left} left  {state}".rstrip())
+
+    return update
