@@ -10,7 +10,7 @@ from embedlab.report.terms import terms
 from embedlab.results.job_files import PAGE, TABLES, report_targets
 from embedlab.results.standings import Standings
 from embedlab.results.sweeps import SweepResults
-from embedlab.system import file_record, guard
+from embedlab.system import guard
 
 
 def write_report(
@@ -30,8 +30,8 @@ def write_report(
         "comparisons.csv": documents.spreadsheet(tables.comparisons(standings)),
     }
     guard.check(report_targets(folder, setting, tables=bool(found)))
-    # An earlier sweep's tables go. Those of 0.1.0 are known only beside its page, so they go first.
-    guard.remove(folder / name for name in TABLES if not (found and file_record.mentions(folder / name)))
+    if not found:  # an earlier sweep's tables would pass for this one's
+        guard.remove(folder / name for name in TABLES)
     for name, text in texts.items():
         if found or name == PAGE:  # a file's name in the text need not be UTF-8
             guard.write(guard.Target(folder / name, setting), text.encode(errors="replace"))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from embedlab.errors import EmbedlabError
-from embedlab.system import file_record, interrupts, partials, released
+from embedlab.system import file_record, interrupts, partials
 from embedlab.system.files import identity, real, replacing
 
 
@@ -69,7 +69,7 @@ def is_ours(path: Path) -> bool:
         return False
     if not path.stat().st_size:
         return True
-    return file_record.matches(path) if file_record.mentions(path) else released.wrote(path)
+    return file_record.matches(path)
 
 
 def write(target: Target, content: bytes) -> None:
