@@ -18,7 +18,7 @@ def compare(setup: Setup) -> None:
     size, random = setup.rows // 4, np.random.default_rng(0)
     for name in "abc":
         words = [f"word{number}" for number in random.permutation(size)]
-        Embedding(words, random.standard_normal((size, setup.dim), np.float32)).export(
+        Embedding(words, random.standard_normal((size, setup.dim), np.float32)).save(
             setup.folder / f"{name}.bin"
         )
     command = [

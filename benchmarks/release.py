@@ -24,7 +24,7 @@ def compare(setup: Setup) -> None:
     archive = ["git", "-C", Path(__file__).parents[1], "archive", setup.release, "src", "conf"]
     execute(setup, archive, write="release.tar")
     shutil.unpack_archive(setup.folder / "release.tar", setup.folder / "release")
-    kept_vectors(setup, "cbow", 1).export(setup.folder / "vectors.bin")
+    kept_vectors(setup, "cbow", 1).save(setup.folder / "vectors.bin")
     with setup.text.open(encoding="utf-8") as lines:
         (setup.folder / "start.txt").write_text("".join(islice(lines, _SENTENCES)), encoding="utf-8")
     tagger = ["embedding=file", "embedding.path=vectors.bin", "task=pos", f"task.dataset={setup.tags}"]

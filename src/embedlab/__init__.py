@@ -8,9 +8,9 @@ if TYPE_CHECKING:
     from embedlab.api import Workbench
     from embedlab.embedding import Embedding
     from embedlab.errors import EmbedlabError
+    from embedlab.inference.tagging.tagger import Tagger
     from embedlab.report.comparison import Comparison
     from embedlab.results.result import Result
-    from embedlab.tasks.tagging.saved import Tagger
 
 # PyTorch's threads spin while they wait, by default for so long that a busy machine all but stops them.
 if "OMP_WAIT_POLICY" not in os.environ:
@@ -23,13 +23,13 @@ _HOMES = {
     "Embedding": "embedding",
     "EmbedlabError": "errors",
     "Result": "results.result",
-    "Tagger": "tasks.tagging.saved",
+    "Tagger": "inference.tagging.tagger",
     "Workbench": "api",
 }
 
 
 def __getattr__(name: str) -> Any:
-    """Names load on first use, so that `--help` waits for no library."""
+    """Import a public name on first use, so that `--help` waits for no library."""
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -24,6 +24,7 @@ from embedlab.experiment.outside import InMemory
 from embedlab.experiment.references import REFERENCES, Lexical
 from embedlab.experiment.taggers import check_path, scored_tagger
 from embedlab.export.card import History
+from embedlab.export.model_file import write_tagger
 from embedlab.inference.pooling import MEAN
 from embedlab.report.comparison import Comparison
 from embedlab.results.grid import leaves
@@ -112,7 +113,7 @@ class Workbench:
         if path:
             entry = recipe.source.entry(self._lab)
             history = History.shareable(scores_of([run.result], entry, job.unknown), [], job.scoring)
-            scored_tagger(run, on, job.unknown.scored(self._lab, entry)).write(path, history)
+            write_tagger(scored_tagger(run, on, job.unknown.scored(self._lab, entry)), path, history)
         chosen = run.result.details.get("pooling")
         if (
             chosen

@@ -3,14 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from embedlab.system.escapes import visible
-
-
-class EmbedlabError(Exception):
-    """One sentence that says what is wrong, where, and what to do."""
-
-    def __str__(self) -> str:
-        return visible(super().__str__(), "\n")
+from embedlab.inference.errors import EmbedlabError as EmbedlabError
+from embedlab.inference.errors import NewerFormatError as NewerFormatError
 
 
 class FormatError(EmbedlabError):
@@ -20,13 +14,9 @@ class FormatError(EmbedlabError):
         super().__init__(f"{source}, line {line}: {cause}.")
 
 
-class NewerFormatError(EmbedlabError):
-    def __init__(self, path: object, *, in_store: bool = False) -> None:
-        advice = "upgrade, or choose another store" if in_store else "upgrade to read it"
-        super().__init__(f"{path} was written by a newer embedlab: {advice}.")
-
-
 class DivergedError(EmbedlabError):
+    """Training gave vectors or a loss that are of no use, which a lower setting should prevent."""
+
     def __init__(self, title: str, setting: str, outcome: str = "NaN or infinity") -> None:
         super().__init__(f"Training {title} diverged to {outcome}: lower {setting}.")
 

@@ -1,46 +1,20 @@
 """Linear algebra that the combinations and the word tasks share."""
 
 import mmap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Matrix = NDArray[np.float32]
+from embedlab.inference.steps import Matrix as Matrix
+from embedlab.inference.steps import Steps, transformed
+from embedlab.inference.steps import unit_rows as unit_rows
+
 Square = NDArray[np.float64]
-Steps = Sequence[tuple[str, Any]]  # the name of an operation, and its array or None
 
 _BLOCK = 1 << 14  # rows in float64 at a time
-
-
-def unit_rows(vectors: Matrix) -> Matrix:
-    """A zero row stays zero."""
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    lengths[lengths == 0] = 1
-    return np.asarray(vectors / lengths, np.float32)
-
-
-def _elementwise(function: np.ufunc) -> Callable[[Matrix, Any], Matrix]:
-    """With a float64 array it computes in float64, and still gives the matrix's type."""
-    return lambda matrix, array: function(matrix, array, out=np.empty_like(matrix))
-
-
-_OPERATIONS: dict[str, Callable[[Matrix, Any], Matrix]] = {  # stores and exports hold these names
-    "add": _elementwise(np.add),
-    "multiply": _elementwise(np.multiply),
-    "divide": _elementwise(np.divide),
-    "project": np.matmul,
-    "project_out": lambda matrix, axes: matrix - matrix @ axes @ axes.T,
-    "unit_length": lambda matrix, _: unit_rows(matrix),
-    "tanh": lambda matrix, _: np.tanh(matrix),
-}
-
-
-def transformed(matrix: Matrix, steps: Steps) -> Matrix:
-    for operation, array in steps:
-        matrix = _OPERATIONS[operation](matrix, array)
-    return matrix
+_RIDGE_PENALTY, _RIDGE_STEPS = 0.02, 25
 
 
 class Mapped(NamedTuple):
@@ -81,7 +55,7 @@ class Scratch(Mapped):
 
     def then(self, operation: str, array: Any = None) -> "Scratch":
         width = array.shape[1] if operation == "project" else self.matrix.shape[1]
-        matrix = overwritten(self.matrix, lambda rows: _OPERATIONS[operation](rows, array), width)
+        matrix = overwritten(self.matrix, lambda rows: transformed(rows, [(operation, array)]), width)
         return Scratch(matrix, [*self.steps, (operation, array)])
 
 
@@ -156,3 +130,32 @@ def whitening_steps(matrix: Matrix, centre: bool = False, whiten: float = 0) -> 
 def principal_axes(matrix: Matrix) -> tuple[Square, Square]:
     """Of a centred matrix: the sum of squares along each, largest first, and a column for each."""
     return eigen(gram(matrix))
+
+
+def ridge(means: Any, vectors: Matrix) -> Matrix:
+    """The table for which `means @ table` is near the vectors: centred ridge regression.
+
+    It is solved by conjugate gradients. `means` is a sparse matrix, each of whose rows sums to 1.
+    """
+    penalty = np.float32(_RIDGE_PENALTY)
+    centre = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+    back = means.T.tocsr()
+    diagonal = np.asarray(back.power(2).sum(axis=1), np.float32)[:, None] + penalty
+    table = np.zeros((means.shape[1], len(centre)), np.float32)
+    residual = back @ (vectors - centre)
+    direction = residual / diagonal
+    size = _column_products(residual, direction)
+    for _ in range(_RIDGE_STEPS):
+        image = back @ (means @ direction) + penalty * direction
+        step = size / _column_products(direction, image)
+        table += step * direction
+        residual -= step * image
+        scaled = residual / diagonal
+        earlier, size = size, _column_products(residual, scaled)
+        direction = scaled + size / earlier * direction
+    return np.asarray(table + centre)
+
+
+def _column_products(one: Matrix, other: Matrix) -> NDArray[np.float32]:
+    """The dot product of each pair of columns. It is never zero, so that a solved column stays as it is."""
+    return np.asarray(np.einsum("ij,ij->j", one, other).clip(min=1e-30), np.float32)

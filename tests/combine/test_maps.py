@@ -112,11 +112,12 @@ def test_a_nested_combination_makes_the_row_of_a_word_that_only_the_ngrams_know(
 def test_the_store_and_an_export_keep_the_vectors_of_unseen_words(tmp_path, embedding):
     opened = stored(save_embedding, checked(embedding), tmp_path / "entry")
     path = tmp_path / "out.safetensors"
-    assert opened.export(path, underscores=True) == len(embedding)
+    opened.save(path, underscores=True)
     exported = stored(save_vector_file, InputFile(path), tmp_path / "file")
     np.testing.assert_allclose(opened.unseen.vectors(NEW), embedding.unseen.vectors(NEW), atol=1e-5)
     np.testing.assert_array_equal(exported.unseen.vectors(NEW), opened.unseen.vectors(NEW))
-    assert isinstance((exported.subwords or exported.unseen.sources[1].sources[0]).table, np.memmap)
+    subwords = exported.unseen if embedding is SPELT else exported.unseen.sources[1].sources[0]
+    assert isinstance(subwords.table, np.memmap)
 
 
 def test_what_makes_unseen_vectors_is_in_the_digest_and_a_map_alone_is_not(tmp_path):

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from embedlab import Embedding, EmbedlabError, Workbench, effort
 from embedlab.experiment.health import mean_cosine
 from embedlab.experiment.trained import Trained
-from embedlab.matrices import transformed, whitening_steps
+from embedlab.inference.steps import transformed
+from embedlab.matrices import whitening_steps
 from embedlab.models.skipgram import SkipGram
 from tests.conftest import call, put, results
 from tests.recipes import compose

@@ -13,7 +13,8 @@ from embedlab.config.overrides import prepare, values
 from embedlab.corpus import held_out
 from embedlab.corpus.reduced import write_reduced
 from embedlab.corpus.tokens import END, Corpus
-from embedlab.formats.tokeniser import sentences_of, tokenise
+from embedlab.formats.tokeniser import tokenise
+from embedlab.inference.tokeniser import sentences_of
 from tests.conftest import TOPICS, build_corpus, call, put, results
 from tests.datasets.test_repeats import WORDS, sentences, table
 from tests.recipes import compose, job_of

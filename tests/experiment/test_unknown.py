@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from embedlab import Embedding, Workbench
+from embedlab import Embedding, Workbench, matrices
 from embedlab.inference import ngrams
-from embedlab.inference.ngrams import NGrams, ngrams_of
-from embedlab.inference.unseen import from_tensors, to_tensors
+from embedlab.inference.ngrams import ngrams_of
+from embedlab.inference.unseen_tensors import from_tensors, to_tensors
+from embedlab.models.ngram_fitting import averaging_matrix, common_ngrams, fitted_ngrams, fitted_table
 from tests.conftest import TOPICS, put
 
 WORDS = [word for topic in TOPICS for word in topic]
@@ -39,18 +40,18 @@ def test_the_ngrams_of_a_word():
 
 @given(st.text(min_size=1, max_size=300))
 def test_any_word_has_few_ngrams_and_a_finite_vector_that_survives_saving(word):
-    fitted = NGrams.fitted(WORDS[:12], np.eye(12, 3, dtype=np.float32))
+    fitted = fitted_ngrams(WORDS[:12], np.eye(12, 3, dtype=np.float32))
     vector = fitted.vectors([word])
     assert len(ngrams_of(word, 1, 6)) <= ngrams.MOST and np.isfinite(vector).all()
     np.testing.assert_array_equal(from_tensors(to_tensors(fitted)).vectors([word]), vector)
 
 
 def test_the_fit_is_that_of_ridge_regression(clustered):
-    fitted = NGrams.of(WORDS, 2, 4).fit(WORDS, clustered.vectors)
-    means, centre = fitted.means(WORDS).toarray(), clustered.vectors.mean(axis=0)
-    square = means.T @ means + ngrams._PENALTY * np.eye(means.shape[1])
+    fitted = fitted_table(common := common_ngrams(WORDS, 2, 4), WORDS, clustered.vectors)
+    means, centre = averaging_matrix(common, WORDS).toarray(), clustered.vectors.mean(axis=0)
+    square = means.T @ means + matrices._RIDGE_PENALTY * np.eye(means.shape[1])
     np.testing.assert_allclose(
-        fitted.table - centre, np.linalg.solve(square, means.T @ (clustered.vectors - centre)), atol=1e-3
+        fitted - centre, np.linalg.solve(square, means.T @ (clustered.vectors - centre)), atol=1e-3
     )
 
 
@@ -69,7 +70,7 @@ def test_ngrams_are_fitted_when_first_needed_and_then_stored(tmp_path, clustered
     bench.load(tmp_path / "a.vec").save(tmp_path / "b.vec")
     assert not (tmp_path / "store/ngrams").exists()
     bench.load(tmp_path / "a.vec").save(tmp_path / "b.safetensors")
-    monkeypatch.setattr(NGrams, "fit", None)
+    monkeypatch.setattr("embedlab.models.ngram_fitting.fitted_table", None)
     for name in "a.vec", "b.safetensors":
         loaded = bench.load(tmp_path / name)
         assert loaded.nearest(loaded.unseen.vectors(["farm77"])[0], 1)[0][0] in TOPICS[1]

@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from embedlab import Embedding, EmbedlabError, Tagger, Workbench
-from embedlab.formats.tokeniser import offsets
-from embedlab.formats.vectors.export import read_records
-from embedlab.tasks.tagging import saved
-from embedlab.tasks.tagging.new_text import Text
+from embedlab.inference.model_file import ModelFile
+from embedlab.inference.tagging import tagger as tagger_module
+from embedlab.inference.tagging.tags import Text
+from embedlab.inference.tokeniser import offsets
 from tests.conftest import TOPICS, call, put, results
 
 QUIET = ["threads=1", "logger=none", "floor=false"]
@@ -68,7 +68,7 @@ def test_beside_another_file_both_are_scored_as_the_export_was(shipped, tmp_path
 
 
 def test_the_saved_tagger_gives_the_tags_that_were_scored(shipped, monkeypatch):
-    monkeypatch.setattr(saved, "_BATCH", 20)
+    monkeypatch.setattr(tagger_module, "_BATCH", 20)
     rows = [[line.split() for line in part.splitlines()] for part in shipped[3].strip().split("\n\n")]
     tagger, words = Tagger.load(shipped[0] / "ner.safetensors"), [[row[0] for row in part] for part in rows]
     expected = [[row[2] for row in part] for part in rows]
@@ -199,7 +199,7 @@ def test_a_copy_of_an_export_keeps_its_card_and_the_settings_that_score_it(shipp
     assert Embedding.load(tmp_path / "copy.safetensors").provenance["card"] == original.provenance["card"]
     call(tmp_path, "export", "embedding=file", f"embedding.path={path}", "export=again.safetensors", *QUIET)
     assert "20,000 tokens, SHA-256" in Embedding.load(tmp_path / "again.safetensors").provenance["card"]
-    assert [read_records(file)["scoring"] for file in tmp_path.glob("*.safetensors")] == [
+    assert [ModelFile(file).records["scoring"] for file in tmp_path.glob("*.safetensors")] == [
         {"effort": "standard"}
     ] * 2
     files = [

@@ -15,11 +15,12 @@ from hypothesis.extra.numpy import arrays
 
 from embedlab import Embedding, EmbedlabError, Workbench
 from embedlab.datasets import sample
+from embedlab.export.model_file import tensors_of
+from embedlab.export.precision import narrowed
 from embedlab.formats import tokeniser
-from embedlab.formats.vectors.tensors import narrowed
-from embedlab.inference.ngrams import NGrams
-from embedlab.inference.pooling import LOOKUP, Pooling
+from embedlab.inference.pooling import Pooling
 from embedlab.matrices import unit_rows
+from embedlab.models.ngram_fitting import common_ngrams
 from tests.conftest import put
 
 STORIES = sample.paragraphs("news")[:40]
@@ -30,7 +31,7 @@ UNSEEN = ["policewomen", "firefighting", "zürich"]
 def news():
     """Its rows are the mean of random n-grams' and some noise, as a model with subwords has them."""
     words = list(dict.fromkeys(word.lower() for some, _ in tokeniser.tokenise(STORIES) for word in some[1:]))
-    random, ngrams = np.random.default_rng(0), NGrams.of(words, 3, 5)
+    random, ngrams = np.random.default_rng(0), common_ngrams(words, 3, 5)
     ngrams = replace(ngrams, table=random.normal(size=(len(ngrams.names), 64)).astype(np.float32))
     vectors = ngrams.vectors(words) + random.normal(0, 0.1, (len(words), 64))
     return Embedding(words, vectors, {"name": "news"}, ngrams, pooling=Pooling("sif"))
@@ -50,7 +51,6 @@ def test_our_own_file_holds_all_and_can_be_mapped(news, tmp_path):
         while not isinstance(array, np.memmap):
             array = array.base
         assert array.filename == path
-    assert LOOKUP["tokeniser"] == tokeniser.VERSION
 
 
 @pytest.mark.slow
@@ -167,11 +167,10 @@ def test_a_file_that_is_cut_short_anywhere_says_so(news, facebook, tmp_path, sha
 
 
 def test_a_file_of_another_kind_or_of_a_later_version_says_so(news, elsewhere):
-    contents = news.contents()
     safetensors.numpy.save_file({"weight": np.eye(2)}, "other.safetensors", {"format": "pt"})
-    safetensors.numpy.save_file(contents.tensors(), "later.safetensors", {"format": "3"})
+    safetensors.numpy.save_file(tensors_of(news), "later.safetensors", {"format": "3"})
     safetensors.numpy.save_file(
-        contents.tensors(), "pooled.safetensors", {"format": "1", "pooling": json.dumps({"weighting": "max"})}
+        tensors_of(news), "pooled.safetensors", {"format": "1", "pooling": json.dumps({"weighting": "max"})}
     )
     put("text.safetensors")
     news.to_gensim().save("pickled.kv")

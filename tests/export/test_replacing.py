@@ -6,6 +6,7 @@ import shutil
 import signal
 import threading
 from functools import partial
+from importlib import import_module
 from itertools import count
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import numpy as np
 import pytest
 
 from embedlab import Embedding
-from embedlab.export import spacy as spacy_export
+from embedlab.export.spacy import SpacyWriter
 from tests.conftest import put
 
 WORDS = ["sea", "farm", "city"]
@@ -59,15 +60,15 @@ LOADERS = {
 def save(request, monkeypatch, tmp_path):
     """Of the folder `m`, which has the old model and a file of the user's."""
     if request.param == "spacy":  # whose files take long to make, and are made anew for each export
-        make, made = spacy_export.files, {}
-        monkeypatch.setattr(spacy_export, "blank", partial(lambda blank, _: blank("xx"), spacy_export.blank))
-        monkeypatch.setattr(
-            spacy_export,
-            "files",
-            lambda contents, language: (
-                made.get(contents.words[0]) or made.setdefault(contents.words[0], make(contents, language))
-            ),
-        )
+        make, made = SpacyWriter.contents, {}
+
+        def contents(writer, embedding, description):
+            if embedding.words[0] not in made:
+                made[embedding.words[0]] = make(writer, embedding, description)
+            return made[embedding.words[0]]
+
+        monkeypatch.setattr(SpacyWriter, "_blank_pipeline", lambda _: import_module("spacy").blank("xx"))
+        monkeypatch.setattr(SpacyWriter, "contents", contents)
     put(tmp_path / "m/notes.txt")
     for embedding in NEW, OLD:
         embedding.save(tmp_path / "m", format=request.param)

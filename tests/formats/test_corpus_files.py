@@ -21,6 +21,7 @@ from embedlab.formats import conllu, prose, tokeniser
 from embedlab.formats import source as source_module
 from embedlab.formats.corpora import Reading
 from embedlab.formats.source import InputFile
+from embedlab.inference.tokeniser import _split_by_rules, split_chunk
 from embedlab.models.cbow import CBOW
 from embedlab.store.entries import Store
 from tests.conftest import build_corpus
@@ -92,7 +93,7 @@ def test_the_tokeniser_loses_nothing_wherever_a_block_ends(text, data):
     )
 )
 def test_the_short_cut_for_plain_words_agrees_with_the_rules(parts):
-    assert tokeniser._split("".join(parts)) == tokeniser._split_by_rules("".join(parts))
+    assert split_chunk("".join(parts)) == _split_by_rules("".join(parts))
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from embedlab import EmbedlabError
 from embedlab.formats.source import InputFile
 from embedlab.formats.tagged.read import read_tagged
 from embedlab.formats.tagged.sentences import Wanted
-from embedlab.tasks.tagging.spans import decode
+from embedlab.inference.tagging.spans import decode
 from tests.conftest import CASES
 
 NER = Wanted("ner")

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from embedlab import EmbedlabError
 from embedlab.formats import source as source_module
 from embedlab.formats.paths import find_files
-from embedlab.formats.text import SENTENCE_END, read_words
+from embedlab.formats.text import read_words
+from embedlab.inference.tokeniser import SENTENCE_END
 
 WORDS = st.text('abéß中#<>_"', min_size=1, max_size=6)
 

@@ -12,7 +12,7 @@ from embedlab.formats.conllu import ParsedSentence
 from embedlab.formats.source import InputFile
 from embedlab.formats.tagged.read import read_tagged
 from embedlab.formats.tagged.sentences import Wanted
-from embedlab.tasks.tagging.spans import decode
+from embedlab.inference.tagging.spans import decode
 from tests.conftest import CASES
 
 WORDS = st.text('abé#_(,;"-1', min_size=1, max_size=4)

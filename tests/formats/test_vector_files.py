@@ -73,7 +73,7 @@ def test_each_kind_of_file_gives_its_words_and_survives_an_export(tmp_path, name
     np.testing.assert_array_equal(vectors, VALUES)
     assert [text[: len(warning)] for text in warnings] == ([warning] if warning else [])
     for suffix in [".safetensors"] if "spaces" in name else [".safetensors", ".vec", ".bin"]:
-        Embedding(found, vectors).export(tmp_path / f"out{suffix}")
+        Embedding(found, vectors).save(tmp_path / f"out{suffix}")
         assert read(InputFile(tmp_path / f"out{suffix}"))[0] == words
 
 
@@ -148,7 +148,7 @@ def test_an_error_names_the_place_and_the_cause(source, content, message):
 
 def test_a_safetensors_header_of_any_length_is_no_pickle(tmp_path):
     for length in range(0, 1100, 8):
-        Embedding(WORDS, VALUES, {"note": "x" * length}).export(path := tmp_path / f"{length}.safetensors")
+        Embedding(WORDS, VALUES, {"note": "x" * length}).save(path := tmp_path / f"{length}.safetensors")
         assert read(InputFile(path))[0] == WORDS
 
 
@@ -157,7 +157,7 @@ def test_a_safetensors_header_of_any_length_is_no_pickle(tmp_path):
     embedding=Embedding(["1", "a"], np.frombuffer(b"JJSW JSWabcA 1 2", "<f4").reshape(2, 2)), suffix=".bin"
 )
 def test_what_is_written_reads_back_exactly(tmp_path, embedding, suffix):
-    embedding.export(tmp_path / f"out{suffix}")
+    embedding.save(tmp_path / f"out{suffix}")
     words, vectors, warnings = read(InputFile(tmp_path / f"out{suffix}"))
     assert (words, vectors.tobytes(), warnings) == (embedding.words, embedding.vectors.tobytes(), [])
 
@@ -204,7 +204,7 @@ def test_gensims_files_read_as_in_gensim_across_blocks(tmp_path, binary):
     st.integers(0, 99),
 )
 def test_a_damaged_file_gives_our_error_or_finite_rows(tmp_path, source, suffix, place, junk, lost):
-    Embedding(WORDS, VALUES).export(tmp_path / f"out{suffix}")
+    Embedding(WORDS, VALUES).save(tmp_path / f"out{suffix}")
     content = (tmp_path / f"out{suffix}").read_bytes()
     place %= len(content)
     with contextlib.suppress(EmbedlabError):
@@ -215,7 +215,7 @@ def test_a_damaged_file_gives_our_error_or_finite_rows(tmp_path, source, suffix,
 def test_a_file_is_parsed_and_hashed_once_and_never_held_in_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(digests, "_CLOCK_TICK_NS", -(10**10))
     path, workspace = tmp_path / "v.bin", Workspace(Store(tmp_path / "store"), Path())
-    Embedding([f"w{row}" for row in range(2000)], np.ones((2000, 5000))).export(path)
+    Embedding([f"w{row}" for row in range(2000)], np.ones((2000, 5000))).save(path)
     tracemalloc.start()
     first = FromFile(str(path)).entry(workspace)
     peak = tracemalloc.get_traced_memory()[1]
@@ -228,7 +228,7 @@ def test_a_file_is_parsed_and_hashed_once_and_never_held_in_memory(tmp_path, mon
     assert {Path(call.args[0].name).suffix for call in hashed.call_args_list} == {".json"}  # the small files
     assert not again.built and open_embedding(again)["w1999"].sum() == 5000
 
-    Embedding([f"w{row}" for row in range(2000)], np.zeros((2000, 5000))).export(path)
+    Embedding([f"w{row}" for row in range(2000)], np.zeros((2000, 5000))).save(path)
     assert open_embedding(FromFile(str(path)).entry(workspace))["w1999"].sum() == 0
 
 

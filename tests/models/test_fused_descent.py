@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from embedlab import Embedding
+from embedlab.inference.tagging.lookup import Lookup
 from embedlab.models import fused_descent, layers
 from embedlab.models.cslm import CSLM
 from embedlab.models.kernels import dense
@@ -13,7 +14,6 @@ from embedlab.system.runtime import Runtime
 from embedlab.tasks.tagging.metrics import SpanF1
 from embedlab.tasks.tagging.tagger import TaggerModule
 from embedlab.tasks.tagging.task import SpanTagging
-from embedlab.tasks.tagging.windows import Lookup
 from embedlab.training.loop import fit
 from tests.conftest import TOPICS
 from tests.models.test_models import make
@@ -25,7 +25,7 @@ FLOAT32 = {"precision": "32-true"}
 @pytest.fixture(params=["tagger", "cslm"])
 def new(request, topics, topic_splits):
     def tagger():
-        lookup = Lookup(VECTORS, [sentence for split in topic_splits for sentence in split])
+        lookup = Lookup(VECTORS, [sentence.words for split in topic_splits for sentence in split])
         return TaggerModule(lookup, *topic_splits[:2], SpanF1(), epochs=2, lr=0.003, batch_size=600, seed=1)
 
     return (

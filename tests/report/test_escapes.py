@@ -8,11 +8,12 @@ import pytest
 
 from embedlab import EmbedlabError
 from embedlab.cli import faults
+from embedlab.inference.errors import visible
 from embedlab.report import terminal
 from embedlab.report.write import write_report
 from embedlab.results.sweeps import Failure, SweepResults
 from embedlab.system import progress
-from embedlab.system.escapes import VisibleOutput, visible
+from embedlab.system.escapes import VisibleOutput
 from tests.made_up import scored, standings, tagged
 
 TEXT, SHOWN = "a\x1b[2J\r\x9b\u202eb", r"a\x1b[2J\r\x9b\u202eb"

@@ -14,12 +14,12 @@ from markdown_it import MarkdownIt
 
 from embedlab import EmbedlabError
 from embedlab.cli import report
+from embedlab.inference.errors import visible
 from embedlab.report import caveats, documents, tables, verdict
 from embedlab.report.terminal import print_standings
 from embedlab.results import job_files
 from embedlab.results.runs import Run
 from embedlab.results.sweeps import read_sweep
-from embedlab.system.escapes import visible
 from embedlab.tasks.outcomes import Pairs
 from tests.conftest import ROOT
 from tests.made_up import scored, standings, tagged

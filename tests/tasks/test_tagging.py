@@ -13,14 +13,14 @@ from seqeval.metrics import accuracy_score, f1_score
 from embedlab import Embedding
 from embedlab.datasets.splits import Splits
 from embedlab.formats.tagged.sentences import TaggedSentence
+from embedlab.inference.tagging import viterbi
+from embedlab.inference.tagging.lookup import Lookup
+from embedlab.inference.tagging.spans import decode, to_iob2
+from embedlab.inference.tagging.viterbi import best_valid
 from embedlab.system.runtime import Runtime
-from embedlab.tasks.tagging import viterbi
 from embedlab.tasks.tagging.metrics import SpanF1, WordAccuracy
-from embedlab.tasks.tagging.network import Network
-from embedlab.tasks.tagging.spans import decode, to_iob2
-from embedlab.tasks.tagging.task import WEIGHTS, SpanTagging, WordTagging
-from embedlab.tasks.tagging.viterbi import best_valid
-from embedlab.tasks.tagging.windows import Lookup
+from embedlab.tasks.tagging.task import SpanTagging, WordTagging
+from embedlab.tasks.tagging.weights import WEIGHTS, read_network
 from tests.conftest import TOPICS
 
 RUNTIME = Runtime(threads=1)
@@ -69,7 +69,7 @@ def test_windows_are_zero_for_unknown_words_and_past_the_sentence():
     embedding = Embedding(
         ["a", "A", "(", "b"], [[4], [2], [10], [-4]]
     )  # about their mean, 3, the spread is 5
-    sentences = [TaggedSentence(["A", "new", "-LRB-"], []), TaggedSentence(["B"], [])]
+    sentences = [["A", "new", "-LRB-"], ["B"]]
     lookup = Lookup(embedding, sentences)
     assert (5 * lookup.table[lookup.windows(sentences)][:, :, 0]).round().tolist() == [
         [0, 0, -1, 0, 7],
@@ -81,7 +81,7 @@ def test_windows_are_zero_for_unknown_words_and_past_the_sentence():
 
 @pytest.mark.parametrize(("known", "asked"), [("n't", "n\u2019t"), ("\u2019s", "'S"), ('"', "\u201c")])
 def test_curly_and_straight_quotes_stand_in_for_each_other(known, asked):
-    sentences = [TaggedSentence([asked], ["X"])]
+    sentences = [[asked]]
     assert Lookup(Embedding([known], [[1]]), sentences).known.tolist() == [False, True]
 
 
@@ -181,10 +181,8 @@ def test_fine_tuning_parts_words_that_share_a_vector_and_is_saved(topic_splits, 
     )
     assert frozen.score < 40 and tuned.score == everything.score == 100
     (tmp_path / WEIGHTS).write_bytes(everything.kept[WEIGHTS])
-    network, lookup = Network.read(tmp_path / WEIGHTS), Lookup(alike, test := topic_splits.test[:5])
-    assert network.tag(test, lookup, lookup.table, network.ids(lookup)) == [
-        sentence.tags for sentence in test
-    ]
+    words, tags, *_ = zip(*topic_splits.test[:5], strict=True)
+    assert read_network(tmp_path / WEIGHTS).tag(words, Lookup(alike, words)) == list(tags)
 
 
 @given(st.lists(st.integers(0, 4), min_size=1, max_size=3), st.integers(0, 999), st.booleans())

@@ -18,12 +18,13 @@ from sklearn.svm import LinearSVC
 from embedlab import Embedding, EmbedlabError
 from embedlab.datasets import sample
 from embedlab.datasets.texts import Query, Texts
-from embedlab.formats.prose import clean
 from embedlab.formats.texts.labelled import Labelled, Rated
-from embedlab.formats.tokeniser import plain, tokenise, tokens_of
+from embedlab.formats.tokeniser import tokenise
 from embedlab.inference.folding import FoldedIndex
 from embedlab.inference.ngrams import NGrams, ngrams_of
 from embedlab.inference.pooling import Pooling
+from embedlab.inference.tokeniser import clean, plain, tokens_of
+from embedlab.models.ngram_fitting import averaging_matrix, common_ngrams
 from embedlab.native import pooler as text_vectors
 from embedlab.native.splitter import Splitter
 from embedlab.system.runtime import Runtime
@@ -121,8 +122,8 @@ def test_most_of_real_prose_takes_the_kernel_and_all_of_it_is_cut_as_by_the_rule
     st.booleans(),
 )
 def test_the_kernel_finds_the_n_grams_that_python_does(words, shortest, longest, lowercase):
-    ngrams = replace(NGrams.of(words[::2], shortest, longest, 1), lowercase=lowercase)
-    means = ngrams.means(words)
+    ngrams = replace(common_ngrams(words[::2], shortest, longest, 1), lowercase=lowercase)
+    means = averaging_matrix(ngrams, words)
     for word, found in zip(words, np.split(means.indices, means.indptr[1:]), strict=False):
         wanted = ngrams_of(word.lower() if lowercase else word, shortest, longest)
         assert [ngrams.names[row] for row in found] == [name for name in wanted if name in ngrams.names]

@@ -22,6 +22,7 @@ from embedlab.experiment.scoring import TaskRecipe
 from embedlab.experiment.tracking import Tracker
 from embedlab.export.card import History
 from embedlab.export.exports import MODEL2VEC, Export
+from embedlab.export.model_file import size_of
 from embedlab.results import job_files
 from embedlab.results.result import Result
 from embedlab.results.spelling import found_settings
@@ -65,7 +66,8 @@ def export_vectors(
         if not export:
             path = (context.sweep_folder or context.folder) / job_files.SEARCH_EXPORT.format(digest[:6])
             guard.check([job_files.target(path)])
-            print(f"Exported {open_embedding(entry).export(path, underscores=True):,} words to {path}")
+            words = Export(path, underscores=True).write(open_embedding(entry))
+            print(f"Exported {words:,} words to {path}")
             file_record.note(path)
         print(f"The recipe, which makes the same vectors without a search:\n  {_recipe(job, context, entry)}")
     if (job["export"] or (first and is_found)) and has_seen_benchmarks(entry.metadata):
@@ -82,9 +84,7 @@ def _ship(
 ) -> None:
     """With the pooling that a text task chose. If the format loses something, the file is scored too."""
     workspace, embedding = job.workspace.untracked(), job.unknown.for_export(job.workspace, entry)
-    is_scored = task and (
-        task.kind.baselines or context.command == "evaluate" or export.losses(embedding.contents())
-    )
+    is_scored = task and (task.kind.baselines or context.command == "evaluate" or export.losses(embedding))
     before = recipe.evaluate(workspace, task).result if task and is_scored else None
     pooling = (
         job["pooling"]
@@ -105,12 +105,12 @@ def _ship(
     if job.values.get("lexical"):
         progress.note("The export holds the vectors alone, without the baseline that lexical=true adds.")
     history = History.shareable(scores, command, job.scoring)
-    words = embedding.ship(export, inputs(job.values, context.base), history)
+    words = export.write(embedding, inputs(job.values, context.base), history)
     written = sum(path.stat().st_size for path in export.files if path.exists())
     print(f"Exported {words:,} words ({decimal(written)}) to {export.path}")
-    if task and before and export.losses(contents := embedding.contents()):
+    if task and before and export.losses(embedding):
         after = rescored(workspace, export, embedding, recipe, task)
-        sizes = contents.size(), written
+        sizes = size_of(embedding), written
         for title, result, size in zip(("original", "exported"), (before, after), sizes, strict=True):
             score = "no score" if result.score is None else f"{result.metric} {result.score:.2f}"
             pairs = f", leaving out {1 - result.coverage:.0%} of the items," * bool(_leaves_out(result))

@@ -9,8 +9,8 @@ from omegaconf.errors import OmegaConfBaseException
 
 from embedlab.config.compose import unresolved
 from embedlab.errors import EmbedlabError
+from embedlab.inference.errors import visible
 from embedlab.system import interrupts
-from embedlab.system.escapes import visible
 
 
 def stop(error: Exception) -> NoReturn:

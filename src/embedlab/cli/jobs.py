@@ -104,7 +104,7 @@ def evaluate(job: Job, context: Context) -> float | None:
 def tag(job: Job, context: Context) -> None:
     reading = tagging.reading_of(job, context)
     if path := job.path(job["tagger"]["load"]):
-        from embedlab.tasks.tagging.saved import Tagger
+        from embedlab.inference.tagging.tagger import Tagger
 
         tagger = Tagger.load(path)
     else:

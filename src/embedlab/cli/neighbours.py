@@ -16,9 +16,9 @@ from embedlab.config.compose import resolve
 from embedlab.config.job import Job
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
+from embedlab.inference.errors import visible
 from embedlab.results.grid import Grid
 from embedlab.results.runs import Run
-from embedlab.system.escapes import visible
 
 _SIDE_BY_SIDE = 4
 _UNSEEN = "*: the word is not in that vocabulary, and its vector is made from its spelling."

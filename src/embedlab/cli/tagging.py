@@ -16,15 +16,16 @@ from embedlab.experiment.exported import scores_of
 from embedlab.experiment.scoring import TaskRecipe
 from embedlab.experiment.taggers import check_path, score_of_file, scored_tagger
 from embedlab.export.card import History
+from embedlab.export.model_file import write_tagger
+from embedlab.export.precision import FLOAT32
 from embedlab.formats.corpora import Reading
 from embedlab.formats.paths import check_writable
-from embedlab.formats.vectors.tensors import FLOAT32
 from embedlab.results.runs import Run
 from embedlab.system import guard, progress
 from embedlab.system.files import expand, identity, plain_suffix, writing
 
 if TYPE_CHECKING:
-    from embedlab.tasks.tagging.saved import Tagger
+    from embedlab.inference.tagging.tagger import Tagger
 
 
 def check_saving(job: Job, context: Context, task: TaskRecipe | None) -> None:
@@ -48,7 +49,7 @@ def save(job: Job, context: Context, recipe: Recipe, task: TaskRecipe, run: Run)
     tagger = scored_tagger(run, task, job.unknown.scored(job.workspace, entry))
     command = ["embedlab", context.command, *context.flags, *context.typed]
     history = History.shareable(scores_of([run.result], entry, job.unknown), command, job.scoring)
-    tagger.write(path, history, precision := job["export_precision"])
+    write_tagger(tagger, path, history, precision := job["export_precision"])
     guard.note_export(path, inputs(job.values, context.base))
     progress.note(f"{path} holds the tagger, for tagger.load={path}")
     if precision != FLOAT32 and run.result.score is not None:
@@ -76,11 +77,11 @@ def reading_of(job: Job, context: Context) -> Reading | None:
 
 
 def write_tags(job: Job, context: Context, tagger: "Tagger", reading: Reading) -> None:
-    from embedlab.tasks.tagging.new_text import Tags, by_line, by_sentence
+    from embedlab.tasks.tagging.new_text import as_columns, as_json, by_line, by_sentence
 
     path = job["export"] and expand(job["export"])
-    as_json = job["export_format"] == "jsonl" or (path and plain_suffix(path) == ".jsonl")
-    texts, spelt = (by_line, Tags.as_json) if as_json else (by_sentence, Tags.as_columns)
+    is_json = job["export_format"] == "jsonl" or (path and plain_suffix(path) == ".jsonl")
+    texts, spelt = (by_line, as_json) if is_json else (by_sentence, as_columns)
     with writing(path) if path else nullcontext(sys.stdout.buffer) as file:
         if not (
             count := sum(bool(file.write(spelt(tags).encode())) for tags in tagger.stream(texts(reading)))
@@ -88,5 +89,5 @@ def write_tags(job: Job, context: Context, tagger: "Tagger", reading: Reading) -
             raise EmbedlabError(f"{job['text']['path']} is empty: there is nothing to tag.")
     if path:
         guard.note_export(path, inputs(job.values, context.base))
-    labelled = f"{count:,} {'texts' if as_json else 'sentences'}, model-labelled"
+    labelled = f"{count:,} {'texts' if is_json else 'sentences'}, model-labelled"
     progress.note(f"{path} holds {labelled}." if path else f"Tagged {labelled}.")

@@ -12,8 +12,9 @@ from embedlab.component import Component
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.formats.vectors.values import check_range, largest
+from embedlab.inference.steps import transformed
 from embedlab.inference.unseen import CombinedUnseen, FittedMap
-from embedlab.matrices import Mapped, Matrix, Scratch, blocks, copy_rows, transformed
+from embedlab.matrices import Mapped, Matrix, Scratch, blocks, copy_rows
 from embedlab.system.runtime import Runtime
 
 

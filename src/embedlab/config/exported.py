@@ -14,10 +14,10 @@ def scoring(name: Any) -> dict[str, Any]:
     """`effort`, `unknown` and `data`, where they are not those of any file. The job reports a bad one."""
     if not (isinstance(name, str) and name.lower().endswith(".safetensors")):
         return {}
-    from embedlab.formats.vectors.export import read_records
+    from embedlab.inference.model_file import ModelFile
 
     has_moved = HydraConfig.initialized() and HydraConfig.get().job.chdir
     with suppress(EmbedlabError, OSError, TypeError, ValueError):
         path = Path(HydraConfig.get().runtime.cwd if has_moved else "", expand(name))
-        return dict(read_records(path).get("scoring", {})) if path.is_file() else {}
+        return dict(ModelFile(path, mmap=True).records.get("scoring", {})) if path.is_file() else {}
     return {}

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 
 from embedlab.corpus.tokens import END, Corpus
 from embedlab.datasets.repeats import words_of
-from embedlab.formats.prose import clean
-from embedlab.formats.tokeniser import sentences_of
 from embedlab.inference.folding import fold
+from embedlab.inference.tokeniser import clean, sentences_of
 
 VERSION = 1  # raise it with any change to what is found
 

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from embedlab.corpus.tokens import END, UNKNOWN, Ids
 from embedlab.formats.arrays import Column
-from embedlab.formats.text import SENTENCE_END
+from embedlab.inference.tokeniser import SENTENCE_END
 
 _BYTES_A_SPELLING = 400  # with the copies that lower-casing and summing make
 _FILES = 64

@@ -18,12 +18,13 @@ from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.describe import describe_corpus
 from embedlab.experiment.withholding import HeldOut, withheld
 from embedlab.experiment.workspace import Workspace
-from embedlab.formats import tokeniser
 from embedlab.formats.conllu import ParsedSentence
 from embedlab.formats.corpora import Reading
 from embedlab.formats.paths import find_sources
 from embedlab.formats.prose import in_blocks
 from embedlab.formats.source import InputFile
+from embedlab.formats.tokeniser import tokenise
+from embedlab.inference import tokeniser
 from embedlab.store.entries import Entry
 from embedlab.system import progress
 from embedlab.system.digests import digest
@@ -73,7 +74,7 @@ class TaskTexts:
         if self.read_as == "task tokens":
             return Tokens(self.read()).passages()
         lines = (" ".join(text.split()) for text in self.read())
-        return (Passage(*block) for block in tokeniser.tokenise(in_blocks(lines)))
+        return (Passage(*block) for block in tokenise(in_blocks(lines)))
 
 
 @dataclass(frozen=True)

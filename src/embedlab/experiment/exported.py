@@ -13,6 +13,7 @@ from embedlab.experiment.unknown import Unknown
 from embedlab.experiment.workspace import Workspace
 from embedlab.export.card import History, Scored
 from embedlab.export.exports import MODEL2VEC, SPACY, Export
+from embedlab.export.model_file import size_of
 from embedlab.inference.pooling import MEAN
 from embedlab.results.result import Result
 from embedlab.store.entries import Entry
@@ -51,13 +52,13 @@ def scores_of(
 def export_size(workspace: Workspace, vectors: Entry, unknown: Unknown, arguments: Sequence[str]) -> int:
     """The bytes of the .safetensors file that `embedlab export` writes with those arguments."""
     history = History.shareable([], ["embedlab", "export", *arguments], {})
-    return unknown.for_export(workspace, vectors).contents(history).size()
+    return size_of(unknown.for_export(workspace, vectors), history)
 
 
 def rescored(
     workspace: Workspace, export: Export, embedding: Embedding, recipe: Recipe, task: TaskRecipe
 ) -> Result:
-    """The file as it is read back, with nothing fitted or chosen again that it lacks."""
+    """The score of the export as it is read back. What the file lacks is not fitted or chosen again."""
     source: Source = (StaticModel if export.format == MODEL2VEC else FromFile)(str(export.path))
     if export.format == SPACY:
         source = InMemory(Embedding(embedding.words, embedding.vectors, {"name": str(export.path)}))

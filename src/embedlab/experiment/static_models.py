@@ -9,7 +9,7 @@ from embedlab.embedding import Embedding
 from embedlab.experiment.outside import FromFile
 from embedlab.experiment.sources import NO_GRID, Grid, Source
 from embedlab.experiment.workspace import Workspace
-from embedlab.export import model2vec
+from embedlab.formats.vectors import model2vec
 from embedlab.store.entries import Entry, fingerprint
 from embedlab.system import hub
 from embedlab.system.digests import digest
@@ -18,12 +18,15 @@ from embedlab.system.runtime import Runtime
 
 
 def is_static_model(name: str) -> bool:
+    """Whether the name is that of a model2vec folder, or of a model on the Hub, and not of a vector file."""
     path = expand(name)
     return model2vec.is_folder(path) if path.exists() else hub.is_model_name(name)
 
 
 @dataclass(frozen=True)
 class StaticModel(FromFile):
+    """`path` is the folder, or the name on the Hub."""
+
     def inputs(self, workspace: Workspace) -> list[Entry]:
         return []
 

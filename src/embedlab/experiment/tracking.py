@@ -19,7 +19,8 @@ from embedlab.system import progress
 from embedlab.system.runtime import Point
 
 if TYPE_CHECKING:
-    from embedlab.store.entries import Entry
+    from embedlab.export.exports import Export
+from embedlab.store.entries import Entry
 
 _INIT_SECONDS = 15.0  # W&B's default is 90
 _FINISH_SECONDS = 60.0  # by default it waits for ever
@@ -159,7 +160,7 @@ class WandbTracker(Tracker):
                 from embedlab.store.vectors import open_embedding
 
                 path = self.job.folder / "wandb" / "vectors.safetensors"
-                open_embedding(entry).export(path)
+                Export(path).write(open_embedding(entry))
                 name = re.sub(r"[^A-Za-z0-9_.-]+", "_", str(self.job.config["name"]))[-100:]
                 metadata = {key: entry.metadata[key] for key in ("words", "dim", "digest")}
                 artifact = wandb.Artifact(name, "embedding", metadata=metadata)

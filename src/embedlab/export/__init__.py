@@ -1,1 +1,1 @@
-"""Embeddings as files for production: ours, and those that other libraries load."""
+"""Writing an embedding or a tagger for use elsewhere: one writer for each format, and the model card."""

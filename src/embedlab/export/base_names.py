@@ -16,12 +16,12 @@ _FREE_TEXT = re.compile(r"teacher_prompts|\.field|_column|missing_labels")
 
 
 def base_name(path: str, *, may_be_a_model: bool = False) -> str:
-    """A model's name on the Hub stays whole, since it is public and says who made it."""
+    """The last part of a path. A model's name on the Hub stays whole: it is public, and says who made it."""
     return path if may_be_a_model and hub.is_model_name(path) else PurePath(path).name or path
 
 
 def with_base_names(provenance: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy of an embedding's provenance. That of an export which it was read from loses its history."""
+    """A copy of a provenance with base names for its paths, and without the history of any earlier export."""
 
     def copied(value: Any, key: str) -> Any:
         if isinstance(value, Mapping):

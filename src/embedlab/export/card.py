@@ -6,13 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
-from embedlab.export.base_names import base_name, shareable_arguments
-from embedlab.system.escapes import visible
+from embedlab.export.base_names import base_name, shareable_arguments, with_base_names
+from embedlab.inference.embedding import Embedding
+from embedlab.inference.errors import visible
 
 MARK = "\n<!-- Written by embedlab. An export replaces a card that ends in this line. -->\n"
 
 
 class Scored(NamedTuple):
+    """A test score of the vectors."""
+
     task: str
     dataset: str
     metric: str
@@ -28,7 +31,7 @@ class History(NamedTuple):
 
     @classmethod
     def of(cls, provenance: Mapping[str, Any]) -> "History":
-        """That which a loaded export brought with it."""
+        """The history that a loaded export brought with it, which is empty for any other vectors."""
         scores, command, scoring = provenance.get("history", cls())
         return cls.shareable([Scored(*score) for score in scores], shlex.split(command), scoring)
 
@@ -36,16 +39,39 @@ class History(NamedTuple):
     def shareable(
         cls, scores: Sequence[Scored], command: Sequence[str], scoring: Mapping[str, Any]
     ) -> "History":
-        """With base names in the place of paths."""
+        """A history that can be published, with base names in the place of paths."""
         scores = [score._replace(dataset=base_name(score.dataset)) for score in scores]
         return cls(scores, shlex.join(shareable_arguments(command)), scoring)
 
 
-def card(
-    provenance: Mapping[str, Any], shape: Sequence[int], history: History, about: Mapping[str, str]
+class Description(NamedTuple):
+    """What an export says of itself. It names no folder of the user's."""
+
+    provenance: Mapping[str, Any]
+    card: str
+    scoring: Mapping[str, Any]
+
+    @classmethod
+    def of(
+        cls, embedding: Embedding, history: History | None = None, losses: Sequence[str] = ()
+    ) -> "Description":
+        """`losses` are what the format cannot hold. Without a history, the embedding's own is kept."""
+        history = history or History.of(embedding.provenance)
+        provenance = with_base_names(embedding.provenance)
+        provenance.pop("card", None)
+        if any(history):
+            provenance["history"] = history
+        return cls(provenance, _card(embedding, provenance, history, losses), history.scoring)
+
+
+def _card(
+    embedding: Embedding, provenance: Mapping[str, Any], history: History, losses: Sequence[str]
 ) -> str:
-    """`about` has further lines for its list."""
-    items = {"Size": "{:,} words, {} dimensions".format(*shape), **about}
+    items = {
+        "Size": f"{len(embedding):,} words, {embedding.dim} dimensions",
+        "Pooling": embedding.pooling_by().weighting,
+        "Lost in this format": "; ".join(losses),
+    }
     lines = [f"# Word vectors: {_code(provenance.get('name', 'vectors'))}", ""]
     lines += [f"- {name}: {text}" for name, text in items.items() if text]
     lines += dict.fromkeys(_made(provenance))
@@ -65,6 +91,7 @@ def card(
 
 
 def _made(provenance: Mapping[str, Any]) -> Iterator[str]:
+    """The lines that say what the vectors, and any sources of theirs, were made from."""
     name = _code(provenance.get("name", "vectors"))
     if (corpus := provenance.get("corpus")) and "sources" not in provenance:
         digest = f", SHA-256 {provenance['corpus_sha256']}" if "corpus_sha256" in provenance else ""
@@ -85,6 +112,7 @@ def _made(provenance: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _code(text: object) -> str:
-    """So that a user's names stay text."""
-    fence = "`" * (1 + max(map(len, re.findall("`+", shown := visible(str(text)))), default=0))
+    """The text as a span of code, so that Markdown obeys nothing in a user's names."""
+    shown = visible(str(text))
+    fence = "`" * (1 + max(map(len, re.findall("`+", shown)), default=0))
     return f"{fence} {shown} {fence}" if fence[1:] else f"`{shown}`"

@@ -1,170 +1,125 @@
-"""An export in any format: where it may go, writing it, and what the format cannot hold."""
+"""An export in any format: choosing its writer, and what holds for all of them."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from importlib.util import find_spec
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar
 
 import numpy as np
 
 from embedlab import settings
 from embedlab.errors import EmbedlabError
-from embedlab.export import buckets, model2vec, spacy
-from embedlab.export.card import MARK
-from embedlab.formats.paths import check_writable
-from embedlab.formats.vectors import fasttext as fasttext_bin
-from embedlab.formats.vectors import write
-from embedlab.formats.vectors.export import Contents
-from embedlab.formats.vectors.tensors import FLOAT32, PRECISIONS
+from embedlab.export import model_file, word2vec
+from embedlab.export.card import Description, History
+from embedlab.export.fasttext import FastTextWriter
+from embedlab.export.model2vec import Model2VecWriter
+from embedlab.export.precision import FLOAT32, PRECISIONS, lost_precision
+from embedlab.export.spacy import SpacyWriter
+from embedlab.export.writer import Writer
+from embedlab.formats.vectors.rows import MAX_KEY
 from embedlab.formats.vectors.values import largest
-from embedlab.inference.folding import keeps_case
-from embedlab.inference.pieces import Pieces
-from embedlab.inference.pooling import SIF
-from embedlab.inference.unseen import made
+from embedlab.inference.embedding import Embedding
 from embedlab.settings import NAME, SWITCH, one_of, or_null
-from embedlab.system import guard
-from embedlab.system.files import COMPRESSORS, locked, plain_suffix, writing
+from embedlab.system import guard, progress
+from embedlab.system.files import COMPRESSORS, plain_suffix
 
 FORMATS = MODEL2VEC, SPACY, FASTTEXT = "model2vec", "spacy", "fasttext"
-_OURS = ".safetensors"
-_LOCK = ".embedlab-lock"
+
+_WRITERS: dict[str, type[Writer]] = {MODEL2VEC: Model2VecWriter, SPACY: SpacyWriter, FASTTEXT: FastTextWriter}
+_RULES = {  # of the fields after `path`, by their settings' names
+    "export_format": or_null(one_of(*FORMATS)),
+    "export_precision": one_of(*PRECISIONS),
+    "export_language": NAME,
+    "underscores": SWITCH,
+}
+_SEPARATOR = re.compile(r"[ \t\r\n]")
 
 
 @dataclass(frozen=True)
 class Export:
-    """Without a `format`, the path's suffix picks one."""
-
-    rules: ClassVar = {
-        "export_format": or_null(one_of(*FORMATS)),
-        "export_precision": one_of(*PRECISIONS),
-        "export_language": NAME,
-        "underscores": SWITCH,
-    }
+    """Where an embedding is to be written, and how. Without a `format`, the path's suffix picks one."""
 
     path: Path
     format: str | None = None
     precision: str = FLOAT32
     language: str = "en"  # of a spaCy pipeline
-    underscores: bool = False
+    underscores: bool = False  # whether `_` replaces white space within a word
 
     @property
     def is_ours(self) -> bool:
-        return not self.format and plain_suffix(self.path) == _OURS
+        """Whether it is in our own format, which loses nothing."""
+        return not self.format and plain_suffix(self.path) == model_file.SUFFIX
 
     @property
     def files(self) -> list[Path]:
-        """Those that hold the vectors, and all else but a card beside them."""
-        names = {MODEL2VEC: model2vec.FILES, SPACY: spacy.FILES}.get(self.format or "", [""])
-        return [self.path / name for name in names]
+        """The files that make up the export, apart from a card that lies beside it."""
+        return self._writer.files
 
     @property
     def targets(self) -> list[guard.Target]:
-        """In a folder, a file is replaced only if it is an earlier export's."""
-        if self.format in (MODEL2VEC, SPACY):
-            return [guard.Target(path, "export") for path in self.files]
-        card = [guard.Target(self._card, "export", ours=self._may_write_card())] * (self.format == FASTTEXT)
-        return [guard.Target(self.path, "export", named=True), *card]
+        """All that is written, for the guard."""
+        return self._writer.targets
 
     def check(self, inputs: Sequence[guard.Input] = ()) -> None:
-        """What can be known before there are vectors to write, so that no training is spent in vain."""
+        """Refuse what is wrong whatever the vectors, so that no training is spent in vain."""
         given = self.format, self.precision, self.language, self.underscores
-        settings.check(dict(zip(self.rules, given, strict=True)), self.rules)
-        suffixes, is_compressed = [*write.WRITERS, _OURS], self.path.suffix.lower() in COMPRESSORS
+        settings.check(dict(zip(_RULES, given, strict=True)), _RULES)
+        suffixes = [*word2vec.SUFFIXES, model_file.SUFFIX]
+        is_compressed = self.path.suffix.lower() in COMPRESSORS
         if not self.format and (plain_suffix(self.path) not in suffixes or (self.is_ours and is_compressed)):
             raise EmbedlabError(
                 f"Cannot tell a vector format from {self.path}: end it in {', '.join(suffixes)}, or set "
                 "export_format."
             )
-        if self.precision != FLOAT32 and not (self.is_ours or self.format == MODEL2VEC):
+        if self.precision != FLOAT32 and not self._writer.has_precisions:
             raise EmbedlabError(f"export_precision={self.precision} is for .safetensors and for model2vec.")
-        if self.format == SPACY:
-            if not find_spec("spacy"):
-                raise EmbedlabError(
-                    "export_format=spacy needs spaCy: install embedlab with its extra `parse`."
-                )
-            spacy.blank(self.language)
-        if self.format in (MODEL2VEC, SPACY):
-            if self.path.exists() and not self.path.is_dir():
-                raise EmbedlabError(
-                    f"export_format={self.format} writes a folder, and {self.path} is a file."
-                )
-            check_writable(self.files[0], inputs)
-            self._check_format_of_folder()
-        guard.check(self.targets, inputs)
+        self._writer.check(inputs)
 
-    def write(self, contents: Contents, inputs: Sequence[guard.Input] = ()) -> int:
-        """Returns the number of words."""
+    def losses(self, embedding: Embedding) -> list[str]:
+        """What the embedding was scored with, and the export lacks."""
+        return [*lost_precision(self.precision), *self._writer.losses(embedding)]
+
+    def write(
+        self, embedding: Embedding, inputs: Sequence[guard.Input] = (), history: History | None = None
+    ) -> int:
+        """Write it over none of the `inputs`, and say what is lost. Returns the number of words written."""
         self.check(inputs)
-        keeps_unseen = self.is_ours or self.format in (FASTTEXT, MODEL2VEC)
-        contents = contents._replace(unseen=contents.unseen if keeps_unseen else None)
-        arrays = contents.tensors().values() if self.is_ours else [contents.vectors]
-        if not np.isfinite(largest(*arrays)):
+        if not np.isfinite(largest(embedding.vectors)):
             raise EmbedlabError(f"{self.path} is not written, since the vectors hold NaN or infinity.")
-        contents = write.with_fit_words(
-            contents, self.path, self.underscores, spaces=bool(self.format or self.is_ours)
-        )
-        if self.format == MODEL2VEC:
-            self._write_folder(model2vec.files(contents, self.precision))
-        elif self.format == SPACY:
-            self._write_folder(spacy.files(contents, self.language))
-        else:
-            self._write_file(contents)
+        if self.underscores:
+            embedding = _with_underscores(embedding)
+        self._check_words(embedding.words)
+        losses = self.losses(embedding)
+        self._writer.write(embedding, Description.of(embedding, history, losses))
+        if self.path.is_file():
             guard.note_export(self.path, inputs)
-        return len(contents.words)
-
-    def losses(self, contents: Contents) -> list[str]:
-        """What was scored, and is not in the export."""
-        lost = ["the precision of float32"] * (self.precision != FLOAT32)
-        if self.is_ours:
-            return lost
-        unseen = contents.unseen
-        if self.format == MODEL2VEC and isinstance(unseen, Pieces):
-            return lost
-        if unseen and self.format != FASTTEXT:
-            lost.append("vectors for unseen words")
-        elif unseen and not buckets.is_exact(made(unseen)):
-            lost.append("the exact vectors for unseen words, to which its hashed n-grams are fitted")
-        if self.format != MODEL2VEC and contents.records["pooling"]["weighting"] == SIF:
-            lost.append("pooling by frequency")
-        if self.format == MODEL2VEC:
-            lost.append("the tokeniser's rarer rules")
-            lost += ["finding a word in any case"] * keeps_case(contents.words)
-        elif self.format == FASTTEXT:
-            lost.append("tokenising and case folding, which fastText leaves to you")
-        return lost
-
-    def _write_folder(self, files: dict[str, bytes]) -> None:
-        """One export at a time. Whatever else the folder holds stays."""
-        with locked(self.path / _LOCK, f"writing {self.path}"):
-            self._check_format_of_folder()
-            contents = (files.get(path.relative_to(self.path).as_posix()) for path in self.files)
-            guard.write_together(dict(zip(self.targets, contents, strict=True)), self.path)
-
-    def _check_format_of_folder(self) -> None:
-        if (other := self.path / (spacy if self.format == MODEL2VEC else model2vec).FILES[0]).exists():
-            raise EmbedlabError(f"{self.path} has {other.name}, of another format: give another folder.")
-
-    def _write_file(self, contents: Contents) -> None:
-        with writing(self.path) as file:
-            if self.is_ours:
-                file.write(contents.to_bytes(self.precision))
-            elif self.format == FASTTEXT:
-                subwords = (
-                    buckets.subwords_for(contents.words, made(contents.unseen)) if contents.unseen else None
-                )
-                fasttext_bin.write_model(file, contents.words, contents.vectors, subwords)
-                self._card.unlink(missing_ok=True)  # so that the old card never stands beside the new file
-            else:
-                write.WRITERS[plain_suffix(self.path)](contents, file)
-        if self.format == FASTTEXT:
-            with writing(self._card) as file:
-                file.write(contents.records["card"].encode(errors="replace"))
+        if losses:
+            advice = "" if self.is_ours else " A .safetensors export keeps all."
+            progress.note(f"{self.path} may score lower, since it lacks {'; '.join(losses)}.{advice}")
+        return len(embedding)
 
     @property
-    def _card(self) -> Path:
-        return self.path.with_name(f"{self.path.name}.md")
+    def _writer(self) -> Writer:
+        by_suffix = model_file.ModelFileWriter if self.is_ours else word2vec.Word2VecWriter
+        return _WRITERS.get(self.format or "", by_suffix)(self.path, self.precision, self.language)
 
-    def _may_write_card(self) -> bool:
-        card = self._card
-        return not card.exists() or (card.is_file() and card.read_bytes().endswith(MARK.encode()))
+    def _check_words(self, words: Sequence[str]) -> None:
+        holds_spaces = self._writer.holds_spaces
+        for word in words:
+            if not word or (4 * len(word) > MAX_KEY and len(word.encode()) > MAX_KEY):
+                raise EmbedlabError(
+                    f"{self.path} cannot hold the word {word[:40]!r}: a key has 1 to {MAX_KEY:,} bytes."
+                )
+            if not holds_spaces and _SEPARATOR.search(word):
+                raise EmbedlabError(
+                    f"{self.path} cannot hold the word {word!r}, which has white space in it: use "
+                    ".safetensors, or set underscores=true to write _ for it."
+                )
+
+
+def _with_underscores(embedding: Embedding) -> Embedding:
+    """The embedding with `_` for white space in its words. Of two that become equal, the first stays."""
+    rows: dict[str, int] = {}
+    for row, word in enumerate(embedding.words):
+        rows.setdefault(_SEPARATOR.sub("_", word), row)
+    return replace(embedding, words=list(rows), vectors=embedding.vectors[list(rows.values())])

@@ -3,13 +3,13 @@
 import html
 import json
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
 from embedlab.errors import EmbedlabError, FormatError, suggest
 from embedlab.formats.source import InputFile, OnRead
+from embedlab.inference.tokeniser import clean
 
 _BLOCK = 1 << 20  # characters
 _DOC = re.compile(r'<doc( \w+="[^\n]*")?>\s*$', re.MULTILINE)
@@ -17,7 +17,6 @@ _DOC = re.compile(r'<doc( \w+="[^\n]*")?>\s*$', re.MULTILINE)
 _TAG = re.compile(r"^<doc\b.*|</?[a-z][a-z0-9]*( +[\w-]+ ?=[^<>\n]*)? ?/?>", re.MULTILINE | re.IGNORECASE)
 _INLINE = re.compile(r"</?(a|b|i|em|strong|span|sub|sup)\b", re.IGNORECASE)  # may stand within a word
 _ENTITY = re.compile(r"&#?\w{2,8};")
-_UNFIT = re.compile("[\x00\ud800-\udfff]")  # JSON can spell what no text holds
 _GAP = re.compile("[ \n]")
 _SINGLE_BREAK = re.compile(r"(?<=\S)[^\S\n]*\n(?=[^\S\n]*\S)")
 
@@ -88,12 +87,6 @@ def read_records(source: InputFile, on_read: OnRead = lambda position: None) -> 
             raise FormatError(
                 source, number, f"JSON Lines has a whole record on each line ({cause})"
             ) from None
-
-
-def clean(text: str) -> str:
-    """A JSON string, as a file's text would be."""
-    text = _UNFIT.sub("\ufffd", text).replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
-    return unicodedata.normalize("NFC", text)
 
 
 def in_blocks(texts: Iterable[str]) -> Iterator[str]:

@@ -6,10 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedlab.formats.ahead import ahead, joined
+from embedlab.inference.tokeniser import SENTENCE_END
 from embedlab.native.jit import inline, kernel
-
-SENTENCE_END = ""
-"""Stands among the words where a sentence ends. No word is empty, so it clashes with none."""
 
 _NEWLINE = 10
 _IS_SPACE = np.array([chr(code).isspace() for code in range(0x3001)])  # none comes later in Unicode

@@ -1,1 +1,24 @@
-"""Using a finished model."""
+"""Using a finished model: word and text vectors, and a saved tagger, in NumPy.
+
+This package is also built alone, as `embedlab_inference`. So it imports its own modules by relative names,
+and nothing else of embedlab.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .embedding import Embedding
+    from .errors import EmbedlabError
+    from .tagging.tagger import Tagger
+
+__all__ = ["Embedding", "EmbedlabError", "Tagger"]
+
+_MODULES = {"Embedding": ".embedding", "EmbedlabError": ".errors", "Tagger": ".tagging.tagger"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import a public name on first use, so that importing the errors alone waits for no library."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name], __name__), name)

@@ -1,4 +1,4 @@
-"""A model2vec model: vectors for the pieces of a tokeniser, whose mean is that of a word or a text."""
+"""The pieces of a model2vec model: a tokeniser, and a vector for each piece that it cuts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,39 +7,42 @@ from typing import Any
 
 import numpy as np
 
-from embedlab.matrices import Matrix, unit_rows
+from .errors import EmbedlabError
+from .steps import Matrix
+from .unseen import Unseen
 
 
 @dataclass(frozen=True, eq=False)
-class Pieces:
+class Pieces(Unseen):
+    """The vector of a word, or of a whole text, is the mean of its pieces' rows."""
+
     table: Matrix  # a row for each piece, with its weight
     tokeniser: str  # the JSON of Hugging Face's tokenizers
     longest: int | None  # pieces of a text that count
     normalize: bool = False  # whether a text's vector has unit length
     counts_unknown: bool = False  # as sentence-transformers does, where model2vec drops the unknown piece
 
-    def vectors(self, words: Sequence[str]) -> Matrix:
-        """The mean of each word's pieces, which is on the scale of the table's rows."""
-        texts = [words] if isinstance(words, str) else list(words)
-        if not texts:
+    is_native = True
+
+    def _vectors(self, words: Sequence[str]) -> Matrix:
+        if not len(words):
             return self.table[:0]
+        tokeniser, model = self._loaded
         if not self.counts_unknown:
-            return np.asarray(self._model.encode(texts), np.float32)
-        encodings = self._tokeniser.encode_batch_fast(texts, add_special_tokens=False)
+            return np.asarray(model.encode(list(words)), np.float32)
+        encodings = tokeniser.encode_batch_fast(list(words), add_special_tokens=False)
         return np.stack([self.table[found.ids].sum(axis=0) / max(len(found), 1) for found in encodings])
 
-    def encode(self, texts: Sequence[str]) -> Matrix:
-        """What the model's own library gives."""
-        return unit_rows(self.vectors(texts)) if self.normalize else self.vectors(texts)
-
     @cached_property
-    def _tokeniser(self) -> Any:
-        from tokenizers import Tokenizer
-
-        return Tokenizer.from_str(self.tokeniser)
-
-    @cached_property
-    def _model(self) -> Any:
-        from model2vec import StaticModel
-
-        return StaticModel(self.table, self._tokeniser, max_length=self.longest)
+    def _loaded(self) -> tuple[Any, Any]:
+        """The tokeniser, which may be of any kind that Hugging Face has, and model2vec's model."""
+        try:
+            from model2vec import StaticModel
+            from tokenizers import Tokenizer
+        except ImportError as error:
+            raise EmbedlabError(
+                "These vectors come from a model2vec model, and need its tokeniser for texts and unseen "
+                "words: install embedlab-inference with its extra `model2vec`."
+            ) from error
+        model = StaticModel(self.table, Tokenizer.from_str(self.tokeniser), max_length=self.longest)
+        return Tokenizer.from_str(self.tokeniser), model

@@ -1,39 +1,41 @@
-"""fastText's vectors for character n-grams, from which a word that was never seen gets one."""
+"""fastText's vectors for character n-grams, which it finds by a hash and not by name."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+from .ngrams import means_of_rows
+from .steps import Matrix
+from .unseen import Unseen
+
+_FNV_OFFSET, _FNV_PRIME = 2_166_136_261, 16_777_619
 
 
 @dataclass(frozen=True, eq=False)
-class Subwords:
-    table: NDArray[np.float32]  # a row for each bucket of n-grams
+class Subwords(Unseen):
+    """Buckets of n-grams, each with a vector. A word's vector is the mean of its n-grams' buckets."""
+
+    table: Matrix  # a row for each bucket
     shortest: int
     longest: int
-    lowercase: bool  # whether the corpus was
+    lowercase: bool  # whether the corpus was in lower case
 
-    def vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
-        """The mean of each word's n-grams, or zeros if it is too short for any."""
-        words = [words] if isinstance(words, str) else words
-        result = np.zeros((len(words), self.table.shape[1]), np.float32)
-        for row, word in enumerate(words):
-            if buckets := self._buckets(word.lower() if self.lowercase else word):
-                result[row] = self.table[buckets].mean(axis=0)
-        return result
+    is_native = True
 
-    def counted(self, words: Sequence[str]) -> Any:
-        """A sparse matrix, whose row for a word, as it is spelt, has a 1 for each n-gram in its bucket."""
-        from scipy.sparse import csr_array
+    def buckets(self, word: str) -> list[int]:
+        """The bucket of each n-gram of `<word>`, by fastText's variant of FNV-1a on UTF-8."""
+        characters = [character.encode(errors="replace") for character in f"<{word}>"]
+        found = []
+        for start in range(len(characters)):
+            code = _FNV_OFFSET
+            for length, character in enumerate(characters[start : start + self.longest], 1):
+                for byte in character:
+                    signed = byte - 256 if byte > 127 else byte  # fastText reads a byte as a signed char
+                    code = (code ^ signed) * _FNV_PRIME & 0xFFFFFFFF
+                is_bare_mark = length == 1 and start in (0, len(characters) - 1)
+                if length >= self.shortest and not is_bare_mark:
+                    found.append(code % len(self.table))
+        return found
 
-        rows = [self._buckets(word) if word else [] for word in words]
-        columns, ends = np.fromiter(chain.from_iterable(rows), np.int64), np.cumsum([0, *map(len, rows)])
-        return csr_array((np.ones(len(columns), np.float32), columns, ends), (len(rows), len(self.table)))
-
-    def _buckets(self, word: str) -> list[int]:
-        from gensim.models.fasttext import ft_ngram_hashes
-
-        return list(ft_ngram_hashes(word, self.shortest, self.longest, len(self.table)))
+    def _vectors(self, words: Sequence[str]) -> Matrix:
+        spelt = map(str.lower, words) if self.lowercase else words
+        return means_of_rows(self.table, list(map(self.buckets, spelt)))

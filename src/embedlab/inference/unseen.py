@@ -1,112 +1,87 @@
-"""How an embedding makes a vector for a word outside its vocabulary, and how that is saved."""
+"""How an embedding makes a vector for a word outside its vocabulary."""
 
-import json
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from embedlab.errors import EmbedlabError
-from embedlab.inference.ngrams import NGrams
-from embedlab.inference.pieces import Pieces
-from embedlab.inference.subwords import Subwords
-from embedlab.matrices import Matrix, Steps, transformed
+from .steps import Matrix, Steps, transformed
+
+Found = tuple[Matrix, NDArray[np.bool_]]
+"""A row for each of some words, and which of those words have a vector."""
 
 
-class Unseen(Protocol):
+class Unseen(ABC):
+    """A maker of vectors for any word, from its spelling."""
+
+    is_native: ClassVar[bool] = False
+    """Whether the model's own library makes these vectors, so that they count as part of its vocabulary."""
+
     def vectors(self, words: Sequence[str]) -> Matrix:
-        """A row for each word: zeros where it can make none."""
+        """A row for each word, which is zeros where no vector can be made. One string is one word."""
+        return self._vectors([words] if isinstance(words, str) else words)
+
+    @abstractmethod
+    def _vectors(self, words: Sequence[str]) -> Matrix: ...
+
+    def resolved(self) -> "Unseen":
+        """The maker that does the work, which is this one unless it is `Deferred`."""
+        return self
 
 
 @dataclass(frozen=True, eq=False)
-class Deferred:
-    """One that is made when it is first needed."""
+class Deferred(Unseen):
+    """Stands for a maker that is costly to fit, until an unseen word is met."""
 
     make: Callable[[], Unseen]
 
+    def resolved(self) -> Unseen:
+        return self._made
+
+    def _vectors(self, words: Sequence[str]) -> Matrix:
+        return self._made.vectors(words)
+
     @cached_property
-    def made(self) -> Unseen:
-        return self.make()
-
-    def vectors(self, words: Sequence[str]) -> Matrix:
-        return self.made.vectors(words)
-
-
-def made(unseen: Unseen) -> Unseen:
-    return unseen.made if isinstance(unseen, Deferred) else unseen
+    def _made(self) -> Unseen:
+        return self.make().resolved()
 
 
 @dataclass(frozen=True, eq=False)
 class FittedMap:
-    """What a combination fitted: from a word's vectors in the sources to its combined vector."""
+    """What a combination fitted: the way from a word's vectors in the sources to its combined vector."""
 
     sources: Sequence[Steps]  # each one's preparation, scaling and weight
     fills: Sequence[Matrix]  # one row each: what stands, after those steps, for a word that the source lacks
     merge: Steps  # of the sources side by side
 
-    def apply(self, found: Sequence[tuple[Matrix, NDArray[np.bool_]] | None]) -> Matrix:
-        """From each source's vectors and which words have one, as `lookup` gives them, or else None."""
-        parts = [
-            np.where(pair[1][:, None], transformed(pair[0], steps), fill) if pair else fill
-            for pair, steps, fill in zip(found, self.sources, self.fills, strict=True)
-        ]
+    def apply(self, found: Sequence[Found | None]) -> Matrix:
+        """The combined vectors of some words, from what each source has for them. None stands for nothing."""
         count = next(len(pair[0]) for pair in found if pair)
-        joined = np.hstack([np.broadcast_to(part, (count, part.shape[1])) for part in parts])
-        return np.asarray(transformed(joined, self.merge), np.float32)
+        parts = []
+        for pair, steps, fill in zip(found, self.sources, self.fills, strict=True):
+            if pair:
+                vectors, known = pair
+                parts.append(np.where(known[:, None], transformed(vectors, steps), fill))
+            else:
+                parts.append(np.broadcast_to(fill, (count, fill.shape[1])))
+        return np.asarray(transformed(np.hstack(parts), self.merge), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
-class CombinedUnseen:
-    """A combination's map, applied to the vectors that its sources make. At least one makes some."""
+class CombinedUnseen(Unseen):
+    """A combination's map, applied to the vectors that its sources make. At least one source makes some."""
 
     map: FittedMap
     sources: Sequence[Unseen | None]
 
-    def vectors(self, words: Sequence[str]) -> Matrix:
+    def _vectors(self, words: Sequence[str]) -> Matrix:
         made = [source.vectors(words) if source else None for source in self.sources]
         found = [None if rows is None else (rows, np.asarray(rows.any(axis=1))) for rows in made]
         result = self.map.apply(found)
-        result[~np.any([pair[1] for pair in found if pair], axis=0)] = 0  # fills alone say nothing of a word
+        known_to_any = np.any([pair[1] for pair in found if pair], axis=0)
+        result[~known_to_any] = 0  # fills alone say nothing of a word
         return result
-
-
-# Files hold these names, and the classes' fields.
-_KINDS = {
-    "subwords": Subwords,
-    "ngrams": NGrams,
-    "pieces": Pieces,
-    "combined": CombinedUnseen,
-    "map": FittedMap,
-}
-
-
-def to_tensors(value: Unseen | FittedMap, name: str = "unseen") -> dict[str, NDArray[Any]]:
-    """Its arrays as `name.0`, `name.1` and so on, and all else as the bytes of JSON under `name`."""
-    tensors: dict[str, NDArray[Any]] = {}
-    kinds: dict[type, str] = {kind: key for key, kind in _KINDS.items()}
-
-    def plain(item: Any) -> dict[str, Any]:
-        if isinstance(item, Deferred):
-            return plain(item.made)
-        if isinstance(item, np.ndarray):
-            tensors[key := f"{name}.{len(tensors)}"] = np.ascontiguousarray(item)
-            return {"tensor": key}
-        if type(item) not in kinds:
-            raise EmbedlabError(f"A {type(item).__name__} cannot be saved with an embedding: use Subwords.")
-        # A field at its default is left out, so that a new one changes no file and no digest.
-        values = ((field, getattr(item, field.name)) for field in fields(item))
-        given = {field.name: value for field, value in values if value is not field.default}
-        return {"kind": kinds[type(item)], **given}
-
-    tensors[name] = np.frombuffer(json.dumps(value, default=plain).encode(), np.uint8)
-    return tensors
-
-
-def from_tensors(tensors: Mapping[str, NDArray[Any]], name: str = "unseen") -> Any:
-    def built(record: dict[str, Any]) -> Any:
-        return tensors[record["tensor"]] if "tensor" in record else _KINDS[record.pop("kind")](**record)
-
-    return json.loads(tensors[name].tobytes(), object_hook=built)

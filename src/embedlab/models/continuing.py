@@ -8,8 +8,8 @@ import numpy as np
 
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
-from embedlab.inference.ngrams import NGrams
 from embedlab.inference.unseen import Deferred
+from embedlab.models.ngram_fitting import fitted_ngrams
 from embedlab.system.runtime import Runtime
 
 _FEWEST = 10  # words: the mean gain of fewer is mostly their own
@@ -35,7 +35,7 @@ def go_on(model: Any, start: Embedding, title: str, runtime: Runtime) -> Embeddi
     scale = np.float32(np.sqrt(np.square(given, dtype=np.float64).sum(axis=1).mean()) / model.starting_length)
     # A small corpus says little of a new word, so it starts where its spelling puts it.
     guessing = replace(
-        start, unseen=start.unseen or Deferred(partial(NGrams.fitted, start.words, start.vectors))
+        start, unseen=start.unseen or Deferred(partial(fitted_ngrams, start.words, start.vectors))
     )
     guesses, guessed = guessing.lookup(words, rows)
     model.start_from(np.flatnonzero(guessed).astype(np.int32), guesses[guessed] / scale)

@@ -18,7 +18,6 @@ from torch.nn.functional import cosine_similarity, embedding
 from embedlab.corpus.tokens import END, Corpus
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
-from embedlab.inference.ngrams import NGrams
 from embedlab.inference.pooling import MEAN, SIF, Pooling
 from embedlab.inference.unseen import CombinedUnseen, FittedMap
 from embedlab.matrices import Matrix, centred, eigen, gram, unit_rows
@@ -26,6 +25,7 @@ from embedlab.models import declared
 from embedlab.models.base import EmbeddingModel
 from embedlab.models.batched.adam import DeviceRowAdam
 from embedlab.models.kernels.adam import RowAdam
+from embedlab.models.ngram_fitting import fitted_ngrams
 from embedlab.system.runtime import Runtime
 from embedlab.training.descent import Batch, Descent
 from embedlab.training.module import Batches
@@ -102,7 +102,7 @@ class Distilled(declared.Distilled, EmbeddingModel, Descent):
             [("unit_length", None), ("multiply", np.asarray(length))],
             np.zeros((1, self.dim), np.float32),
         )
-        unseen = CombinedUnseen(FittedMap([steps], [fill], []), [NGrams.fitted(found.words, found.vectors)])
+        unseen = CombinedUnseen(FittedMap([steps], [fill], []), [fitted_ngrams(found.words, found.vectors)])
         return replace(found, unseen=unseen, pooling=Pooling(MEAN))
 
     def chance_loss(self) -> float:

@@ -25,6 +25,7 @@ from embedlab.models.batched.crowding import OVERLAP, damping
 from embedlab.models.deps import Dependencies
 from embedlab.models.kernels import joint, sampling
 from embedlab.models.kernels.tables import padded
+from embedlab.models.ngram_fitting import averaging_matrix, common_ngrams, fitted_table
 from embedlab.models.shards import Shard
 from embedlab.models.streams import Position, Stream, Text, Windows
 from embedlab.system.runtime import Runtime
@@ -72,8 +73,8 @@ class Joint(declared.Joint, FusedModel):
             )
 
         self.spellings, size = corpus.spellings or corpus.words, len(corpus.words)
-        self.ngrams = NGrams.of(self.spellings, min_n, max_n, ngram_min_count)
-        self._means = self.ngrams.means(self.spellings)
+        self.ngrams = common_ngrams(self.spellings, min_n, max_n, ngram_min_count)
+        self._means = averaging_matrix(self.ngrams, self.spellings)
         sizes = np.diff(self._means.indptr)
         rows = np.full((size, max(1, sizes.max())), -1, np.int32)
         rows[np.arange(rows.shape[1]) < sizes[:, None]] = size + self._means.indices
@@ -111,7 +112,7 @@ class Joint(declared.Joint, FusedModel):
 
     def start_from(self, rows: Ids, vectors: Matrix) -> None:
         """The n-grams are fitted to the vectors, and a word's own row holds what they miss."""
-        table = self.ngrams.fit([self.spellings[row] for row in rows], vectors).table
+        table = fitted_table(self.ngrams, [self.spellings[row] for row in rows], vectors)
         self.inputs[len(self.corpus.words) :, : self.dim] = torch.from_numpy(table)
         self.inputs[rows, : self.dim] = torch.from_numpy(vectors - self._means[rows] @ table)
 

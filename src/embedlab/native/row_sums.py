@@ -11,7 +11,7 @@ GROUP = 32  # rows at a time, which stay in the first cache while their columns 
 
 
 def read_only(table: Matrix) -> Matrix:
-    """As a mapped table is, so that one compiled kernel serves both kinds."""
+    """A view of the table that cannot be written, as a mapped one is, so that one kernel serves both."""
     view = np.require(table, np.float32, ["C", "A"]).view(np.ndarray)
     view.flags.writeable = False
     return view
@@ -19,6 +19,7 @@ def read_only(table: Matrix) -> Matrix:
 
 @inline
 def fetch(table: Matrix, offset: int) -> None:
+    """Ask for the row at that offset to be brought into the cache."""
     for lane in range(0, table.shape[1], 2 * LANES):
         prefetch(table, offset + lane)
 
@@ -32,7 +33,10 @@ def add_rows(
     sums: Matrix,
     row: int,
 ) -> None:
-    """`offsets` count floats. Forty columns at a time are summed in registers."""
+    """sums[row] += the first `count` rows at `offsets`, which count floats, each times its weight.
+
+    Forty columns at a time are summed in registers.
+    """
     width, at = table.shape[1], 0
     while count and at + 5 * LANES <= width:
         a = b = c = d = e = splat(0)
@@ -57,7 +61,7 @@ def add_rows(
 
 @kernel
 def row_means(table: Matrix, rows: NDArray[np.int32], ends: NDArray[np.int64]) -> Matrix:
-    """Of each run of `rows`, and zeros for an empty one."""
+    """The mean of the table's rows for each run of `rows`, and zeros for an empty run."""
     means, start = np.zeros((len(ends), table.shape[1]), np.float32), 0
     offsets, weights = np.empty(GROUP, np.int64), np.empty(GROUP, np.float32)
     for run in range(len(ends)):

@@ -14,16 +14,16 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from embedlab.formats import tokeniser
+from embedlab.inference import tokeniser
 from embedlab.native.jit import Index, eight_bytes, inline, kernel
 
 _OTHER, _SPACE, _SIGN, _DOUBLING, _STOP, _APOSTROPHE, _LETTER, _DIGIT = range(8)
 _PLANE = 1 << 16  # a character beyond it is _OTHER
 _IDEOGRAPHS = 0x2E80  # from here on, a sign may be a letter too
 _MIX = np.uint64(0x9E3779B97F4A7C15)
-_ONE, _ONES, _SPACES, _TOPS = (
-    np.uint64(n) for n in (1, *(byte * 0x0101010101010101 for byte in (1, 33, 128)))
-)
+_ONE = np.uint64(1)
+_ONES, _SPACES, _TOPS = (np.uint64(byte * 0x0101010101010101) for byte in (1, 33, 128))  # in all eight bytes
+_NEWLINE = 10
 _RECENT_BITS = 15
 _MOST_PARTS = 256  # of a chunk
 _WHOLE = 1  # the byte that stands before a whole chunk
@@ -37,6 +37,8 @@ class Split(NamedTuple):
 
 
 class Splitter:
+    """Numbers the tokens of texts, and remembers them from one call to the next. `size` counts them."""
+
     def __init__(self, whole_words: Iterable[str] = ()) -> None:
         """A chunk that may be one of `whole_words`, in any case, is not cut."""
         self._kinds, self._folded = _characters()
@@ -79,18 +81,14 @@ _NONE = np.zeros(0, np.bool_)
 
 
 def _joined(texts: list[bytes]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
-    """A space follows each, and enough at the end to read sixteen bytes from any."""
-    ends = (
-        np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
-        if texts[1:]
-        else np.array([len(text) + 1 for text in texts], np.int64)
-    )
+    """The texts with a space after each, and where each ends. Sixteen bytes can be read from any place."""
+    ends = (np.fromiter(map(len, texts), np.int64, len(texts)) + 1).cumsum()
     return np.frombuffer(b" ".join([*texts, b" " * 16]), np.uint8), ends
 
 
 @cache
 def _characters() -> tuple[NDArray[np.uint8], NDArray[np.uint16]]:
-    """The kind of each, and a letter that all its cases share. That is none for s, since ß folds to two."""
+    """For each character, its kind and a letter that all its cases share: none for s, as ß folds to two."""
     every, kinds = "".join(map(chr, range(_PLANE))), np.zeros(_PLANE + 1, np.uint8)
     classes = {
         _LETTER: r"\p{L}",
@@ -114,7 +112,7 @@ def _characters() -> tuple[NDArray[np.uint8], NDArray[np.uint16]]:
 
 @inline
 def _character(data: NDArray[np.uint8], at: int) -> tuple[Index, int]:
-    """Its code, and the place after it."""
+    """The code of the UTF-8 character at that place, and the place after it."""
     first = np.int64(data[at])
     if first < 0x80:
         return first, at + 1
@@ -127,6 +125,7 @@ def _character(data: NDArray[np.uint8], at: int) -> tuple[Index, int]:
 
 @inline
 def _loose_hash(data: NDArray[np.uint8], start: int, stop: int, folded: NDArray[np.uint16]) -> np.uint64:
+    """A hash, never 0, that is the same for all spellings of a word that differ only in case."""
     code = np.uint64(1)
     while start < stop:
         character, start = _character(data, start)
@@ -166,7 +165,7 @@ def _hash_set(
 
 @kernel
 def _rehashed(slots: NDArray[np.int64], size: int) -> NDArray[np.int64]:
-    """A slot has 31 bits of a token's hash, and below them its number plus one."""
+    """The slots in a table of that size. One has 31 bits of a token's hash, and then its number plus one."""
     table = np.zeros(size, np.int64)
     for entry in slots:
         if entry:
@@ -186,7 +185,7 @@ def _cut(
     marked: NDArray[np.uint64],
     stops: NDArray[np.int64],
 ) -> int:
-    """Where each token of the chunk at `start` stops, and how many there are. 0 leaves it to the rules."""
+    """Put in `stops` where each token of the chunk at `start` ends. Returns their count, or else 0."""
     count, at, after_word = 0, start, False
     code, beyond = _character(data, at)
     while kinds[code] != _SPACE:
@@ -202,9 +201,8 @@ def _cut(
                 code, beyond = _character(data, at)
             if code in (45, 47) and last == _DIGIT and 48 <= data[beyond] <= 57:  # - and /, as in a date
                 return 0
-            may_go_on = bool(
-                code in (45, 46) or kinds[code] == _APOSTROPHE
-            )  # a prefix, abbreviation or elision
+            # After -, . or an apostrophe it may be a prefix, an abbreviation or an elision.
+            may_go_on = bool(code in (45, 46) or kinds[code] == _APOSTROPHE)
             if may_go_on and (letters == 1 or _is_marked(data, begin, beyond, folded, marked)):
                 return 0
             may_be_fused = 5 <= letters <= 6 and data[begin] | 32 in (99, 103, 119)  # cannot, gonna, wanna
@@ -246,7 +244,7 @@ def number_of(
     ends: NDArray[np.int64],
     size: int,
 ) -> Index:
-    """A new token gets the number `size`, and is added to `spelt` with a line end."""
+    """The number of the token in data[start:stop]. A new one gets `size`, and a line of `spelt`."""
     code = np.uint64(whole)
     for at in range(start, stop):
         code = (code + data[at]) * _MIX
@@ -267,17 +265,15 @@ def number_of(
     spelt[ends[size]] = _WHOLE
     for index in range(stop - start):
         spelt[first + index] = data[start + index]
-    spelt[first + stop - start], ends[size + 1], slots[slot] = (
-        10,
-        first + stop - start + 1,
-        short << 32 | size + 1,
-    )
+    spelt[first + stop - start] = _NEWLINE
+    ends[size + 1] = first + stop - start + 1
+    slots[slot] = short << 32 | size + 1
     return size
 
 
 @inline
 def _short_chunk(data: NDArray[np.uint8], at: int) -> tuple[np.uint64, np.uint64, Index]:
-    """The bytes before the next one below 33, as two numbers, and how many. That is 0 for more than 15."""
+    """The bytes before the next one below 33, as two numbers, and their count, which is 0 if over 15."""
     low, high = eight_bytes(data, at), eight_bytes(data, at + 8)
     low_ends, high_ends = (low - _SPACES) & ~low & _TOPS, (high - _SPACES) & ~high & _TOPS
     low_mask = ((low_ends & (~low_ends + _ONE)) >> np.uint64(7)) - _ONE
@@ -306,7 +302,7 @@ def _scan(
     counts: NDArray[np.int64],
     state: NDArray[np.int64],
 ) -> Index:
-    """Returns 0, or else the bytes for which there is no room, with a `state` from which to carry on.
+    """Number the tokens. Returns 0, or the bytes for which there is no room, with a `state` to carry on from.
 
     A line of `recent` has a short chunk's bytes, its numbers, up to three, and how many those are.
     """

@@ -6,9 +6,9 @@ import io
 import re
 from collections.abc import Callable, Iterable, Sequence
 
+from embedlab.inference.errors import visible
 from embedlab.report.tables import KEY, MARKS, Entry, Record, Table
 from embedlab.report.wording import METRICS
-from embedlab.system.escapes import visible
 
 _LATEX = str.maketrans(
     {

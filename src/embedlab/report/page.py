@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from embedlab.datasets.catalogue import CORPUS_CREDITS
 from embedlab.formats.private import masked
+from embedlab.inference.errors import visible
 from embedlab.report import breakdowns, caveats, plots, tables, texts, verdict, wording
 from embedlab.report.neighbours import neighbours
 from embedlab.report.recommendation import headlines
@@ -19,7 +20,6 @@ from embedlab.results.grid import Grid
 from embedlab.results.spelling import found_settings
 from embedlab.results.standings import Standings
 from embedlab.results.sweeps import SweepResults
-from embedlab.system.escapes import visible
 
 
 def page(sweep: SweepResults, standings: Standings, words: Sequence[str] = ()) -> str:

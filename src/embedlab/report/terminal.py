@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from embedlab.inference.errors import visible
 from embedlab.report import caveats, leakage, texts, verdict, wording
 from embedlab.report.recommendation import headlines
 from embedlab.report.tables import KEY, Entry, Table, table
@@ -17,7 +18,6 @@ from embedlab.report.terms import terms
 from embedlab.results.result import Result
 from embedlab.results.spelling import name_of
 from embedlab.results.standings import Standings
-from embedlab.system.escapes import visible
 
 _COLUMNS_A_TABLE = 5
 _SHARING = dict.fromkeys(["Analogy", "Similarity"], "Word tasks")

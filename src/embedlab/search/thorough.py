@@ -17,7 +17,7 @@ from embedlab.experiment.sources import NO_GRID, Grid
 from embedlab.experiment.trained import Trained
 from embedlab.experiment.unknown import Unknown
 from embedlab.experiment.workspace import Workspace
-from embedlab.inference.ngrams import FIT_VERSION
+from embedlab.models.ngram_fitting import FIT_VERSION
 from embedlab.results.spelling import spelt
 from embedlab.search.tuning import Searching
 from embedlab.store.entries import Entry

@@ -7,7 +7,7 @@ unseen word. A combination has map.safetensors.
 import hashlib
 import json
 import unicodedata
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,14 +19,15 @@ from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.formats.arrays import appending
 from embedlab.formats.source import InputFile
-from embedlab.formats.vectors.export import damaged_unseen
 from embedlab.formats.vectors.read import VectorFile
 from embedlab.formats.vectors.rows import MAX_VALUE
-from embedlab.formats.vectors.tensors import TensorFile
 from embedlab.formats.vectors.values import check_range, largest
+from embedlab.inference.model_file import Contents, damaged_unseen
 from embedlab.inference.pooling import Pooling
 from embedlab.inference.subwords import Subwords
-from embedlab.inference.unseen import FittedMap, Unseen, from_tensors, to_tensors
+from embedlab.inference.tensors import TensorFile
+from embedlab.inference.unseen import FittedMap, Unseen
+from embedlab.inference.unseen_tensors import from_tensors, to_tensors
 from embedlab.matrices import Matrix
 from embedlab.store.entries import Entry, fingerprint
 from embedlab.system import progress
@@ -35,9 +36,11 @@ from embedlab.system.files import read_json, write_json, write_text
 
 
 def open_embedding(entry: Entry) -> Embedding:
-    words, fitted = read_json(entry.folder / "words.json"), _open(entry.folder, "map")
+    """The embedding in an entry. Its arrays are mapped, and cannot be written."""
+    words = read_json(entry.folder / "words.json")
     pooling = Pooling(**entry.metadata["pooling"]) if "pooling" in entry.metadata else None
-    return Embedding(words, open_vectors(entry), entry.metadata, open_unseen(entry), fitted, pooling)
+    contents = Contents(words, open_vectors(entry), open_unseen(entry), entry.metadata, pooling)
+    return Embedding.of(contents, "vectors", _open(entry.folder, "map"))
 
 
 def open_vectors(entry: Entry) -> Matrix:
@@ -53,7 +56,7 @@ def open_unseen(entry: Entry) -> Unseen | None:
 
 
 def checked(embedding: Embedding) -> Embedding:
-    """Held to what a vector file is held to: words in NFC, of which the first is kept."""
+    """A user's embedding, held to a vector file's rules: words in NFC, of which the first stays."""
     if not (len(embedding) and all(isinstance(word, str) for word in embedding.words)):
         raise EmbedlabError("An embedding needs at least one word, and each must be a string.")
     rows: dict[str, int] = {}
@@ -62,7 +65,7 @@ def checked(embedding: Embedding) -> Embedding:
     if embedding.unseen:
         _check_unseen(embedding.unseen, embedding.dim, "the embedding")
     vectors = np.ascontiguousarray(embedding.vectors[list(rows.values())])
-    return Embedding(list(rows), vectors, {}, embedding.unseen, pooling=embedding.pooling)
+    return replace(embedding, words=list(rows), vectors=vectors, provenance={}, map=None)
 
 
 def content_identity(embedding: Embedding) -> dict[str, Any]:
@@ -77,7 +80,7 @@ def _pooling(embedding: Embedding) -> dict[str, Any]:
 
 
 def check_stored(entry: Entry, scaled_by: str) -> None:
-    """An earlier release stored vectors unchecked, and its entries do not record their largest value."""
+    """Check the range of an entry that does not record its largest value, as those of 0.1.0 do not."""
     if "largest_value" not in entry.metadata:
         check_range(_largest_in(entry.folder, entry.metadata["digest"]), entry.metadata["name"], scaled_by)
 
@@ -90,8 +93,10 @@ def _largest_in(folder: Path, digest: str) -> float:
 def save_embedding(
     embedding: Embedding, folder: Path, title: str = "the embedding", scaled_by: str = "their scale"
 ) -> dict[str, Any]:
-    """Whatever was not read from a file comes into the store through here, if its values are in range."""
-    value = largest(embedding.vectors, *([embedding.subwords.table] if embedding.subwords else []))
+    """Fill an entry's folder, if the values are in range. Returns the entry's metadata."""
+    value = largest(embedding.vectors)
+    if isinstance(embedding.unseen, Subwords):
+        value = largest(embedding.vectors, embedding.unseen.table)
     check_range(value, title, scaled_by)
     np.save(folder / "vectors.npy", embedding.vectors)
     write_json(folder / "words.json", list(embedding.words))
@@ -108,7 +113,7 @@ def save_embedding(
 
 
 def save_vector_file(source: InputFile, folder: Path, *, allow_pickle: bool = False) -> dict[str, Any]:
-    """The values go from the one file to the other, and only the words are held in memory."""
+    """Fill an entry's folder from a vector file, with only its words in memory. Returns the metadata."""
     words: list[str] = []
     size, most = source.path.stat().st_size, 0.0
     with progress.bar("reading vectors") as update:
@@ -122,10 +127,11 @@ def save_vector_file(source: InputFile, folder: Path, *, allow_pickle: bool = Fa
         check_range(most, str(source), "the file's values")
     write_text(folder / "words.json", json.dumps(words))
     metadata = {"words": len(words), "dim": file.dim, "file_format": file.format, "warnings": file.warnings}
-    if file.export and "pooling" in file.export.records:
-        metadata["pooling"] = asdict(Pooling.of(file.export.records, source))
-    if file.export and isinstance(earlier := file.export.records.get("provenance"), dict) and earlier:
-        metadata["exported"] = earlier  # for the card of a further export
+    if export := file.export:
+        if export.pooling:
+            metadata["pooling"] = asdict(export.pooling)
+        if earlier := {key: value for key, value in export.provenance.items() if key != "card"}:
+            metadata["exported"] = earlier  # for the card of a further export
     if file.unseen:
         try:
             _check_unseen(file.unseen, file.dim, str(source))
@@ -142,7 +148,7 @@ def _check_unseen(unseen: Unseen, dim: int, title: str) -> None:
 
 
 def save_unseen(unseen: Unseen, folder: Path) -> tuple[Path, dict[str, Any]]:
-    """The file, and metadata for the entry. Subwords keep their released form, and so their digest."""
+    """Write the file, and return it with metadata for the entry. Subwords have a form of their own."""
     if not isinstance(unseen, Subwords):
         return _save(unseen, folder, "unseen"), {}
     settings = dict(vars(unseen))

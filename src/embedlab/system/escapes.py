@@ -1,15 +1,8 @@
 """Showing a user's text without the control characters that a terminal or a viewer would obey."""
 
-import re
 from typing import Any
 
-# C0, DEL and C1; line and paragraph separators; bidirectional embeddings, overrides and isolates.
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-
-
-def visible(text: str, keep: str = "") -> str:
-    r"""Each as Python writes it, such as \x1b or \u202e, but for those in `keep`."""
-    return _CONTROL.sub(lambda match: match[0] if match[0] in keep else ascii(match[0])[1:-1], text)
+from embedlab.inference.errors import visible
 
 
 class VisibleOutput:

@@ -10,11 +10,11 @@ from itertools import accumulate, chain, compress, pairwise
 from typing import Any, NamedTuple
 
 from embedlab.errors import EmbedlabError, FormatError
-from embedlab.formats import tokeniser
 from embedlab.formats.json_records import accepted, is_of_label_studio, label_studio_values, read_json_records
-from embedlab.formats.prose import clean
 from embedlab.formats.source import InputFile
 from embedlab.formats.tagged.sentences import Tagged, TaggedSentence, Wanted
+from embedlab.inference import tokeniser
+from embedlab.inference.tokeniser import clean
 from embedlab.system import progress
 
 _SPANS = ("spans", "entities", "label", "labels", "annotations")

@@ -7,12 +7,12 @@ from typing import Any
 
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats.json_records import read_json_records
-from embedlab.formats.prose import clean
 from embedlab.formats.schemes import scheme_of
 from embedlab.formats.source import InputFile
 from embedlab.formats.tagged import offsets
 from embedlab.formats.tagged.headings import ANY_TAG, TAGS, WORDS
 from embedlab.formats.tagged.sentences import Tagged, TaggedSentence, Wanted, span_tags
+from embedlab.inference.tokeniser import clean
 
 _RECORDS_TO_JUDGE = 1000
 

@@ -7,7 +7,7 @@ from itertools import compress
 from typing import Any
 
 from embedlab.errors import EmbedlabError, FormatError
-from embedlab.formats import prose, table, text_columns
+from embedlab.formats import table, text_columns
 from embedlab.formats.json_records import (
     accepted,
     is_json,
@@ -19,6 +19,7 @@ from embedlab.formats.source import MAX_RECORD, InputFile, check_size
 from embedlab.formats.table import Row
 from embedlab.formats.texts import quotes
 from embedlab.formats.texts.extra_cells import first_cut_row
+from embedlab.inference.tokeniser import clean
 from embedlab.system import progress
 
 MAX_LINES, MAX_CHARACTERS = 5_000_000, 1_000_000_000
@@ -208,5 +209,5 @@ def _cell(value: Any) -> str:
     if isinstance(value, float) and (value.is_integer() or value != value):  # as pandas writes 1, and none
         return str(int(value)) if value == value else ""
     if isinstance(value, str):
-        return prose.clean(value).strip(" \t")
+        return clean(value).strip(" \t")
     return "" if value is None else json.dumps(value)

@@ -10,9 +10,9 @@ import numpy as np
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats.source import InputFile
 from embedlab.formats.vectors import binary, fasttext, pickled, spreadsheet, text
-from embedlab.formats.vectors.export import Contents, open_export
 from embedlab.formats.vectors.layout import Layout
 from embedlab.formats.vectors.rows import MAX_KEY, Batch, RowChecker, Rows
+from embedlab.inference.model_file import Contents, ModelFile
 from embedlab.inference.unseen import Unseen
 
 VERSION = 2  # raise it with any change to what the same file gives
@@ -120,7 +120,7 @@ class VectorFile:
             yield Rows(keys[start:stop], values[start:stop], np.arange(start, stop) + 1)
 
     def _open_safetensors(self) -> Iterator[Rows]:
-        self.export = export = open_export(self.source.path, mmap=True)
+        self.export = export = ModelFile(self.source.path, mmap=True).contents()
         self.dim, self.unseen = export.vectors.shape[1], export.unseen
         self._check_dim()
 

@@ -10,13 +10,13 @@ from embedlab.formats.vectors.rows import MAX_VALUE
 
 
 def largest(*arrays: NDArray[Any]) -> float:
-    """In magnitude, without a copy of any array. NaN if any value is."""
+    """The largest magnitude in the arrays, or NaN if any value is NaN. No array is copied."""
     ends = [end for array in arrays for end in (array.min(initial=0), array.max(initial=0))]
     return float(np.abs(ends).max())
 
 
 def check_range(value: float, title: str, settings: str) -> None:
-    """`value` is the `largest` of the vectors called `title`, and `settings` are what scales them."""
+    """Refuse the vectors called `title` if `value`, their largest, is out of range. `settings` scale them."""
     if not value <= MAX_VALUE:
         raise OutOfRangeError(
             f"The vectors of {title} are out of range, since they may hold no NaN, infinity or value beyond "

@@ -15,14 +15,16 @@ Sentences = Sequence[TaggedSentence]
 
 
 def by_label(metric: TagMetric, predicted: Sequence[Tags], test: Sentences) -> dict[str, Any]:
+    """The F1 and the gold count of each label."""
     return dict(sorted(_grouped(metric, predicted, test, lambda words, label: [label]).items()))
 
 
 def by_words(
     metric: TagMetric, predicted: Sequence[Tags], test: Sentences, known: Mask, train: Sentences
 ) -> dict[str, Any]:
-    """`known` says which test words have a vector. An `unseen` one is in no training sentence, in any case.
+    """The F1 and the gold count of known and unknown words, and of seen and unseen ones.
 
+    `known` says which test words have a vector. An unseen word is in no training sentence, in any case.
     A span is unknown, or unseen, if any of its words is.
     """
     trained = {word.casefold() for sentence in train for word in sentence.words}
@@ -40,7 +42,7 @@ def _grouped(
     test: Sentences,
     groups: Callable[[slice, str], Iterable[str]],
 ) -> dict[str, Any]:
-    """`groups` takes the place of a word or span among all the test words, and its label."""
+    """The F1 and the gold count of each group. `groups` names those of a word or span, by place and label."""
     counts: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
     offsets = accumulate((len(sentence.words) for sentence in test), initial=0)
     for tags, sentence, offset in zip(predicted, test, offsets, strict=False):

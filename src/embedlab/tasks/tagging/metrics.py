@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 from torchmetrics import Metric
 from torchmetrics.utilities import dim_zero_cat
 
+from embedlab.inference.tagging.spans import decode
 from embedlab.tasks.intervals import Interval, of_counts
 from embedlab.tasks.outcomes import Sentences, f1
-from embedlab.tasks.tagging.spans import decode
 
 Tags = Sequence[str]
 
 
 class TagMetric(Metric):
-    """`update` takes the predicted and the gold tags of some sentences. `compute` gives 0 to 1."""
+    """A score from 0 to 1. `update` takes the predicted and the gold tags of some sentences."""
 
     higher_is_better = True
     full_state_update = False
@@ -49,7 +49,7 @@ class TagMetric(Metric):
         return torch.as_tensor(f1(self.counts().sum(axis=0)))
 
     def interval(self) -> Interval:
-        """In points, by resampling sentences."""
+        """The 95% interval of the score in points, by resampling sentences."""
         return of_counts(Sentences(self.counts()))
 
 
@@ -65,3 +65,8 @@ class SpanF1(TagMetric):
 
     def units(self, tags: Tags) -> set[tuple[int, int, str]]:
         return set(decode(tags))
+
+
+def metric_for(*, spans: bool) -> TagMetric:
+    """A new metric for tags that mark spans, or for a tag on each word."""
+    return SpanF1() if spans else WordAccuracy()

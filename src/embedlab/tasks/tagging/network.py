@@ -1,46 +1,26 @@
-"""The paper's tagger: three relu streams over a five-word window, joined by a tanh layer."""
+"""The paper's tagger in PyTorch, for training. inference/tagging/window.py is the same network in NumPy."""
 
-import json
-from collections.abc import Mapping, Sequence
-from itertools import islice
-from pathlib import Path
-from typing import Any, NamedTuple
-
-import safetensors.numpy
-import safetensors.torch
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding
 
-from embedlab.errors import NewerFormatError
-from embedlab.formats.tagged.sentences import TaggedSentence
-from embedlab.tasks.tagging import features
-from embedlab.tasks.tagging.features import TUNING, WIDTH, Vocabularies
-from embedlab.tasks.tagging.viterbi import best_valid_in_batches
-from embedlab.tasks.tagging.windows import RADIUS, Lookup
-
-_FORMAT = 1
-_TUNING_GAIN = 3  # a word meets few steps, so each counts this many times over; 10 does worse on dev
-
-
-class Layout(NamedTuple):
-    dim: int
-    labels: list[str]
-    vocabularies: Vocabularies
-    viterbi: bool = False
-    units: int = 100  # in the centre's stream; the other two, and the joint layer, have three times as many
+from embedlab.inference.tagging.features import TUNING, TUNING_GAIN, WIDTH
+from embedlab.inference.tagging.lookup import RADIUS
+from embedlab.inference.tagging.window import Layout, WindowNetwork
 
 
 class Network(nn.Module):
+    """Three relu streams over a five-word window, joined by a tanh layer."""
+
     def __init__(self, layout: Layout) -> None:
         super().__init__()
-        self.layout, units = layout, layout.units
-        width = layout.dim + WIDTH * len(layout.vocabularies.keys() - {TUNING})
-        self.left = nn.Linear(RADIUS * width, 3 * units)
-        self.centre = nn.Linear(width, units)
-        self.right = nn.Linear(RADIUS * width, 3 * units)
-        self.joint = nn.Linear(7 * units, 3 * units)
-        self.output = nn.Linear(3 * units, len(layout.labels))
+        self.layout = layout
+        sizes = layout.layers()
+        self.left = nn.Linear(*sizes["left"])
+        self.centre = nn.Linear(*sizes["centre"])
+        self.right = nn.Linear(*sizes["right"])
+        self.joint = nn.Linear(*sizes["joint"])
+        self.output = nn.Linear(*sizes["output"])
         self.learnt = nn.ParameterDict()
         for name, values in layout.vocabularies.items():
             rows = 1 + len(values)
@@ -60,46 +40,12 @@ class Network(nn.Module):
             feature = ids[words, column]
             if name == TUNING:
                 change = embedding(feature, self.learnt[name], sparse=True)
-                parts[0] = parts[0].addcmul(change, (feature > 0)[..., None].float(), value=_TUNING_GAIN)
+                parts[0] = parts[0].addcmul(change, (feature > 0)[..., None].float(), value=TUNING_GAIN)
             else:
                 parts.append(embedding(feature, self.learnt[name]))
         return (torch.cat(parts, dim=2) if parts[1:] else parts[0]).flatten(1)
 
-    def ids(self, lookup: Lookup) -> Tensor:
-        return torch.tensor(features.ids(lookup.words, self.layout.vocabularies), dtype=torch.int64)
-
-    @torch.no_grad()
-    def tag(
-        self, sentences: Sequence[TaggedSentence], lookup: Lookup, table: Tensor, ids: Tensor
-    ) -> list[list[str]]:
-        labels, lengths = self.layout.labels, [len(sentence.words) for sentence in sentences]
-        batches = lookup.windows(sentences).to(table.device).split(1024)
-        logits = (self(batch, table, ids).cpu().numpy() for batch in batches)
-        chosen = (
-            best_valid_in_batches(logits, lengths, labels)
-            if self.layout.viterbi
-            else (part.argmax(axis=1) for part in logits)
-        )
-        tags = (labels[place] for part in chosen for place in part.tolist())
-        return [list(islice(tags, length)) for length in lengths]
-
-    def record(self) -> dict[str, Any]:
-        return {"format": _FORMAT, **self.layout._asdict()}
-
-    def to_bytes(self) -> bytes:
-        weights = {name: values.cpu() for name, values in self.state_dict().items()}
-        return safetensors.torch.save(weights, {"tagger": json.dumps(self.record())})
-
-    @classmethod
-    def read(cls, path: Path) -> "Network":
-        with safetensors.safe_open(path, "numpy") as file:
-            return cls.of(json.loads(file.metadata()["tagger"]), safetensors.numpy.load_file(path), path)
-
-    @classmethod
-    def of(cls, record: dict[str, Any], weights: Mapping[str, Any], path: Path) -> "Network":
-        if record.pop("format") > _FORMAT:
-            raise NewerFormatError(path)
-        with torch.device("meta"):  # so that it draws no random numbers
-            network = cls(Layout(**record))
-        network.load_state_dict({name: torch.tensor(values) for name, values in weights.items()}, assign=True)
-        return network
+    def in_numpy(self) -> WindowNetwork:
+        """A copy of the network as it stands, which tags without PyTorch."""
+        weights = {name: values.float().cpu().numpy().copy() for name, values in self.state_dict().items()}
+        return WindowNetwork(self.layout, weights)

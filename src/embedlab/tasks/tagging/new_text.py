@@ -1,80 +1,27 @@
-"""Text that has no tags yet: its sentences, where its tokens stand in it, and its tags once it has them."""
+"""The files of `embedlab tag`: reading the text to tag, and writing its tags."""
 
 import json
-import unicodedata
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator
 from itertools import chain
-from typing import NamedTuple
 
-from embedlab.corpus.passages import Passage, read_passages
-from embedlab.errors import EmbedlabError
+from embedlab.corpus.passages import read_passages
 from embedlab.formats.corpora import Reading
-from embedlab.formats.prose import clean
-from embedlab.formats.text import SENTENCE_END
-from embedlab.formats.tokeniser import offsets, tokenise
-from embedlab.tasks.tagging.spans import decode
+from embedlab.inference.tagging.tags import Tags, Text
+from embedlab.inference.tokeniser import SENTENCE_END
 
 _LONGEST_LINE = 1 << 20  # characters: a longer one is taken in parts
 
 
-@dataclass(frozen=True)
-class Text:
-    sentences: list[list[str]]
-    raw: str | None = None  # what they were cut from
-
-    @classmethod
-    def of(cls, given: str | Sequence[str]) -> "Text":
-        if isinstance(given, str):
-            return cls(list(_sentences(Passage(*block) for block in tokenise([clean(given)]))), given)
-        if not hasattr(given, "__len__") or not all(isinstance(word, str) for word in given):
-            raise EmbedlabError(f"A sentence is a string or a list of strings, not {given!r:.60}.")
-        return cls([[unicodedata.normalize("NFC", word) for word in given]] * bool(len(given)))
-
-
-class Span(NamedTuple):
-    start: int
-    end: int
-    label: str
-    text: str
-
-
-class Tags(list[str]):
-    """A tag for each of `words`. Offsets count the characters of `text`, where spaces join given tokens."""
-
-    def __init__(self, text: Text, tags: list[list[str]], has_spans: bool) -> None:
-        super().__init__(chain.from_iterable(tags))
-        self.words = list(chain.from_iterable(text.sentences))
-        self.text = " ".join(self.words) if text.raw is None else text.raw
-        self._by_sentence, self._has_spans = tags, has_spans
-
-    @cached_property
-    def offsets(self) -> list[tuple[int, int]]:
-        return offsets(self.text, self.words)
-
-    @property
-    def spans(self) -> list[Span]:
-        """None crosses the end of a sentence."""
-        found, first = [], 0
-        for tags in self._by_sentence * self._has_spans:
-            for start, stop, label in decode(tags):
-                begin, end = self.offsets[first + start][0], self.offsets[first + stop - 1][1]
-                found.append(Span(begin, end, label, self.text[begin:end]))
-            first += len(tags)
-        return found
-
-    def as_columns(self) -> str:
-        return "".join(f"{word}\t{tag}\n" for word, tag in zip(self.words, self, strict=True)) + "\n"
-
-    def as_json(self) -> str:
-        tokens = [{"start": a, "end": b, "tag": tag} for (a, b), tag in zip(self.offsets, self, strict=True)]
-        spans = {"spans": [span._asdict() for span in self.spans]} if self._has_spans else {}
-        return json.dumps({"text": self.text, **spans, "tokens": tokens}, ensure_ascii=False) + "\n"
-
-
 def by_sentence(reading: Reading) -> Iterator[Text]:
-    return (Text([words]) for words in _sentences(read_passages(reading)))
+    """Each sentence of the text, as its tokens."""
+    words: list[str] = []
+    for passage in read_passages(reading):
+        for word in map(passage.words.__getitem__, passage.order.tolist()):
+            if word != SENTENCE_END:
+                words.append(word)
+            elif words:
+                yield Text([words])
+                words = []
 
 
 def by_line(reading: Reading) -> Iterator[Text]:
@@ -92,12 +39,17 @@ def by_line(reading: Reading) -> Iterator[Text]:
                 yield Text.of(line) if reading.is_raw else Text([line.split()], line)
 
 
-def _sentences(passages: Iterator[Passage]) -> Iterator[list[str]]:
-    words: list[str] = []
-    for passage in passages:
-        for word in map(passage.words.__getitem__, passage.order.tolist()):
-            if word != SENTENCE_END:
-                words.append(word)
-            elif words:
-                yield words
-                words = []
+def as_columns(tags: Tags) -> str:
+    """A word and its tag on each line, and then an empty line."""
+    return "".join(f"{word}\t{tag}\n" for word, tag in zip(tags.words, tags, strict=True)) + "\n"
+
+
+def as_json(tags: Tags) -> str:
+    """A line of JSON with the text, any spans, and the offsets and the tag of each token."""
+    record: dict[str, object] = {"text": tags.text}
+    if tags.has_spans:
+        record["spans"] = [span._asdict() for span in tags.spans]
+    record["tokens"] = [
+        {"start": start, "end": end, "tag": tag} for (start, end), tag in zip(tags.offsets, tags, strict=True)
+    ]
+    return json.dumps(record, ensure_ascii=False) + "\n"

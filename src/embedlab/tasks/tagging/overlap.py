@@ -12,7 +12,10 @@ from embedlab.tasks.outcomes import Mask, Outcomes, f1
 
 
 def shared_sentences(splits: Splits, outcomes: Outcomes | None) -> dict[str, Any]:
-    """`test_share` is of the tags or spans that are scored, and `dev_share` of dev's tokens."""
+    """How many sentences of dev and test repeat an earlier split's, and the test score without them.
+
+    `test_share` is a share of the tags or spans that are scored, and `dev_share` of dev's tokens.
+    """
     train, dev, test = repeat_groups(*splits)
     dev_in_train, in_train, in_dev = among(dev, train), among(test, train), among(test, dev)
     seen = in_train | in_dev

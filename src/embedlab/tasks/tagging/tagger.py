@@ -8,15 +8,17 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from embedlab.formats.tagged.sentences import TaggedSentence
+from embedlab.inference.tagging.features import TUNING, feature_ids
+from embedlab.inference.tagging.lookup import Lookup
+from embedlab.inference.tagging.window import Layout
 from embedlab.models import layers
 from embedlab.models.batched.adam import DeviceRowAdam
 from embedlab.models.fused_descent import FusedDescent, Run
 from embedlab.models.kernels.adam import RowAdam
 from embedlab.models.kernels.dense import Places
-from embedlab.tasks.tagging.features import TUNING, vocabularies
+from embedlab.tasks.tagging.features import vocabularies
 from embedlab.tasks.tagging.metrics import SpanF1, TagMetric
-from embedlab.tasks.tagging.network import Layout, Network
-from embedlab.tasks.tagging.windows import Lookup
+from embedlab.tasks.tagging.network import Network
 from embedlab.training.descent import Batch
 from embedlab.training.module import Batches, seeded
 
@@ -65,14 +67,19 @@ class TaggerModule(FusedDescent):
         with torch.no_grad():
             # Left to learn that most tags are O, Adam can do it by saturating the tanh layer for good.
             self.network.output.bias.copy_((targets.bincount() / len(targets)).log())
-        inputs = {"table": lookup.table, "ids": self.network.ids(lookup), "windows": lookup.windows(train)}
-        for name, value in {**inputs, "targets": targets}.items():
+        inputs = {
+            "table": torch.from_numpy(lookup.table),
+            "ids": torch.from_numpy(feature_ids(lookup.words, learnt)),
+            "windows": torch.from_numpy(lookup.windows(sentence.words for sentence in train)),
+            "targets": targets,
+        }
+        for name, value in inputs.items():
             self.register_buffer(name, value, persistent=False)
         self.best_epoch, self.best_dev = 0, -1.0
         self._best_weights: dict[str, torch.Tensor] = {}
 
     def tag(self, sentences: Sentences) -> list[list[str]]:
-        return self.network.tag(sentences, self.lookup, self.table, self.ids)
+        return self.network.in_numpy().tag([sentence.words for sentence in sentences], self.lookup)
 
     def chance_loss(self) -> float:
         return math.log(len(self.network.layout.labels))

@@ -6,6 +6,7 @@ Reading the data does not wait for PyTorch, which is imported when there is some
 import math
 import re
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from embedlab.datasets.splits import Splits, repeat_groups
@@ -15,19 +16,22 @@ from embedlab.errors import EmbedlabError
 from embedlab.formats import private
 from embedlab.formats.tagged.read import FORMATS
 from embedlab.formats.tagged.sentences import TaggedSentence, Wanted
+from embedlab.inference.tagging.lookup import RADIUS, Lookup
+from embedlab.inference.tagging.spans import to_iob2
+from embedlab.inference.tagging.tagger import Tagger
 from embedlab.matrices import centred, unit_rows
 from embedlab.settings import COLUMN, COUNT, POSITIVE, SEED, SWITCH, WIDTH, Rule, one_of, or_null
 from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Origin, Proxy, Score, Task, TaskData, side_by_side
 from embedlab.tasks.intervals import Interval, of_counts
 from embedlab.tasks.outcomes import Outcomes, Sentences
+from embedlab.tasks.tagging import weights
 from embedlab.tasks.tagging.overlap import shared_sentences
-from embedlab.tasks.tagging.spans import to_iob2
 
 if TYPE_CHECKING:
     from embedlab.tasks.tagging.tagger import TaggerModule
 
-WEIGHTS, _PREDICTIONS = "tagger.safetensors", "predictions.conll"
+_PREDICTIONS = "predictions.conll"
 _OPTIONS = ("fine_tune", "case", "suffix", "viterbi")
 _STEPS, _EPOCHS, _RATE = 900, (2, 40), 0.005  # under effort=standard
 _PROXY_STEPS = 200  # on little data it takes smaller batches, and more epochs, to have as many
@@ -40,11 +44,18 @@ class WordTagging(Task):
     version = 3
     key_defaults: ClassVar[Mapping[str, Any]] = dict.fromkeys(_OPTIONS, False)
     rules: ClassVar[Mapping[str, Rule]] = {
-        **{"epochs": COUNT, "lr": POSITIVE, "batch_size": COUNT, "seed": SEED, "units": WIDTH},
+        "epochs": COUNT,
+        "lr": POSITIVE,
+        "batch_size": COUNT,
+        "seed": SEED,
+        "units": WIDTH,
         **dict.fromkeys(_OPTIONS, SWITCH),
     }
-    uses_trainer, outputs = True, (_PREDICTIONS,)
-    section, family, file_keys = "tagger", "Tagging", Splits._fields
+    uses_trainer = True
+    outputs = (_PREDICTIONS,)
+    section = "tagger"
+    family = "Tagging"
+    file_keys = Splits._fields
     kinds: ClassVar[tuple[str, ...]] = ("pos",)
     layout_rules: ClassVar[Mapping[str, Rule]] = {
         "format": one_of("auto", *FORMATS),
@@ -61,7 +72,8 @@ class WordTagging(Task):
             return super().load(origin)
         wanted = Wanted(origin.task if origin.task in cls.kinds else cls.kinds[0], **origin.layout)
         splits, how = user_splits(wanted, [origin.files.get(key) for key in cls.file_keys], origin.encoding)
-        if not cls.spans and len(tags := {tag for sentence in splits.train for tag in sentence.tags}) == 1:
+        tags = {tag for sentence in splits.train for tag in sentence.tags}
+        if not cls.spans and len(tags) == 1:
             raise EmbedlabError(
                 f"Every training word of {origin.files['train']} has the tag {min(tags)!r}, so there is "
                 "nothing to learn: if the tags are elsewhere, set task.tag_column."
@@ -82,7 +94,7 @@ class WordTagging(Task):
 
     @classmethod
     def key_items(cls, items: Splits, settings: Mapping[str, Any], is_baseline: bool) -> dict[str, Any]:
-        """Features of a word's spelling leave out private words, which matters only where there are some."""
+        """The version of the rule for private words, where features of spelling would leave some out."""
         if not (settings.get("fine_tune") or settings.get("suffix")):
             return {}
         words = {word for sentence in items.train for word in sentence.words}
@@ -100,8 +112,9 @@ class WordTagging(Task):
 
     @classmethod
     def proxy(cls, origin: Origin, items: Splits, settings: Mapping[str, Any]) -> Proxy | None:
-        """A quarter as wide, and briefly trained. It punishes long rows as the tagger does not, so gets none.
+        """A tagger a quarter as wide, and briefly trained, for a search to try many candidates with.
 
+        It gets rows of unit length, since long ones hurt it more than the real tagger.
         On mentions it does not rank as the tagger does: see scripts/proxy.py.
         """
         if origin.task == "mention":
@@ -117,53 +130,68 @@ class WordTagging(Task):
 
     @classmethod
     def remarks(cls, items: Splits, outcomes: Outcomes | None) -> dict[str, Any]:
-        left_out = {"left_out_documents": count} if (count := getattr(items, "left_out", 0)) else {}
-        return {"shared_sentences": shared_sentences(items, outcomes), **left_out}
+        remarks: dict[str, Any] = {"shared_sentences": shared_sentences(items, outcomes)}
+        if left_out := getattr(items, "left_out", 0):
+            remarks["left_out_documents"] = left_out
+        return remarks
 
     def train(self, embedding: Embedding, runtime: Runtime) -> "TaggerModule":
-        from embedlab.tasks.tagging import metrics, tagger, windows
+        """The LightningModule after training, with the weights of the epoch that was best on dev."""
+        from embedlab.tasks.tagging.metrics import metric_for
+        from embedlab.tasks.tagging.tagger import TaggerModule
         from embedlab.training.loop import fit
 
-        lookup = windows.Lookup(embedding, [sentence for split in self.splits for sentence in split])
-        metric = metrics.SpanF1() if self.spans else metrics.WordAccuracy()
-        fit(
-            module := tagger.TaggerModule(lookup, *self.splits[:2], metric, **self.settings),
-            "tagger",
-            runtime,
-        )
+        train, dev, _ = self.splits
+        lookup = Lookup(embedding, (sentence.words for sentence in (*train, *dev)))
+        module = TaggerModule(lookup, train, dev, metric_for(spans=self.spans), **self.settings)
+        fit(module, "tagger", runtime)
         return module
 
     def dev_score(self, embedding: Embedding, runtime: Runtime) -> float:
         return self.train(embedding, runtime).best_dev
 
     def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score:
-        """A dev view has no test sentences, and is scored on dev."""
+        """Train a tagger, and score the very `Tagger` that would be saved. A dev view is scored on dev."""
         from embedlab.tasks.tagging.breakdown import by_label, by_words
-        from embedlab.tasks.tagging.windows import RADIUS
+        from embedlab.tasks.tagging.metrics import metric_for
 
-        tagger, test = self.train(embedding, runtime), self.splits.test or self.splits.dev
-        predicted, metric = tagger.tag(test), type(tagger.metric)()
+        module = self.train(embedding, runtime)
+        tagger = Tagger(embedding, module.network.in_numpy(), self.spans)
+        test = self.splits.test or self.splits.dev
+        words = [sentence.words for sentence in test]
+        predicted = tagger.tag(words)
+        metric = metric_for(spans=self.spans)
         metric.update(predicted, [sentence.tags for sentence in test])
-        known = tagger.lookup.covered[tagger.lookup.windows(test)[:, RADIUS].numpy()]
+
+        lookup = Lookup(embedding, words)
+        covered = lookup.covered[lookup.windows(words)[:, RADIUS]]
+        coverage = float(covered.mean())
         correct, wanted, found = metric.counts().sum(axis=0).tolist()
         details = {
-            **{"dev_score": tagger.best_dev, "best_epoch": tagger.best_epoch, "tagger": self.settings},
-            **tagger.metadata,
-            **{"sentences": len(test), "tokens": len(known)},
+            "dev_score": module.best_dev,
+            "best_epoch": module.best_epoch,
+            "tagger": self.settings,
+            **module.metadata,
+            "sentences": len(test),
+            "tokens": len(covered),
             "dropped_mentions": sum(sentence.dropped for sentence in test),
-            **{"correct": correct, "gold": wanted, "predicted": found},
+            "correct": correct,
+            "gold": wanted,
+            "predicted": found,
             "labels": by_label(metric, predicted, test),
-            "words": by_words(metric, predicted, test, known, self.splits.train),
+            "words": by_words(metric, predicted, test, covered, self.splits.train),
         }
-        coverage, files = int(known.sum()) / len(known), {_PREDICTIONS: _conll(test, predicted)}
-        kept = {WEIGHTS: tagger.network.to_bytes()}
-        if not (wanted and coverage):
-            no_words = "the embedding knows no word of the test sentences"
-            no_words += side_by_side(embedding, [word for sentence in test for word in sentence.words])
-            details["reason"] = no_words if wanted else "the test sentences hold no span to find"
-            return Score(metric.label, None, None, coverage, details, None, files, kept)
-        score, each = 100 * float(metric.compute()), Sentences(metric.counts())
-        return Score(metric.label, score, metric.interval(), coverage, details, each, files, kept)
+        files = {_PREDICTIONS: _conll(test, predicted)}
+        kept = {weights.WEIGHTS: weights.to_bytes(tagger.network)}
+        if not wanted:
+            details["reason"] = "the test sentences hold no span to find"
+        elif not coverage:
+            examples = side_by_side(embedding, list(chain.from_iterable(words)))
+            details["reason"] = f"the embedding knows no word of the test sentences{examples}"
+        else:
+            score, outcomes = 100 * float(metric.compute()), Sentences(metric.counts())
+            return Score(metric.label, score, metric.interval(), coverage, details, outcomes, files, kept)
+        return Score(metric.label, None, None, coverage, details, None, files, kept)
 
 
 class SpanTagging(WordTagging):
@@ -179,8 +207,8 @@ class SpanTagging(WordTagging):
         super().__init__(Splits(*rewritten), **settings)
 
 
-def _conll(sentences: Sequence[TaggedSentence], predicted: list[list[str]]) -> str:
-    """Word, gold and predicted. conlleval splits a line at any space, so one inside a field becomes `_`."""
+def _conll(sentences: Sequence[TaggedSentence], predicted: Sequence[list[str]]) -> str:
+    """Lines of word, gold tag and predicted tag. A space in a field becomes `_`, for conlleval."""
     lines = []
     for sentence, tags in zip(sentences, predicted, strict=True):
         rows = zip(sentence.words, sentence.tags, tags, strict=True)

@@ -14,8 +14,7 @@ from embedlab.datasets import repeats
 from embedlab.datasets.texts import Texts
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
-from embedlab.inference.pieces import Pieces
-from embedlab.inference.pooling import MEAN, SIF, WEIGHTINGS, Pooled
+from embedlab.inference.pooling import WEIGHTINGS, Pooled
 from embedlab.matrices import Matrix, unit_rows
 from embedlab.settings import SWITCH, Rule, one_of, or_null
 from embedlab.system.progress import warn
@@ -179,11 +178,7 @@ class TextTask(Task):
         return Pooled(self.encoded_by(subject), 1.0)
 
     def _poolings(self, embedding: Subject) -> list[str | None]:
-        """One that came with the embedding is not chosen again."""
-        if not isinstance(embedding, Embedding) or isinstance(embedding.unseen, Pieces):
-            return [None]
-        given = self.pooling or (embedding.pooling and embedding.pooling.weighting)
-        return [given] if given else [MEAN, SIF]
+        return embedding.weightings(self.pooling) if isinstance(embedding, Embedding) else [None]
 
 
 def _warm_up(subject: Embedding | Encoder, pooling: str | None) -> None:

@@ -9,9 +9,8 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from embedlab.formats.prose import clean
-from embedlab.formats.tokeniser import sentences_of
 from embedlab.inference.folding import fold
+from embedlab.inference.tokeniser import clean, sentences_of
 
 BASELINES = TFIDF, BM25 = "tfidf", "bm25"
 VERSION = 2  # raise it with any change to the scores that the same texts give

@@ -16,7 +16,7 @@ _AT_A_TIME = 1 << 22  # scores
 
 
 def best_valid(scores: Scores, lengths: Sequence[int], labels: Sequence[str]) -> NDArray[np.int64]:
-    """`scores` has a row for each word of the sentences, one after another. Returns each word's label.
+    """The place of each word's label. `scores` has a row for each word of the sentences, one after another.
 
     A constant added to a row changes nothing, so logits serve as well as log probabilities. All sentences
     take their nth step together.
@@ -46,7 +46,7 @@ def best_valid(scores: Scores, lengths: Sequence[int], labels: Sequence[str]) ->
 def best_valid_in_batches(
     parts: Iterable[Scores], lengths: Sequence[int], labels: Sequence[str]
 ) -> Iterator[NDArray[np.int64]]:
-    """The same for scores that come in parts of any size, of which only a few sentences' worth are held."""
+    """`best_valid` for scores that come in parts of any size, with only some sentences' worth in memory."""
     ends, held = np.cumsum(lengths), []
     sentences = words = seen = 0  # the first two count what is decoded
     for part in parts:
@@ -61,8 +61,9 @@ def best_valid_in_batches(
 
 
 def _of_the_same_type(labels: Sequence[str]) -> NDArray[np.int64]:
-    """A row for each label, in rising order. A short row repeats its last."""
-    kinds, members = ["O" if label[0] == "O" else label[1:] for label in labels], defaultdict(list)
+    """For each label, the places of all labels of its type, in rising order. A short row repeats its last."""
+    kinds = ["O" if label[0] == "O" else label[1:] for label in labels]
+    members = defaultdict(list)
     for index, kind in enumerate(kinds):
         members[kind].append(index)
     width = max(map(len, members.values()))

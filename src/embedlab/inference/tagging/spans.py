@@ -4,28 +4,31 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 
-class Span(NamedTuple):
+class WordSpan(NamedTuple):
+    """The words of a sentence from `start` to before `stop`."""
+
     start: int
     stop: int
     kind: str
 
 
-def decode(tags: Sequence[str]) -> list[Span]:
-    """A span starts at B, S or U, after the end of another or an O, or where the type changes."""
-    spans: list[Span] = []
+def decode(tags: Sequence[str]) -> list[WordSpan]:
+    """The spans that the tags mark. One starts at B, S or U, after an end or an O, or at a new type."""
+    spans: list[WordSpan] = []
     unfinished = False
     for index, tag in enumerate(tags):
         prefix, kind = tag[0], tag[2:]
         if prefix != "O":
             if unfinished and prefix in "IEL" and spans[-1].kind == kind:
-                spans[-1] = Span(spans[-1].start, index + 1, kind)
+                spans[-1] = WordSpan(spans[-1].start, index + 1, kind)
             else:
-                spans.append(Span(index, index + 1, kind))
+                spans.append(WordSpan(index, index + 1, kind))
         unfinished = prefix in "BI"
     return spans
 
 
 def to_iob2(tags: Sequence[str]) -> list[str]:
+    """The tags of any scheme, rewritten so that each span is a B and then Is."""
     result = ["O"] * len(tags)
     for start, stop, kind in decode(tags):
         suffix = f"-{kind}" if kind else ""

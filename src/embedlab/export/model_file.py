@@ -1,0 +1,82 @@
+"""Writing our own .safetensors file, which holds all that was scored. inference/model_file.py reads it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from embedlab.errors import EmbedlabError
+from embedlab.export.card import Description, History
+from embedlab.export.precision import FLOAT32, lost_precision, narrowed
+from embedlab.export.writer import Writer
+from embedlab.formats.vectors.values import largest
+from embedlab.inference.embedding import Embedding
+from embedlab.inference.model_file import FORMAT, LOOKUP
+from embedlab.inference.tagging.tagger import Tagger
+from embedlab.inference.tensors import Tensors
+from embedlab.inference.unseen_tensors import to_tensors
+from embedlab.system.files import writing
+
+SUFFIX = ".safetensors"
+
+
+class ModelFileWriter(Writer):
+    has_precisions = True
+
+    def losses(self, embedding: Embedding) -> list[str]:
+        return []
+
+    def write(self, embedding: Embedding, description: Description) -> None:
+        _write(self.path, tensors_of(embedding), _records(embedding, description), self.precision)
+
+
+def write_tagger(tagger: Tagger, path: Path, history: History, precision: str = FLOAT32) -> None:
+    """Write the tagger's embedding as an export, with the network's weights and layout added."""
+    embedding, network = tagger.embedding, tagger.network
+    records = _records(embedding, Description.of(embedding, history, lost_precision(precision)))
+    records["tagger"] = {**network.record(), "spans": tagger.has_spans}
+    weights = {f"tagger.{name}": values for name, values in network.weights.items()}
+    _write(path, tensors_of(embedding) | weights, records, precision)
+
+
+def size_of(embedding: Embedding, history: History | None = None) -> int:
+    """The bytes of its export in float32, but for a few digits of the header. No array is copied."""
+    tensors = tensors_of(embedding)
+    metadata = _metadata(_records(embedding, Description.of(embedding, history)), FLOAT32)
+    header = safetensors.numpy.save({name: rows[:0] for name, rows in tensors.items()}, metadata)
+    return len(header) + sum(rows.nbytes for rows in tensors.values())
+
+
+def tensors_of(embedding: Embedding) -> Tensors:
+    """The embedding's arrays. `words` is a JSON list, since a large vocabulary would not fit the header."""
+    words = np.frombuffer(json.dumps(list(embedding.words), ensure_ascii=False).encode(), np.uint8)
+    unseen = to_tensors(embedding.unseen) if embedding.unseen else {}
+    return {"vectors": np.ascontiguousarray(embedding.vectors), "words": words, **unseen}
+
+
+def _records(embedding: Embedding, description: Description) -> dict[str, Any]:
+    return {
+        "provenance": description.provenance,
+        "pooling": asdict(embedding.pooling_by()),
+        "lookup": LOOKUP,
+        "card": description.card,
+        "scoring": dict(description.scoring),
+    }
+
+
+def _metadata(records: Mapping[str, Any], precision: str) -> dict[str, str]:
+    """The header's metadata. A file in float32 keeps to format 1, which every release can read."""
+    metadata = {name: json.dumps(record, default=str) for name, record in records.items()}
+    return metadata | {"format": str(1 if precision == FLOAT32 else FORMAT)}
+
+
+def _write(path: Path, tensors: Tensors, records: Mapping[str, Any], precision: str) -> None:
+    if not np.isfinite(largest(*tensors.values())):
+        raise EmbedlabError(f"{path} is not written, since the vectors hold NaN or infinity.")
+    content = safetensors.numpy.save(narrowed(tensors, precision), _metadata(records, precision))
+    with writing(path) as file:
+        file.write(content)
