@@ -74,7 +74,7 @@ def pip(*arguments: object) -> None:
 
 
 def results(python: Path, package: str, files: list[Path]) -> Any:
-    """What PROGRAM finds in the files with that package. -I keeps the checkout out of the light one's reach."""
+    """What PROGRAM finds in the files with that package. -I keeps the checkout out of the light one."""
     isolation = [] if package == "embedlab" else ["-I"]
     command = [str(python), *isolation, "-c", PROGRAM.format(package=package), *map(str, files)]
     return json.loads(subprocess.check_output(command, input=json.dumps(TEXTS), text=True))
@@ -95,9 +95,7 @@ def check_cost(kind: str, python: Path, files: list[Path]) -> None:
     results(python, "embedlab_inference", files)
     seconds, after = time.perf_counter() - began, os.times()
     cpu_seconds = after.children_user + after.children_system - before.children_user - before.children_system
-    print(
-        f"From {kind}: {megabytes:.0f} MB, and results in {seconds:.2f} s ({cpu_seconds:.2f} s of CPU time)"
-    )
+    print(f"From {kind}: {megabytes:.0f} MB, and results in {seconds:.2f} s ({cpu_seconds:.2f} s of CPU)")
     if megabytes >= MOST_MEGABYTES or min(seconds, cpu_seconds) >= MOST_SECONDS:
         sys.exit(f"The limits are {MOST_MEGABYTES} MB and {MOST_SECONDS} s.")
 
