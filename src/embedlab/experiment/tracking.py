@@ -19,8 +19,7 @@ from embedlab.system import progress
 from embedlab.system.runtime import Point
 
 if TYPE_CHECKING:
-    from embedlab.export.exports import Export
-from embedlab.store.entries import Entry
+    from embedlab.store.entries import Entry
 
 _INIT_SECONDS = 15.0  # W&B's default is 90
 _FINISH_SECONDS = 60.0  # by default it waits for ever
@@ -157,6 +156,7 @@ class WandbTracker(Tracker):
             with self._guard():
                 import wandb
 
+                from embedlab.export.exports import Export
                 from embedlab.store.vectors import open_embedding
 
                 path = self.job.folder / "wandb" / "vectors.safetensors"
