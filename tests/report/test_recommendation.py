@@ -95,6 +95,16 @@ def test_no_test_score_changes_it(tests):
     assert recommend(standings(*runs)).finding.name == "b"
 
 
+def test_one_task_with_wide_gaps_does_not_outweigh_two_others():
+    dev = {"steady": (91, 91, 10), "lopsided": (90, 90, 60)}
+    runs = [
+        run(name, score, 50, task)
+        for name, scores in dev.items()
+        for task, score in zip(("pos", "chunk", "ner"), scores, strict=True)
+    ]
+    assert recommend(standings(*runs)).finding.name == "steady"
+
+
 def test_knowing_few_words_is_no_way_to_be_chosen():
     assert recommend(standings(run("few", 99, 50, share=0.1), run("all", 40, 50))).finding.name == "all"
 

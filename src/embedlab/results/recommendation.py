@@ -41,7 +41,7 @@ def choose(grid: Grid) -> Choice | None:
         ranks = fmean(fmean(rank(row, column) for column in task) for task in by_task(columns))
         return ranks, -fmean(dev[row][column] for column in columns), not row.role, not row.is_random, row.dim
 
-    rows.sort(key=order)
+    rows = sorted(rows, key=order)
     ahead = {
         row: [column for column in columns if column in dev[row] and dev[row][column] >= dev[rows[0]][column]]
         for row in grid.rows
