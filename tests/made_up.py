@@ -28,12 +28,21 @@ def scored(name, outcomes, task="pos", seed=1, tagger_seed=1, of=(), dataset="se
     """`of` names the sources of a PCA."""
     found, settings = estimate(outcomes), dict(settings)
     provenance = metadata(name, seed, **{key: settings[key] for key in ("dim", "window") if key in settings})
+    is_tagging = isinstance(outcomes, Sentences)
     fields = {
-        **{"embedding": name, "combination": "pca" if of else "concat", "task": task, "dataset": dataset},
-        **{"seed": seed, "metric": "spearman" if isinstance(outcomes, Pairs) else "accuracy"},
-        **{"score": found.score, "ci95": list(found.interval), "coverage": float(outcomes.covered.mean())},
-        "details": {"tagger": {}} if isinstance(outcomes, Sentences) else {},
-        **{"sources": list(of) or [name], "settings": settings},
+        "embedding": name,
+        "combination": "pca" if of else "concat",
+        "task": task,
+        "family": "Tagging" if is_tagging else "Similarity",
+        "dataset": dataset,
+        "seed": seed,
+        "metric": "spearman" if isinstance(outcomes, Pairs) else "accuracy",
+        "score": found.score,
+        "ci95": list(found.interval),
+        "coverage": float(outcomes.covered.mean()),
+        "details": {"tagger": {}} if is_tagging else {},
+        "sources": list(of) or [name],
+        "settings": settings,
         "provenance": provenance | ({"sources": [metadata(own, seed) for own in of]} if of else {}),
         "key": f"{provenance['digest']}{task}{dataset}{tagger_seed}{settings}",
     }

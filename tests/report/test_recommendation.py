@@ -139,12 +139,12 @@ def test_a_swept_number_is_a_column_and_a_plot():
     )
     assert [record["window"] for record in tables.leaderboard(own)][:3] == [20, 2, 5]
     (plot,) = by_setting(own.grid)
-    assert plot.series[1].points == [(plot.x.at(np.log(w)), plot.y.at(w + 5)) for w in (2, 5, 20)]
+    assert plot.lines[1].points == [(plot.x.at(np.log(w)), plot.y.at(w + 5)) for w in (2, 5, 20)]
     assert "Score against window" in page(SweepResults(runs), own)
     by_rate = [
         replace(r, result=replace(r.result, settings={"tagger.lr": n + 1})) for n, r in enumerate(runs[:3])
     ]
-    assert [len(line.points) for plot in by_setting(standings(*by_rate).grid) for line in plot.series] == [3]
+    assert [len(line.points) for plot in by_setting(standings(*by_rate).grid) for line in plot.lines] == [3]
 
 
 @pytest.mark.slow

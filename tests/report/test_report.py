@@ -4,7 +4,7 @@ import csv
 import html
 import re
 import shutil
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from embedlab import EmbedlabError
+from embedlab import EmbedlabError, Result
 from embedlab.cli import report
 from embedlab.inference.errors import visible
 from embedlab.report import caveats, documents, tables, verdict
@@ -231,6 +231,30 @@ def test_a_result_of_an_earlier_release_is_reported(tmp_path, release, capsys):
     assert (
         f"{score:.1f}" in capsys.readouterr().out and f"{score:.1f}" in (tmp_path / "report.html").read_text()
     )
+
+
+@pytest.mark.parametrize(
+    ("settings", "details", "family"),
+    [
+        ({"tagger.epochs": 1}, {"tagger": {}}, "Tagging"),
+        ({"analogy.candidates": 9}, {}, "Analogy"),
+        ({}, {"failed": True, "analogy": {}}, "Analogy"),
+        ({"task.path": "analogy.txt"}, {}, "Similarity"),
+    ],
+)
+def test_a_result_of_the_first_release_gets_its_family(settings, details, family):
+    record = asdict(scored("a", tagged(1, 1), "any", settings=settings, details=details).result)
+    del record["family"]
+    assert Result.from_record(record).family == family
+
+
+def test_the_tables_of_the_first_release_are_made_again_from_its_results(tmp_path):
+    released = ROOT / "tests/stores/sweep"
+    report.run([f"runs={released}", f"to={tmp_path}"])
+    (old,), (new,) = (
+        csv.DictReader((folder / "tables.csv").read_text().splitlines()) for folder in (released, tmp_path)
+    )
+    assert old.items() <= new.items()
 
 
 def test_without_outcomes_nothing_is_called_significant():

@@ -43,7 +43,7 @@ def test_a_row_that_covers_little_gets_no_rank_and_changes_no_other(wide, step):
     assert str(verdict.all_rounder(own)).endswith("Left out, for a missing rank: tiny.")
     pairs = list(tables.comparisons(own))
     assert pairs[0] == next(tables.comparisons(without)) and pairs[1]["difference"] is None
-    tiny, good, poor = (strip.patches[0] for strip in breakdowns.heat_map(own).strips)
+    tiny, good, poor = (line.cells[0] for line in breakdowns.heat_map(own).lines)
     assert (tiny, good.shade, poor.shade) == (("(100.0)", 0, "unranked"), 5, 0)
     bar = plots.intervals(*next(iter(own.rankings.items()))).bars[-1]
     assert (bar.name, bar.places) == ("tiny", None) and ">not ranked<" in page(SweepResults(runs), own)
@@ -65,7 +65,7 @@ def test_a_combination_of_few_items_gains_nothing(wide):
 def test_the_heat_map_shades_by_the_shared_items():
     whole = Pairs(RATINGS, np.where(RATINGS < 500, RATINGS, -RATINGS))
     own = standings(scored("whole", whole, "men"), covering("easy", np.s_[:500], 50))
-    assert [strip.patches[0].shade for strip in breakdowns.heat_map(own).strips] == [5, 0]
+    assert [line.cells[0].shade for line in breakdowns.heat_map(own).lines] == [5, 0]
 
 
 def test_whole_scores_are_not_compared_when_their_items_are_unknown(wide):

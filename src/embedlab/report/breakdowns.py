@@ -1,15 +1,15 @@
 """Shaded tables: embeddings by task, and the parts of one task by embedding."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from embedlab.report import wording
 from embedlab.report.plots import standing
-from embedlab.results.grid import Column, Row
+from embedlab.results.grid import Row
 from embedlab.results.standings import Standings
 
-SHADES = 6
+_SHADES = 6  # s0 to s5 in style.css
 _MOST_LABELS = 60
 _WORDS = {
     "known": "with a vector",
@@ -18,115 +18,128 @@ _WORDS = {
     "unseen": "not in the training data",
 }
 
-Parts = Mapping[str, tuple[float | None, int]]  # name -> its score, and how many items it has
+Details = Mapping[str, Any]
 
 
-class Patch(NamedTuple):
+class Part(NamedTuple):
+    """The score on a part of a task's items, such as those with one label."""
+
+    score: float | None
+    size: int  # how many items it has
+
+
+class ShadedCell(NamedTuple):
     text: str = ""
     shade: int = 0
     standing: str = ""
 
 
-class Strip(NamedTuple):
+class ShadedLine(NamedTuple):
     name: str
     size: str  # how many items it has
-    patches: list[Patch]
+    cells: list[ShadedCell]
 
 
-class Shaded(NamedTuple):
+class ShadedTable(NamedTuple):
     title: str
     heads: list[str]
-    strips: list[Strip]
-    left_out: int = 0
+    lines: list[ShadedLine]
+    left_out: int = 0  # how many more lines there are
 
 
-def heat_map(standings: Standings) -> Shaded | None:
-    rows, by_column = standings.grid.rows, []
+def heat_map(standings: Standings) -> ShadedTable | None:
+    """The table of every row on every contested task, shaded by the items that it shares with the first."""
+    if not standings.contested:
+        return None
+    rows = standings.grid.rows
+    lines = [ShadedLine(row.name, "", []) for row in rows]
     for column in standings.contested:
         ranking = standings.rankings[column]
         first = ranking.rows[0].score(column) or 0
         on_shared_items = {row: first - ranking.behind(row).points for row in ranking.rows}
-        patches = _shaded({row: row.score(column) for row in rows}, on_shared_items)
-        by_column.append(
-            [
-                p._replace(standing=standing(ranking, row)) if p.text else p
-                for row, p in zip(rows, patches, strict=True)
-            ]
-        )
-    strips = [Strip(row.name, "", list(patches)) for row, *patches in zip(rows, *by_column, strict=True)]
-    return Shaded("", [column.title for column in standings.contested], strips) if by_column else None
+        cells = _shaded({row: row.score(column) for row in rows}, on_shared_items)
+        for row, line, cell in zip(rows, lines, cells, strict=True):
+            line.cells.append(cell._replace(standing=standing(ranking, row)) if cell.text else cell)
+    return ShadedTable("", [column.title for column in standings.contested], lines)
 
 
-def by_label(standings: Standings) -> list[Shaded]:
-    def parts(details: Mapping[str, Any]) -> Parts:
+def by_label(standings: Standings) -> list[ShadedTable]:
+    """For each task with several labels, a table of F1 by label, the most frequent first."""
+
+    def parts(details: Details) -> dict[str, Part]:
         labels = sorted(details.get("labels", {}).items(), key=lambda item: -item[1]["gold"])
-        return {
-            label or "(span)": (counts["f1"], counts["gold"]) for label, counts in labels if counts["gold"]
-        }
+        return {label or "(span)": Part(own["f1"], own["gold"]) for label, own in labels if own["gold"]}
 
-    return [matrix for matrix in _matrices(standings, parts) if matrix.strips[1:]]
+    return [table for table in _tables(standings, parts) if len(table.lines) > 1]
 
 
-def by_words(standings: Standings) -> list[Shaded]:
-    def parts(details: Mapping[str, Any]) -> Parts:
-        found = details.get("words", {})
-        return {
-            name: (found[k]["f1"], found[k]["gold"])
-            for k, name in _WORDS.items()
-            if found.get(k, {}).get("gold")
-        }
+def by_words(standings: Standings) -> list[ShadedTable]:
+    """For each tagging task, a table of the score on known and on unknown words."""
 
-    return list(_matrices(standings, parts))
+    def parts(details: Details) -> dict[str, Part]:
+        kinds = {name: details.get("words", {}).get(key, {}) for key, name in _WORDS.items()}
+        return {name: Part(own["f1"], own["gold"]) for name, own in kinds.items() if own.get("gold")}
+
+    return list(_tables(standings, parts))
 
 
-def by_section(standings: Standings) -> list[Shaded]:
-    def parts(details: Mapping[str, Any]) -> Parts:
+def by_section(standings: Standings) -> list[ShadedTable]:
+    """For each analogy task, a table of the score on each section of its questions."""
+
+    def parts(details: Details) -> dict[str, Part]:
         halves = {f"all {name}": details[name] for name in ("semantic", "syntactic") if name in details}
-        return {
-            name: (section["score"], section["covered"])
-            for name, section in (halves | details.get("sections", {})).items()
-        }
+        sections = halves | details.get("sections", {})
+        return {name: Part(own["score"], own["covered"]) for name, own in sections.items()}
 
-    return list(_matrices(standings, parts))
+    return list(_tables(standings, parts))
 
 
-def _matrices(standings: Standings, parts: Callable[[Mapping[str, Any]], Parts]) -> Iterator[Shaded]:
+def _tables(standings: Standings, parts_of: Callable[[Details], dict[str, Part]]) -> Iterator[ShadedTable]:
+    """A table for each task whose results have parts, with a line for each part and a column for each row."""
     for column in standings.contested:
         rows = standings.grid.scored(column)
-        found = [_mean_parts(row, column, parts) for row in rows]
-        names, strips = list(dict.fromkeys(name for named in found for name in named)), []
-        for name in names[:_MOST_LABELS]:
-            counts = sorted({named[name][1] for named in found if name in named})
-            count = "–".join(f"{end:,}" for end in dict.fromkeys([counts[0], counts[-1]]))
-            scores = {row: named.get(name, (None,))[0] for row, named in zip(rows, found, strict=True)}
-            ranked = {
-                row: value for row in standings.rankings[column].rows if (value := scores[row]) is not None
-            }
-            strips.append(Strip(name, count, _shaded(scores, ranked)))
-        if strips:
-            yield Shaded(column.title, [row.name for row in rows], strips, len(names) - len(strips))
+        parts = {
+            row: _means([parts_of(run.result.details) for run in row.cells[column].runs]) for row in rows
+        }
+        names = list(dict.fromkeys(name for own in parts.values() for name in own))
+        ranked = standings.rankings[column].rows
+        lines = [_line(name, parts, ranked) for name in names[:_MOST_LABELS]]
+        if lines:
+            yield ShadedTable(column.title, [row.name for row in rows], lines, len(names) - len(lines))
 
 
-def _mean_parts(row: Row, column: Column, parts: Callable[[Mapping[str, Any]], Parts]) -> Parts:
-    each, means = [parts(run.result.details) for run in row.cells[column].runs], {}
-    for name, (_, count) in each[0].items():
-        scores = [score for named in each if (score := named.get(name, (None,))[0]) is not None]
-        means[name] = fmean(scores) if scores else None, count
+def _line(name: str, parts: Mapping[Row, Mapping[str, Part]], ranked: Sequence[Row]) -> ShadedLine:
+    sizes = {own[name].size for own in parts.values() if name in own}
+    size = f"{min(sizes):,}–{max(sizes):,}" if len(sizes) > 1 else f"{min(sizes):,}"
+    scores = {row: own[name].score if name in own else None for row, own in parts.items()}
+    levels = {row: score for row, score in scores.items() if row in ranked and score is not None}
+    return ShadedLine(name, size, _shaded(scores, levels))
+
+
+def _means(runs: Sequence[Mapping[str, Part]]) -> dict[str, Part]:
+    """The first run's parts, each with its mean score over the runs that have one."""
+    means = {}
+    for name, part in runs[0].items():
+        scores = [parts[name].score for parts in runs if name in parts]
+        known = [score for score in scores if score is not None]
+        means[name] = Part(fmean(known) if known else None, part.size)
     return means
 
 
-def _shaded(scores: Mapping[Row, float | None], levels: Mapping[Row, float]) -> list[Patch]:
-    """From the lowest to the highest level of the trained, since random vectors would make those look alike.
+def _shaded(scores: Mapping[Row, float | None], levels: Mapping[Row, float]) -> list[ShadedCell]:
+    """A cell for each score, shaded by the row's level. A row without a level has no rank, and no shade.
 
-    A row without a level has no rank, and gets no shade.
+    The shades span the levels of the trained rows, since random vectors would make those look alike.
     """
     trained = [level for row, level in levels.items() if not row.is_random]
     low, high = min(trained, default=0), max(trained, default=0)
 
-    def patch(score: float, level: float | None) -> Patch:
+    def cell(score: float | None, level: float | None) -> ShadedCell:
+        if score is None:
+            return ShadedCell()
         if level is None:
-            return Patch(f"({wording.points(score)})")
+            return ShadedCell(f"({wording.points(score)})")
         share = (level - low) / (high - low) if high > low else float(level >= high > 0)
-        return Patch(wording.points(score), round(min(max(share, 0), 1) * (SHADES - 1)))
+        return ShadedCell(wording.points(score), round(min(max(share, 0), 1) * (_SHADES - 1)))
 
-    return [Patch() if score is None else patch(score, levels.get(row)) for row, score in scores.items()]
+    return [cell(score, levels.get(row)) for row, score in scores.items()]

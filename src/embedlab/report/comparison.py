@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
 
 from embedlab.embedding import Embedding
-from embedlab.report import page, tables, terminal, verdict
-from embedlab.report.recommendation import headlines
+from embedlab.report import page, tables, terminal
+from embedlab.report.recommendation import all_findings
 from embedlab.results.grid import Grid
 from embedlab.results.recommendation import choose
 from embedlab.results.runs import Run
@@ -14,26 +14,27 @@ from embedlab.results.standings import Standings
 
 
 class Comparison:
-    """It shows itself as the report's tables and verdict, in a notebook or as text."""
+    """What `Workbench.compare` returns. It shows itself as tables and a verdict, in a notebook or as text."""
 
     def __init__(self, runs: Sequence[Run], embeddings: Mapping[str, Embedding]) -> None:
         self.results = [run.result for run in runs]
-        self._standings, self._embeddings = Standings(Grid.of(runs)), embeddings
+        self._standings = Standings(Grid.of(runs))
+        self._embeddings = embeddings
 
     @property
     def verdict(self) -> str:
         """The recommendation, and a line on each task."""
-        findings = [*headlines(self._standings)[0], *verdict.by_task(self._standings)]
-        return "\n".join(f"{finding.topic}: {finding}" for finding in findings)
+        return "\n".join(finding.with_topic for finding in all_findings(self._standings))
 
     @property
     def best(self) -> Embedding | None:
         """The embedding that dev data chose, with any pooling. None without dev data, or if random won."""
         choice = choose(self._standings.grid)
-        results = [run.result for run in choice.embedding.runs] if choice and choice.embedding else []
-        if not results or (best := self._embeddings.get(results[0].embedding)) is None:
+        row = choice.embedding if choice else None
+        if not row or row.first.embedding not in self._embeddings:
             return None
-        pooling = next(filter(None, (result.details.get("pooling") for result in results)), None)
+        best = self._embeddings[row.first.embedding]
+        pooling = next(filter(None, (run.result.details.get("pooling") for run in row.runs)), None)
         return best.with_pooling(pooling) if pooling else best
 
     def records(self) -> list[tables.Record]:

@@ -13,7 +13,7 @@ from embedlab.formats.private import masked
 from embedlab.inference.errors import visible
 from embedlab.report import breakdowns, caveats, plots, tables, texts, verdict, wording
 from embedlab.report.neighbours import neighbours
-from embedlab.report.recommendation import headlines
+from embedlab.report.recommendation import all_findings, headlines
 from embedlab.report.swept import by_setting
 from embedlab.report.terms import terms
 from embedlab.results.grid import Grid
@@ -23,8 +23,9 @@ from embedlab.results.sweeps import SweepResults
 
 
 def page(sweep: SweepResults, standings: Standings, words: Sequence[str] = ()) -> str:
-    """`words` are those whose neighbours it shows."""
-    grid, (first, command) = standings.grid, headlines(standings)
+    """The HTML of report.html. `words` are those whose neighbours it shows."""
+    grid = standings.grid
+    first, command = headlines(standings)
     return _render(
         "page.html",
         **_plots(standings),
@@ -37,7 +38,7 @@ def page(sweep: SweepResults, standings: Standings, words: Sequence[str] = ()) -
         seeds=caveats.of_the_seeds(grid),
         failures={masked(cause): jobs for cause, jobs in sweep.failed_jobs().items()},
         tables=tables.tables(standings),
-        of_texts=texts.tables(standings.grid),
+        of_texts=texts.tables(grid),
         by_label=breakdowns.by_label(standings),
         by_words=breakdowns.by_words(standings),
         by_section=breakdowns.by_section(standings),
@@ -50,14 +51,14 @@ def page(sweep: SweepResults, standings: Standings, words: Sequence[str] = ()) -
 
 
 def summary(standings: Standings) -> str:
-    """The verdict and the tables, as part of a notebook's page."""
-    findings = [*headlines(standings)[0], *verdict.by_task(standings)]
+    """The HTML of the verdict and the tables, as part of a notebook's page."""
+    findings = all_findings(standings)
     notes = caveats.warnings(standings) + caveats.of_the_seeds(standings.grid)
     return _render("summary.html", findings=findings, tables=tables.tables(standings), notes=notes)
 
 
 def figures(standings: Standings) -> dict[str, str]:
-    """Each kind of plot that there is, as a page of its own."""
+    """An HTML page for each kind of plot that the results give, by the plot's name."""
     drawn = _plots(standings)
     return {name: _render("figure.html", figure=name, **drawn) for name, content in drawn.items() if content}
 
@@ -74,34 +75,36 @@ def _plots(standings: Standings) -> dict[str, Any]:
 
 
 def _recipes(grid: Grid) -> dict[str, str]:
-    """Each seed has its own search."""
-    return {
-        row.name + f" at seed={run.result.seed}" * bool(row.vectors[1:]): shlex.join(found_settings(found))
-        for row in grid.rows
-        for run in row.runs
-        if "search" in (found := run.result.provenance)
-    }
+    """For each search, the settings that give its vectors without it. Each seed has its own search."""
+    recipes = {}
+    for row in grid.rows:
+        for run in row.runs:
+            if "search" in run.result.provenance:
+                name = f"{row.name} at seed={run.result.seed}" if len(row.vectors) > 1 else row.name
+                recipes[name] = shlex.join(found_settings(run.result.provenance))
+    return recipes
 
 
 def _about(grid: Grid) -> str:
-    rows = [row for row in grid.rows if row.is_entrant]
-    text = wording.counted(len(rows), "embedding")
-    text += f" on {wording.counted(len(grid.columns), 'task')}" if grid.columns else ""
-    corpora = [f"{name} ({size:,} tokens)" for name, size in _corpora(grid)]
-    return f"{text}, trained on {wording.listed(corpora)}" if corpora else text
+    """The page's subtitle: how many embeddings and tasks it has, and on what they were trained."""
+    text = wording.counted(sum(row.is_candidate for row in grid.rows), "embedding")
+    if grid.columns:
+        text += f" on {wording.counted(len(grid.columns), 'task')}"
+    if corpora := dict.fromkeys(f"{corpus['name']} ({corpus['size']:,} tokens)" for corpus in _corpora(grid)):
+        text += f", trained on {wording.listed(corpora)}"
+    return text
 
 
-def _corpora(grid: Grid) -> list[tuple[str, int]]:
-    corpora = (vectors.get("corpus") for row in grid.rows for vectors in row.vectors)
-    return list(dict.fromkeys((corpus["name"], corpus["size"]) for corpus in corpora if corpus))
+def _corpora(grid: Grid) -> list[dict[str, Any]]:
+    return [vectors["corpus"] for row in grid.rows for vectors in row.vectors if vectors.get("corpus")]
 
 
 def _credits(grid: Grid) -> dict[str, str]:
+    """Whose each corpus and data set is. A corpus of a task's own texts is credited with that task."""
     credits = {
         f"The corpus, {corpus['name']}": CORPUS_CREDITS.get(corpus["name"], "the user's")
-        for row in grid.rows
-        for vectors in row.vectors
-        if (corpus := vectors.get("corpus")) and not corpus.get("reading", "").startswith("task")
+        for corpus in _corpora(grid)
+        if not corpus.get("reading", "").startswith("task")
     }
     for row in grid.rows:
         for column, cell in row.cells.items():
@@ -119,10 +122,10 @@ def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("embedlab.report"),
         autoescape=True,
-        finalize=lambda value: visible(value) if type(value) is str else value,  # a macro's Markup is done
+        finalize=lambda value: visible(value) if type(value) is str else value,  # Markup is escaped already
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(KEY=tables.KEY, MARKS=tables.MARKS, METRICS=wording.METRICS)
+    templates.globals.update(KEY=tables.KEY, MARKS=tables.MARKS, metric=wording.metric)
     return templates

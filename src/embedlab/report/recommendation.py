@@ -8,7 +8,7 @@ from embedlab.report import verdict, wording
 from embedlab.report.verdict import Finding
 from embedlab.report.wording import listed
 from embedlab.results.grid import Column, Grid, Row
-from embedlab.results.recommendation import Choice, choose, unfair_to
+from embedlab.results.recommendation import Choice, choose, disadvantaged
 from embedlab.results.standings import Standings
 from embedlab.results.statistics import LEVEL, Difference
 
@@ -17,83 +17,115 @@ _TOPIC = "Recommendation"
 
 class Recommendation(NamedTuple):
     finding: Finding
-    command: str = ""  # that exports it
+    command: str = ""  # that exports the recommended embedding
 
 
 def recommend(standings: Standings) -> Recommendation | None:
-    """None if there is nothing to say: no dev data, and no two embeddings to choose from."""
-    return _recommend(standings, choose(standings.grid))
+    """The recommendation, or why there is none. None without dev data or two embeddings to choose from."""
+    grid = standings.grid
+    choice = choose(grid)
+    if not choice:
+        if len(_candidates(grid)) < 2:
+            return None
+        return _nothing(
+            "no task has a dev score. hold_out=true keeps a third of each word benchmark as dev data"
+        )
+    best = choice.rows[0]
+    if best.is_random:
+        return _nothing(f"none is above random vectors on the dev data of {_tasks(choice.columns)}")
+    if rivals := disadvantaged(choice.rows):
+        return _nothing(
+            f"{best.name} comes first on dev texts that its corpus holds, and that {verdict.names(rivals)} "
+            "never saw: leave them out of it"
+        )
+
+    text = _for_a_baseline(standings, choice) if best.role else _for_an_embedding(standings, choice)
+    embedding = choice.embedding
+    command = ""
+    if embedding:
+        text += _remarks(grid, choice, embedding)
+    if embedding and embedding.export:
+        command = shlex.join(["embedlab", "export", *embedding.export, "export=vectors.safetensors"])
+    return Recommendation(Finding(_TOPIC, best.name, text), command)
 
 
 def headlines(standings: Standings) -> tuple[list[Finding], str]:
-    """The recommendation and its command. Without dev data, the best all-rounder on test data goes first."""
-    found = _recommend(standings, choice := choose(standings.grid))
-    on_test = None if choice else verdict.all_rounder(standings)
-    return list(filter(None, [on_test, found and found.finding])), found.command if found else ""
+    """The findings that head a report, and the command that exports the recommended embedding.
+
+    They are the recommendation and, where there is no dev data, before it the best all-rounder on test data.
+    """
+    all_rounder = None if choose(standings.grid) else verdict.all_rounder(standings)
+    findings = [all_rounder] if all_rounder else []
+    if recommendation := recommend(standings):
+        return [*findings, recommendation.finding], recommendation.command
+    return findings, ""
 
 
-def _recommend(standings: Standings, choice: Choice | None) -> Recommendation | None:
-    grid = standings.grid
-    if not choice:
-        if len([row for row in grid.rows if row.cells and row.is_entrant]) < 2:
-            return None
-        why = "no task has a dev score. hold_out=true keeps a third of each word benchmark as dev data"
-        return Recommendation(Finding(_TOPIC, "", f"Nothing is recommended, since {why}."))
-    best, tasks = choice.rows[0], _tasks(choice.columns)
-    if best.is_random:
-        why = f"none is above random vectors on the dev data of {tasks}"
-        return Recommendation(Finding(_TOPIC, "", f"Nothing is recommended, since {why}."))
-    if rivals := unfair_to(choice.rows):
-        why = f"{best.name} comes first on dev texts that its corpus holds"
-        why += f", and that {verdict.names(rivals)} never saw"
-        return Recommendation(
-            Finding(_TOPIC, "", f"Nothing is recommended, since {why}: leave them out of it.")
-        )
-    text = _for_a_baseline(standings, choice) if best.role else _for_an_embedding(standings, choice)
-    if not (embedding := choice.embedding):
-        return Recommendation(Finding(_TOPIC, best.name, text))
-    if silent := [c for c in grid.columns if embedding.score(c) is not None and c not in choice.columns]:
-        text += f" {_tasks(silent)} did not count, for lack of dev data: see hold_out."
-    if absent := [row.name for row in grid.rows if row.cells and row.is_entrant and row not in choice.rows]:
-        text += f" Left out, for a missing dev score: {listed(absent)}."
-    if embedding is best:
-        text += verdict.cost(best)
-    if embedding.runs[0].result.settings.get("lexical"):
-        text += " An export holds the vectors alone, without the baseline's part."
-    command = shlex.join(["embedlab", "export", *embedding.export, "export=vectors.safetensors"])
-    return Recommendation(Finding(_TOPIC, best.name, text), command if embedding.export else "")
+def all_findings(standings: Standings) -> list[Finding]:
+    """The headlines, and then the finding on each task."""
+    return [*headlines(standings)[0], *verdict.by_task(standings)]
+
+
+def _nothing(reason: str) -> Recommendation:
+    return Recommendation(Finding(_TOPIC, "", f"Nothing is recommended, since {reason}."))
+
+
+def _candidates(grid: Grid) -> list[Row]:
+    return [row for row in grid.rows if row.cells and row.is_candidate]
 
 
 def _for_a_baseline(standings: Standings, choice: Choice) -> str:
-    grid, (best, second, *_) = standings.grid, choice.rows
+    grid = standings.grid
+    best, second = choice.rows[:2]
     text = (
         f"is the one to use: no embedding is above this baseline on the dev data of {_tasks(choice.columns)}."
     )
-    text += _scores(grid, best) + _lead(standings, best, second) + " It needs no vectors."
+    text += _test_scores(grid, best) + _lead_over_second(standings, best, second) + " It needs no vectors."
     if embedding := choice.embedding:
-        is_narrowed = unfair_to([row for row in choice.rows if not row.role])
-        among = "the embeddings that have not seen the dev texts" if is_narrowed else "the embeddings"
-        text += f" Of {among}, dev data chose {embedding.name}.{_scores(grid, embedding)}"
-        if not any(run.result.settings.get("lexical") for row in grid.rows for run in row.runs):
+        among = "the embeddings"
+        if disadvantaged([row for row in choice.rows if not row.role]):
+            among += " that have not seen the dev texts"
+        text += f" Of {among}, dev data chose {embedding.name}.{_test_scores(grid, embedding)}"
+        if not any(result.settings.get("lexical") for result in grid.results):
             text += " lexical=true would score the two together."
     return text
 
 
 def _for_an_embedding(standings: Standings, choice: Choice) -> str:
-    best, *others = choice.rows
-    text = f"is the one to use, by the dev data of {_tasks(choice.columns)}.{_scores(standings.grid, best)}"
-    text += "".join(_lead(standings, best, second) for second in others[:1])
-    text += _level_with_random(standings, best)
-    for baseline, where in choice.baselines.items():
-        text += f" For {_tasks(where)} alone, dev data prefers the baseline {baseline.name}."
+    best = choice.rows[0]
+    text = f"is the one to use, by the dev data of {_tasks(choice.columns)}."
+    text += _test_scores(standings.grid, best)
     lost = {column: ranking for column, ranking in standings.rankings.items() if best in ranking.beaten}
-    if others and len(_leads(standings, best, others[0])) == 1:  # then that pair has had its sentence
-        lost = {column: ranking for column, ranking in lost.items() if ranking.rows[0] is not others[0]}
+    if len(choice.rows) > 1:
+        second = choice.rows[1]
+        text += _lead_over_second(standings, best, second)
+        if len(_leads(standings, best, second)) == 1:  # then that sentence has told of a loss to the second
+            lost = {column: ranking for column, ranking in lost.items() if ranking.rows[0] is not second}
+    if _is_level_with_random(standings, best):
+        text += " Yet it is not significantly above random vectors: give more text, or more test data."
+    for baseline, columns in choice.baselines.items():
+        text += f" For {_tasks(columns)} alone, dev data prefers the baseline {baseline.name}."
     if lost:
         gaps = (
-            f"{r.rows[0].name} on {c.title} by {wording.gap(r.behind(best).points)}" for c, r in lost.items()
+            f"{ranking.rows[0].name} on {column.title} by {wording.gap(ranking.behind(best).points)}"
+            for column, ranking in lost.items()
         )
         text += f" It significantly trails {listed(gaps)}."
+    return text
+
+
+def _remarks(grid: Grid, choice: Choice, embedding: Row) -> str:
+    """Sentences on what had no part in the choice, and on what the chosen embedding costs."""
+    text = ""
+    scored = [column for column in grid.columns if embedding.score(column) is not None]
+    if uncounted := [column for column in scored if column not in choice.columns]:
+        text += f" {_tasks(uncounted)} did not count, for lack of dev data: see hold_out."
+    if absent := [row.name for row in _candidates(grid) if row not in choice.rows]:
+        text += f" Left out, for a missing dev score: {listed(absent)}."
+    if embedding is choice.rows[0]:
+        text += verdict.cost(embedding)
+    if embedding.first.settings.get("lexical"):
+        text += " An export holds the vectors alone, without the baseline's part."
     return text
 
 
@@ -101,43 +133,46 @@ def _tasks(columns: Sequence[Column]) -> str:
     return listed(dict.fromkeys(column.task for column in columns))
 
 
-def _scores(grid: Grid, row: Row) -> str:
-    scores = [f"{wording.points(s)} on {c.title}" for c in grid.columns if (s := row.score(c)) is not None]
-    return f" On test data it scores {listed(scores)}." if scores else ""
+def _test_scores(grid: Grid, row: Row) -> str:
+    scores = {column: row.score(column) for column in grid.columns}
+    shown = [
+        f"{wording.points(score)} on {column.title}" for column, score in scores.items() if score is not None
+    ]
+    return f" On test data it scores {listed(shown)}." if shown else ""
 
 
-def _level_with_random(standings: Standings, best: Row) -> str:
-    baselines = (row for row in standings.grid.rows if row.is_random)
-    leads = [lead for row in baselines for lead in _leads(standings, best, row).values()]
-    if not leads or any(lead.significant and lead.points > 0 for lead in leads):
-        return ""
-    return " Yet it is not significantly above random vectors: give more text, or more test data."
+def _is_level_with_random(standings: Standings, best: Row) -> bool:
+    """Whether the row was tested against random vectors, and is significantly above them on no task."""
+    random_rows = (row for row in standings.grid.rows if row.is_random)
+    leads = [lead for row in random_rows for lead in _leads(standings, best, row).values()]
+    return bool(leads) and not any(lead.is_win for lead in leads)
 
 
 def _leads(standings: Standings, best: Row, other: Row) -> dict[Column, Difference]:
-    """The very tests that the verdict and the tables have, so that no pair is judged in two ways."""
-    return {
-        column: lead
-        for column, ranking in standings.rankings.items()
-        if (lead := ranking.differences.get((best, other))) and lead.p is not None
-    }
+    """One row's tested leads over another: the tables' own tests, so that no pair is judged in two ways."""
+    leads = {column: ranking.differences.get((best, other)) for column, ranking in standings.rankings.items()}
+    return {column: lead for column, lead in leads.items() if lead and lead.p is not None}
 
 
-def _lead(standings: Standings, best: Row, second: Row) -> str:
+def _lead_over_second(standings: Standings, best: Row, second: Row) -> str:
+    """A sentence on how the first row on dev does against the second on test data."""
     leads = _leads(standings, best, second)
-    against = f"{verdict.names([second])}, second on dev,"
+    rival = f"{verdict.names([second])}, second on dev"
     if not leads:
-        return f" It could not be tested against {against[:-1]}."
-    won = [column.title for column, lead in leads.items() if lead.significant and lead.points > 0]
+        return f" It could not be tested against {rival}."
     if len(leads) > 1:
-        return f" Its lead over {against} is significant on {listed(won) if won else 'no task'}."
+        won = [column.title for column, lead in leads.items() if lead.is_win]
+        return f" Its lead over {rival}, is significant on {listed(won) if won else 'no task'}."
+
     (lead,) = leads.values()
-    how = f"leads {against} by {verdict.by(lead)}"
-    if lead.points < 0:
-        how = f"trails {against} by {verdict.by(lead.reversed())}"
     if not lead.points:
-        return f" It ties with {against[:-1]}."
+        return f" It ties with {rival}."
+    if lead.points > 0:
+        how = f"leads {rival}, by {verdict.described(lead)}"
+    else:
+        how = f"trails {rival}, by {verdict.described(lead.reversed())}"
     if lead.significant:
         return f" It {how}, which is significant."
-    would_be_alone = lead.p is not None and lead.p < LEVEL  # and so its interval may leave out zero
-    return f" It {how}, which is not significant{' among so many comparisons' if would_be_alone else ''}."
+    if lead.p is not None and lead.p < LEVEL:  # so its interval, which has no correction, may leave out zero
+        return f" It {how}, which is not significant among so many comparisons."
+    return f" It {how}, which is not significant."

@@ -14,31 +14,34 @@ from embedlab.store.entries import Entry, Store
 
 
 def stored_vectors(row: Row) -> Entry | None:
+    """The entry of the row's vectors, or None if it is gone or has been built anew with other values."""
     for run in row.runs:
-        entry = run.vectors and _open(run.vectors)
+        entry = _open(run.vectors) if run.vectors else None
         if entry and entry.metadata["digest"] == run.result.provenance["digest"]:
             return entry
     return None
 
 
 def stored_corpus(row: Row) -> Corpus | None:
+    """The corpus that the row's vectors were trained on, or None if the store does not have it."""
     for run in row.runs:
         key = run.result.inputs.get("corpus")
-        if key and run.vectors and (entry := _open(run.vectors.parents[1] / "corpus" / key)):
+        entry = _open(run.vectors.parents[1] / "corpus" / key) if key and run.vectors else None
+        if entry:
             return Corpus.open(entry.folder)
     return None
 
 
 @lru_cache(4)  # the terminal, the page and the tables each ask
 def size_of_export(row: Row) -> int | None:
-    """The bytes of the .safetensors file that the row's command writes."""
-    if not (entry := stored_vectors(row)):
+    """The size in bytes of the .safetensors file that the row's command writes, if the store can tell."""
+    entry = stored_vectors(row)
+    if not entry:
         return None
-    settings = row.runs[0].result.settings
-    is_chosen = settings.get("effort", CLASSIC) != CLASSIC or "unknown=zero" in row.export
+    is_chosen = row.first.effort != CLASSIC or "unknown=zero" in row.export
     workspace = Workspace(Store(entry.folder.parents[1]), Path())
     try:
-        return export_size(workspace, entry, Unknown(settings.get("unknown", "zero"), is_chosen), row.export)
+        return export_size(workspace, entry, Unknown(row.first.unknown, is_chosen), row.export)
     except (EmbedlabError, OSError):  # its n-grams are still to be fitted, and the store cannot be written
         return None
 

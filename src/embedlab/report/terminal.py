@@ -1,8 +1,11 @@
 """Results as text, within 80 columns: one table for tagging and one for word tasks, then the verdict."""
 
+import math
 import sys
 import textwrap
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any
 
 from rich import box
@@ -18,23 +21,30 @@ from embedlab.report.terms import terms
 from embedlab.results.result import Result
 from embedlab.results.spelling import name_of
 from embedlab.results.standings import Standings
+from embedlab.tasks.families import family_titled
 
-_COLUMNS_A_TABLE = 5
-_SHARING = dict.fromkeys(["Analogy", "Similarity"], "Word tasks")
+_WIDTH = 80  # characters
+_MOST_COLUMNS = 5  # of scores in one table
 _MARKS = "+: a combination above every embedding inside it. ++: significantly so."
 
 
 def one_line(result: Result) -> str:
+    """A line that says what was scored on which task, and how it did."""
+    seeds = f"seed {result.seed}"
     tagger_seed = result.details.get("tagger", {}).get("seed", result.seed)
-    seeds = f"seed {result.seed}" + f", tagger's seed {tagger_seed}" * (tagger_seed != result.seed)
-    line = f"{name_of(result)} on {result.task} ({result.dataset}), {seeds}: "
+    if tagger_seed != result.seed:
+        seeds += f", tagger's seed {tagger_seed}"
     if result.score is None:
-        return visible(line + f"no score, since {result.details['reason']}")
-    leaked = ", with test sentences that are also in train or dev" * leakage.affects_score(result)
-    return visible(line + f"{result.metric} {_measured(vars(result))}{leaked}")
+        outcome = f"no score, since {result.details['reason']}"
+    else:
+        outcome = f"{result.metric} {_measured(vars(result))}"
+    if leakage.affects_score(result):
+        outcome += ", with test sentences that are also in train or dev"
+    return visible(f"{name_of(result)} on {result.task} ({result.dataset}), {seeds}: {outcome}")
 
 
 def print_result(result: Result) -> None:
+    """Print one result, with its parts and any caveats about its data."""
     print(one_line(result))
     parts = {name: result.details[name] for name in ("semantic", "syntactic") if name in result.details}
     for name, part in {**parts, **result.details.get("sections", {})}.items():
@@ -46,69 +56,85 @@ def print_result(result: Result) -> None:
 
 
 def print_standings(standings: Standings) -> None:
+    """Print the tables, their notes and the verdict."""
     stream = getattr(sys.stdout, "unescaped", sys.stdout)  # for bold and underlining
     console = Console(file=stream, highlight=False, markup=False, emoji=False)
-    notes = [KEY]
     for term in terms(standings.grid):
-        print(_wrapped(term, ""))
-    titles = {column: _SHARING.get(column.family, column.family) for column in standings.grid.columns}
-    for title in dict.fromkeys(titles.values()):
-        columns = [column for column in titles if titles[column] == title]
-        parts = -(-len(columns) // _COLUMNS_A_TABLE)
-        for part in range(parts):
-            family = table(
-                standings, title, columns[part * len(columns) // parts : (part + 1) * len(columns) // parts]
-            )
-            console.print()
-            console.print(_drawn(family))
-            notes += family.notes + [_MARKS] * any(
-                entry.gain for line in family.lines for entry in line.entries
-            )
+        print(_wrapped(term))
+    notes = [KEY]
+    for scores in _tables(standings):
+        console.print()
+        console.print(_drawn(scores))
+        notes += scores.notes
+        if any(entry.gain for entry in scores.entries):
+            notes.append(_MARKS)
     console.print()
     for note in dict.fromkeys(notes + caveats.of_the_seeds(standings.grid) + caveats.warnings(standings)):
-        print(_wrapped(note, ""))
+        print(_wrapped(note))
     print("\nVerdict")
     findings, command = headlines(standings)
     for finding in [*verdict.by_task(standings), *findings]:
-        print(_wrapped(f"{finding.topic}: {finding}", "    "))
+        print(_wrapped(finding.with_topic, indent="    "))
     print(f"To export it:\n  {visible(command)}\n" if command else "")
 
 
-def _wrapped(text: str, indent: str) -> str:
-    return textwrap.fill(visible(text), 80, subsequent_indent=indent, break_on_hyphens=False)
+def _tables(standings: Standings) -> Iterator[Table]:
+    """A table for each family, or for those that share one. One that is too wide is cut into even parts."""
+    by_title = defaultdict(list)
+    for column in standings.grid.columns:
+        by_title[family_titled(column.family).shared_title or column.family].append(column)
+    for title, columns in by_title.items():
+        parts = math.ceil(len(columns) / _MOST_COLUMNS)
+        for start, stop in pairwise(part * len(columns) // parts for part in range(parts + 1)):
+            yield table(standings, title, columns[start:stop])
 
 
-def _drawn(family: Table) -> RichTable:
+def _wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(visible(text), _WIDTH, subsequent_indent=indent, break_on_hyphens=False)
+
+
+def _drawn(scores: Table) -> RichTable:
     drawn = RichTable(box=box.SIMPLE, show_edge=False, show_footer=True, padding=0, pad_edge=False)
-    spreads = any(entry.spread for line in family.lines for entry in line.entries)
-    drawn.add_column(Text(f"{family.title}\n\n"), "coverage" + "\nsd" * spreads, overflow="fold")
-    for key in family.settings:
+    has_spreads = any(entry.spread for entry in scores.entries)
+    drawn.add_column(
+        Text(f"{scores.title}\n\n"), "coverage\nsd" if has_spreads else "coverage", overflow="fold"
+    )
+    for key in scores.settings:
         drawn.add_column(Text(f"{visible(key.rpartition('.')[2])}\n\n"), justify="right")
-    for place, column in enumerate(family.columns):
+    for place, column in enumerate(scores.columns):
         header = filter(None, (column.task, column.dataset, column.variant, column.metric))
-        footer = family.span(place, "coverage") + f"\n{family.span(place, 'spread')}" * spreads
-        width = max(len(_cell(line.entries[place])) for line in family.lines)
-        options: dict[str, Any] = {
-            "justify": "right",
-            "overflow": "fold",
-            "min_width": width,
-            "max_width": 22,
-        }
-        drawn.add_column(Text("\n".join(map(visible, header))), footer, **options)
-    for line in family.lines:
+        footer = scores.coverage_range(place)
+        if has_spreads:
+            footer += f"\n{scores.spread_range(place)}"
+        drawn.add_column(
+            Text("\n".join(map(visible, header))),
+            footer,
+            justify="right",
+            overflow="fold",
+            min_width=max(len(_cell(line.entries[place])) for line in scores.lines),
+            max_width=22,
+        )
+    for line in scores.lines:
         drawn.add_row(Text(visible(line.name)), *line.values, *map(_cell, line.entries))
     return drawn
 
 
 def _cell(entry: Entry) -> Text:
-    """The marks stand before the number, which keeps a column's digits in line."""
-    marks = "+" * (entry.gain + entry.significant)
-    style = "bold underline" if entry.significant else "bold" if entry.gain else ""
-    return Text.assemble(
-        " ", marks, (entry.text, style), f"±{entry.margin}" * bool(entry.margin), "*" * entry.fewer_runs
-    )
+    """An entry as styled text. Its marks stand before the number, which keeps a column's digits in line."""
+    if entry.significant:
+        cell = Text.assemble(" ++", (entry.text, "bold underline"))
+    elif entry.gain:
+        cell = Text.assemble(" +", (entry.text, "bold"))
+    else:
+        cell = Text(f" {entry.text}")
+    if entry.margin:
+        cell.append(f"±{entry.margin}")
+    if entry.fewer_runs:
+        cell.append("*")
+    return cell
 
 
 def _measured(values: Mapping[str, Any]) -> str:
+    """The `score`, `ci95` and `coverage` of a result, or of a part of one, as text."""
     interval = " [{:.1f}, {:.1f}]".format(*values["ci95"]) if values["ci95"] else ""
     return f"{values['score']:.1f}{interval}, coverage {wording.share(values['coverage'])}"

@@ -1,6 +1,5 @@
-"""The paper's names that a report uses, and the effort that its rows had."""
+"""Short explanations of the names in a report, and of the effort that its rows had."""
 
-from embedlab.effort import CLASSIC
 from embedlab.report.wording import listed
 from embedlab.results.grid import Grid
 
@@ -24,12 +23,13 @@ _EFFORTS = {
 
 
 def terms(grid: Grid) -> list[str]:
-    results = [row.runs[0].result for row in grid.rows]
+    """A sentence on each name of the grid that a newcomer may not know, and on each effort in it."""
+    results = [row.first for row in grid.rows]
     sources = {name: "" for result in results for name in result.sources}
     sources |= {result.embedding: listed(result.sources) for result in results if result.sources}
     notes = [text.format(sources[name]) for name, text in _TERMS.items() if name in sources]
     if any(result.settings.get("lexical") for result in results):
         notes.append("+lexical: together with the task's baseline.")
     trained = (result for result in results if result.provenance.get("corpus") or "tagger" in result.details)
-    used = {result.settings.get("effort", CLASSIC) for result in trained}
+    used = {result.effort for result in trained}
     return notes + [f"effort={name}: {text}." for name, text in _EFFORTS.items() if name in used]

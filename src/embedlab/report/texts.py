@@ -16,12 +16,15 @@ _MEASURES = {
 
 
 class Details(NamedTuple):
+    """The table of one text task's measures."""
+
     title: str
     heads: list[str]
     lines: dict[str, dict[str, str]]  # row -> head -> cell
 
 
 def measures(details: Mapping[str, Any]) -> dict[str, str]:
+    """The measures and chosen settings in a result's details, as text. Only a text task has any."""
     if "texts_per_second" not in details:
         return {}
     found = {name: wording.points(details[key]) for key, name in _MEASURES.items() if key in details}
@@ -29,17 +32,19 @@ def measures(details: Mapping[str, Any]) -> dict[str, str]:
     if 0 < details["lexical_share"] < 1:
         found["baseline's share"] = str(details["lexical_share"])
     found["texts a second"] = wording.speed(details["texts_per_second"])
-    pairs = ("{gold} as {predicted} ({texts})".format(**pair) for pair in details.get("confused", [])[:3])
-    return found | ({"most confused": "; ".join(pairs)} if details.get("confused") else {})
+    if confused := details.get("confused"):
+        pairs = ("{gold} as {predicted} ({texts})".format(**pair) for pair in confused[:3])
+        found["most confused"] = "; ".join(pairs)
+    return found
 
 
 def tables(grid: Grid) -> list[Details]:
-    """Of each row's first run."""
+    """A table for each text task, with the measures of each row's first run."""
     found = []
     for column in grid.columns:
         lines = {row.name: measures(row.cells[column].runs[0].result.details) for row in grid.scored(column)}
-        if heads := list(
-            dict.fromkeys(head for cells in sorted(lines.values(), key=len)[::-1] for head in cells)
-        ):
+        fullest_first = sorted(lines.values(), key=len)[::-1]
+        heads = list(dict.fromkeys(head for cells in fullest_first for head in cells))
+        if heads:
             found.append(Details(column.title, heads, lines))
     return found

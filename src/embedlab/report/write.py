@@ -1,4 +1,4 @@
-"""A report's files."""
+"""Writing a report's files."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,23 +16,35 @@ from embedlab.system import guard
 def write_report(
     sweep: SweepResults, standings: Standings, folder: Path, words: Sequence[str] = (), setting: str = "to"
 ) -> Path:
-    """The page, and beside it the tables in other formats. Returns the page's path."""
+    """Write the page, and beside it the tables in other formats, and return the page's path.
+
+    `words` are those whose neighbours the page shows. `setting` is the one that named the folder.
+    """
+    texts = {PAGE: page(sweep, standings, words)}
+    has_tables = bool(standings.grid.columns)
+    if has_tables:
+        texts |= _table_files(standings)
+    guard.check(report_targets(folder, setting, tables=has_tables))
+    if not has_tables:  # an earlier sweep's tables would pass for this one's
+        guard.remove(folder / name for name in TABLES)
+    for name, text in texts.items():
+        # A file's name in the text need not be UTF-8.
+        guard.write(guard.Target(folder / name, setting), text.encode(errors="replace"))
+    return folder / PAGE
+
+
+def _table_files(standings: Standings) -> dict[str, str]:
     found = tables.tables(standings)
-    (first, command), defined = headlines(standings), terms(standings.grid)
-    findings = [f"{finding.topic}: {finding}" for finding in [*first, *verdict.by_task(standings)]]
-    findings[len(first) : len(first)] = [f"To export it: {command}"] * bool(command)
+    explained = terms(standings.grid)
+    first, command = headlines(standings)
+    findings = [finding.with_topic for finding in first]
+    if command:
+        findings.append(f"To export it: {command}")
+    findings += [finding.with_topic for finding in verdict.by_task(standings)]
     notes = caveats.of_the_seeds(standings.grid) + caveats.warnings(standings)
-    texts = {
-        PAGE: page(sweep, standings, words),
-        "tables.md": documents.markdown(found, defined + findings, notes),
-        "tables.tex": documents.latex(found, defined + notes),
+    return {
+        "tables.md": documents.markdown(found, explained + findings, notes),
+        "tables.tex": documents.latex(found, explained + notes),
         "tables.csv": documents.spreadsheet(tables.leaderboard(standings)),
         "comparisons.csv": documents.spreadsheet(tables.comparisons(standings)),
     }
-    guard.check(report_targets(folder, setting, tables=bool(found)))
-    if not found:  # an earlier sweep's tables would pass for this one's
-        guard.remove(folder / name for name in TABLES)
-    for name, text in texts.items():
-        if found or name == PAGE:  # a file's name in the text need not be UTF-8
-            guard.write(guard.Target(folder / name, setting), text.encode(errors="replace"))
-    return folder / PAGE

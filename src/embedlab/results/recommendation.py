@@ -1,57 +1,62 @@
-"""The row that dev data chooses. No test score or test label has a part in that."""
+"""Choosing a row by its dev scores. No test score or test label has a part in the choice."""
 
 from statistics import fmean
 from typing import NamedTuple
 
 from embedlab.results.exposure import Exposure
 from embedlab.results.grid import Column, Grid, Row, by_task
-from embedlab.results.result import BASELINE, CEILING
 
 
 class Choice(NamedTuple):
+    """The order in which dev data puts the rows."""
+
     rows: list[Row]  # best first, with random vectors and the baselines among them
     columns: list[Column]  # those whose dev data had a say
-    baselines: dict[Row, list[Column]]  # others that are no lower on dev than the first row, and where
+    baselines: dict[Row, list[Column]]  # each baseline, with where it is no lower on dev than the first row
 
     @property
     def embedding(self) -> Row | None:
-        """The first row that has vectors to export. None if those are random."""
+        """The first row that has vectors to export and has not seen the dev texts, or None if random wins."""
         embeddings = [row for row in self.rows if not row.role]
-        if unfair := unfair_to(embeddings):
-            return unfair[0]
+        if rivals := disadvantaged(embeddings):
+            return rivals[0]
         return None if embeddings[0].is_random else embeddings[0]
 
 
 def choose(grid: Grid) -> Choice | None:
-    """By mean rank on dev, among the rows with the most dev scores. A task's variants count once together."""
-    dev = {
-        row: {column: score for column in row.cells if (score := _dev_score(row, column)) is not None}
-        for row in grid.rows
-    }
-    widest = max((scores for row, scores in dev.items() if row.is_entrant), key=len, default={})
-    if not (columns := [column for column in grid.columns if column in widest]):
+    """The rows with the most dev scores, ordered by their mean rank on dev, or None without dev scores.
+
+    The variants of one task count once together.
+    """
+    dev = {row: _dev_scores(row) for row in grid.rows}
+    widest = max((scores for row, scores in dev.items() if row.is_candidate), key=len, default={})
+    columns = [column for column in grid.columns if column in widest]
+    if not columns:
         return None
-    rows = [row for row in grid.rows if row.role != CEILING and dev[row].keys() >= widest.keys()]
+    rows = [row for row in grid.rows if not row.is_teacher and dev[row].keys() >= widest.keys()]
 
     def rank(row: Row, column: Column) -> int:
         return sum(dev[other][column] > dev[row][column] for other in rows)
 
     def order(row: Row) -> tuple[float, float, bool, bool, int]:
-        """Of equals, a baseline comes first, then random vectors, and then the smaller."""
-        ranks = fmean(fmean(rank(row, column) for column in task) for task in by_task(columns))
-        return ranks, -fmean(dev[row][column] for column in columns), not row.role, not row.is_random, row.dim
+        """A row's sort key. Of equals, a baseline comes first, then random vectors, then the smaller."""
+        mean_rank = fmean(fmean(rank(row, column) for column in task) for task in by_task(columns))
+        mean_score = fmean(dev[row][column] for column in columns)
+        return mean_rank, -mean_score, not row.role, not row.is_random, row.dim
 
-    rows = sorted(rows, key=order)
-    ahead = {
-        row: [column for column in columns if column in dev[row] and dev[row][column] >= dev[rows[0]][column]]
-        for row in grid.rows
-        if row.role == BASELINE and row is not rows[0]
-    }
-    return Choice(rows, columns, {row: where for row, where in ahead.items() if where})
+    ordered = sorted(rows, key=order)
+    best = ordered[0]
+    baselines = {}
+    for row in grid.rows:
+        if row.is_baseline and row is not best:
+            no_lower = [own for own in columns if own in dev[row] and dev[row][own] >= dev[best][own]]
+            if no_lower:
+                baselines[row] = no_lower
+    return Choice(ordered, columns, baselines)
 
 
-def unfair_to(rows: list[Row]) -> list[Row]:
-    """If the first row was trained on the dev texts, the rivals that were not, and cannot be compared."""
+def disadvantaged(rows: list[Row]) -> list[Row]:
+    """The rows that never saw the dev texts, if the first row was trained on them. Otherwise none."""
     if rows[0].is_random or not _has_seen_dev(rows[0]):
         return []
     return [row for row in rows if not (row.is_random or _has_seen_dev(row))]
@@ -62,9 +67,16 @@ def _has_seen_dev(row: Row) -> bool:
     return any(exposure and exposure.of_dev_matters for exposure in exposures)
 
 
-def _dev_score(row: Row, column: Column) -> float | None:
-    """An item that it leaves out counts as nothing, so that knowing few words is no way to be chosen."""
-    details = [run.result.details for run in row.cells[column].runs]
-    if not details or any(found.get("dev_score") is None for found in details):
-        return None
-    return fmean(min(found["dev_score"], found["dev_score"] * found.get("dev_share", 1)) for found in details)
+def _dev_scores(row: Row) -> dict[Column, float]:
+    """The row's mean dev score in each column where all of its runs have one.
+
+    An item that a run leaves out counts as nothing, so that knowing few words is no way to be chosen.
+    """
+    scores = {}
+    for column, cell in row.cells.items():
+        details = [run.result.details for run in cell.runs]
+        if details and all(own.get("dev_score") is not None for own in details):
+            scores[column] = fmean(
+                min(own["dev_score"], own["dev_score"] * own.get("dev_share", 1)) for own in details
+            )
+    return scores

@@ -1,18 +1,23 @@
 """result.json, the record of one evaluation. Tables are made from these files, and W&B mirrors them."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from embedlab.effort import CLASSIC
 from embedlab.errors import EmbedlabError, NewerFormatError
-from embedlab.system.files import as_json, read_json, write_text
+from embedlab.results.migrations import upgraded
+from embedlab.system.files import as_json, read_json
 
 FORMAT = 1
-BASELINE, CEILING = "baseline", "ceiling"  # the `role`, in its provenance, of a row without word vectors
+BASELINE, CEILING = "baseline", "ceiling"  # the stored roles of a lexical baseline and of a teacher
 
 
 @dataclass(frozen=True, repr=False)
 class Result:
+    """The score of one embedding on one task, with all that shaped it. The fields are result.json's keys."""
+
     embedding: str
     combination: str
     task: str
@@ -24,7 +29,7 @@ class Result:
     coverage: float
     details: dict[str, Any]
     sources: list[str] = field(default_factory=list)
-    settings: dict[str, Any] = field(default_factory=dict)  # all that shapes the score, but for seeds
+    settings: dict[str, Any] = field(default_factory=dict)  # all that shapes the score, except for seeds
     provenance: dict[str, Any] = field(default_factory=dict)  # of the vectors
     credit: str | None = None  # of the data set
     model_labelled: bool = False
@@ -32,24 +37,32 @@ class Result:
     sweep: str = ""
     overrides: list[str] = field(default_factory=list)
     inputs: dict[str, str] = field(default_factory=dict)  # hashes of the `corpus` and of the task's `data`
-    family: str = ""  # of the task: the title of its table
+    family: str = ""  # the title of the task's family
     warnings: list[str] = field(default_factory=list)  # that the vectors are bad
     export: list[str] = field(default_factory=list)  # the arguments of `embedlab export` for these vectors
-
-    def __post_init__(self) -> None:
-        if self.task and not self.family:  # the first release did not record it
-            earlier = "Tagging" if "tagger" in self.details else "Analogy" if self.task == "analogy" else ""
-            object.__setattr__(self, "family", earlier or "Similarity")
 
     def __repr__(self) -> str:
         shown = ("embedding", "task", "dataset", "metric", "score", "ci95", "coverage")
         return f"Result({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
 
+    @property
+    def effort(self) -> str:
+        """The setting `effort`. A result that does not record it had the classic settings."""
+        return str(self.settings.get("effort", CLASSIC))
+
+    @property
+    def unknown(self) -> str:
+        """The setting `unknown`. In a result that does not record it, unseen words were zeros."""
+        return str(self.settings.get("unknown", "zero"))
+
     def to_json(self) -> str:
         return as_json({"format": FORMAT, **asdict(self)})
 
-    def write(self, path: Path) -> None:
-        write_text(path, self.to_json())
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> "Result":
+        """The result in a parsed JSON object, which any release may have written."""
+        record = upgraded(record)
+        return cls(**{key.name: record[key.name] for key in fields(cls) if key.name in record})
 
     @classmethod
     def read(cls, path: Path) -> "Result":
@@ -57,6 +70,6 @@ class Result:
             record = read_json(path)
             if record["format"] > FORMAT:
                 raise NewerFormatError(path)
-            return cls(**{key.name: record[key.name] for key in fields(cls) if key.name in record})
+            return cls.from_record(record)
         except (ValueError, KeyError, TypeError) as error:
             raise EmbedlabError(f"{path} is not a whole result file ({error}).") from error

@@ -7,22 +7,30 @@ from embedlab.results.result import Result
 
 
 def name_of(result: Result) -> str:
+    """The name of what was scored, such as `glove`, `best-pca` or `joint+lexical`."""
     name = "+".join(result.sources) if result.embedding in ("custom", "file") else result.embedding
-    alone = len(result.sources) <= 1 and result.combination == "concat"
-    return (name if alone else f"{name}-{result.combination}") + "+lexical" * bool(
-        result.settings.get("lexical")
-    )
+    if len(result.sources) > 1 or result.combination != "concat":
+        name += f"-{result.combination}"
+    if result.settings.get("lexical"):
+        name += "+lexical"
+    return name
 
 
 def spelt(value: Any) -> str:
+    """A setting's value as a user would type it."""
     if isinstance(value, list):
         return f"[{','.join(map(spelt, value))}]"
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def found_settings(provenance: Mapping[str, Any]) -> list[str]:
-    """Those that give a search's vectors without the search, and score them as fairly."""
+    """The overrides that give a search's vectors without the search, and score them on the same items."""
     search = provenance["search"]
-    recipe = {**search["recipe"], **({"vocabulary": "union"} if provenance["vocabulary"] == "union" else {})}
-    settings = (f"combination.{name}={spelt(value)}" for name, value in recipe.items())
-    return ["combination=blend", *settings, *["hold_out=true"] * bool(search["word_tasks"])]
+    recipe = dict(search["recipe"])
+    if provenance["vocabulary"] == "union":
+        recipe["vocabulary"] = "union"
+    overrides = ["combination=blend"]
+    overrides += [f"combination.{name}={spelt(value)}" for name, value in recipe.items()]
+    if search["word_tasks"]:
+        overrides.append("hold_out=true")
+    return overrides

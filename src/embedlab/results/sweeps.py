@@ -14,6 +14,8 @@ from embedlab.results.result import Result
 from embedlab.results.runs import Run
 from embedlab.system.files import read_json
 
+Record = dict[str, Any]
+
 
 class Failure(NamedTuple):
     cause: str
@@ -22,7 +24,7 @@ class Failure(NamedTuple):
 
 @dataclass(frozen=True)
 class SweepResults:
-    """Among the `runs`, a job that failed has one that marks its cell, if it came so far."""
+    """What the jobs of one or more sweeps left. A failed job that knew its cell has a run that marks it."""
 
     runs: list[Run]
     failures: list[Failure] = field(default_factory=list)
@@ -32,73 +34,96 @@ class SweepResults:
         """For each cause, the overrides that tell each of its jobs from the others."""
         jobs = [run.result.overrides for run in self.runs if run.result.overrides]
         jobs += [failure.overrides for failure in self.failures]
-        common, by_cause = set.intersection(*map(set, jobs or [[]])), defaultdict(list)
+        common = set.intersection(*map(set, jobs)) if jobs else set()
+        by_cause = defaultdict(list)
         for cause, overrides in self.failures:
             by_cause[cause].append(" ".join(override for override in overrides if override not in common))
         return dict(by_cause)
 
 
 def latest(root: Path) -> Path | None:
-    """Of the folders DATE/TIME under `root`, the last in which a job has left anything."""
-    return next((folder for folder in sorted(root.glob("*/*"), reverse=True) if any(_files(folder))), None)
+    """The last of the folders DATE/TIME under `root` in which a job has left a result or a failure."""
+    folders = sorted(root.glob("*/*"), reverse=True)
+    return next((folder for folder in folders if any(_outcome_files(folder))), None)
 
 
 def read_sweep(*folders: Path, launch: str | None = None) -> SweepResults:
-    """Whatever lies below the folders, or only what that `launch` left there."""
-    sweep, typed, jobs = SweepResults([]), {}, defaultdict(list)
+    """All results and failures below the folders, or only those of that `launch`."""
+    sweep = SweepResults([])
+    arguments: dict[str, list[str]] = {}  # launch -> the command that was typed
+    unrecorded = defaultdict(list)  # launch without a sweep.json -> each job's overrides
     for folder in folders:
-        records = (path for path in folder.rglob(SWEEP) if _is_of(path, launch))
-        launches = {path.parent: _record(path, "arguments") for path in records}
-        for path in sorted((path for path in _files(folder) if _is_of(path, launch)), key=_in_job_order):
-            launched = next((launches[parent] for parent in path.parents if parent in launches), None)
-            record = _record(path, "overrides")
-            if launched and launched["sweep"] != record["sweep"]:  # of an earlier sweep into the same folder
-                continue
+        for path, record, launched in _outcomes(folder, launch):
             if launched:
-                typed[launched["sweep"]] = launched["arguments"]
+                arguments[launched["sweep"]] = launched["arguments"]
             elif path.name in (RESULT, FAILURE):
-                jobs[record["sweep"]].append(record["overrides"])
-            if path.name != FAILURE:
+                unrecorded[record["sweep"]].append(record["overrides"])
+            if path.name == FAILURE:
+                _add_failure(sweep, path)
+            else:
                 sweep.runs.append(Run.read(path))
-                continue
-            record = _record(path, "cause", "overrides", "cell")
-            sweep.failures.append(Failure(record["cause"], record["overrides"]))
-            if record["cell"] and not path.with_name(RESULT).exists():
-                sweep.runs.append(Run(Result(**record["cell"])))
-    typed |= {launch: _as_one_command(overrides) for launch, overrides in jobs.items()}
-    sweep.commands.extend(dict.fromkeys(shlex.join(["embedlab", *words]) for words in typed.values()))
+    arguments |= {name: _as_one_command(jobs) for name, jobs in unrecorded.items()}
+    sweep.commands.extend(dict.fromkeys(shlex.join(["embedlab", *words]) for words in arguments.values()))
     return sweep
 
 
+def _outcomes(folder: Path, launch: str | None) -> Iterator[tuple[Path, Record, Record | None]]:
+    """Each result or failure file in the order of the jobs, its record, and that of its sweep.json if any.
+
+    A file that an earlier sweep left in the same folder is passed over.
+    """
+    sweeps = {path.parent: _record(path, "arguments") for path in folder.rglob(SWEEP) if _is_of(path, launch)}
+    paths = [path for path in _outcome_files(folder) if _is_of(path, launch)]
+    for path in sorted(paths, key=_in_job_order):
+        record = _record(path, "overrides")
+        launched = next((sweeps[parent] for parent in path.parents if parent in sweeps), None)
+        if not launched or launched["sweep"] == record["sweep"]:
+            yield path, record, launched
+
+
+def _add_failure(sweep: SweepResults, path: Path) -> None:
+    record = _record(path, "cause", "overrides", "cell")
+    sweep.failures.append(Failure(record["cause"], record["overrides"]))
+    if record["cell"] and not path.with_name(RESULT).exists():
+        sweep.runs.append(Run(Result.from_record(record["cell"])))
+
+
 def _is_of(path: Path, launch: str | None) -> bool:
+    """Whether that launch wrote the file. Without a launch, every file counts."""
     try:
         return launch is None or read_json(path)["sweep"] == launch
     except (ValueError, KeyError, TypeError):  # some other program's file
         return False
 
 
-def _files(folder: Path) -> Iterator[Path]:
+def _outcome_files(folder: Path) -> Iterator[Path]:
     return (path for path in folder.rglob("*.json") if RUNS.fullmatch(path.name) or path.name == FAILURE)
 
 
-def _record(path: Path, *keys: str) -> dict[str, Any]:
+def _record(path: Path, *keys: str) -> Record:
+    """The JSON file's `sweep` and those keys, which it must have."""
     try:
         record = read_json(path)
         if record["format"] > FORMAT:
             raise NewerFormatError(path)
-        return {key: {"sweep": "", "overrides": [], **record}[key] for key in ("sweep", *keys)}
+        record = {"sweep": "", "overrides": [], **record}
+        return {key: record[key] for key in ("sweep", *keys)}
     except (ValueError, KeyError, TypeError) as error:
         raise EmbedlabError(f"{path} is not a whole {path.stem} file ({error}).") from error
 
 
 def _as_one_command(jobs: Sequence[Sequence[str]]) -> list[str]:
-    """For results with no record of what was typed: every value that any job had."""
+    """The arguments of one command that covers the jobs, with every value that any of them had."""
     values: dict[str, dict[str, None]] = defaultdict(dict)
-    for key, _, value in (override.partition("=") for job in jobs for override in job):
-        values[key][value] = None
-    several = any(len(swept) > 1 for swept in values.values())
-    return ["evaluate", *["-m"] * several, *(f"{key}={','.join(swept)}" for key, swept in values.items())]
+    for job in jobs:
+        for override in job:
+            key, _, value = override.partition("=")
+            values[key][value] = None
+    is_sweep = any(len(swept) > 1 for swept in values.values())
+    command = ["evaluate", "-m"] if is_sweep else ["evaluate"]
+    return command + [f"{key}={','.join(swept)}" for key, swept in values.items()]
 
 
 def _in_job_order(path: Path) -> list[str]:
+    """A sort key under which job 2 comes before job 10."""
     return [part.zfill(12) for part in re.split(r"(\d+)", str(path))]
