@@ -9,7 +9,7 @@ from typing import Any, TextIO
 from embedlab.component import ComponentSpec
 from embedlab.config.compose import Composer, resolve
 from embedlab.config.options import Options
-from embedlab.config.parts import spec_of, with_grid, without_init
+from embedlab.config.specs import spec_of, with_grid, without_init
 from embedlab.corpus.dependencies import Contexts
 from embedlab.corpus.passages import read_passages
 from embedlab.corpus.tokens import Corpus

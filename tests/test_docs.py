@@ -14,7 +14,7 @@ import pytest
 
 from embedlab import Embedding, effort
 from embedlab.config.options import Options
-from embedlab.config.parts import spec_of
+from embedlab.config.specs import spec_of
 from embedlab.datasets import sample
 from tests.conftest import ROOT, TOPICS, call, put, results
 

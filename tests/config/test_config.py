@@ -36,7 +36,7 @@ def test_every_embedding_gets_the_same_tagger_for_the_same_labels():
         ["embedding=custom", "embedding.sources=[a.vec]"],
     ]
     for labels, epochs in (["task.train=a", "effort=classic"], 4), (["data=sample"], 3):
-        assert {recipes(*own, "task=ner", *labels)[1].part.settings["epochs"] for own in choices} == {epochs}
+        assert {recipes(*own, "task=ner", *labels)[1].spec.settings["epochs"] for own in choices} == {epochs}
 
 
 def test_the_samples_sizes_are_only_for_what_is_trained_on_it():

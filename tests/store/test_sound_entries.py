@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from embedlab import Embedding, EmbedlabError, Workbench
-from embedlab.config.parts import spec_of, with_grid
+from embedlab.config.specs import spec_of, with_grid
 from embedlab.experiment.workspace import Workspace
 from embedlab.inference.subwords import Subwords
 from embedlab.search.tuning import best_point

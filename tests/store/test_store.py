@@ -213,7 +213,7 @@ def test_a_stored_job_replays_its_curves(workspace, recipe, topic_tags):
 
 def test_tuning_the_tagger_takes_the_best_on_dev(workspace, recipe, topic_tags):
     task, grid = ner(topic_tags), {"lr": [1e-9, 0.01], "batch_size": [32, 4096]}
-    result = result_of(workspace, recipe, TunedTask(task.part, task.origin, choices=grid))
+    result = result_of(workspace, recipe, TunedTask(task.spec, task.origin, choices=grid))
     assert result.details["tagger"] == {**TAGGER, "lr": 0.01, "batch_size": 32}
     trials = [trial["dev_score"] for trial in result.details["tuning"]]
     assert len(trials) == 4 and result.details["dev_score"] == max(filter(None, trials))

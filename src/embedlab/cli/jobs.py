@@ -194,7 +194,7 @@ def _tracked(
     tagging.check_saving(job, context, task)
     job.check(recipe.source.corpora[:1])
     if job.values.get("lexical") and task and not task.kind.baselines:
-        progress.warn(f"lexical=true does nothing for task={task.part.name}, which is no text task.")
+        progress.warn(f"lexical=true does nothing for task={task.spec.name}, which is no text task.")
     is_only_scored = (
         isinstance(recipe.source, Reference) and context.command == "evaluate" and not job["export"]
     )

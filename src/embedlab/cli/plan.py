@@ -11,7 +11,7 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from embedlab.config.inputs import declared, inputs, sources, text, value
-from embedlab.config.parts import is_search
+from embedlab.config.specs import is_search
 from embedlab.config.sweeps import has_sweeper, job_configs
 from embedlab.formats.paths import InputPattern
 from embedlab.results import job_files

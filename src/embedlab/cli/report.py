@@ -6,7 +6,7 @@ from typing import Any
 
 from embedlab.cli.arguments import check_keys
 from embedlab.config.compose import LAUNCH
-from embedlab.config.parts import spec_of
+from embedlab.config.specs import spec_of
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.tracking import TrackedJob
 from embedlab.report import page, tables, terminal

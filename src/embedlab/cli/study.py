@@ -13,7 +13,7 @@ from embedlab.config import overrides as typed
 from embedlab.config.compose import LAUNCH, resolve, task_is_corpus
 from embedlab.config.options import UNCHOSEN
 from embedlab.config.overrides import OF_A_FILE, key_of
-from embedlab.config.parts import is_search
+from embedlab.config.specs import is_search
 from embedlab.config.sweeps import Sweep, search_takes_one_task
 from embedlab.effort import CLASSIC, THOROUGH
 from embedlab.errors import EmbedlabError, suggest

@@ -14,7 +14,7 @@ from embedlab.component import ComponentSpec
 from embedlab.config import exported, rules
 from embedlab.config.compose import resolve, task_is_corpus
 from embedlab.config.options import UNCHOSEN, Options
-from embedlab.config.parts import is_search, spec_of, with_grid, without_init
+from embedlab.config.specs import is_search, spec_of, with_grid, without_init
 from embedlab.datasets import licensed
 from embedlab.datasets.pretrained import PRETRAINED
 from embedlab.effort import CLASSIC, POST_PROCESSING, STANDARD, THOROUGH, is_left
@@ -285,11 +285,11 @@ class Job:
         if combined.preparation:
             key = min(combined.preparation)
             raise EmbedlabError(f"auto chooses combination.{key} itself: combination=blend takes it.")
-        given = {key: value for key, value in combined.part.settings.items() if key != "tasks"}
-        part = replace(combined.part, settings=given)
+        given = {key: value for key, value in combined.spec.settings.items() if key != "tasks"}
+        part = replace(combined.spec, settings=given)
         self._parts += [(replace(part, settings={"dim": given["dim"]}), "combination."), (part, "auto.")]
         evaluators = self._evaluators(self.datasets, given["seed"])
-        return Searched(replace(combined, part=part), evaluators)
+        return Searched(replace(combined, spec=part), evaluators)
 
     def _evaluators(self, every: Iterable[str], seed: int) -> list[DevEvaluator]:
         """Of auto.tasks, or else of the job's task, or if it has none of `every` task."""
@@ -309,8 +309,8 @@ class Job:
 
     def _evaluator(self, node: Mapping[str, Any], seed: int | None = None) -> DevEvaluator:
         task = self.task(node)
-        seeded = {"seed": seed} if seed is not None and "seed" in task.part.settings else {}
-        return DevEvaluator(TaskRecipe(task.part.updated(seeded), task.origin))
+        seeded = {"seed": seed} if seed is not None and "seed" in task.spec.settings else {}
+        return DevEvaluator(TaskRecipe(task.spec.updated(seeded), task.origin))
 
     def _origin(self, node: Mapping[str, Any], kind: type[Task]) -> Origin:
         needed = kind.needed_files or [kind.file_keys[:1] or ("path",)]

@@ -14,7 +14,7 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 from embedlab.config import exported, inputs
 from embedlab.config.compose import Composer
 from embedlab.config.overrides import first_job, key_of, values
-from embedlab.config.parts import is_search
+from embedlab.config.specs import is_search
 from embedlab.datasets.pretrained import OF_FILES
 from embedlab.effort import STANDARD, THOROUGH
 from embedlab.errors import EmbedlabError

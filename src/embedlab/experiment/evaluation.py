@@ -68,7 +68,7 @@ class Recipe:
         result = Result(
             embedding=self.name,
             combination=self.source.combination,
-            task=task.part.name if task else "",
+            task=task.spec.name if task else "",
             dataset=task.origin.title if task else "",
             seed=self.seed,
             metric="",

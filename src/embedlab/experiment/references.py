@@ -31,7 +31,7 @@ class Reference(Source):
     def check(self, task: TaskRecipe) -> None:
         if not task.kind.baselines:
             raise EmbedlabError(
-                f"embedding={self.name} is for text tasks, and not for task={task.part.name}."
+                f"embedding={self.name} is for text tasks, and not for task={task.spec.name}."
             )
 
     def scorable(self, workspace: Workspace) -> Scorable:
@@ -58,7 +58,7 @@ class Lexical(Reference):
         super().check(task)
         if self.name not in task.kind.baselines:
             raise EmbedlabError(
-                f"task={task.part.name} has the baseline {task.kind.baselines[0]}, not {self.name}."
+                f"task={task.spec.name} has the baseline {task.kind.baselines[0]}, not {self.name}."
             )
 
     def identity(self, workspace: Workspace, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:

@@ -46,13 +46,13 @@ class Scorable(NamedTuple):
 
 @dataclass(frozen=True)
 class TaskRecipe:
-    part: ComponentSpec
+    spec: ComponentSpec
     origin: Origin
     hold_out: bool = False  # whether a task that takes its dev view out of its test items goes without it
 
     @property
     def kind(self) -> type[Task]:
-        kind: type[Task] = self.part.load()
+        kind: type[Task] = self.spec.load()
         return kind
 
     @property
@@ -71,15 +71,15 @@ class TaskRecipe:
     @cached_property
     def used(self) -> ComponentSpec:
         """With a value for each setting that is left to `effort`."""
-        settings = self.part.settings
+        settings = self.spec.settings
         if not any(map(effort.is_left, settings.values())):
-            return self.part
+            return self.spec
         values = self.kind.standard_settings(self.data.items, effort.settled(settings, {}))
-        return self.part.updated(effort.settled(settings, values))
+        return self.spec.updated(effort.settled(settings, values))
 
     def for_row(self, settings: Mapping[str, Any]) -> "TaskRecipe":
-        part = self.part.updated({**OF_THE_ROW, **settings}) if self.kind.baselines else self.part
-        return self if part == self.part else replace(self, part=part)
+        part = self.spec.updated({**OF_THE_ROW, **settings}) if self.kind.baselines else self.spec
+        return self if part == self.spec else replace(self, spec=part)
 
     def scored_data(self, holds_out: bool) -> TaskData:
         return self.kind.test_view(self.data, self.origin.title) if holds_out else self.data
@@ -101,7 +101,7 @@ class TaskRecipe:
     ) -> dict[str, Any]:
         """The last file is the result's `dataset`. To be `settled`, they take reading the data."""
         origin = {**dict(list(self.origin.files.items())[:-1]), **self.origin.layout}
-        settings = keyed(workspace, self.kind.section, self.used if settled else self.part, self.grid)
+        settings = keyed(workspace, self.kind.section, self.used if settled else self.spec, self.grid)
         for name in OF_THE_ROW if self.kind.baselines else ():
             settings.pop(f"{self.kind.section}.{name}", None)
         settings |= {f"task.{key}": value for key, value in origin.items() if value}
@@ -149,7 +149,7 @@ class TaskRecipe:
         self, workspace: Workspace, subject: Scorable, items: Any, tested_on: str = ""
     ) -> tuple[Entry, dict[str, Any]]:
         identity = {**subject.identity, "data": fingerprint(items)}
-        identity |= self.used.identity(self.grid) | workspace.flags(self.part)
+        identity |= self.used.identity(self.grid) | workspace.flags(self.spec)
         identity |= self.kind.key_items(items, self.used.settings, "baseline" in subject.identity)
 
         def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
@@ -157,9 +157,9 @@ class TaskRecipe:
             settings, details = self.chosen(embedding, runtime)
             score = _finite(self.build(items, settings).evaluate(embedding, runtime))
             saved = _save(replace(score, details=score.details | details), folder)
-            return {"name": self.part.name, "embedding": subject.name, "tested_on": tested_on, **saved}
+            return {"name": self.spec.name, "embedding": subject.name, "tested_on": tested_on, **saved}
 
-        entry = workspace.get("score", identity, make, self.part.unloaded)
+        entry = workspace.get("score", identity, make, self.spec.unloaded)
         if subject.vectors and is_outdated(entry, subject.vectors, items):
             entry = workspace.get("score", {**identity, "revision": SCORE_REVISION}, make)
         return entry, identity

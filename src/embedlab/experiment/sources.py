@@ -124,14 +124,14 @@ class Source(ABC):
 
 @dataclass(frozen=True)
 class CombinedSource(Source):
-    part: ComponentSpec
+    spec: ComponentSpec
     sources: Sequence[Source]
     vocabulary: str = "intersection"  # or union, of the sources' words
     preparation: Mapping[str, Any] = field(default_factory=dict)  # those of its settings that are on
 
     @property
     def name(self) -> str:
-        return self.part.name
+        return self.spec.name
 
     combination = name
 
@@ -146,12 +146,12 @@ class CombinedSource(Source):
     @property
     def scaled_by(self) -> str:
         names = ["weights"] * ("weights" in self.preparation)
-        names += [name for name in self.part.declared("scaled_by") if self.part.settings.get(name)]
+        names += [name for name in self.spec.declared("scaled_by") if self.spec.settings.get(name)]
         return " or ".join(f"combination.{name}" for name in names) or "the scale of its sources"
 
     @property
     def unloaded(self) -> Callable[[], object] | None:
-        return self.part.unloaded
+        return self.spec.unloaded
 
     def inputs(self, workspace: Workspace) -> list[Entry]:
         return [source.entry(workspace) for source in self.sources]
@@ -160,19 +160,19 @@ class CombinedSource(Source):
         return replace(self, sources=[source.settled(workspace) for source in self.sources])
 
     def identity(self, workspace: Workspace, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
-        identity = {"sources": [entry.metadata["digest"] for entry in inputs], **self.part.identity(grid)}
+        identity = {"sources": [entry.metadata["digest"] for entry in inputs], **self.spec.identity(grid)}
         identity |= {"vocabulary": self.vocabulary} if self.vocabulary != "intersection" else {}
         identity |= {"preparation": canonical(self.preparation)} if self.preparation else {}
-        return identity | workspace.flags(self.part)
+        return identity | workspace.flags(self.spec)
 
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
         sources, preparation = list(map(open_embedding, inputs)), Preparation(**self.preparation)
         try:
-            embedding = self.part.build().combine(sources, runtime, self.vocabulary, preparation)
+            embedding = self.spec.build().combine(sources, runtime, self.vocabulary, preparation)
         except LinAlgError as error:  # LAPACK's answer to infinity
             raise OutOfRangeError(f"{self.name} overflowed ({error}): lower {self.scaled_by}.") from error
         check_range(largest(embedding.vectors), self.name, self.scaled_by)  # a trial is scored unstored
-        return noting(embedding, settings={**self.part.settings, **self.preparation}, **self.as_asked(inputs))
+        return noting(embedding, settings={**self.spec.settings, **self.preparation}, **self.as_asked(inputs))
 
     def as_asked(self, inputs: Sequence[Entry]) -> dict[str, Any]:
         corpus = next(filter(None, (entry.metadata.get("corpus") for entry in inputs)), None)
@@ -185,10 +185,10 @@ class CombinedSource(Source):
         if self.sources[1:]:
             settings.pop("embedding.path", None)
             settings["combination.vocabulary"] = self.vocabulary
-        return settings | keyed(workspace, "combination", self.part.updated(self.preparation), grid)
+        return settings | keyed(workspace, "combination", self.spec.updated(self.preparation), grid)
 
     def updated(self, settings: Mapping[str, Any]) -> "CombinedSource":
-        return replace(self, part=self.part.updated(settings))
+        return replace(self, spec=self.spec.updated(settings))
 
 
 def noting(embedding: Embedding, **provenance: Any) -> Embedding:

@@ -17,7 +17,7 @@ from embedlab.tasks.tagging.weights import WEIGHTS, read_network
 def tagging_of(task: TaskRecipe | None) -> type[WordTagging]:
     """The class of a tagging task. Any other task, or none, is refused."""
     if not (task and issubclass(task.kind, WordTagging)):
-        subject = f"task={task.part.name} has" if task else "This command trains"
+        subject = f"task={task.spec.name} has" if task else "This command trains"
         raise EmbedlabError(
             f"{subject} no tagger: choose pos, chunk, ner or mention, for `tag` or `evaluate`."
         )

@@ -124,7 +124,7 @@ class Searched(Searching):
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
         """The vectors are made as the recipe alone makes them, to the byte."""
         part, vocabulary, sources = (
-            self.source.part,
+            self.source.spec,
             self.source.vocabulary,
             list(map(open_embedding, inputs)),
         )
@@ -139,7 +139,7 @@ class Searched(Searching):
         settings["auto.tasks"] = [f"{task.name}:{task.recipe.origin.title}" for task in self.evaluators]
         for evaluator in self.evaluators:
             settings |= evaluator.settings(workspace)
-        for name in sorted(self.source.part.settings.keys() - {"dim", "seed"}):
+        for name in sorted(self.source.spec.settings.keys() - {"dim", "seed"}):
             settings[f"auto.{name}"] = settings.pop(f"combination.{name}")
         return settings
 

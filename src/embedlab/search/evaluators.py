@@ -25,7 +25,7 @@ class DevEvaluator:
 
     @property
     def name(self) -> str:
-        return self.recipe.part.name
+        return self.recipe.spec.name
 
     @property
     def trains(self) -> bool:
@@ -47,11 +47,11 @@ class DevEvaluator:
 
     def identity(self, workspace: Workspace) -> dict[str, Any]:
         used = self.recipe.used
-        identity = {"data": fingerprint(self.items), **used.identity(), **workspace.flags(self.recipe.part)}
+        identity = {"data": fingerprint(self.items), **used.identity(), **workspace.flags(self.recipe.spec)}
         return identity | self.recipe.kind.key_items(self.items, used.settings, False)
 
     def settings(self, workspace: Workspace) -> dict[str, Any]:
-        settings = keyed(workspace, f"combination.judge.{self.recipe.kind.section}", self.recipe.part)
+        settings = keyed(workspace, f"combination.judge.{self.recipe.kind.section}", self.recipe.spec)
         return {key: value for key, value in settings.items() if not is_left(value)}  # which differ by task
 
     def quickest(self) -> "DevEvaluator":

@@ -93,7 +93,7 @@ class TunedTask(TaskRecipe):
     def chosen(self, embedding: Embedding, runtime: Runtime) -> tuple[Mapping[str, Any], dict[str, Any]]:
         evaluator, quiet = DevEvaluator(self), runtime.untracked()
         best, trials = best_point(
-            self.part.name, self.grid, lambda point: evaluator.score(embedding, quiet, point)
+            self.spec.name, self.grid, lambda point: evaluator.score(embedding, quiet, point)
         )
         return best, {"tuning": trials}
 
