@@ -19,6 +19,7 @@ combination:
   drop_top: 0  # all-but-the-top: how many leading components to remove
   unit_length: false  # of each row
   weights: null  # one for each source, as in 'combination.weights=[1,0.5]'
+  tune_on: ner  # the task whose dev data chooses from the grids of a combination with tune=true
 
 also: null  # for `study`: more rows, as in 'also=[a.vec,svd]'
 floor: true  # also score random vectors (under effort=classic, only in a sweep), and in a sweep a text task's baseline and any teacher

@@ -8,23 +8,26 @@ from dataclasses import replace
 from typing import Any, cast
 from weakref import WeakKeyDictionary
 
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, flag_override
 
 from embedlab.config import inputs
 from embedlab.config.compose import Composer
+from embedlab.config.defaults import VectorOrigins
 from embedlab.config.job import Job
 from embedlab.config.options import Options
+from embedlab.config.overrides import Override
+from embedlab.config.schema import Settings
+from embedlab.config.specs import is_search
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError, suggest
+from embedlab.experiment.baselines import baselines_for
 from embedlab.experiment.corpora import Tokens
 from embedlab.experiment.evaluation import Recipe, has_seen_benchmarks
-from embedlab.experiment.exported import scores_of
 from embedlab.experiment.health import examined
 from embedlab.experiment.outside import InMemory
-from embedlab.experiment.references import REFERENCES, Lexical
-from embedlab.experiment.taggers import check_path, scored_tagger
-from embedlab.export.card import History
-from embedlab.export.model_file import write_tagger
+from embedlab.experiment.predictors import ScoredPredictor
+from embedlab.experiment.references import REFERENCES, Contender
+from embedlab.experiment.taggers import check_path
 from embedlab.inference.pooling import MEAN
 from embedlab.report.comparison import Comparison
 from embedlab.results.grid import leaves
@@ -35,14 +38,16 @@ from embedlab.system import progress
 from embedlab.system.files import expand
 from embedlab.system.guard import in_use
 
-_SHARED = {
-    *"analogy data dim effort hold_out lexical lowercase min_count pooling".split(),
-    *"seed tagger teacher teacher_prompts threads unknown window".split(),
+_SHARED = {  # by all that a Workbench compares, as are the sections of tasks
+    *("data", "dim", "effort", "hold_out", "lexical", "lowercase", "min_count", "pooling"),
+    *("seed", "teacher", "teacher_prompts", "threads", "unknown", "window"),
 }
-_OF_THE_COMMANDS = {"also", "embedding", "export", "floor", "logger", "task", "underscores", "with_sources"}
-_OF_THE_COMMANDS |= {"export_format", "export_language", "export_precision"}
+_OF_THE_COMMANDS = {
+    *("also", "embedding", "floor", "logger", "task", "with_sources"),
+    *("export", "export_format", "export_language", "export_precision", "underscores"),
+}
 _GROUPS = ("data", "trainer", "embedding", "combination", "task")
-_OPEN = re.compile(r"^(trainer|tagger|data\.datasets|models\.[^.]+)\.")  # sections that may get a new key
+_OPEN = re.compile(r"(trainer|tagger|data\.datasets|models\.[^.]+)\.")  # sections that may get a new key
 
 PathLike = str | os.PathLike[str]
 
@@ -60,60 +65,64 @@ class Workbench:
         config_dir: PathLike | None = None,
         **settings: Any,
     ) -> None:
-        if unused := sorted(settings.keys() & _OF_THE_COMMANDS):
-            raise EmbedlabError(f"{unused[0]} is a setting of the commands alone.")
+        unused = settings.keys() & _OF_THE_COMMANDS
+        if unused:
+            raise EmbedlabError(f"{min(unused)} is a setting of the commands alone.")
         self._tokens = None
-        if isinstance(corpus, list | tuple) and _are_paths(corpus):
+        is_list_of_paths = isinstance(corpus, list | tuple) and _are_paths(corpus)
+        if corpus is None or isinstance(corpus, str | os.PathLike) or is_list_of_paths:
             corpus = {"path": corpus}
-        if not (corpus is None or isinstance(corpus, str | os.PathLike | Mapping)):
-            self._tokens, corpus = Tokens(cast(Any, corpus)), "(lists of tokens)"
-        self._settings = {"corpus": corpus if isinstance(corpus, Mapping) else {"path": corpus}, **settings}
+        elif not isinstance(corpus, Mapping):
+            self._tokens = Tokens(cast(Any, corpus))
+            corpus = {"path": "(lists of tokens)"}  # the corpus's name in results
+        self._settings = {"corpus": corpus, **settings}
         self._composer = Composer("evaluate", Options.of(os.fspath(config_dir or "")))
         self._entries: WeakKeyDictionary[Embedding, Entry] = WeakKeyDictionary()
         job = self._job({})
-        self._lab, self._corpus = job.workspace, job.text()
-        clear_unfinished(self._lab.store)
+        self._workspace = job.workspace
+        self._corpus = job.corpus
+        clear_unfinished(self._workspace.store)
 
     def train(self, model: str = "skipgram", **settings: Any) -> Embedding:
-        """A model or a baseline, with its settings: `train("glove", epochs=30)`."""
-        if model not in (models := ["random", *self._composer.options.models]):
+        """Train a model or a baseline with its settings, as in `train("glove", epochs=30)`."""
+        models = ["random", *self._composer.options.models]
+        if model not in models:
             raise EmbedlabError(f"There is no model {model!r}: {suggest(str(model), models)}")
-        return self._made(self._job({"embedding": model}, f"models.{model}", settings))
+        self._refuse_shared(settings)
+        return self._made(self._job({"embedding": model, f"models.{model}": settings}))
 
     def load(self, path: PathLike, *, encoding: str = "utf-8", allow_pickle: bool = False) -> Embedding:
-        """A vector file, a model2vec model, or a pretrained set by its name."""
+        """Read a vector file, a model2vec model, or a pretrained set by its name."""
         settings = {"path": path, "encoding": encoding, "allow_pickle": allow_pickle}
-        return self._made(self._job({"embedding": "file"}, "embedding", settings))
+        return self._made(self._job({"embedding": "file", **_within("embedding", settings)}))
 
     def combine(
         self, embeddings: Sequence[Embedding], combination: str = "concat", **settings: Any
     ) -> Embedding:
-        """With the combination's settings: `combine([a, b], "pca", dim=100, vocabulary="union")`."""
+        """Merge embeddings with a combination's settings, as in `combine([a, b], "pca", dim=100)`."""
         if isinstance(embeddings, Embedding) or not embeddings:
             raise EmbedlabError("combine takes a list of embeddings.")
         sources = list(map(self._source, embeddings))
-        choices = {**self._like(sources), "combination": combination}
-        if self._composer.options.node("combination", combination).get("settings") == "${auto}":
-            choices["auto"] = {
-                key: settings.pop(key) for key in list(settings) if key not in ("dim", "vocabulary")
-            }
-        return self._made(self._job(choices, "combination", settings), sources)
+        of_search = {}
+        if is_search(self._composer.options.node("combination", combination)):
+            of_search = {key: settings.pop(key) for key in list(settings) if key not in ("dim", "vocabulary")}
+        self._refuse_shared(settings.keys() - {"dim", "seed"})
+        given = {"combination": combination, "auto": of_search, **_within("combination", settings)}
+        return self._made(self._job(given, self._origins(sources)), sources)
 
     def evaluate(self, embedding: Embedding | str, task: str = "ws353", **settings: Any) -> Result:
-        """With the task's settings: `evaluate(a, "ner", train="my-tags.txt")`.
+        """Score an embedding with a task's settings, as in `evaluate(a, "ner", train="my-tags.txt")`.
 
         A text task also takes "tfidf", "bm25" or "teacher" in the place of an embedding.
         """
-        job, (recipe,) = self._scoring([embedding], task, settings)
-        on, path = job.task(), job["tagger"]["save"] and expand(job["tagger"]["save"])
-        job.check()
+        job, (row,) = self._rows([embedding], task, settings)
+        on = job.task()
+        path = job.settings.tagger_files.save
         if path:
             check_path(path, on, list(in_use))
-        run = recipe.evaluate(self._lab, on)
-        if path:
-            entry = recipe.source.entry(self._lab)
-            history = History.shareable(scores_of([run.result], entry, job.unknown), [], job.scoring)
-            write_tagger(scored_tagger(run, on, job.unknown.scored(self._lab, entry)), path, history)
+        run = row.evaluate(self._workspace, on)
+        if path and isinstance(row, Recipe):
+            ScoredPredictor(self._workspace, row, on, run).save(path, job.scoring)
         chosen = run.result.details.get("pooling")
         if (
             chosen
@@ -131,89 +140,96 @@ class Workbench:
         task: str | Sequence[str] = "ws353",
         **settings: Any,
     ) -> Comparison:
-        """The paired tests and the verdict, with the baselines that a sweep adds. A dict gives the names."""
+        """Score embeddings and the baselines that a sweep adds, and return the paired tests and the verdict.
+
+        A dict of embeddings gives their names.
+        """
         if isinstance(embeddings, Embedding | str) or not embeddings or not task:
             raise EmbedlabError(
                 "compare takes a list or a dict of embeddings, and a task or a list of tasks."
             )
-        given = list(embeddings.values() if isinstance(embeddings, Mapping) else embeddings)
-        runs, named = [], {}
-        for name in [task] if isinstance(task, str) else task:
-            job, recipes = self._scoring(given, name, settings)
+        given: dict[str, Embedding | str]
+        if isinstance(embeddings, Mapping):
+            given = {str(name): item for name, item in embeddings.items()}
+        else:
+            names = [item if isinstance(item, str) else self._source(item).name for item in embeddings]
+            given = dict(zip(_numbered(names), embeddings, strict=True))
+        vectors = {name: item for name, item in given.items() if isinstance(item, Embedding)}
+        runs = []
+        for task_name in [task] if isinstance(task, str) else task:
+            job, rows = self._rows(list(given.values()), task_name, settings)
+            rows = [replace(row, name=name) for row, name in zip(rows, given, strict=True)]
             on = job.task()
-            job.check()
-            names = list(map(str, embeddings)) if isinstance(embeddings, Mapping) else _numbered(recipes)
-            named = {
-                name: item for name, item in zip(names, given, strict=True) if isinstance(item, Embedding)
-            }
-            # Where a search has seen part of a benchmark, none is scored on that part.
-            seen = any(has_seen_benchmarks(item.provenance) for item in named.values())
-            on = replace(on, hold_out=True) if seen else on
-            recipes = [replace(recipe, name=name) for recipe, name in zip(recipes, names, strict=True)]
-            added = [job.trained()] * any(map(self._is_trained_here, named.values()))
-            added += [job.recipe(kind, Lexical(kind)) for kind in on.kind.baselines[:1]]
-            recipes += [recipe for recipe in added if recipe.name not in names]
-            runs += [recipe.evaluate(self._lab, on) for recipe in recipes]
-        return Comparison(runs, named)
+            if any(has_seen_benchmarks(embedding.provenance) for embedding in vectors.values()):
+                on = replace(on, hold_out=True)  # so that no row is scored on the part that a search saw
+            rows += [
+                row for row in baselines_for(rows, on, job.random_baseline).rows if row.name not in given
+            ]
+            runs += [row.evaluate(self._workspace, on) for row in rows]
+        return Comparison(runs, vectors)
 
-    def _scoring(
+    def _rows(
         self, embeddings: Sequence[Embedding | str], task: str, settings: Mapping[str, Any]
-    ) -> tuple[Job, list[Recipe]]:
-        """Under one job's settings."""
-        given = [item for item in embeddings if not (isinstance(item, str) and item in REFERENCES)]
-        sources = iter(found := list(map(self._source, given)))
-        job = self._job({**(self._like(found) if found else {}), "task": task}, "task", settings)
-        recipes = []
-        for item in embeddings:
-            source = job.reference(item) if isinstance(item, str) else next(sources)
-            is_of_the_users_corpus = (
-                self._corpus.path and isinstance(item, Embedding) and self._is_trained_here(item)
-            )
-            trained_on = self._corpus if is_of_the_users_corpus else None
-            recipes.append(replace(job.recipe(source.name, source), trained_on=trained_on))
-        return job, recipes
+    ) -> tuple[Job, list[Contender]]:
+        """The checked job that scores these embeddings and references on the task, and a row for each."""
+        sources = {
+            place: self._source(item)
+            for place, item in enumerate(embeddings)
+            if not (isinstance(item, str) and item in REFERENCES)
+        }
+        self._refuse_shared(settings)
+        origins = self._origins(sources.values()) if sources else None
+        job = self._job({"task": task, **_within("task", settings)}, origins)
+        job.check(tasks=[job.task()])
+        rows: list[Contender] = []
+        for place, item in enumerate(embeddings):
+            if source := sources.get(place):
+                trained_on = self._corpus if self._origins([source]).any_from_corpus else None
+                rows.append(replace(job.recipe(source.name, source), trained_on=trained_on))
+            else:
+                rows.append(job.reference(str(item)))
+        return job, rows
 
-    def _is_trained_here(self, embedding: Embedding) -> bool:
-        return "random" in self._like([self._source(embedding)])["embedding.sources"]
-
-    def _like(self, sources: Sequence[InMemory]) -> dict[str, Any]:
-        """Settings under which a command would have such sources: defaults depend on whose they are."""
+    def _origins(self, sources: Iterable[InMemory]) -> VectorOrigins:
+        """Whether the models and files that the sources are made of were trained on this corpus."""
         made_of = (
             leaf for source in sources for leaf in leaves(source.stored.metadata if source.stored else {})
         )
-        trained = ((leaf.get("corpus") or {}).get("name") == self._corpus.title for leaf in made_of)
-        return {
-            "embedding": "custom",
-            "embedding.sources": ["random" if here else "(outside)" for here in trained],
-        }
+        are_from_corpus = [(leaf.get("corpus") or {}).get("name") == self._corpus.title for leaf in made_of]
+        return VectorOrigins(any_from_corpus=any(are_from_corpus), any_from_outside=not all(are_from_corpus))
 
-    def _job(self, choices: Mapping[str, Any], group: str = "", settings: Mapping[str, Any] = {}) -> Job:
-        if shared := sorted(
-            settings.keys() & _SHARED - ({"dim", "seed"} if group == "combination" else set())
-        ):
-            raise EmbedlabError(f"{shared[0]} is shared by all that is compared: give it to Workbench.")
-        values = dict([*_flat(self._settings), *_flat(choices), *_flat(settings, f"{group}.")])
-        chosen = {key: values.pop(key) for key in _GROUPS if key in values}
-        for key, name in chosen.items():
-            self._composer.options.node(key, str(name))  # which refuses one that does not exist
-        config = self._composer.compose([f"{key}={name}" for key, name in chosen.items()])
-        config._set_flag("allow_objects", True)
-        with self._composer.active():
+    def _refuse_shared(self, keys: Iterable[str]) -> None:
+        """Refuse, as a setting of one call, one that must be the same for all that is compared."""
+        shared = (_SHARED | self._composer.options.task_sections).intersection(keys)
+        if shared:
+            raise EmbedlabError(f"{min(shared)} is shared by all that is compared: give it to Workbench.")
+
+    def _job(self, settings: Mapping[str, Any], vectors: VectorOrigins | None = None) -> Job:
+        """The job with these settings over the Workbench's own, for given `vectors` if there are any."""
+        composer = self._composer
+        values = dict([*_flat(self._settings), *_flat(settings)])
+        chosen = {group: str(values.pop(group)) for group in _GROUPS if group in values}
+        for group, name in chosen.items():
+            composer.options.node(group, name)  # which refuses one that does not exist
+        config = composer.compose([Override.of(group, name) for group, name in chosen.items()])
+        with composer.active(), flag_override(config, "allow_objects", True):  # such as Lightning's callbacks
             for key, value in values.items():
-                if not (_has(config, key) or (_OPEN.match(key) and _has(config, _OPEN.findall(key)[0]))):
-                    raise self._composer.unknown(key)
+                if not _takes(config, key):
+                    raise composer.unknown(key)
                 OmegaConf.update(config, key, value, merge=False, force_add=True)
-            job = Job(config, self._composer.options, tokens=self._tokens)
-        in_use.update(dict.fromkeys(inputs.inputs(job.values)))
+            job = Job(Settings.of(config, composer.options, vectors=vectors), self._tokens)
+        in_use.update(dict.fromkeys(job.settings.inputs))
         return job
 
     def _made(self, job: Job, sources: Sequence[InMemory] = ()) -> Embedding:
+        """The job's embedding, or its combination of the `sources`, which is built if the store lacks it."""
         source = job.embedding(sources).source
-        job.check(source.corpora)
-        examined(entry := source.settled(self._lab).entry(self._lab), job["effort"])
-        embedding = job.unknown.for_export(self._lab, entry)
-        if job["pooling"]:
-            embedding = embedding.with_pooling(job["pooling"])
+        job.check(source)
+        entry = source.settled(self._workspace).entry(self._workspace)
+        examined(entry, job.settings.effort)
+        embedding = job.unknown.for_export(self._workspace, entry)
+        if job.settings.pooling:
+            embedding = embedding.with_pooling(job.settings.pooling)
         self._entries[embedding] = entry
         return embedding
 
@@ -233,16 +249,21 @@ def _are_paths(items: Sequence[object]) -> bool:
     return len(paths) == len(items) and any(exist)
 
 
-def _numbered(recipes: Sequence[Recipe]) -> list[str]:
-    """Their names, with a number after one that repeats."""
-    names = [recipe.name for recipe in recipes]
+def _numbered(names: Sequence[str]) -> list[str]:
+    """The names, with a number after each that repeats."""
     return [
         f"{name} {names[: at + 1].count(name)}" if names.count(name) > 1 else name
         for at, name in enumerate(names)
     ]
 
 
+def _within(section: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings under their keys in that section, where the section's own key is taken by its choice."""
+    return {f"{section}.{name}": value for name, value in settings.items()}
+
+
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The dotted key and the value of each setting in nested dicts."""
     for name, value in settings.items():
         if isinstance(value, Mapping):
             yield from _flat(value, f"{prefix}{name}.")
@@ -251,7 +272,7 @@ def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 
 def _plain(value: Any) -> Any:
-    """Text stays as it is, even where it looks like an interpolation. NumPy's numbers become Python's."""
+    """A value for OmegaConf: text is escaped against interpolation, and NumPy's numbers are Python's."""
     if isinstance(value, str | os.PathLike):
         return re.sub(r"(\\*)\$\{", r"\1\1\\${", os.fspath(value))
     if isinstance(value, Embedding):
@@ -259,6 +280,12 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
     return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _takes(config: DictConfig, key: str) -> bool:
+    """Whether the key is a setting, or may be added as one."""
+    is_open = _OPEN.match(key)
+    return _has(config, key) or bool(is_open and _has(config, is_open[1]))
 
 
 def _has(config: DictConfig, key: str) -> bool:

@@ -1,52 +1,84 @@
-"""Settings that are left to `effort`, and the rule by which they follow from the size of a corpus.
-
-Until the data has been read, such a setting is the text `effort:NAME:VALUE`, with its value under `classic`.
-An interpolation passes that on, so a setting that copies another gets the same number.
-"""
+"""Settings that are left to `effort`, and the rule by which they follow from the size of a corpus."""
 
 import json
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 EFFORTS = CLASSIC, STANDARD, THOROUGH = "classic", "standard", "thorough"
 
 SIZES = 200_000, 2_000_000, 19_000_000, 1_000_000_000  # tokens
-MIN_COUNT = 1, 3, 10, 50
+MIN_COUNT = 1, 3, 10, 50  # for each of SIZES
 POST_PROCESSING = {"centre": True, "whiten": 0.15}  # of every model's vectors
 
-_LEFT = re.compile(r"effort:(\w+):(.+)")
+
+@dataclass(frozen=True)
+class ByEffort:
+    """Stands for the value of a setting until the data that decides it has been read.
+
+    It keeps the name of its setting, so that another setting which copies it gets the same number.
+    """
+
+    name: str
+    classic: Any  # the value under effort=classic
+
+    def __str__(self) -> str:
+        """The form in which `--cfg`, a logger and the record of a failed job show it."""
+        return f"effort:{self.name}:{json.dumps(self.classic)}"
+
+    @classmethod
+    def read(cls, value: Any) -> "ByEffort | None":
+        """The one that a value in a YAML or JSON file spells, or None for any other value."""
+        match = isinstance(value, str) and re.fullmatch(r"effort:(\w+):(.+)", value)
+        return cls(match[1], json.loads(match[2])) if match else None
 
 
-def left(name: str, classic: Any) -> str:
-    return f"effort:{name}:{json.dumps(classic)}"
+def is_left(recorded: Any) -> bool:
+    """Whether a setting in a result was still left to `effort`, as it is if the job failed early."""
+    return ByEffort.read(recorded) is not None
 
 
-def is_left(value: Any) -> bool:
-    return isinstance(value, str) and bool(_LEFT.fullmatch(value))
+def any_left(settings: Mapping[str, Any]) -> bool:
+    """Whether any of the settings is left to `effort`."""
+    return any(isinstance(value, ByEffort) for value in settings.values())
+
+
+def as_recorded(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of the settings that JSON can hold, with each `ByEffort` spelt out, in sections too."""
+    recorded = dict(settings)
+    for name, value in settings.items():
+        if isinstance(value, ByEffort):
+            recorded[name] = str(value)
+        elif isinstance(value, Mapping):
+            recorded[name] = as_recorded(value)
+    return recorded
 
 
 def settled(settings: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
-    """Each that is left gets the value under its name, or without one its classic value."""
-
-    def value(given: Any) -> Any:
-        match = isinstance(given, str) and _LEFT.fullmatch(given)
-        return values.get(match[1], json.loads(match[2])) if match else given
-
-    return {name: value(given) for name, given in settings.items()}
+    """The settings, in which each `ByEffort` has its item of `values`, or without one its classic value."""
+    return {
+        name: values.get(given.name, given.classic) if isinstance(given, ByEffort) else given
+        for name, given in settings.items()
+    }
 
 
 def by_size(values: Any, tokens: int) -> Any:
-    """A tuple has a value for each of SIZES. It goes as a power of the size between two, and stays beyond."""
+    """A setting's value for a corpus of so many tokens.
+
+    `values` is a constant, or a tuple with a value for each of SIZES. Between two sizes the value follows a
+    power law, and beyond the ends it is constant.
+    """
     if not isinstance(values, tuple):
         return values
     tokens = min(max(tokens, SIZES[0]), SIZES[-1])
-    at = max(1, sum(size < tokens for size in SIZES))
-    share = math.log(tokens / SIZES[at - 1]) / math.log(SIZES[at] / SIZES[at - 1])
-    return like(values[0], values[at - 1] * (values[at] / values[at - 1]) ** share)
+    upper = max(1, sum(size < tokens for size in SIZES))
+    lower = upper - 1
+    share = math.log(tokens / SIZES[lower]) / math.log(SIZES[upper] / SIZES[lower])
+    return rounded_like(values[0], values[lower] * (values[upper] / values[lower]) ** share)
 
 
-def like(model: Any, value: float) -> Any:
-    """A whole number if `model` is one, and else with two digits, so that it can be typed."""
-    return round(value) if isinstance(model, int) else float(f"{value:.2g}")
+def rounded_like(example: Any, value: float) -> Any:
+    """The value as a whole number if `example` is one, and else with two digits, so that it can be typed."""
+    return round(value) if isinstance(example, int) else float(f"{value:.2g}")

@@ -6,21 +6,25 @@ from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
-from embedlab.effort import is_left
+from embedlab.effort import ByEffort
 from embedlab.errors import EmbedlabError, suggest
 
 
 class Rule(NamedTuple):
+    """A test of a setting's value, with the words for the error if it fails."""
+
     holds: Callable[[Any], bool]
-    wanted: str
-    choices: tuple[str, ...] = ()
+    wanted: str  # follows "must be"
+    choices: tuple[str, ...] = ()  # to suggest for a mistyped value
 
 
 def whole(low: int, high: int = 2**31 - 1) -> Rule:
+    """The rule for a whole number from `low` to `high`, both included."""
     return Rule(lambda x: type(x) is int and low <= x <= high, f"a whole number from {low} to {high:,}")
 
 
 def number(holds: Callable[[float], bool], wanted: str) -> Rule:
+    """The rule for a finite number that passes a further test."""
     return Rule(lambda x: type(x) in (int, float) and math.isfinite(x) and holds(x), wanted)
 
 
@@ -29,6 +33,7 @@ def one_of(*choices: str) -> Rule:
 
 
 def list_of(rule: Rule) -> Rule:
+    """The rule for a list that is not empty, each of whose items keeps to `rule`."""
     return Rule(
         lambda x: isinstance(x, list | tuple) and len(x) > 0 and all(map(rule.holds, x)),
         f"a list in square brackets, each item {rule.wanted}",
@@ -47,7 +52,9 @@ def _is_encoding(name: Any) -> bool:
     return True
 
 
-COUNT, WIDTH, SEED = whole(1), whole(1, 65_536), whole(0, 2**32 - 1)
+COUNT = whole(1)
+WIDTH = whole(1, 65_536)
+SEED = whole(0, 2**32 - 1)
 POSITIVE = number(lambda x: x > 0, "a number above 0")
 NOT_NEGATIVE = number(lambda x: x >= 0, "a number, 0 or more")
 SHARE = number(lambda x: 0 <= x < 1, "a number from 0 to below 1")
@@ -60,15 +67,19 @@ ENCODING = Rule(_is_encoding, "the name of a text encoding, such as utf-8 or cp1
 
 
 def check(settings: Mapping[str, Any], rules: Mapping[str, Rule], prefix: str = "") -> None:
-    """Refuse the first value that breaks its rule."""
+    """Refuse the first value that breaks its rule. In the error, `prefix` stands before its name."""
     for name, value in settings.items():
-        if name in rules and not is_left(value) and not (rule := rules[name]).holds(value):
-            shown = "null" if value is None else repr(value)
-            near = get_close_matches(str(value), rule.choices, n=1, cutoff=0.7)
-            ending = f": did you mean {near[0]}?" if near else "."
-            raise EmbedlabError(f"{prefix}{name} must be {rule.wanted}, not {shown}{ending}")
+        rule = rules.get(name)
+        if rule is None or isinstance(value, ByEffort) or rule.holds(value):
+            continue
+        shown = "null" if value is None else repr(value)
+        near = get_close_matches(str(value), rule.choices, n=1, cutoff=0.7)
+        ending = f": did you mean {near[0]}?" if near else "."
+        raise EmbedlabError(f"{prefix}{name} must be {rule.wanted}, not {shown}{ending}")
 
 
 def unknown(key: str, valid: Iterable[str]) -> EmbedlabError:
+    """The error for a setting that does not exist, which suggests the nearest of the `valid` keys."""
     names = list(valid)
-    return EmbedlabError(f"There is no setting {key}" + (f": {suggest(key, names)}" if names else "."))
+    ending = f": {suggest(key, names)}" if names else "."
+    return EmbedlabError(f"There is no setting {key}{ending}")

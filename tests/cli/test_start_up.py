@@ -59,8 +59,7 @@ def test_an_answer_from_the_store_imports_no_heavy_library_and_is_still_a_wandb_
 
 @pytest.mark.parametrize("name", Options().names("model"))
 def test_a_declaration_says_all_that_its_class_does(monkeypatch, name):
-    part = job_of(f"model={name}", command="train")
-    part = part.trained(part["model"]).source.model
+    part = job_of(f"model={name}", command="train").model().source.model
 
     def said():
         names = "version key_defaults standard scaled_by uses_trainer".split()

@@ -15,7 +15,8 @@ import torch
 from embedlab.cli import launchers
 from embedlab.config.compose import Composer
 from embedlab.config.options import Options
-from embedlab.config.sweeps import Sweep
+from embedlab.config.overrides import Override
+from embedlab.config.sweeps import SweepSettings
 from tests.conftest import call, results, run, started, wait_until
 
 
@@ -179,10 +180,10 @@ def test_a_killed_worker_is_reported_with_the_table_so_far(tmp_path, grid):
     ],
 )
 def test_the_cores_are_shared_out(overrides, expected):
-    given = f"hydra/launcher={overrides}".split()
+    given = list(map(Override.parse, f"hydra/launcher={overrides}".split()))
     with mock.patch.object(launchers, "usable_cores", lambda: 12):
-        added = launchers.arrange(Sweep(Composer("evaluate", Options()), given), given)[len(given) :]
-    assert [override for override in added if "batch_size" not in override] == expected.split()
+        added = launchers.arrange(SweepSettings(Composer("evaluate", Options()), given), given)[len(given) :]
+    assert [str(override) for override in added if "batch_size" not in override.key] == expected.split()
 
 
 def test_the_slurm_config_is_ready_and_requeues(tmp_path):

@@ -149,7 +149,7 @@ def test_a_model2vec_model_keeps_its_own_tokeniser_also_in_an_export(elsewhere, 
 )
 def test_the_tasks_texts_are_the_corpus_unless_another_is_chosen(given, title, effort):
     assert (
-        job_of("task=classify", *given).text().title,
+        job_of("task=classify", *given).corpus.title,
         compose("evaluate", ["task=classify", *given])["effort"],
     ) == (title, effort)
 

@@ -84,7 +84,7 @@ def test_sets_of_sources(overrides, sources):
 
 def test_train_and_evaluate_mean_the_same_model():
     job = job_of("model=glove", "model.epochs=7", command="train")
-    assert recipes("embedding=glove", "models.glove.epochs=7")[0] == job.trained(job["model"]).source
+    assert recipes("embedding=glove", "models.glove.epochs=7")[0] == job.model().source
 
 
 def test_an_own_corpus_gets_word_benchmarks_but_must_ask_for_labels():
@@ -137,4 +137,4 @@ def test_any_path_reaches_the_config_unchanged(path):
 def test_a_bad_setting_is_named(overrides, message):
     with pytest.raises(EmbedlabError, match=message):
         job = job_of(*overrides)
-        job.embedding(), job.task(), job.check()
+        job.check(job.embedding().source, [job.task()])

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from embedlab import Embedding, EmbedlabError, Tagger, Workbench
-from embedlab.config.overrides import prepare, values
+from embedlab.config.overrides import Override, values_by_key
 from embedlab.corpus import held_out
 from embedlab.corpus.reduced import write_reduced
 from embedlab.corpus.tokens import END, Corpus
@@ -33,7 +33,7 @@ def lines_of(corpus):
 
 def corpus_of_job(*overrides):
     job = job_of(*overrides)
-    return job, Corpus.open(job.text().entry(job.workspace).folder)
+    return job, Corpus.open(job.corpus.entry(job.workspace).folder)
 
 
 @pytest.fixture
@@ -88,7 +88,7 @@ def test_a_corpus_without_them_is_used_as_it_is(labelled):
     alone, with_task = (
         job_of("corpus.path=more.txt", *task) for task in ([], ["task=classify", "task.train=a.csv"])
     )
-    assert alone.text().entry(alone.workspace).key == with_task.text().entry(alone.workspace).key
+    assert alone.corpus.entry(alone.workspace).key == with_task.corpus.entry(alone.workspace).key
 
 
 def test_vectors_that_saw_the_dev_texts_before_the_task_was_known_are_not_chosen_over_others(
@@ -166,7 +166,7 @@ def test_several_paths_are_each_read_in_their_own_format(elsewhere, topics_file)
         "hello",
         "there",
     ]
-    assert values(prepare(["corpus.path=[a b,c],d,[e]"], sweep=True)) == {
+    assert values_by_key([Override("corpus.path", "[a b,c],d,[e]").prepared(sweep=True)]) == {
         "corpus.path": ["['a b','c']", "'d'", "['e']"]
     }
     for more, message in [
@@ -205,4 +205,4 @@ def test_without_a_corpus_the_training_sentences_are_one(tmp_path, topic_tags):
 )
 def test_only_an_embedding_that_is_trained_takes_the_tags_for_its_corpus(more, title, effort):
     given = ["task=ner", "task.train=tags.txt", *more]
-    assert (job_of(*given).text().title, compose("evaluate", given)["effort"]) == (title, effort)
+    assert (job_of(*given).corpus.title, compose("evaluate", given)["effort"]) == (title, effort)

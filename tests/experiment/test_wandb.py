@@ -9,6 +9,7 @@ import pytest
 
 from embedlab import EmbedlabError
 from embedlab.cli import dashboard, report
+from embedlab.component import ComponentSpec
 from embedlab.experiment.tracking import TrackedJob, WandbTracker
 from embedlab.report import page
 from embedlab.results import job_files
@@ -139,7 +140,7 @@ def test_a_failure_of_wandb_costs_neither_a_job_nor_the_report(tmp_path, capsys,
         tracker.point("glove", {"loss": 1})
         tracker.summary({"score": 40})
         tracker.close(failed=False)
-        logger = {"name": "wandb", "_target_": "embedlab.experiment.tracking.WandbTracker", **SETTINGS}
+        logger = ComponentSpec("wandb", "embedlab.experiment.tracking.WandbTracker", SETTINGS)
         report.log(*report.publish(SweepResults(runs), tmp_path, "outputs"), logger, {})
     assert (
         capsys.readouterr().err.count("W&B failed") == 1 and "40.0" in (tmp_path / "report.html").read_text()

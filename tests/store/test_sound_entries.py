@@ -1,6 +1,6 @@
 """The store serves nothing that was made with other settings, and nothing that cannot be scored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +29,7 @@ def workspace(tmp_path):
 @pytest.fixture
 def recipe(topics_file):
     job = job_of(f"corpus.path={topics_file}", "min_count=1", "dim=4", "window=2", "effort=classic")
-    return lambda node: job.trained(node)
+    return lambda node: replace(job, settings=replace(job.settings, model=node)).model()
 
 
 @pytest.fixture

@@ -6,9 +6,12 @@ from embedlab.errors import EmbedlabError
 
 
 def check_keys(command: str, arguments: Sequence[str], **examples: str) -> dict[str, str]:
-    """The values as they were typed."""
+    """The value of each argument by its key, as it was typed. The command takes the keys of `examples`."""
+    given = {}
     for argument in arguments:
-        if argument.partition("=")[0] not in examples or not argument.partition("=")[2]:
-            *others, last = (f"{key}={example}" for key, example in examples.items())
+        key, _, value = argument.partition("=")
+        if key not in examples or not value:
+            *others, last = (f"{name}={example}" for name, example in examples.items())
             raise EmbedlabError(f"`{command}` takes {', '.join(others)} and {last}, and not {argument}.")
-    return dict(argument.split("=", 1) for argument in arguments)
+        given[key] = value
+    return given

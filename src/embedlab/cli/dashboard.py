@@ -21,11 +21,11 @@ def run(arguments: Sequence[str]) -> None:
         raise EmbedlabError("Say whose project it is, as in logger.entity=my-team.")
     space = workspace(entity, project_of(given.get("logger.project")))
     if "export" in given:
-        check_writable(path := expand(given["export"]), [])
+        path = expand(given["export"])
+        check_writable(path, [])
+        definition = space._to_model().spec  # the library has no public way to give it
         with writing(path) as file:
-            file.write(
-                space._to_model().spec.model_dump_json(by_alias=True, exclude_none=True, indent=2).encode()
-            )
+            file.write(definition.model_dump_json(by_alias=True, exclude_none=True, indent=2).encode())
         print(f"The workspace's definition is in {path}")
         return
     try:
@@ -37,7 +37,7 @@ def run(arguments: Sequence[str]) -> None:
 
 
 def workspace(entity: str, project: str) -> Any:
-    """Runs are grouped by sweep and then by embedding, so that a bar is a mean over one sweep's runs."""
+    """The W&B workspace. It groups runs by sweep and then by embedding, so that a bar is one sweep's mean."""
     os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
     try:
         import wandb_workspaces.reports.v2 as panels

@@ -14,16 +14,18 @@ from embedlab.system import interrupts
 
 
 def stop(error: Exception) -> NoReturn:
+    """End the process with the error's sentence, or for a bug of ours with its traceback."""
     if isinstance(error, BrokenPipeError):  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
-    if (sentence := explain(error)) is None:
+    sentence = explain(error)
+    if sentence is None:
         raise error
     sys.exit(visible(f"Error: {sentence}", "\n"))
 
 
 def explain(error: BaseException) -> str | None:
-    """None for a bug of ours, which deserves its traceback.
+    """The sentence that tells the user of an error, or None for a bug of ours, which deserves its traceback.
 
     An error that follows from Ctrl-C is no fault, and no failure of one job: KeyboardInterrupt is raised.
     """

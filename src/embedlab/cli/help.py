@@ -139,28 +139,30 @@ def describe(command: str, arguments: Sequence[str]) -> str:
     """The choices, the general settings, and the settings of whatever `arguments` choose."""
     if command not in ("train", "evaluate"):
         return _HEADERS[command]
-    from embedlab.config.options import FOLDER, Options
+    from embedlab.config.options import Options
+    from embedlab.config.search_path import FOLDER
 
     options = Options()
     files = "".join(
         (FOLDER / f"{name}.yaml").read_text("utf-8") + "\n" for name in ("common", "tasks", command)
     )
     given = {key: value for key, _, value in (argument.partition("=") for argument in arguments)}
-    choices, of_choices = [], []
+    choices = []
+    of_choices = []
     for group, default in _DEFAULT.findall(files):
         default = options.node(group, default).get("name", default)
         line = f"  {group}: {', '.join(options.names(group))} (default: {default})"
         choices.append(textwrap.fill(line, 110, subsequent_indent="    ", break_on_hyphens=False))
+        if group in ("data", "trainer"):
+            continue
         name = given[group] if given.get(group) in options.names(group) else default
-        folder, key = group, group
+        folder = key = group
         if group == "embedding" and name in options.models:
-            folder, key = "model" if name in options.names("model") else "baseline", f"models.{name}"
+            folder = "model" if name in options.names("model") else "baseline"
+            key = f"models.{name}"
         file = FOLDER / folder / f"{name}.yaml"
-        if (
-            group not in ("data", "trainer")
-            and file.exists()
-            and (text := _settings(file.read_text("utf-8")))
-        ):
+        text = _settings(file.read_text("utf-8")) if file.exists() else ""
+        if text:
             of_choices.append(f"{key}:  # of {name}\n  " + text.replace("\n", "\n  "))
     return "\n\n".join(
         [
@@ -176,6 +178,7 @@ def describe(command: str, arguments: Sequence[str]) -> str:
 
 
 def _settings(yaml: str) -> str:
+    """The settings of a YAML file with their comments, and with words in the place of its resolvers."""
     text = _BY_PRESET.sub(r"(\1)", _PLUMBING.sub("", yaml)).replace("${default_effort:}", "by the data")
     text = text.replace("${exported_unknown:}", "null")
     text = _BY_EFFORT.sub(lambda match: f"{match[1]} if classic, else {match[2] or 'by effort'}", text)

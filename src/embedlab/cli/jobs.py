@@ -1,27 +1,28 @@
 """What Hydra runs: one job of each command."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 
-from embedlab.cli import logged, sweep, tagging
+from embedlab.cli import export_commands, logged, sweep, tagging
 from embedlab.cli.context import Context
-from embedlab.cli.export import arguments, export_vectors
-from embedlab.config.inputs import inputs
+from embedlab.cli.export import export_vectors
 from embedlab.config.job import Job
-from embedlab.config.options import UNCHOSEN
 from embedlab.effort import CLASSIC
 from embedlab.errors import EmbedlabError
-from embedlab.experiment import tracking
+from embedlab.experiment.baselines import baselines_for
 from embedlab.experiment.describe import describe_embedding
 from embedlab.experiment.evaluation import Recipe
 from embedlab.experiment.health import below_random
 from embedlab.experiment.outside import FromFile
-from embedlab.experiment.references import Lexical, Reference, TeacherReference
+from embedlab.experiment.predictors import ScoredPredictor
+from embedlab.experiment.references import Contender, Reference
 from embedlab.experiment.scoring import TaskRecipe
-from embedlab.experiment.taggers import scored_tagger, tagging_of
+from embedlab.experiment.taggers import tagging_of
+from embedlab.experiment.tracking import Tracker
 from embedlab.experiment.workspace import Workspace
 from embedlab.formats.paths import check_writable
+from embedlab.inference.tagging.tagger import Tagger
 from embedlab.report import terminal
 from embedlab.results import job_files
 from embedlab.results.job_files import RANDOM_BASELINE, RESULT, SOURCE, TRAINED
@@ -31,209 +32,234 @@ from embedlab.search.auto import Searched
 from embedlab.search.evaluators import DevEvaluator
 from embedlab.store.entries import Entry
 from embedlab.system import guard, progress
-from embedlab.system.files import expand, plain_suffix
+from embedlab.system.files import plain_suffix
 
-_diverged: dict[str, str] = {}  # so that the later jobs of a sweep do not train it again
+_diverged: dict[str, str] = {}  # so that the later jobs of a sweep do not train such a model again
 
 
 def train(job: Job, context: Context) -> None:
-    entry = _build(job, context, job.trained(job["model"]))
-    if not job["export"]:
+    entry = _build(job, context, job.model())
+    if not job.export:
         print(f"The vectors are in the store ({entry.folder}). Add export=my.vec for a file of them.")
 
 
 def export(job: Job, context: Context) -> None:
     recipe = job.embedding()
-    if not (job["export"] or isinstance(recipe.source, Searched)):
+    if not (job.export or isinstance(recipe.source, Searched)):
         raise EmbedlabError("Say where the vectors are to go, as in export=my.vec.")
-    task = None
-    if UNCHOSEN not in job["task"]:
-        with (
-            nullcontext() if job.export_overrides else suppress(EmbedlabError)
-        ):  # a task without data is ignored
-            task = job.task()
+    try:
+        task = job.task() if job.settings.chosen_task else None
+    except EmbedlabError:
+        if job.settings.export.format_overrides():  # then the task is there to score the file
+            raise
+        task = None
     _build(job, context, recipe, task)
 
 
 def evaluate(job: Job, context: Context) -> float | None:
-    """Returns the dev score, if there is a sweeper to take it."""
-    recipe = job.embedding()
-    try:
-        task = job.task()
-    except EmbedlabError:
-        _mark_cell(job, context, recipe, job.task(needs_data=False))
-        raise
-    _mark_cell(job, context, recipe, task)
-    with _tracked(job, context, recipe, task) as (workspace, tracker, recipe):
-        evaluator = DevEvaluator(task)
-        _ = context.has_sweeper and evaluator.view  # a task without one is refused before any training
-        run = recipe.evaluate(workspace, task)
-        for file in run.files:
-            job_files.write(context.folder / file.name, file.read_bytes())
-        _record(run, context, recipe, RESULT)
-        if (
-            "hold_out" in run.result.settings and not task.hold_out
-        ):  # what is compared with it gets the same items
-            task = replace(task, hold_out=True)
-        _against_random(job, context, recipe, task, run)
-        tracker.summary(logged.numbers(run.result))
-        if context.in_sweep:
-            progress.note(terminal.one_line(run.result))
-        else:
-            terminal.print_result(run.result)
-            print(f"The result is in {context.folder / RESULT}")
-        logs_vectors = tracker.takes_vectors and not isinstance(recipe.source, Reference)
-        if job["export"] or logs_vectors or isinstance(recipe.source, Searched):
-            export_vectors(job, context, recipe, tracker, task)
-        tagging.save(job, context, recipe, task, run)
-    if context.in_sweep:
-        _score_sources(job, context, recipe, task, run)
-        _score_references(job, context, recipe, task)
+    """Score one row on one task. Returns the dev score, if there is a sweeper to take it."""
+    row = job.contender()
+    _mark_cell(job, context, row, job.task(needs_data=False))
+    task = job.task()
+    _mark_cell(job, context, row, task)
+    tagging.check_saving(job, context, task)
+    if isinstance(row, Reference):
+        run = _evaluate_reference(job, context, row, task)
+    else:
+        run = _evaluate_embedding(job, context, row, task)
     if not context.has_sweeper:
         return None
     score: float | None = run.result.details.get("dev_score")
-    return (
-        evaluator.score(
-            job.unknown.scored(job.workspace, recipe.source.entry(job.workspace)), job.workspace.runtime
-        )
-        if score is None
-        else score
-    )
+    if score is None and isinstance(row, Recipe):
+        embedding = job.unknown.scored(job.workspace, row.source.entry(job.workspace))
+        return DevEvaluator(task).score(embedding, job.workspace.runtime)
+    return score
 
 
 def tag(job: Job, context: Context) -> None:
-    reading = tagging.reading_of(job, context)
-    if path := job.path(job["tagger"]["load"]):
-        from embedlab.inference.tagging.tagger import Tagger
-
-        tagger = Tagger.load(path)
+    reading = tagging.reading_of(job)
+    if path := job.settings.tagger_files.load:
+        tagger = Tagger.load(job.settings.located(path))
     else:
         tagging_of(job.task(needs_data=False))
         task = job.task()
-        with _tracked(job, context, job.embedding(), task, exports=False) as (workspace, _, recipe):
+        recipe = job.embedding()
+        tagging.check_saving(job, context, task)
+        recipe = _prepared(job, recipe, task)
+        with _tracked(job, context, recipe, task) as (workspace, _):
             run = recipe.evaluate(workspace, task)
         progress.note(terminal.one_line(run.result))
-        tagging.save(job, context, recipe, task, run)
-        tagger = scored_tagger(
-            run, task, job.unknown.scored(job.workspace, recipe.source.entry(job.workspace))
-        )
+        predictor = ScoredPredictor(job.workspace, recipe, task, run)
+        tagging.save(job, context, predictor)
+        tagger = predictor.open()
     if reading:
-        tagging.write_tags(job, context, tagger, reading)
+        tagging.write_tags(job, tagger, reading)
 
 
 def parse(job: Job, context: Context) -> None:
-    text, parser = job.text(), job.workspace.parser
-    if not (text.path and job["export"]):
+    text = job.corpus
+    path = job.settings.export.path
+    if not (text.path and path):
         raise EmbedlabError("Give the text and the file to write, as in corpus.path=my.txt export=my.conllu.")
     if len(text.paths) > 1:
         raise EmbedlabError("`parse` takes one corpus.path: parse each, and give the list of their parses.")
-    if not plain_suffix(path := expand(job["export"])).startswith(".conll"):
+    if not plain_suffix(path).startswith(".conll"):
         raise EmbedlabError(
             f"A parse is CoNLL-U: end export={path} in .conllu, or in .conllu.gz to compress it."
         )
-    check_writable(path, inputs(job.values, context.base))
-    (reading := text.readings()[0]).announce(text.title)
+    check_writable(path, job.settings.inputs)
+    (reading,) = text.readings()
+    reading.announce(text.title)
+    parser = job.workspace.parser
     said = "holds" if parser.parse(reading, path) else "already holds"
-    guard.note_export(path, inputs(job.values, context.base))
+    guard.note_export(path, job.settings.inputs)
     print(f"{path} {said} the parse, model-labelled by {parser.check()}. Give it as corpus.path.")
 
 
 def _build(job: Job, context: Context, recipe: Recipe, task: TaskRecipe | None = None) -> Entry:
-    with _tracked(job, context, recipe) as (workspace, tracker, recipe):
-        if not (entry := recipe.source.entry(workspace)).built:  # or it has been described just now
+    """Build the embedding and export it. The `task`, if any, is for scoring the export."""
+    if job.export:
+        job.export.check(job.settings.inputs)
+    tagging.check_saving(job, context, None)
+    if task:
+        job.check(tasks=[task])
+    recipe = _prepared(job, recipe, None)
+    with _tracked(job, context, recipe, None) as (workspace, tracker):
+        entry = recipe.source.entry(workspace)
+        if not entry.built:  # or it has been described just now
             progress.note(f"From the store: {describe_embedding(entry.metadata)}")
-        _record(recipe.unscored(workspace, None, entry), context, recipe, TRAINED)
+        _record(job, context, recipe, recipe.unscored(workspace, None, entry), TRAINED)
         tracker.summary({key: value for key, value in entry.metadata.items() if type(value) in (int, float)})
         export_vectors(job, context, recipe, tracker, task)
     return entry
 
 
-def _against_random(job: Job, context: Context, recipe: Recipe, task: TaskRecipe, run: Run) -> None:
-    """The random baseline is made of the corpus's words. Under effort=classic, only a sweep scores it."""
-    wanted = job["floor"] and (context.in_sweep or recipe.effort != CLASSIC)
-    if not (wanted and recipe.source.corpora):
-        return
-    baseline = (random := job.trained()).evaluate(job.workspace, task)
+def _evaluate_reference(job: Job, context: Context, reference: Reference, task: TaskRecipe) -> Run:
+    if job.export:
+        raise reference.lacks_vectors()
+    _check(job, None, task)
+    task.check_data()
+    with _tracked(job, context, reference, task) as (workspace, tracker):
+        run = _score(job, context, workspace, reference, task)
+        _announce(context, tracker, run)
+    return run
+
+
+def _evaluate_embedding(job: Job, context: Context, recipe: Recipe, task: TaskRecipe) -> Run:
+    """Score the embedding, and in a sweep also its sources and the baselines. Write what is asked for."""
+    if job.export:
+        job.export.check(job.settings.inputs)
+    recipe = _prepared(job, recipe, task)
+    with _tracked(job, context, recipe, task) as (workspace, tracker):
+        run = _score(job, context, workspace, recipe, task)
+        if "hold_out" in run.result.settings and not task.hold_out:
+            task = replace(task, hold_out=True)  # so that what is compared with it gets the same items
+        baselines = baselines_for([recipe], task, job.random_baseline) if job.settings.floor else None
+        if baselines and baselines.random and (context.in_sweep or recipe.effort != CLASSIC):
+            _compare_with_random(job, context, recipe, task, run, baselines.random)
+        _announce(context, tracker, run)
+        if job.export or tracker.takes_vectors or isinstance(recipe.source, Searched):
+            export_vectors(job, context, recipe, tracker, task)
+        tagging.save(job, context, ScoredPredictor(job.workspace, recipe, task, run))
     if context.in_sweep:
-        _record(baseline, context, random, RANDOM_BASELINE)
-    if run.result.sources != baseline.result.sources:
-        for warning in below_random(name_of(run.result), run.result, baseline.result):
-            progress.warn(warning)
-            run.result.warnings.append(warning)
-            _record(run, context, recipe, RESULT)
+        others: dict[str, Contender] = {}
+        if job.settings.with_sources and "sources" in run.result.provenance:
+            for place, source in enumerate(recipe.source.members, 1):
+                name = "file" if isinstance(source, FromFile) else source.name
+                others[SOURCE.format(place)] = job.recipe(name, source)
+        if baselines:
+            others.update(zip(job_files.REFERENCES, baselines.references, strict=False))
+        for file, other in others.items():
+            _record(job, context, other, other.evaluate(job.workspace, task), file)
+    return run
 
 
-def _score_sources(job: Job, context: Context, recipe: Recipe, task: TaskRecipe, run: Run) -> None:
-    if job["with_sources"] and "sources" in run.result.provenance:
-        for place, source in enumerate(recipe.source.members, 1):
-            other = job.recipe("file" if isinstance(source, FromFile) else source.name, source)
-            _record(other.evaluate(job.workspace, task), context, other, SOURCE.format(place))
+def _score(job: Job, context: Context, workspace: Workspace, row: Contender, task: TaskRecipe) -> Run:
+    """Score the job's own row, and write its result and the task's files into the job's folder."""
+    if context.has_sweeper:
+        DevEvaluator(task).check()
+    run = row.evaluate(workspace, task)
+    for file in run.files:
+        job_files.write(context.folder / file.name, file.read_bytes())
+    _record(job, context, row, run, RESULT)
+    return run
 
 
-def _score_references(job: Job, context: Context, recipe: Recipe, task: TaskRecipe) -> None:
-    if job["floor"] and task.kind.baselines and not isinstance(recipe.source, Reference):
-        references: list[Reference] = [
-            Lexical(task.kind.baselines[0]),
-            *map(TeacherReference, recipe.source.teachers[:1]),
-        ]
-        for source, name in zip(references, job_files.REFERENCES, strict=False):
-            other = job.recipe(source.name, source)
-            _record(other.evaluate(job.workspace, task), context, other, name)
+def _announce(context: Context, tracker: Tracker, run: Run) -> None:
+    """Give the job's score to the tracker and to the user."""
+    tracker.summary(logged.numbers(run.result))
+    if context.in_sweep:
+        progress.note(terminal.one_line(run.result))
+    else:
+        terminal.print_result(run.result)
+        print(f"The result is in {context.folder / RESULT}")
+
+
+def _compare_with_random(
+    job: Job, context: Context, recipe: Recipe, task: TaskRecipe, run: Run, random: Recipe
+) -> None:
+    """Score the random vectors, and add a warning to the job's result if it is not above theirs."""
+    floor = random.evaluate(job.workspace, task)
+    if context.in_sweep:
+        _record(job, context, random, floor, RANDOM_BASELINE)
+    warning = below_random(name_of(run.result), run.result, floor.result)
+    if warning and run.result.sources != floor.result.sources:
+        progress.warn(warning)
+        run.result.warnings.append(warning)
+        _record(job, context, recipe, run, RESULT)
+
+
+def _check(job: Job, recipe: Recipe | None, task: TaskRecipe | None) -> None:
+    """Refuse settings that would stop the job, and warn of one that does nothing."""
+    if job.settings.also:
+        raise EmbedlabError("also adds rows to `embedlab study`: here, write -m embedding=a,b.")
+    job.check(recipe.source if recipe else None, [task] if task else [])
+    if job.settings.lexical and task and not task.kind.baselines:
+        progress.warn(f"lexical=true does nothing for task={task.spec.name}, which is no text task.")
+
+
+def _prepared(job: Job, recipe: Recipe, task: TaskRecipe | None) -> Recipe:
+    """Check the job and read its inputs before a logger's run begins, and return the settled recipe."""
+    _check(job, recipe, task)
+    for member in recipe.source.members:
+        if member.corpora:
+            member.corpora[0].entry(job.workspace)
+        else:
+            member.entry(job.workspace)
+    if task:
+        task.check_data()
+    return recipe.settled(job.workspace)
 
 
 @contextmanager
 def _tracked(
-    job: Job, context: Context, recipe: Recipe, task: TaskRecipe | None = None, *, exports: bool = True
-) -> Iterator[tuple[Workspace, tracking.Tracker, Recipe]]:
-    """Inputs are read before there is a run to leave behind, and the recipe comes back settled."""
-    workspace = job.workspace
-    if job.values.get("also"):
-        raise EmbedlabError("also adds rows to `embedlab study`: here, write -m embedding=a,b.")
-    if exports and job.export:
-        job.export.check(inputs(job.values, context.base))
-    tagging.check_saving(job, context, task)
-    job.check(recipe.source.corpora[:1])
-    if job.values.get("lexical") and task and not task.kind.baselines:
-        progress.warn(f"lexical=true does nothing for task={task.spec.name}, which is no text task.")
-    is_only_scored = (
-        isinstance(recipe.source, Reference) and context.command == "evaluate" and not job["export"]
-    )
-    for member in () if is_only_scored else recipe.source.members:
-        if member.corpora:
-            member.corpora[0].entry(workspace)
-        else:
-            member.entry(workspace)
-    _ = task and task.data  # a fault in it must cost no search
-    recipe = recipe.settled(workspace)
-    flat = logged.keys(job.values, recipe.unscored(workspace, task).result)
-    name = "-".join(filter(None, [flat["name"], flat.get("task"), f"seed{recipe.seed}"]))
-    config = {**flat, "settings": job.values}
-    tracker = job.logger.build(
-        tracking.TrackedJob(name, context.command, context.launch, context.folder, config)
-    )
+    job: Job, context: Context, row: Contender, task: TaskRecipe | None
+) -> Iterator[tuple[Workspace, Tracker]]:
+    """Within the block, the job has a tracker, and a workspace whose training curves go to it."""
+    tracker = job.logger.build(logged.tracked_job(job, context, row.unscored(job.workspace, task).result))
+    runtime = replace(job.workspace.runtime, on_point=tracker.point)
     failed = True
     try:
-        yield (
-            replace(
-                workspace, runtime=replace(workspace.runtime, on_point=tracker.point), diverged=_diverged
-            ),
-            tracker,
-            recipe,
-        )
+        yield replace(job.workspace, runtime=runtime, diverged=_diverged), tracker
         failed = False
     finally:
         tracker.close(failed=failed)
 
 
-def _record(run: Run, context: Context, recipe: Recipe, name: str) -> None:
-    is_the_jobs = name in (RESULT, TRAINED)
-    export = arguments(context, recipe, is_the_jobs=is_the_jobs, with_task="pooling" in run.result.details)
-    overrides = context.overrides * is_the_jobs
+def _record(job: Job, context: Context, row: Contender, run: Run, file: str) -> None:
+    """Write a row's run into the job's folder, with the command that exports its vectors."""
+    is_the_jobs = file in (RESULT, TRAINED)
+    export = []
+    if isinstance(row, Recipe):
+        command = export_commands.for_embedding if is_the_jobs else export_commands.for_other_row
+        export = command(job, context.command, row, with_task="pooling" in run.result.details).arguments()
+    overrides = context.overrides if is_the_jobs else []
     result = replace(run.result, sweep=context.launch, overrides=overrides, export=export)
-    replace(run, result=result).write(context.folder / name)
+    replace(run, result=result).write(context.folder / file)
 
 
-def _mark_cell(job: Job, context: Context, recipe: Recipe, task: TaskRecipe) -> None:
+def _mark_cell(job: Job, context: Context, row: Contender, task: TaskRecipe) -> None:
+    """Record which cell of the sweep's table is to show that the job failed, if it does."""
     if context.in_sweep:
-        asked = recipe.unscored(job.workspace, task).result
+        asked = row.unscored(job.workspace, task).result
         sweep.record_start(context, replace(asked, details={"failed": True}, key=str(context.folder)))

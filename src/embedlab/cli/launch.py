@@ -1,149 +1,118 @@
 """Handing a command line to Hydra."""
 
-import os
-import re
 import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from functools import partial
 
-from hydra import version
-from hydra._internal.hydra import Hydra
-from hydra._internal.utils import get_args_parser
 from hydra.core.global_hydra import GlobalHydra
 from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import InterpolationResolutionError
 
 from embedlab.cli import faults, launchers, sweep
+from embedlab.cli.command_line import CommandLine
 from embedlab.cli.context import Context
-from embedlab.config import overrides as typed
-from embedlab.config import saved, sweeps
-from embedlab.config.compose import LAUNCH, Composer, resolve
+from embedlab.config.command import ConfigFiles
+from embedlab.config.compose import LAUNCH, resolve
 from embedlab.config.options import Options
+from embedlab.config.overrides import Override, prepare
+from embedlab.config.search_path import hydra_for
+from embedlab.config.sweeps import SweepSettings
 from embedlab.errors import EmbedlabError
 from embedlab.results import job_files
 from embedlab.system import file_record
 
 
-class CommandLine:
-    """Hydra's flags, the files of settings that they name, and the overrides as they were typed."""
-
-    def __init__(self, command: str, arguments: Sequence[str]) -> None:
-        typed.refuse_dashes(arguments)
-        parser = get_args_parser()
-        parser.prog = f"embedlab {command}"
-        self.command, self.flags = command, parser.parse_intermixed_args(list(arguments))
-        self.overrides: list[str] = self.flags.overrides or []
-        named = {flag: getattr(self.flags, flag.replace("-", "_")) for flag in ("config-path", "config-dir")}
-        self.folders = [f"--{flag}={folder}" for flag, folder in named.items() if folder]
-        options, name = Options.of(*named.values()), self.flags.config_name
-        self.saved = saved.read(name, options) if name and name != command else {}
-        more = typed.search_path(self.overrides) or self.saved.get("hydra", {}).get("searchpath", [])
-        self.options = Options.of(*options.folders, *more)
-        self.folders += [f"--config-name={name}"] * bool(self.saved)
-
-    @property
-    def only_shows(self) -> bool:
-        return bool(self.flags.cfg or self.flags.info or self.flags.shell_completion or self.flags.hydra_help)
-
-    def composer(self, overrides: Sequence[str]) -> Composer:
-        chosen = typed.values(overrides)
-        primary = saved.primary(self.command, self.saved, self.options, chosen) if self.saved else None
-        return Composer(self.command, self.options, primary, overrides)
-
-    def show(self, overrides: Sequence[str]) -> None:
-        flags, composer = self.flags, self.composer([] if self.flags.shell_completion else overrides)
-        hydra = Hydra(self.command, composer.loader)
-        with composer.active():
-            if flags.shell_completion:  # Hydra expects the overrides straight after the program's name
-                line = os.environ.get("COMP_LINE", "")
-                os.environ["COMP_LINE"] = re.sub(r"^.*?\bembedlab\s+[a-z]+\s", "embedlab ", line)
-                hydra.shell_completion(composer.name, list(overrides))
-            elif flags.hydra_help:
-                hydra.hydra_help(composer.name, get_args_parser(), flags)
-            elif flags.info:
-                hydra.show_info(flags.info, composer.name, list(overrides))
-            else:
-                hydra.show_cfg(composer.name, list(overrides), flags.cfg, flags.package, flags.resolve)
-
-
 def run(command: str, arguments: Sequence[str]) -> None:
+    """Carry out a command that is one job of Hydra's, or with -m a sweep of them."""
     line = CommandLine(command, arguments)
-    if line.only_shows:
-        return line.show(line.overrides if line.flags.shell_completion else typed.prepare(line.overrides))
-    plan = start(line, line.overrides, [command, *arguments], multirun=line.flags.multirun)
-    finish(has_sweeper=plan.has_sweeper)
+    if line.flags.shell_completion:
+        line.complete()
+    elif line.only_shows:
+        line.show(prepare(line.overrides))
+    else:
+        settings = start(line, line.overrides, [command, *arguments], multirun=line.flags.multirun)
+        if not sweep.finish(has_sweeper=settings.has_sweeper):
+            sys.exit(1)
 
 
-def start(line: CommandLine, given: Sequence[str], words: Sequence[str], *, multirun: bool) -> sweeps.Sweep:
-    """One run or sweep of a launch. `words` are its whole command, for the report."""
-    version.setbase("1.3")
+def start(
+    line: CommandLine, given: Sequence[Override], words: Sequence[str], *, multirun: bool
+) -> SweepSettings:
+    """Run one job or one sweep of a launch, and return its settings. `words` are the whole command."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are removed
-    sweep.current.command, sweep.current.typed = line.command, words
-    composer = line.composer(overrides := typed.prepare(given, sweep=multirun))
-    plan = sweeps.Sweep(composer, overrides)
-    if not multirun and (multirun := plan.config.hydra.mode == RunMode.MULTIRUN):
-        plan = sweeps.Sweep(composer, typed.prepare(given, sweep=True))
-    launcher, overrides = launchers.kind(plan.config), plan.completed()
+    sweep.current.command = line.command
+    sweep.current.typed = words
+    overrides = prepare(given, sweep=multirun)
+    composer = line.composer(overrides)
+    settings = SweepSettings(composer, overrides)
+    if not multirun and settings.config.hydra.mode == RunMode.MULTIRUN:
+        multirun = True
+        settings = SweepSettings(composer, prepare(given, sweep=True))
+    launcher = launchers.kind(settings.config)
+    overrides = settings.completed()
     if multirun:
-        overrides = [*launchers.arrange(plan, overrides), "hydra.mode=MULTIRUN"]
-    elif launcher != "basic" or plan.has_sweeper:
+        overrides = [*launchers.arrange(settings, overrides), Override.of("hydra.mode", "MULTIRUN")]
+    elif launcher != "basic" or settings.has_sweeper:
         chosen = f"hydra/launcher={launcher}" if launcher != "basic" else "A sweeper"
         raise EmbedlabError(f"{chosen} runs the jobs of a sweep: add -m.")
-    job = partial(_job, line.command, line.options.folders, LAUNCH, line.folders)
+
+    job = partial(_job, line.command, line.options.folders, LAUNCH, line.files)
+    hydra = hydra_for(line.options.folders)
     GlobalHydra.instance().clear()
-    GlobalHydra.instance().initialize(hydra := Hydra(line.command, composer.loader))
+    GlobalHydra.instance().initialize(hydra)
     try:
-        with composer.active(), launchers.supervising(launcher, sweep.current.folders):
-            # A bad value is refused before Hydra makes a folder. ${hydra:...} is known only inside the job.
-            with suppress(InterpolationResolutionError):
-                _ = multirun or resolve(plan.config)
-            (hydra.multirun if multirun else hydra.run)(composer.name, job, overrides, True)
+        with composer.active(), launchers.supervising(launcher, sweep.current):
+            if multirun:
+                hydra.multirun(composer.name, job, list(map(str, overrides)))
+            else:
+                # A bad value is refused before Hydra makes a folder. ${hydra:...} is known only in the job.
+                with suppress(InterpolationResolutionError):
+                    resolve(settings.config)
+                hydra.run(composer.name, job, list(map(str, overrides)))
     except sweep.Refused as refusal:
-        with composer.active():
+        with composer.active():  # which rewords an error of Hydra's
             raise refusal.error from None
     except launchers.LostJobError as error:
         sweep.current.losses.append(str(error))
     except ValueError as error:
-        if not (plan.has_sweeper and sweep.current.folders):
+        if not (settings.has_sweeper and sweep.current.folder):
             raise
         sweep.current.losses.append(f"The sweeper stopped: {error}")
     finally:
         GlobalHydra.instance().clear()
-    return plan
-
-
-def finish(*, has_sweeper: bool = False) -> None:
-    if sweep.current.folders and not sweep.summarise(sweep.current.folders.pop(), has_sweeper=has_sweeper):
-        sys.exit(1)
+    return settings
 
 
 def _job(
-    command: str, folders: tuple[str, ...], launch: str, flags: list[str], config: DictConfig
+    command: str, folders: tuple[str, ...], launch: str, files: ConfigFiles, config: DictConfig
 ) -> float | None:
-    """Gives a sweeper the job's dev score. A launcher's process has another LAUNCH than `launch`."""
-    context = Context(command, launch, flags)
+    """The function that Hydra runs for each job. It returns the dev score, if a sweeper wants one."""
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")
+    context = Context(command, launch, files)
     for path in context.hydra_files:
         file_record.note(path)
-    with launchers.working(context) if launch != LAUNCH else nullcontext(True) as may_start:
-        if not sys.warnoptions:
-            warnings.simplefilter("ignore")
-        return _attempt(config, Options(folders), context) if may_start else None
-    return None  # a worker was interrupted
+    attempt = partial(_attempt, config, Options(folders), context)
+    is_in_worker = launch != LAUNCH  # a launcher's process has a name of its own
+    return launchers.run_in_worker(context, attempt) if is_in_worker else attempt()
 
 
 def _attempt(config: DictConfig, options: Options, context: Context) -> float | None:
+    """Run the job. In a sweep a failure is recorded, so that the other jobs go on."""
     job_files.clear(context.folder)
     try:
         if context.in_sweep:
             sweep.record_start(context)
         from embedlab.cli import jobs  # only now, so that a fault in the settings is reported at once
         from embedlab.config.job import Job
+        from embedlab.config.schema import Settings
 
-        score: float | None = getattr(jobs, context.command)(Job(config, options, context.base), context)
+        job = Job(Settings.of(config, options, context.base))
+        score: float | None = getattr(jobs, context.command.name)(job, context)
         sweep.record_success(context)
         return score
     except Exception as error:

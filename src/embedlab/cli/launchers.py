@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,10 @@ from typing import Any
 from omegaconf import DictConfig
 
 from embedlab.cli.context import Context
+from embedlab.cli.sweep import LaunchState
 from embedlab.config.compose import LAUNCH
-from embedlab.config.overrides import key_of
-from embedlab.config.sweeps import Sweep
+from embedlab.config.overrides import Override
+from embedlab.config.sweeps import SweepSettings
 from embedlab.errors import EmbedlabError
 from embedlab.results.job_files import RUNNING
 from embedlab.system import progress
@@ -28,50 +29,64 @@ from embedlab.system.processes import end_with_parent
 _KINDS = {"JoblibLauncher": "joblib", "LocalLauncher": "submitit_local", "SlurmLauncher": "slurm"}
 _PATIENCE = 120  # seconds, for jobs that are saving their place
 
-_busy = False
+_busy = False  # whether this process is a worker with a job under way
 
 
 def kind(config: DictConfig) -> str:
-    """`basic` stands for any that embedlab does not know."""
+    """The name of the config's launcher. Any that embedlab does not know counts as `basic`."""
     return _KINDS.get(str(config.hydra.launcher._target_).rpartition(".")[2], "basic")
 
 
-def arrange(sweep: Sweep, overrides: Sequence[str]) -> list[str]:
-    """The overrides of a sweep whose jobs run side by side.
-
-    The task is made to change last, or the first jobs would all wait for one embedding.
-    """
-    launcher, hydra = kind(sweep.config), sweep.config.hydra
-    overrides = sorted(overrides, key=lambda override: launcher == "basic" or key_of(override) != "task")
-    if launcher not in ("joblib", "submitit_local"):
+def arrange(sweep: SweepSettings, given: Sequence[Override]) -> list[Override]:
+    """A sweep's overrides, with what its launcher needs to run jobs side by side and share out the cores."""
+    launcher = kind(sweep.config)
+    if launcher == "basic":
+        return list(given)
+    # The task is made to change last, or the first jobs would all wait for one embedding.
+    overrides = sorted(given, key=lambda override: override.key != "task")
+    if launcher == "slurm":
         return overrides
-    cores, grid = usable_cores(), math.prod(map(len, sweep.values.values()))
-    at_once = hydra.sweeper.get("n_jobs", 1) if sweep.has_sweeper else grid
+    if sweep.has_sweeper:
+        at_once = sweep.config.hydra.sweeper.get("n_jobs", 1)
+    else:
+        at_once = math.prod(map(len, sweep.values.values()))
     if launcher == "joblib":
+        at_once = min(at_once, _joblib_workers(sweep))
+        overrides += [
+            Override.of("hydra.launcher.n_jobs", at_once),
+            Override.of("hydra.launcher.batch_size", 1),
+        ]
+    if "threads" not in sweep.values:
+        overrides.append(Override.of("jobs_at_once", at_once))
+    return overrides
+
+
+def _joblib_workers(sweep: SweepSettings) -> int:
+    """How many processes hydra.launcher.n_jobs allows. By default, as many as the cores have room for."""
+    asked: int = sweep.config.hydra.launcher.n_jobs
+    if not asked:
+        raise EmbedlabError("hydra.launcher.n_jobs must be a whole number other than 0, not 0.")
+    if asked == -1:  # joblib's default
         threads = sweep.values.get("threads") or [str(sweep.config.threads)]
-        if not (count := hydra.launcher.n_jobs):
-            raise EmbedlabError("hydra.launcher.n_jobs must be a whole number other than 0, not 0.")
-        if count == -1:  # joblib's default
-            count = max(1, cores // max([1, *(int(number) for number in threads if number.isdecimal())]))
-        at_once = min(at_once, count if count > 0 else max(1, cores + 1 + count))
-        overrides += [f"hydra.launcher.n_jobs={at_once}", "hydra.launcher.batch_size=1"]
-    return overrides + [f"jobs_at_once={at_once}"] * ("threads" not in sweep.values)
+        most = max([1, *(int(number) for number in threads if number.isdecimal())])
+        return max(1, usable_cores() // most)
+    return asked if asked > 0 else max(1, usable_cores() + 1 + asked)
 
 
 @contextmanager
-def supervising(launcher: str, folders: list[Path]) -> Iterator[None]:
-    """In the command's own process. `folders` gets the sweep's once Hydra has named it."""
+def supervising(launcher: str, launch: LaunchState) -> Iterator[None]:
+    """Around a sweep, in the command's own process: stop its workers gently, and explain a lost one."""
 
     def stop(number: int, frame: Any) -> None:
-        """joblib would kill its workers at once."""
+        """Let the workers save their place, where joblib would kill them at once."""
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        if workers := multiprocessing.active_children():
-            for folder in folders:
-                with suppress(OSError):
-                    _stop_sign(folder, LAUNCH).touch()
+        workers = multiprocessing.active_children()
+        if workers and launch.folder:
+            with suppress(OSError):
+                _stop_sign(launch.folder, LAUNCH).touch()
             for worker in workers:
                 worker.terminate()
-            _wait(folders, _PATIENCE)
+            _wait(launch.folder, _PATIENCE)
         raise KeyboardInterrupt
 
     before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
@@ -81,7 +96,7 @@ def supervising(launcher: str, folders: list[Path]) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        if "slurm" in launcher:
+        if launcher == "slurm":
             progress.note("Jobs that Slurm has taken go on: `scancel` stops them.")
         raise
     except Exception as error:
@@ -90,10 +105,10 @@ def supervising(launcher: str, folders: list[Path]) -> Iterator[None]:
                 "A job's process was killed, perhaps for its memory, and joblib stopped those beside it: "
                 "run again, with a lower hydra.launcher.n_jobs."
             ) from error
-        if type(error).__module__.startswith("submitit") and folders:
-            _wait_for_submitit(launcher, folders)
+        if type(error).__module__.startswith("submitit") and launch.folder:
+            _wait_for_submitit(launcher, launch.folder)
             raise LostJobError(
-                f"A job ended without a result: see its log in {folders[0] / '.submitit'}."
+                f"A job ended without a result: see its log in {launch.folder / '.submitit'}."
             ) from error
         raise
     finally:
@@ -105,23 +120,24 @@ class LostJobError(EmbedlabError):
     """The launcher gave up, and what the other jobs found is still to be shown."""
 
 
-@contextmanager
-def working(context: Context) -> Iterator[bool]:
-    """In a launcher's process, around one job. Gives False if the job is not to start."""
+def run_in_worker(context: Context, job: Callable[[], float | None]) -> float | None:
+    """Run a job in a launcher's process, unless the sweep is stopping, and return what it returns."""
     global _busy
     progress.keep_plain()  # several bars would write over each other
-    if parent := multiprocessing.parent_process():  # joblib's; submitit has handlers of its own
+    parent = multiprocessing.parent_process()
+    if parent:  # which is joblib's; submitit has handlers of its own
         end_with_parent(parent.pid or os.getppid())
         for number in signal.SIGINT, signal.SIGTERM:
             signal.signal(number, _interrupt)
-    with (
-        locked(context.folder / RUNNING, "running the same job"),
-        suppress(*[KeyboardInterrupt] * bool(parent)),
-        redirect_stdout(VisibleOutput(sys.stdout)),
-    ):
-        _busy = True
+    with locked(context.folder / RUNNING, "running the same job"), redirect_stdout(VisibleOutput(sys.stdout)):
         try:
-            yield not (context.sweep_folder and _stop_sign(context.sweep_folder, context.launch).exists())
+            _busy = True
+            is_stopping = context.sweep_folder and _stop_sign(context.sweep_folder, context.launch).exists()
+            return None if is_stopping else job()
+        except KeyboardInterrupt:
+            if not parent:
+                raise
+            return None
         finally:
             _busy = False
 
@@ -132,26 +148,25 @@ def _stop_sign(folder: Path, launch: str) -> Path:
 
 
 def _interrupt(number: int, frame: Any) -> None:
-    """A worker must not end, or joblib would kill the others while they save their place."""
+    """Stop a worker's job. If the worker ended, joblib would kill the others as they save their place."""
     global _busy
     if _busy:
         _busy = False  # so that a second signal lets it clear up
         raise KeyboardInterrupt
 
 
-def _wait(folders: list[Path], seconds: float) -> None:
+def _wait(folder: Path, seconds: float) -> None:
+    """Wait until no job is running below a sweep's folder, for so many seconds at most."""
     deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline and any(
-        is_locked(lock) for folder in folders for lock in folder.rglob(RUNNING)
-    ):
+    while time.monotonic() < deadline and any(map(is_locked, folder.rglob(RUNNING))):
         time.sleep(0.2)
 
 
-def _wait_for_submitit(launcher: str, folders: list[Path]) -> None:
-    """Hydra raises at the first job that is lost, while the others are still under way."""
+def _wait_for_submitit(launcher: str, folder: Path) -> None:
+    """Wait for the sweep's other jobs, since Hydra raises at the first that is lost."""
     import submitit
 
-    if "slurm" in launcher:
-        for file in folders[0].glob(".submitit/*/*_submitted.pkl"):
+    if launcher == "slurm":
+        for file in folder.glob(".submitit/*/*_submitted.pkl"):
             submitit.SlurmJob(file.parents[1] / "%j", file.parent.name).wait()
-    _wait(folders, math.inf)
+    _wait(folder, math.inf)

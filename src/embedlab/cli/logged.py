@@ -3,37 +3,50 @@
 from collections.abc import Mapping
 from typing import Any
 
+from embedlab.cli.context import Context
+from embedlab.config.job import Job
+from embedlab.experiment.tracking import TrackedJob
 from embedlab.results.result import Result
 from embedlab.results.spelling import name_of
 
-_OF_TEXTS = "macro_f1", "recall@10", "recall@100", "mrr@10", "texts_per_second", "pooling"
+_DETAILS = "macro_f1", "recall@10", "recall@100", "mrr@10", "texts_per_second", "pooling"  # that are logged
+_SUBSCORES = "semantic", "syntactic"  # details that are scores in their own right
 
 
-def keys(config: Mapping[str, Any], result: Result) -> dict[str, Any]:
-    """Keys to group and filter runs by. W&B would take a dot for nesting."""
-    named = {"name": name_of(result), "embedding": result.embedding, "combination": result.combination}
-    named |= {"sources": "+".join(result.sources), "data": config["data"]["name"], "seed": config["seed"]}
-    named |= {"task": result.task, "dataset": result.dataset} if result.task else {}
-    named |= {"tagger_seed": config["tagger"]["seed"]} if "tagger.epochs" in result.settings else {}
-    return named | {key.replace(".", "_"): value for key, value in result.settings.items()}
+def tracked_job(job: Job, context: Context, asked: Result) -> TrackedJob:
+    """The job as its logger knows it, with keys to group and filter runs by, from its unscored result."""
+    keys: dict[str, Any] = {
+        "name": name_of(asked),
+        "embedding": asked.embedding,
+        "combination": asked.combination,
+        "sources": "+".join(asked.sources),
+        "data": job.settings.data.name,
+        "seed": asked.seed,
+    }
+    if asked.task:
+        keys |= {"task": asked.task, "dataset": asked.dataset}
+        task = job.task()
+        if "seed" in task.spec.settings:
+            keys[f"{task.kind.section}_seed"] = task.spec.settings["seed"]
+    keys |= {key.replace(".", "_"): value for key, value in asked.settings.items()}  # W&B nests at a dot
+    name = "-".join(filter(None, [keys["name"], asked.task, f"seed{asked.seed}"]))
+    config = {**keys, "settings": job.settings.for_logger}
+    return TrackedJob(name, context.command.name, context.launch, context.folder, config)
 
 
 def numbers(result: Result) -> dict[str, Any]:
-    def measured(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-        low, high = values["ci95"] or (None, None)
-        found = {
-            "score": values["score"],
-            "ci95_low": low,
-            "ci95_high": high,
-            "coverage": values["coverage"],
-        }
-        return {prefix + name: value for name, value in found.items() if value is not None}
-
-    found = measured(vars(result))
+    """The score, its interval and its main details, under the keys that are logged."""
+    found = _measures(vars(result))
     if result.score is not None:  # under its own key too, since a W&B panel cannot filter runs by task
         found[f"scores/{result.task}"] = result.score
-    found |= {name: result.details[name] for name in _OF_TEXTS if name in result.details}
-    for name in "semantic", "syntactic":
+    found |= {name: result.details[name] for name in _DETAILS if name in result.details}
+    for name in _SUBSCORES:
         if name in result.details:
-            found |= measured(result.details[name], f"{name}_")
+            found |= _measures(result.details[name], f"{name}_")
     return found
+
+
+def _measures(score: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    low, high = score["ci95"] or (None, None)
+    found = {"score": score["score"], "ci95_low": low, "ci95_high": high, "coverage": score["coverage"]}
+    return {prefix + name: value for name, value in found.items() if value is not None}

@@ -16,8 +16,11 @@ from embedlab.errors import EmbedlabError, suggest
 from embedlab.system import interrupts
 from embedlab.system.escapes import VisibleOutput
 
+_JOBS = "train", "evaluate", "export", "tag", "parse"  # the commands that Hydra runs; each other has a module
+
 
 def main(argv: Sequence[str] | None = None) -> None:
+    """Run a command line, by default that of the process. A fault exits with 1, and Ctrl-C with 130."""
     command, *arguments = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # an ASCII terminal has no ±
@@ -51,7 +54,7 @@ def _leave_quickly() -> None:
 
 
 def _run(command: str, arguments: list[str]) -> None:
-    """Each branch imports what it needs, so that help and faults in the settings come at once."""
+    """Run the command. Each branch imports what it needs, so that help and faulty settings come at once."""
     if command in ("-h", "--help"):
         print(help.USAGE)
     elif command == "--version":
@@ -64,25 +67,18 @@ def _run(command: str, arguments: list[str]) -> None:
         raise EmbedlabError(f"There is no command {command!r}: {suggest(command, help.COMMANDS)}")
     elif "-h" in arguments or "--help" in arguments:
         print(help.describe(command, arguments))
-    elif command in ("study", "neighbours", "report", "dashboard", "store"):
-        import_module(f"embedlab.cli.{command}").run(arguments)
-    else:
+    elif command in _JOBS:
         import_module("embedlab.cli.launch").run(command, arguments)
+    else:
+        import_module(f"embedlab.cli.{command}").run(arguments)
 
 
 def _complete(arguments: list[str]) -> None:
-    """A shell asks the program alone, and gives the line so far in COMP_LINE."""
+    """Install tab completion, or answer a shell, which names no command but gives the line in COMP_LINE."""
     typed = re.search(r"\bembedlab\s+([a-z]+)\s", os.environ.get("COMP_LINE", ""))
     command = typed[1] if typed else ""
-    if command in (
-        "train",
-        "evaluate",
-        "export",
-        "tag",
-        "parse",
-        "study",
-        "neighbours",
-    ) or "query" not in "".join(arguments):
+    is_query = "query" in "".join(arguments)
+    if command in (*_JOBS, "study", "neighbours") or not is_query:
         _run(command or "evaluate", ["-sc", *arguments])
     elif not typed:
         print(" ".join(help.COMMANDS))

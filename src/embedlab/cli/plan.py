@@ -10,7 +10,7 @@ from hydra.core.config_loader import ConfigLoader
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from embedlab.config.inputs import declared, inputs, sources, text, value
+from embedlab.config.inputs import declared, inputs, names, text, value
 from embedlab.config.specs import is_search
 from embedlab.config.sweeps import has_sweeper, job_configs
 from embedlab.formats.paths import InputPattern
@@ -24,43 +24,54 @@ from embedlab.system.guard import Target
 
 @dataclass
 class Plan:
+    """The files of a launch, which are known before Hydra writes any."""
+
     command: str
     reads: list[InputPattern] = field(default_factory=list)
     writes: list[Target] = field(default_factory=list)
     stores: set[Path] = field(default_factory=set)
 
     def add_run(self, config: DictConfig) -> None:
+        """Add the files of a job that is no part of a sweep."""
         self._add_job(config, None)
 
     def add_sweep(self, config: DictConfig, loader: ConfigLoader) -> None:
-        folder, setting = Path(config.hydra.sweep.dir), "hydra.sweep.dir"
-        self._add(folder, [*job_files.OF_A_SWEEP, *[job_files.OPTIMUM] * has_sweeper(config.hydra)], setting)
+        """Add the files of a sweep, and those of each of its jobs."""
+        folder = Path(config.hydra.sweep.dir)
+        setting = "hydra.sweep.dir"
+        self._add(folder, job_files.OF_A_SWEEP, setting)
+        if has_sweeper(config.hydra):
+            self._add(folder, [job_files.OPTIMUM], setting)
         self.writes += job_files.report_targets(folder, setting, tables=self.command == "evaluate")
         for job in job_configs(config, loader):
             self._add_job(job, folder)
 
     def check(self) -> None:
+        """Refuse to write over an input, or over a user's file. Paths that the user named are tried first."""
         guard.check(sorted(self.writes, key=lambda target: not target.named), self.reads)
 
     def clear_partials(self) -> None:
+        """Remove what dead processes have left half written, where this launch is to write."""
         for folder in {real(target.path).parent for target in self.writes}:
             partials.clear(folder)
         for root in self.stores:
             clear_unfinished(Store(root))
 
-    def _add(self, folder: Path, names: Iterable[str], setting: str) -> None:
-        self.writes += [Target(folder / name, setting) for name in names]
+    def _add(self, folder: Path, files: Iterable[str], setting: str) -> None:
+        self.writes += [Target(folder / name, setting) for name in files]
 
     def _add_job(self, config: DictConfig, sweep: Path | None) -> None:
         hydra = config.hydra
         state: Any = HydraConfig.instance()
-        before, state.cfg = state.cfg, config  # which ${hydra:...} looks into
+        before = state.cfg
+        state.cfg = config  # which ${hydra:...} looks into
         try:
-            folder = (
-                Path(str(hydra.sweep.dir), str(hydra.sweep.subdir)) if sweep else Path(str(hydra.run.dir))
-            )
-            hydra.runtime.output_dir = os.path.abspath(folder)  # noqa: PTH100
+            if sweep:
+                folder = Path(str(hydra.sweep.dir), str(hydra.sweep.subdir))
+            else:
+                folder = Path(str(hydra.run.dir))
             setting = "hydra.sweep.dir" if sweep else "hydra.run.dir"
+            hydra.runtime.output_dir = os.path.abspath(folder)  # noqa: PTH100
             self.reads += inputs(config)
             if store := text(config, "store"):
                 self.stores.add(expand(store))
@@ -78,6 +89,7 @@ class Plan:
 
 
 def _export(path: Path, command: str, format: str) -> list[Target]:
+    """The files that the command writes for export=`path`."""
     if command == "parse":
         from embedlab.datasets.parsing import parse_target
 
@@ -90,6 +102,7 @@ def _export(path: Path, command: str, format: str) -> list[Target]:
 
 
 def _job_files(command: str, config: DictConfig, *, in_sweep: bool) -> Iterator[str]:
+    """The names of the files that a job may write in its folder."""
     runs = []
     if command in ("train", "export"):
         runs.append(job_files.TRAINED)
@@ -98,9 +111,11 @@ def _job_files(command: str, config: DictConfig, *, in_sweep: bool) -> Iterator[
         yield from declared(config, "task", "outputs")
         if in_sweep and text(config, "floor"):
             runs.append(job_files.RANDOM_BASELINE)
-            runs += job_files.REFERENCES * bool(declared(config, "task", "baselines"))
+            if declared(config, "task", "baselines"):
+                runs += job_files.REFERENCES
         if in_sweep and text(config, "with_sources"):
-            runs += [job_files.SOURCE.format(place) for place, _ in enumerate(sources(config) or [""], 1)]
+            count = len(names(config, "embedding.sources")) or 1
+            runs += [job_files.SOURCE.format(place + 1) for place in range(count)]
     for name in runs:
         yield from (name, Path(name).stem + job_files.EVIDENCE)
     if in_sweep:
@@ -109,5 +124,6 @@ def _job_files(command: str, config: DictConfig, *, in_sweep: bool) -> Iterator[
         yield from declared(config, "logger", "outputs")
     if text(config, "logger.artifacts"):
         yield job_files.ARTIFACT
-    if (subfolder := config.hydra.output_subdir) is not None:
+    subfolder = config.hydra.output_subdir
+    if subfolder is not None:
         yield from (str(Path(subfolder, name)) for name in job_files.OF_HYDRA)

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from embedlab.cli.arguments import check_keys
+from embedlab.component import ComponentSpec
 from embedlab.config.compose import LAUNCH
-from embedlab.config.specs import spec_of
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.tracking import TrackedJob
 from embedlab.report import page, tables, terminal
@@ -46,7 +46,10 @@ def run(arguments: Sequence[str]) -> None:
 def publish(
     sweep: SweepResults, folder: Path, setting: str, words: Sequence[str] = ()
 ) -> tuple[Standings, Path]:
-    """The tables are printed first, so that a full disk does not cost them too."""
+    """Print a sweep's tables and write its report. Returns the standings, and the path of the page.
+
+    The tables come first, so that a full disk does not cost them too. `setting` names the folder, for errors.
+    """
     standings = Standings(Grid.of(sweep.runs))
     if any(run.result.task and not run.failed for run in sweep.runs):
         terminal.print_standings(standings)
@@ -55,17 +58,16 @@ def publish(
     return standings, path
 
 
-def log(standings: Standings, path: Path, logger: Mapping[str, Any], config: Mapping[str, Any]) -> None:
-    """The sweep's summary, as one more run of its group."""
-    part = spec_of(logger, "logger")
-    if part.load().takes_leaderboard and standings.rankings:
-        tracker = part.build(TrackedJob("summary", "summary", LAUNCH, path.parent, config))
+def log(standings: Standings, path: Path, logger: ComponentSpec, config: Mapping[str, Any]) -> None:
+    """Log the sweep's table and the page at `path`, as one more run of the sweep's group."""
+    if logger.load().takes_leaderboard and standings.rankings:
+        tracker = logger.build(TrackedJob("summary", "summary", LAUNCH, path.parent, config))
         pages = {"report": path.read_text("utf-8"), **page.figures(standings)}
         tracker.leaderboard(list(tables.leaderboard(standings)), pages)
         tracker.close(failed=False)
 
 
 def _items(value: str) -> list[str]:
-    """a,b or [a,b]."""
+    """The items of a value that is typed as a,b or as [a,b]."""
     inner = value[1:-1] if value.startswith("[") and value.endswith("]") else value
     return [item.strip() for item in inner.split(",") if item.strip()]

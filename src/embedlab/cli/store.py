@@ -7,7 +7,7 @@ from rich.filesize import decimal
 from embedlab.cli.arguments import check_keys
 from embedlab.config.compose import Composer
 from embedlab.config.options import Options
-from embedlab.config.overrides import key_of, prepare
+from embedlab.config.overrides import Override, prepare
 from embedlab.errors import EmbedlabError
 from embedlab.store.entries import Store
 from embedlab.store.inventory import choose, inventory, is_store, remove
@@ -16,13 +16,14 @@ from embedlab.system.files import expand
 
 def run(arguments: Sequence[str]) -> None:
     check_keys("store", arguments, store="FOLDER", remove="NAME,NAME")
-    root = expand(
-        Composer("train", Options()).compose(prepare([a for a in arguments if key_of(a) == "store"])).store
-    )
+    overrides = list(map(Override.parse, arguments))
+    place = prepare(override for override in overrides if override.key == "store")
+    root = expand(Composer("train", Options()).compose(place).store)
     if not root.is_dir():
         raise EmbedlabError(f"There is no store at {root}: store=FOLDER names another.")
-    items = inventory(store := Store(root))
-    names = [name for a in arguments if key_of(a) == "remove" for name in a.partition("=")[2].split(",")]
+    store = Store(root)
+    items = inventory(store)
+    names = [name for one in overrides if one.key == "remove" for name in str(one.value).split(",")]
     if names:
         if not is_store(store):
             raise EmbedlabError(f"{root} is no store, so nothing was removed: store=FOLDER names one.")

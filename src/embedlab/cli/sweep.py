@@ -17,7 +17,9 @@ from omegaconf import DictConfig, OmegaConf
 from embedlab.cli import faults
 from embedlab.cli.context import Context
 from embedlab.cli.plan import Plan
+from embedlab.component import ComponentSpec
 from embedlab.config.compose import LAUNCH
+from embedlab.config.specs import spec_of
 from embedlab.errors import EmbedlabError
 from embedlab.results import job_files
 from embedlab.results.result import Result
@@ -25,19 +27,19 @@ from embedlab.system import file_record, guard, progress
 
 
 @dataclass
-class _Launch:
+class LaunchState:
     """What this process knows of its launch, for the callback that Hydra builds from the config alone."""
 
     command: str = ""  # that of each job
     typed: Sequence[str] = ()  # the whole command line
-    folders: list[Path] = field(default_factory=list)  # the sweep's, once Hydra has named it
-    finished: list[Path] = field(default_factory=list)  # the same, once its report is written
+    folder: Path | None = None  # the sweep's, from when Hydra has named it
+    finished: list[Path] = field(default_factory=list)  # the folders of sweeps whose report is written
     losses: list[str] = field(default_factory=list)  # why a launcher gave up, perhaps with jobs not started
-    logger: Any = None
+    logger: ComponentSpec | None = None  # for the sweep's summary
     locks: dict[Path, BaseFileLock] = field(default_factory=dict)
 
 
-current = _Launch()
+current = LaunchState()
 
 
 class Refused(BaseException):
@@ -59,13 +61,14 @@ class Claim(Callback):
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         loader = GlobalHydra.instance().config_loader()
         _check(partial(Plan.add_sweep, loader=loader), config)
-        current.folders[:] = [folder := Path(config.hydra.sweep.dir)]
+        current.folder = folder = Path(config.hydra.sweep.dir)
         try:
             current.locks.setdefault(folder, FileLock(folder / job_files.LOCK)).acquire(blocking=False)
             job_files.record_launch(folder, self.launch, current.typed)
             saved = OmegaConf.to_yaml(config).replace("\n", os.linesep)  # as Hydra is about to
             file_record.note(folder / job_files.MULTIRUN, saved.encode())
-            current.logger = OmegaConf.to_container(config.logger, resolve=True)
+            logger: Any = OmegaConf.to_container(config.logger, resolve=True)
+            current.logger = spec_of(logger, "logger")
         except Timeout:
             faults.stop(EmbedlabError(f"Another sweep is using {folder}: choose another hydra.sweep.dir."))
         except (OSError, EmbedlabError) as error:
@@ -73,8 +76,10 @@ class Claim(Callback):
 
 
 def _check(add: Callable[[Plan, DictConfig], None], config: DictConfig) -> None:
+    """Refuse a launch that would write over a file which it must not, and clear what dead ones have left."""
     try:
-        add(plan := Plan(current.command), config)
+        plan = Plan(current.command)
+        add(plan, config)
         plan.check()
         plan.clear_partials()
     except Exception as error:
@@ -82,7 +87,7 @@ def _check(add: Callable[[Plan, DictConfig], None], config: DictConfig) -> None:
 
 
 def record_start(context: Context, cell: Result | None = None) -> None:
-    """A job counts as failed until it ends well, since one that is killed can leave no word."""
+    """Record the job as failed until it ends well, since one that is killed can leave no word."""
     context.cell = cell
     _record(context, "The job did not finish: its process was stopped, or could not write to the disk.")
 
@@ -92,6 +97,7 @@ def record_success(context: Context) -> None:
 
 
 def record_failure(context: Context, error: Exception) -> None:
+    """Record why the job failed, with a traceback if that is a bug of ours."""
     cause = faults.explain(error)
     try:
         if cause is None:
@@ -108,8 +114,11 @@ def _record(context: Context, cause: str) -> None:
     job_files.record_failure(context.folder, context.launch, cause, context.overrides, context.cell)
 
 
-def summarise(folder: Path, *, has_sweeper: bool) -> bool:
-    """Print the tables and the failures, and write the report. Returns whether every job ended well."""
+def finish(*, has_sweeper: bool = False) -> bool:
+    """End the sweep, if any, with its tables, its failures and its report. Returns whether all ended well."""
+    folder, current.folder = current.folder, None
+    if folder is None:
+        return True
     from embedlab.cli import report
     from embedlab.results.sweeps import read_sweep
 
@@ -126,8 +135,10 @@ def summarise(folder: Path, *, has_sweeper: bool) -> bool:
                 progress.note("\n".join(f"  failed: {job}" for job in jobs))
         for loss in dict.fromkeys(current.losses):
             progress.note(f"Error: {loss}")
-    if has_sweeper and (optimum := folder / job_files.OPTIMUM).exists():
+    optimum = folder / job_files.OPTIMUM
+    if has_sweeper and optimum.exists():
         file_record.note(optimum)
         print(f"The sweeper's best settings, with their dev score, are in {optimum}:\n{optimum.read_text()}")
-    report.log(standings, page, current.logger, {"command": " && ".join(sweep.commands)})
+    if current.logger:
+        report.log(standings, page, current.logger, {"command": " && ".join(sweep.commands)})
     return not (sweep.failures or current.losses)

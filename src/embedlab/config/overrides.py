@@ -1,14 +1,19 @@
-"""Overrides as they are typed, on their way to Hydra."""
+"""Overrides, the `key=value` arguments of a command, and the quoting that lets Hydra's grammar take them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
+from hydra.core.override_parser import types
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString
 
 from embedlab.errors import EmbedlabError
+from embedlab.results.spelling import spelt
 from embedlab.system.files import expand
+
+READING_KEYS = "embedding.encoding", "embedding.allow_pickle"  # they say how vectors are read, and not which
 
 _PATH_KEYS = {
     *("corpus.path", "embedding.path", "data_dir", "store", "export", "task.train", "task.dev", "task.test"),
@@ -16,9 +21,11 @@ _PATH_KEYS = {
     *("task.documents", "task.queries", "task.judgements", "teacher", "tagger.save", "tagger.load"),
     *("corpus.field", "text.field"),  # no paths, but as free in their spelling
 }
-OF_A_FILE = "embedding.encoding", "embedding.allow_pickle"  # they say how vectors are read, and not which
-_LISTS = re.compile(r"(.*,)?\[.*\](,.*)?")
-_SECTIONS = {
+_INIT_KEY = re.compile(r"(model|models\.[^.]+)\.init")
+_LIST_KEYS = "embedding.sources", "also", "words", "task.missing_labels"
+_HAS_A_LIST = re.compile(r"(.*,)?\[.*\](,.*)?")
+_QUOTES = "'", '"'
+_EXAMPLES = {  # for a user who gives a value to a whole section
     "corpus": "path=my.txt",
     "tagger": "epochs=5",
     "analogy": "candidates=30000",
@@ -30,87 +37,135 @@ _SECTIONS = {
 }
 
 
-def key_of(override: str) -> str:
-    return override.partition("=")[0].lstrip("+~")
+@dataclass(frozen=True)
+class Override:
+    """One override. Its `value` is in Hydra's grammar, and so in a sweep may stand for several values."""
+
+    key: str
+    value: str | None = None  # None where there is no `=`, as in ~key
+    prefix: str = ""  # +, ++ or ~
+
+    @classmethod
+    def parse(cls, argument: str) -> "Override":
+        """The override that an argument of the command line spells."""
+        start, equals, value = argument.partition("=")
+        key = start.lstrip("+~")
+        return cls(key, value if equals else None, start.removesuffix(key))
+
+    @classmethod
+    def of(cls, key: str, *values: Any) -> "Override":
+        """The override that gives the key a value, or sweeps it over several. Odd text must be `quoted`."""
+        return cls(key, ",".join("null" if value is None else spelt(value) for value in values))
+
+    def __str__(self) -> str:
+        return self.prefix + self.key + ("" if self.value is None else f"={self.value}")
+
+    @property
+    def section(self) -> str:
+        """The first name of its key, such as `task` for task.train, and for task itself."""
+        return self.key.partition(".")[0]
+
+    def is_inside(self, section: str) -> bool:
+        """Whether it sets a key within the section, rather than choosing the section's file."""
+        return self.key.startswith(f"{section}.")
+
+    @property
+    def parsed(self) -> types.Override:
+        """The override as Hydra understands it."""
+        return _parsed(str(self))
+
+    def for_each_job(self) -> list["Override"]:
+        """An override with one value for each that this one sweeps over. An interval gives its start."""
+        if self.value is None:
+            return [self]
+        if self.parsed.is_interval_sweep():
+            values = [str(self.parsed.value().start)]  # type: ignore[union-attr]
+        elif self.parsed.is_sweep_override():
+            values = list(self.parsed.sweep_string_iterator())
+        else:
+            values = [self.parsed.get_value_element_as_str()]
+        return [replace(self, value=value) for value in values]
+
+    def prepared(self, *, sweep: bool = False) -> "Override":
+        """The override that Hydra must get for this one, as a user typed it, to mean what the user meant."""
+        key, value = self.key, self.value
+        if key in _EXAMPLES and not (value or "").startswith("{"):
+            raise EmbedlabError(
+                f"{key} holds several settings: write one of them, as in {key}.{_EXAMPLES[key]}."
+            )
+        # A key may be added whether or not it is there, since its class refuses an unknown one.
+        prefix = "++" if "." in key and self.prefix.startswith("+") else self.prefix
+        if value is None or value == "null":
+            return Override(key, value, prefix)
+        if key in _LIST_KEYS:
+            return Override(key, _quoted_lists(value))
+        if key == "corpus.path" and _HAS_A_LIST.fullmatch(value) and not expand(value).exists():
+            return Override(key, _quoted_paths_and_lists(value))
+        if value.startswith(_QUOTES):
+            return Override(key, value, prefix)
+        if self.is_inside("teacher_prompts"):
+            return Override(key, quoted(value))  # with its commas and its last space
+        if key in _PATH_KEYS or _INIT_KEY.fullmatch(key):
+            # Hydra's grammar trips over accents, brackets and `~`, and takes 2024 for a number.
+            # In a sweep, commas part the values, unless the whole is the name of a file.
+            paths = value.split(",") if sweep and not expand(value).exists() else [value]
+            value = ",".join(map(quoted, paths))
+        return Override(key, value, prefix)
+
+    def as_typed(self) -> str:
+        """The override for a user to type, without the quotes that `prepared` would put back."""
+        bare = replace(self, value=self.value and self.value.replace("'", ""))
+        return str(bare if bare.prepared() == self else self)
 
 
-def values(overrides: Iterable[str]) -> dict[str, list[str]]:
-    """For each key, its value in each job of a sweep. An interval is stood for by its start."""
-
-    def of(override: Override) -> list[str]:
-        if override.is_interval_sweep():
-            return [str(override.value().start)]  # type: ignore[union-attr]
-        sweeps = override.is_sweep_override()
-        return list(override.sweep_string_iterator()) if sweeps else [override.get_value_element_as_str()]
-
-    parser = OverridesParser.create()
-    parsed = parser.parse_overrides([override for override in overrides if "=" in override])
-    return {override.key_or_group: of(override) for override in parsed}
+def prepare(overrides: Iterable[Override], *, sweep: bool = False) -> list[Override]:
+    """The overrides that a user typed, as Hydra must get them."""
+    return [override.prepared(sweep=sweep) for override in overrides]
 
 
-def first_job(overrides: Iterable[str]) -> list[str]:
-    return [f"{o.partition('=')[0]}={values([o]).popitem()[1][0]}" if "=" in o else o for o in overrides]
+def values_by_key(overrides: Iterable[Override]) -> dict[str, list[str]]:
+    """For each key that is given a value, its value in each job of a sweep."""
+    return {
+        override.key: [str(one.value) for one in override.for_each_job()]
+        for override in overrides
+        if override.value is not None
+    }
 
 
-def search_path(overrides: Iterable[str]) -> list[str]:
-    given = [override for override in overrides if key_of(override) == "hydra.searchpath"]
-    lists: list[Any] = [override.value() for override in OverridesParser.create().parse_overrides(given)]
-    return [str(url) for urls in lists for url in urls]
-
-
-def refuse_dashes(arguments: Iterable[str]) -> None:
-    for argument in arguments:
-        if re.match(r"--?\w+\.\w|--(dim|export|model|task|embedding|data|store|seed|threads)\b", argument):
-            key, _, value = argument.partition("=")
-            raise EmbedlabError(f"Settings take no dashes: write {key.lstrip('-')}={value or '...'}.")
-
-
-def prepare(arguments: Sequence[str], *, sweep: bool = False) -> list[str]:
-    return [_prepare(argument, sweep) for argument in arguments]
-
-
-def _prepare(argument: str, sweep: bool) -> str:
-    key, equals, value = key_of(argument), *argument.partition("=")[1:]
-    if key in _SECTIONS and not value.startswith("{"):
-        raise EmbedlabError(f"{key} holds several settings: write one of them, as in {key}.{_SECTIONS[key]}.")
-    if "." in key and argument.startswith("+"):
-        argument = "++" + argument.lstrip("+")  # whether or not it is there; its class refuses an unknown one
-    if key in ("embedding.sources", "also", "words", "task.missing_labels") and equals and value != "null":
-        return f"{key}={_quoted_lists(value)}"
-    if key == "corpus.path" and _LISTS.fullmatch(value) and not expand(value).exists():
-        items = re.findall(r"\[.*?\](?=,|$)|[^,]+", value)  # of a sweep, in which some may be single paths
-        values = (_quoted_lists(item) if item[0] == "[" else _quoted_once(item) for item in items)
-        return f"{key}={','.join(values)}"
-    if key.startswith("teacher_prompts.") and equals and value != "null" and not value.startswith(("'", '"')):
-        return f"{key}={quoted(value)}"  # with its commas and its last space
-    is_path = key in _PATH_KEYS or re.fullmatch(r"(model|models\.[^.]+)\.init", key)
-    if not is_path or not equals or value == "null" or value.startswith(("'", '"')):
-        return argument
-    # Hydra's grammar trips over accents, brackets and `~`, and takes 2024 for a number, so paths are quoted.
-    # In a sweep, commas part the values, unless the whole is the name of a file.
-    paths = value.split(",") if sweep and not expand(value).exists() else [value]
-    return f"{argument.partition('=')[0]}={','.join(map(quoted, paths))}"
-
-
-def as_typed(override: str) -> str:
-    """Without the quotes that `prepare` would put back."""
-    bare = override.replace("'", "")
-    return bare if _prepare(bare, sweep=False) == override else override
+def first_job(overrides: Iterable[Override]) -> list[Override]:
+    """The overrides of a sweep's first job."""
+    return [override.for_each_job()[0] for override in overrides]
 
 
 def quoted(text: str) -> str:
-    return QuotedString(text, Quote.single).with_quotes()
+    """The text as one value of Hydra's grammar, whatever it holds."""
+    return types.QuotedString(text, types.Quote.single).with_quotes()
 
 
-def _quoted_once(text: str) -> str:
-    return text if text.startswith(("'", '"')) else quoted(text)
+@cache
+def _parsed(text: str) -> types.Override:
+    return OverridesParser.create().parse_override(text)
 
 
 def _quoted_lists(value: str) -> str:
-    """`[glove,my vectors.bin]`, or for a sweep several such lists. Items in quotes are left as they are."""
-    if not value.startswith(("[", "'", '"', "$")):
+    """A list such as `[glove,my vectors.bin]`, or for a sweep several, with each item in quotes.
+
+    A list in which the user has put quotes or an interpolation is left as it is.
+    """
+    if not value.startswith(("[", "$", *_QUOTES)):
         value = f"[{value}]"
     if not (value.startswith("[") and value.endswith("]")) or re.search(r"[\[,] *['\"]|\$\{|^\[\]$", value):
         return value
     lists = (items.split(",") for items in re.split(r"\], *\[", value[1:-1]))
     return ",".join(f"[{','.join(quoted(item.strip()) for item in items)}]" for items in lists)
+
+
+def _quoted_paths_and_lists(value: str) -> str:
+    """The values of a sweep, each a path or a list of paths, with every path in quotes."""
+    items = []
+    for item in re.findall(r"\[.*?\](?=,|$)|[^,]+", value):
+        if item.startswith("["):
+            items.append(_quoted_lists(item))
+        else:
+            items.append(item if item.startswith(_QUOTES) else quoted(item))
+    return ",".join(items)

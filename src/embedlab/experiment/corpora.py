@@ -5,7 +5,7 @@ import json
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from embedlab import effort
 from embedlab.corpus import build
 from embedlab.corpus.passages import Passage, join_sentences, read_passages
 from embedlab.datasets import catalogue, licensed, public, sample
+from embedlab.effort import ByEffort
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.describe import describe_corpus
 from embedlab.experiment.withholding import HeldOut, withheld
@@ -39,17 +40,18 @@ class Tokens:
 
     def __init__(self, sentences: Iterable[Sequence[str]]) -> None:
         self.sentences: list[list[str]] = []
-        state, normal = hashlib.sha256(), dict[str, str]()
+        content = hashlib.sha256()
+        normalised = cache(partial(unicodedata.normalize, "NFC"))  # so that repeats share one string
         for number, given in enumerate(sentences, 1):
-            words = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [""]
-            if not all(isinstance(word, str) and word for word in words):
+            is_list = isinstance(given, Iterable) and not isinstance(given, str)
+            words = list(given) if is_list else []
+            if not (is_list and all(isinstance(word, str) and word for word in words)):
                 raise EmbedlabError(f"Sentence {number} of the corpus is not a list of words: {given!r:.60}.")
-            if sentence := [
-                normal.get(w) or normal.setdefault(w, unicodedata.normalize("NFC", w)) for w in words
-            ]:
+            if words:
+                sentence = list(map(normalised, words))
                 self.sentences.append(sentence)
-                state.update(json.dumps(sentence).encode())
-        self.digest = state.hexdigest()
+                content.update(json.dumps(sentence).encode())
+        self.digest = content.hexdigest()
 
     def passages(self) -> Iterator[Passage]:
         return join_sentences(ParsedSentence(words, [], []) for words in self.sentences)
@@ -70,7 +72,7 @@ class TaskTexts:
         return "task" if all(isinstance(text, str) for text in self.read()) else "task tokens"
 
     def passages(self) -> Iterator[Passage]:
-        """A text's line ends are mostly where it was wrapped."""
+        """The texts as tokens. A text's line ends are mostly where it was wrapped, and count as spaces."""
         if self.read_as == "task tokens":
             return Tokens(self.read()).passages()
         lines = (" ".join(text.split()) for text in self.read())
@@ -79,11 +81,14 @@ class TaskTexts:
 
 @dataclass(frozen=True)
 class CorpusRecipe:
-    """What is in memory, or the user's `path`, or without them the corpus that the catalogue calls `name`."""
+    """A corpus and how to read it.
+
+    Its text is the `tokens` in memory, or the user's `path`, or else the catalogue's corpus `name`.
+    """
 
     name: str
     path: str | Sequence[str] | None = None  # of several, each has a format of its own
-    min_count: int | str = 10  # or left to `effort`
+    min_count: int | ByEffort = 10
     lowercase: bool = True
     format: str = "auto"
     encoding: str = "utf-8"
@@ -94,6 +99,7 @@ class CorpusRecipe:
 
     @property
     def paths(self) -> list[str]:
+        """The user's paths, without repeats."""
         given = self.path if isinstance(self.path, list | tuple) else [self.path]
         return list(dict.fromkeys(str(path) for path in given if path))
 
@@ -103,18 +109,21 @@ class CorpusRecipe:
 
     @property
     def licensed(self) -> list[licensed.Copy]:
+        """The licensed data that it is read from, of which the user must have a copy."""
         return [licensed.GIGAWORD] if (self.path, self.name) == (None, "gigaword") else []
 
     def settings(self) -> dict[str, Any]:
+        """The settings that shape the corpus, under their keys in the config."""
         reading = {f"corpus.{key}": getattr(self, key) for key in ("format", "encoding", "field")}
         return {"corpus": self.title, "min_count": self.min_count, "lowercase": self.lowercase, **reading}
 
     def check(self, workspace: Workspace) -> None:
-        """What it needs and no download can supply: the user's files, or the parser of Wikipedia."""
+        """Refuse if something is missing that no download can supply: the user's files, or spaCy's parser."""
+        path = workspace.data_dir / _PARSED_WIKIPEDIA
         if self.path and not self.tokens:
             for given in self.paths:
                 find_sources(given)
-        elif self.title == "enwiki-aa" and not (path := workspace.data_dir / _PARSED_WIKIPEDIA).is_file():
+        elif self.title == "enwiki-aa" and not path.is_file():
             try:
                 title = workspace.parser.check()
             except EmbedlabError as error:
@@ -125,27 +134,28 @@ class CorpusRecipe:
                 )
 
     def readings(self, section: str = "corpus") -> list[Reading]:
-        """One for each of the user's paths."""
+        """How each of the user's paths is to be read. Errors name the settings of that `section`."""
         found = (find_sources(path, self.encoding, f"{section}.encoding") for path in self.paths)
         return [Reading.of(sources, self.format, self.field, section) for sources in found]
 
     def entry(self, workspace: Workspace, *, with_spellings: bool = False) -> Entry:
-        """The first release kept no spellings. For a model that needs them, its entry gets a twin."""
-        if workspace.data_dir not in self._readings:
-            self._readings[workspace.data_dir] = (
-                [] if self.tokens else self.readings() if self.path else self._preset(workspace)
-            )
-        readings = self._readings[workspace.data_dir]
+        """The corpus in the store, which is built if need be.
+
+        An entry of the first release has no spellings. A model that needs them gets a second entry that does.
+        """
+        readings = self._readings(workspace)
         identity = self._identity(readings, workspace)
 
         def make(folder: Path) -> dict[str, Any]:
             settings: dict[str, Any] = {"min_count": self.min_count, "lowercase": self.lowercase}
-            if effort.is_left(self.min_count):
+            if isinstance(self.min_count, ByEffort):
                 settings["min_count"] = partial(effort.by_size, effort.MIN_COUNT)
             for reading, path in zip(readings, self.paths, strict=False):
                 reading.announce(path)
-            given = {"name": self.title, "budget": workspace.runtime.budget, **settings}
-            sizes = build.build(self._passages(readings), folder, **given)
+            passages = self._passages(readings)
+            sizes = build.build(
+                passages, folder, name=self.title, budget=workspace.runtime.budget, **settings
+            )
             check_unchanged(self.title, identity, lambda: self._identity(readings, workspace))
             return {"name": self.title, "reading": self._read_as(readings), **settings, **sizes}
 
@@ -159,27 +169,36 @@ class CorpusRecipe:
         return entry
 
     @cached_property
-    def _readings(self) -> dict[Path, list[Reading]]:
-        """A job asks for its entry several times, and telling a format takes a while."""
+    def _readings_by_data_dir(self) -> dict[Path, list[Reading]]:
+        """A cache: a job asks for its corpus several times, and telling a file's format takes a while."""
         return {}
 
+    def _readings(self, workspace: Workspace) -> list[Reading]:
+        """How the corpus's files are to be read. Tokens in memory and the sample have no such files."""
+        if self.tokens:
+            return []
+        known = self._readings_by_data_dir
+        if workspace.data_dir not in known:
+            known[workspace.data_dir] = self.readings() if self.path else self._preset_readings(workspace)
+        return known[workspace.data_dir]
+
     def _read_as(self, readings: Sequence[Reading]) -> str:
-        """The format of its files. Among several, that of a raw one, since new texts are then raw too."""
+        """The format of the corpus. Among several it is a raw one, since new texts are then raw too."""
         if readings:
             return max(readings, key=lambda reading: reading.is_raw).format
         return self.tokens.read_as if self.tokens else "sample"
 
-    def _preset(self, workspace: Workspace) -> list[Reading]:
-        """The sample has none."""
-        if self.name not in (names := catalogue.CORPUS_CREDITS):
+    def _preset_readings(self, workspace: Workspace) -> list[Reading]:
+        """How a corpus of the catalogue is to be read. Wikipedia is downloaded and parsed if need be."""
+        names = catalogue.CORPUS_CREDITS
+        if self.name not in names:
             raise EmbedlabError(f"There is no corpus called {self.name!r}: {suggest(self.name, names)}")
         if self.name == "sample":
             return []
-        files = (
-            self.licensed[0].files(workspace.data_dir)[0]
-            if self.licensed
-            else [workspace.data_dir / _PARSED_WIKIPEDIA]
-        )
+        if self.licensed:
+            files = self.licensed[0].files(workspace.data_dir)[0]
+        else:
+            files = [workspace.data_dir / _PARSED_WIKIPEDIA]
         if not files[0].is_file():
             self.check(workspace)
             text = public.WIKIPEDIA.get(workspace.data_dir, "Wikipedia contributors; CC BY-SA 3.0")
@@ -192,20 +211,25 @@ class CorpusRecipe:
         return [Reading.of(sources, self.format)]
 
     def _identity(self, readings: Sequence[Reading], workspace: Workspace) -> dict[str, Any]:
-        """The content and the reading of it, but not where it lies."""
+        """What the store hashes: the content and how it is read, but not where it lies."""
         identity = {key: getattr(self, key) for key in ("min_count", "lowercase", "format", "encoding")}
-        if effort.is_left(self.min_count):
+        if isinstance(self.min_count, ByEffort):
             identity["min_count"] = [effort.SIZES, effort.MIN_COUNT]
-        files = [] if self.tokens or readings else sample.files(*sample.LABELS)
-        files = [*files, *(path for reading in readings for path in reading.sizes)]
         if len(readings) == 1:
             identity |= _how_read(readings[0])
         elif readings:
             identity["parts"] = [[len(one.sizes), one.format, _how_read(one)] for one in readings]
-        content = (
-            self.tokens.digest if self.tokens else [digest(file, workspace.store.digests) for file in files]
-        )
-        return {"version": build.VERSION, "sha256": content, **identity}
+        return {"version": build.VERSION, "sha256": self._digests(readings, workspace), **identity}
+
+    def _digests(self, readings: Sequence[Reading], workspace: Workspace) -> str | list[str]:
+        """The hash of the tokens in memory, or else that of each file."""
+        if self.tokens:
+            return self.tokens.digest
+        if readings:
+            files = [path for reading in readings for path in reading.sizes]
+        else:
+            files = list(sample.files(*sample.LABELS))
+        return [digest(file, workspace.store.digests) for file in files]
 
     def _passages(self, readings: Sequence[Reading]) -> Iterator[Passage]:
         if self.tokens:
@@ -230,5 +254,6 @@ def _how_read(reading: Reading) -> dict[str, Any]:
 
 
 def check_unchanged(name: str, identity: object, again: Callable[[], object]) -> None:
+    """Refuse an input whose identity, when it is taken `again`, is no longer what it was before reading."""
     if identity != again():
         raise EmbedlabError(f"{name} changed while it was being read: run again once it is whole.")

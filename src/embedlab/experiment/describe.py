@@ -1,10 +1,11 @@
-"""One line on a thing that was built, from the metadata that the store records."""
+"""The lines that tell the user of a corpus or an embedding, from the metadata that the store records."""
 
 from collections.abc import Mapping
 from typing import Any
 
 
 def describe_corpus(metadata: Mapping[str, Any]) -> str:
+    """A line on the size of a corpus, and a warning if it looks untokenised."""
     line = (
         f"corpus {metadata['name']}: {metadata['size']:,} tokens in {metadata['sentences']:,} sentences, "
         f"{'parsed' if metadata['parsed'] else 'without a parse'}; {metadata['words']:,} words reach "
@@ -16,6 +17,7 @@ def describe_corpus(metadata: Mapping[str, Any]) -> str:
 
 
 def describe_embedding(metadata: Mapping[str, Any]) -> str:
+    """A line on an embedding's size and training, and one for each source that lost words in it."""
     name = metadata["name"]
     if "sources" in metadata:
         name += " of " + ", ".join(source["name"] for source in metadata["sources"])

@@ -1,5 +1,6 @@
 """Signs that vectors are bad, each with what to change."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,13 @@ from embedlab.system import progress
 
 COLLAPSED = 0.9  # a mean cosine
 _SAMPLE = 10_000  # words
-_FEWEST = 20
+_FEWEST = 20  # words, with fewer than which a mean cosine says nothing
 
 
 def mean_cosine(vectors: Matrix) -> float:
-    """Of all pairs among evenly spaced rows. Too few say nothing, and give 0."""
-    rows = unit_rows(np.asarray(vectors[:: -(-len(vectors) // _SAMPLE) or 1], np.float64))
+    """The mean cosine of all pairs in a sample of evenly spaced rows, or 0 if there are too few."""
+    step = max(1, math.ceil(len(vectors) / _SAMPLE))
+    rows = unit_rows(np.asarray(vectors[::step], np.float64))
     if len(rows) < _FEWEST or rows.shape[1] < 2:
         return 0.0
     total = rows.sum(axis=0, dtype=np.float64)
@@ -26,11 +28,12 @@ def mean_cosine(vectors: Matrix) -> float:
 
 
 def examined(vectors: Entry, effort: str) -> tuple[dict[str, Any], list[str]]:
-    """Their metadata with the mean cosine, and any warning, which is also shown."""
+    """The vectors' metadata with their mean cosine, and a warning, also shown, if they have collapsed."""
     metadata = dict(vectors.metadata)
     if "mean_cosine" not in metadata:
         metadata["mean_cosine"] = mean_cosine(open_vectors(vectors))
-    if (cosine := metadata["mean_cosine"]) <= COLLAPSED:
+    cosine = metadata["mean_cosine"]
+    if cosine <= COLLAPSED:
         return metadata, []
     advice = _advice(effort) if metadata.get("corpus") else "combination.centre=true removes what they share"
     warning = f"The vectors of {metadata['name']} have collapsed, to a mean cosine of {cosine:.2f}: {advice}."
@@ -38,18 +41,22 @@ def examined(vectors: Entry, effort: str) -> tuple[dict[str, Any], list[str]]:
     return metadata, [warning]
 
 
-def below_random(name: str, result: Result, baseline: Result) -> list[str]:
-    """By dev scores where there are any, since the advice is to change a setting."""
-    scores, where = [side.details.get("dev_score") for side in (result, baseline)], "the dev data of "
-    if None in scores:
-        scores, where = [result.score, baseline.score], ""
-    score, random = scores
+def below_random(name: str, result: Result, baseline: Result) -> str | None:
+    """A warning if the result is not above that of random vectors.
+
+    Dev scores are compared where there are any, since the advice is to change a setting.
+    """
+    score, random = result.details.get("dev_score"), baseline.details.get("dev_score")
+    where = f"the dev data of {result.task}"
+    if score is None or random is None:
+        score, random = result.score, baseline.score
+        where = result.task
     if score is None or random is None or score > random:
-        return []
-    return [
-        f"{name} is not above random vectors on {where}{result.task}, with {score:.1f} against {random:.1f}: "
+        return None
+    return (
+        f"{name} is not above random vectors on {where}, with {score:.1f} against {random:.1f}: "
         f"{_advice(result.settings.get('effort', CLASSIC))}."
-    ]
+    )
 
 
 def _advice(effort: str) -> str:

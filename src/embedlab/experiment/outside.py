@@ -25,7 +25,7 @@ from embedlab.system.runtime import Runtime
 
 @dataclass(frozen=True)
 class FromFile(Source):
-    """A file, or else the pretrained set of that name. It is parsed once, straight into the store."""
+    """The vectors of a file, or else of the pretrained set of that name, parsed once into the store."""
 
     path: str
     encoding: str = "utf-8"
@@ -41,13 +41,15 @@ class FromFile(Source):
     def identity(
         self, workspace: Workspace, inputs: Sequence[Entry] = (), grid: Grid = NO_GRID
     ) -> dict[str, Any]:
-        file, memo = self._file(workspace), workspace.store.digests
+        file = self._file(workspace)
+        memo = workspace.store.digests
         identity: dict[str, Any] = {
             "sha256": digest(file.path, memo),
             "encoding": file.encoding,
             "version": read.VERSION,
         }
-        identity |= {"member": file.member} if file.member else {}
+        if file.member:
+            identity["member"] = file.member
         if guesses := read.guesses(file):
             identity["guesses"] = guesses
         if self.allow_pickle and pickled.is_pickle(next(file.ascii_blocks()[0], b"")):
@@ -61,7 +63,8 @@ class FromFile(Source):
         return {"embedding.path": self.name, "embedding.encoding": self.encoding}
 
     def entry(self, workspace: Workspace) -> Entry:
-        file, identity = self._file(workspace), self.identity(workspace)
+        file = self._file(workspace)
+        identity = self.identity(workspace)
 
         def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
             metadata = save_vector_file(file, folder, allow_pickle=self.allow_pickle)
@@ -74,7 +77,7 @@ class FromFile(Source):
             }
 
         entry = workspace.get("embedding", identity, make)
-        entry.metadata["name"] = self.name  # a copy may have come first
+        entry.metadata["name"] = self.name  # a copy of the file may have been stored under another name
         if entry.built:
             progress.note(describe_embedding(entry.metadata))
         for warning in entry.metadata["warnings"]:
@@ -89,7 +92,7 @@ class FromFile(Source):
 
 @dataclass(frozen=True)
 class InMemory(Source):
-    """Known by its content, unless it came from the store as the entry `stored`."""
+    """An `Embedding` object, keyed by its content unless it came from the store as the entry `stored`."""
 
     embedding: Embedding
     stored: Entry | None = None

@@ -12,7 +12,7 @@ from embedlab import effort
 from embedlab.component import ComponentSpec
 from embedlab.datasets import licensed
 from embedlab.embedding import Embedding
-from embedlab.experiment.sources import Grid, keyed
+from embedlab.experiment.sources import Grid, config_keys
 from embedlab.experiment.unknown import Unknown
 from embedlab.experiment.withholding import HeldOut
 from embedlab.experiment.workspace import Workspace
@@ -24,8 +24,8 @@ from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Origin, Score, Task, TaskData
 from embedlab.tasks.outcomes import Grouped, Outcomes
 
-OF_THE_ROW = {"pooling": None, "lexical": False}
-"""Settings of a text task, with their defaults, that part a report's rows and not its columns."""
+_ROW_SETTINGS = {"pooling": None, "lexical": False}
+"""The settings of a text task that tell a report's rows apart, and not its columns, with their defaults."""
 
 _OUTCOMES = "outcomes.json"
 
@@ -40,27 +40,33 @@ class Scorable(NamedTuple):
 
     @classmethod
     def of(cls, workspace: Workspace, vectors: Entry, unknown: Unknown) -> "Scorable":
+        """The stored vectors, with `unknown` as their treatment of unseen words."""
         identity = {"vectors": vectors.metadata["digest"], **unknown.identity(vectors)}
         return cls(vectors.metadata["name"], identity, partial(unknown.scored, workspace, vectors), vectors)
 
 
 @dataclass(frozen=True)
 class TaskRecipe:
+    """A task's class and settings, and where its data comes from."""
+
     spec: ComponentSpec
     origin: Origin
     hold_out: bool = False  # whether a task that takes its dev view out of its test items goes without it
 
     @property
     def kind(self) -> type[Task]:
+        """The task's class."""
         kind: type[Task] = self.spec.load()
         return kind
 
     @property
     def grid(self) -> Grid:
+        """The values to try on dev data, for each setting that is tuned."""
         return {}
 
     @property
     def licensed(self) -> list[licensed.Copy]:
+        """The licensed data that it is read from, of which the user must have a copy."""
         dataset = self.kind.dataset(self.origin)
         return [dataset.origin] if dataset and isinstance(dataset.origin, licensed.Copy) else []
 
@@ -68,59 +74,77 @@ class TaskRecipe:
     def data(self) -> TaskData:
         return self.kind.load(self.origin)
 
+    def check_data(self) -> TaskData:
+        """Read the data now and return it, so that a fault in it costs no training."""
+        return self.data
+
     @cached_property
     def used(self) -> ComponentSpec:
-        """With a value for each setting that is left to `effort`."""
+        """The spec with a value for each setting that is left to `effort`, which takes reading the data."""
         settings = self.spec.settings
-        if not any(map(effort.is_left, settings.values())):
+        if not effort.any_left(settings):
             return self.spec
         values = self.kind.standard_settings(self.data.items, effort.settled(settings, {}))
         return self.spec.updated(effort.settled(settings, values))
 
     def for_row(self, settings: Mapping[str, Any]) -> "TaskRecipe":
-        part = self.spec.updated({**OF_THE_ROW, **settings}) if self.kind.baselines else self.spec
-        return self if part == self.spec else replace(self, spec=part)
+        """The task with one row's `pooling` and `lexical`, if it is a text task."""
+        spec = self.spec.updated({**_ROW_SETTINGS, **settings}) if self.kind.baselines else self.spec
+        return self if spec == self.spec else replace(self, spec=spec)
 
     def scored_data(self, holds_out: bool) -> TaskData:
+        """The data that a test score is made on, which lacks the dev view if that is held out."""
         return self.kind.test_view(self.data, self.origin.title) if holds_out else self.data
 
     @cached_property
     def held_out(self) -> HeldOut | None:
-        """The texts that no corpus may have, if the task has such."""
+        """The task's dev and test texts, if no corpus may have them."""
         if not self.kind.scores_unseen_texts:
             return None
         holds_out = self.kind.holds_out and self.hold_out
         return HeldOut(lambda: self.kind.held_out_texts(self.scored_data(holds_out).items))
 
     def build(self, items: Any, settings: Mapping[str, Any] = {}) -> Task:
-        task: Task = self.used.updated(settings).build(*[items] * (items is not None))
+        """An instance of the task on these items, with `settings` over its own."""
+        spec = self.used.updated(settings)
+        task: Task = spec.build() if items is None else spec.build(items)
         return task
 
     def settings(
         self, workspace: Workspace, *, hold_out: bool = False, settled: bool = False
     ) -> dict[str, Any]:
-        """The last file is the result's `dataset`. To be `settled`, they take reading the data."""
-        origin = {**dict(list(self.origin.files.items())[:-1]), **self.origin.layout}
-        settings = keyed(workspace, self.kind.section, self.used if settled else self.spec, self.grid)
-        for name in OF_THE_ROW if self.kind.baselines else ():
-            settings.pop(f"{self.kind.section}.{name}", None)
-        settings |= {f"task.{key}": value for key, value in origin.items() if value}
-        return settings | ({"hold_out": True} if self.kind.holds_out and (hold_out or self.hold_out) else {})
+        """The settings that shape the score, under their keys in the config.
+
+        If they are to be `settled`, none is left to `effort`, which takes reading the data.
+        """
+        section = self.kind.section
+        settings = config_keys(workspace, section, self.used if settled else self.spec, self.grid)
+        if self.kind.baselines:
+            for name in _ROW_SETTINGS:
+                settings.pop(f"{section}.{name}", None)
+        files = list(self.origin.files.items())[:-1]  # the last is the result's `dataset`
+        settings |= {f"task.{key}": value for key, value in (*files, *self.origin.layout.items()) if value}
+        if self.kind.holds_out and (hold_out or self.hold_out):
+            settings["hold_out"] = True
+        return settings
 
     def chosen(self, embedding: Embedding, runtime: Runtime) -> tuple[Mapping[str, Any], dict[str, Any]]:
-        """Settings that are chosen for this embedding, and details of the choice."""
+        """The settings that tuning chooses for this embedding, and the details of that choice."""
         return {}, {}
 
     def score(self, workspace: Workspace, subject: Scorable, run: Run) -> Run:
-        """The run, which knows only its vectors so far, with their score."""
+        """Complete an unscored run with the score of its subject, from the store if that has it."""
         holds_out = "hold_out" in run.result.settings
         data = self.scored_data(holds_out)
         entry, identity = self._entry(workspace, subject, data.items, self.origin.title)
         dev = self._on_dev(workspace, subject) if holds_out and not self.kind.chooses_on_dev else {}
-        score, outcomes = entry.metadata["score"], _outcomes(entry)
+        score = entry.metadata["score"]
+        outcomes = _outcomes(entry)
         # Repeats are grouped only now, so that a score which an earlier release stored is treated alike.
-        if outcomes and isinstance(grouped := Grouped.of(outcomes, self.kind.groups(data.items)), Grouped):
-            outcomes, interval = grouped, self.kind.interval(grouped)
+        grouped = outcomes and Grouped.of(outcomes, self.kind.groups(data.items))
+        if isinstance(grouped, Grouped):
+            outcomes = grouped
+            interval = self.kind.interval(grouped)
             score = {**score, "ci95": interval and list(interval)}
         details = {**score["details"], **dev, **data.details, **self.kind.remarks(data.items, outcomes)}
         protocol = fingerprint([identity[key] for key in ("data", "class", "version")])
@@ -137,17 +161,20 @@ class TaskRecipe:
         return replace(run, result=result, outcomes=outcomes, curves=curves, files=files, score=entry.folder)
 
     def _on_dev(self, workspace: Workspace, subject: Scorable) -> dict[str, Any]:
-        """The score on the items that are held out, and the share of them that it is made of."""
-        if not (items := self.kind.dev_view(self.data.items)):
+        """Details for the result: the score on the held-out items, and the share of them that it covers."""
+        items = self.kind.dev_view(self.data.items)
+        if not items:
             return {}
-        entry = self._entry(workspace, subject, items)[0]
-        score, outcomes = entry.metadata["score"], _outcomes(entry)
+        entry, _ = self._entry(workspace, subject, items)
+        score = entry.metadata["score"]
+        outcomes = _outcomes(entry)
         share = float(outcomes.covered.mean()) if outcomes else score["coverage"]
         return {"dev_score": score["score"], "dev_share": share}
 
     def _entry(
         self, workspace: Workspace, subject: Scorable, items: Any, tested_on: str = ""
     ) -> tuple[Entry, dict[str, Any]]:
+        """The store's entry for the subject's score on these items, and what was hashed for its key."""
         identity = {**subject.identity, "data": fingerprint(items)}
         identity |= self.used.identity(self.grid) | workspace.flags(self.spec)
         identity |= self.kind.key_items(items, self.used.settings, "baseline" in subject.identity)
@@ -166,10 +193,12 @@ class TaskRecipe:
 
 
 def _outcomes(score: Entry) -> Outcomes | None:
-    return Outcomes.from_plain(read_json(path)) if (path := score.folder / _OUTCOMES).exists() else None
+    path = score.folder / _OUTCOMES
+    return Outcomes.from_plain(read_json(path)) if path.exists() else None
 
 
 def _finite(score: Score) -> Score:
+    """The score with None in the place of NaN or infinity, which JSON cannot hold."""
     if score.score is not None and not math.isfinite(score.score):
         details = {**score.details, "reason": f"the task's {score.metric} came to {score.score}"}
         return replace(score, score=None, ci95=None, details=details, outcomes=None)
@@ -177,6 +206,7 @@ def _finite(score: Score) -> Score:
 
 
 def _save(score: Score, folder: Path) -> dict[str, Any]:
+    """Write a score's files into its entry, and return the entry's metadata."""
     if score.outcomes:
         write_text(folder / _OUTCOMES, json.dumps(score.outcomes.plain(), separators=(",", ":")))
     for name, content in score.kept.items():

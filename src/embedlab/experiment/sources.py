@@ -32,7 +32,7 @@ NO_GRID: Grid = {}
 
 
 class Source(ABC):
-    """Has a key, and builds an `Embedding` from its inputs."""
+    """A way to get an embedding. It has a key in the store, and builds an `Embedding` from its inputs."""
 
     resumes: ClassVar[bool] = False  # whether it keeps a checkpoint
 
@@ -42,21 +42,22 @@ class Source(ABC):
 
     @property
     def members(self) -> Sequence["Source"]:
-        """What it combines, or else itself."""
+        """The sources that it combines, or else the source itself."""
         return [self]
 
     @property
     def combination(self) -> str:
+        """The name of its combination. A single source counts as a concatenation of one."""
         return "concat"
 
     @property
     def corpora(self) -> list[CorpusRecipe]:
-        """Those that it is trained on."""
+        """The corpora that it is trained on."""
         return []
 
     @property
     def teachers(self) -> list[Teacher]:
-        """Those that it is distilled from."""
+        """The teachers that it is distilled from."""
         return [teacher for member in self.members if member is not self for teacher in member.teachers]
 
     @property
@@ -66,7 +67,7 @@ class Source(ABC):
 
     @property
     def unloaded(self) -> Callable[[], object] | None:
-        """What imports PyTorch for it, if it trains and that is still to do."""
+        """A function that imports the libraries which it trains with, or None if there is none to import."""
         return None
 
     def inputs(self, workspace: Workspace) -> list[Entry]:
@@ -74,7 +75,7 @@ class Source(ABC):
         return []
 
     def settled(self, workspace: Workspace) -> "Source":
-        """With a value for each setting that is left to `effort`. That takes the data, or a search."""
+        """The source with a value for each setting that is left to `effort`, by the data or by a search."""
         return self
 
     @abstractmethod
@@ -82,22 +83,26 @@ class Source(ABC):
         """What the store hashes, with the `grid` in the place of the settings that it chooses."""
 
     @abstractmethod
-    def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding: ...
+    def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
+        """Make the embedding from the entries of `inputs`, without storing it."""
 
     def settings(self, workspace: Workspace, grid: Grid = NO_GRID) -> dict[str, Any]:
-        """Those that shape it, under their keys in the config."""
+        """The settings that shape it, under their keys in the config."""
         return {}
 
     def updated(self, settings: Mapping[str, Any]) -> "Source":
+        """The source with these settings over its own, as a trial of a search."""
         raise EmbedlabError(f"{self.name} has no settings to tune.")
 
     def save(self, inputs: Sequence[Entry], folder: Path, runtime: Runtime) -> dict[str, Any]:
+        """Build the embedding into the folder of its entry, and return the entry's metadata."""
         return save_embedding(self.build(inputs, runtime), folder, self.name, self.scaled_by)
 
     def entry(self, workspace: Workspace) -> Entry:
-        """What the store has, after building it if need be."""
+        """The embedding in the store, which is built if need be."""
         inputs = self.inputs(workspace)
-        checkpoint = workspace.store.checkpoint("embedding", identity := self.identity(workspace, inputs))
+        identity = self.identity(workspace, inputs)
+        checkpoint = workspace.store.checkpoint("embedding", identity)
 
         def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
             if message := workspace.diverged.get(checkpoint.stem):
@@ -118,16 +123,18 @@ class Source(ABC):
         return entry
 
     def as_asked(self, inputs: Sequence[Entry]) -> dict[str, Any]:
-        """Metadata that follows the request: the same content may have been stored under other names."""
+        """Metadata to lay over the entry's, since the same content may have been stored under other names."""
         return {}
 
 
 @dataclass(frozen=True)
 class CombinedSource(Source):
+    """Several sources, merged by the combination that `spec` names."""
+
     spec: ComponentSpec
     sources: Sequence[Source]
     vocabulary: str = "intersection"  # or union, of the sources' words
-    preparation: Mapping[str, Any] = field(default_factory=dict)  # those of its settings that are on
+    preparation: Mapping[str, Any] = field(default_factory=dict)  # the settings of `Preparation` that are on
 
     @property
     def name(self) -> str:
@@ -145,7 +152,7 @@ class CombinedSource(Source):
 
     @property
     def scaled_by(self) -> str:
-        names = ["weights"] * ("weights" in self.preparation)
+        names = ["weights"] if "weights" in self.preparation else []
         names += [name for name in self.spec.declared("scaled_by") if self.spec.settings.get(name)]
         return " or ".join(f"combination.{name}" for name in names) or "the scale of its sources"
 
@@ -161,12 +168,15 @@ class CombinedSource(Source):
 
     def identity(self, workspace: Workspace, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
         identity = {"sources": [entry.metadata["digest"] for entry in inputs], **self.spec.identity(grid)}
-        identity |= {"vocabulary": self.vocabulary} if self.vocabulary != "intersection" else {}
-        identity |= {"preparation": canonical(self.preparation)} if self.preparation else {}
+        if self.vocabulary != "intersection":
+            identity["vocabulary"] = self.vocabulary
+        if self.preparation:
+            identity["preparation"] = canonical(self.preparation)
         return identity | workspace.flags(self.spec)
 
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
-        sources, preparation = list(map(open_embedding, inputs)), Preparation(**self.preparation)
+        sources = list(map(open_embedding, inputs))
+        preparation = Preparation(**self.preparation)
         try:
             embedding = self.spec.build().combine(sources, runtime, self.vocabulary, preparation)
         except LinAlgError as error:  # LAPACK's answer to infinity
@@ -182,22 +192,26 @@ class CombinedSource(Source):
         settings = {
             key: value for source in self.sources for key, value in source.settings(workspace).items()
         }
-        if self.sources[1:]:
+        if len(self.sources) > 1:
             settings.pop("embedding.path", None)
             settings["combination.vocabulary"] = self.vocabulary
-        return settings | keyed(workspace, "combination", self.spec.updated(self.preparation), grid)
+        return settings | config_keys(workspace, "combination", self.spec.updated(self.preparation), grid)
 
     def updated(self, settings: Mapping[str, Any]) -> "CombinedSource":
         return replace(self, spec=self.spec.updated(settings))
 
 
 def noting(embedding: Embedding, **provenance: Any) -> Embedding:
+    """The embedding with these items added to its provenance."""
     return replace(embedding, provenance={**embedding.provenance, **provenance})
 
 
-def keyed(workspace: Workspace, section: str, part: ComponentSpec, grid: Grid = NO_GRID) -> dict[str, Any]:
-    """What shapes a part, under its keys in the config, without the seed."""
-    settings = ({"tune": True} if grid else {}) | part.shaping(grid)
+def config_keys(
+    workspace: Workspace, section: str, spec: ComponentSpec, grid: Grid = NO_GRID
+) -> dict[str, Any]:
+    """The settings that shape a component, but for its seed, under their keys in a section of the config."""
+    settings: dict[str, Any] = {"tune": True} if grid else {}
+    settings |= spec.shaping(grid)
     settings |= {f"{name}_grid": values for name, values in grid.items()}
-    settings |= {f"trainer.{flag}": value for flag, value in workspace.flags(part).get("trainer", {}).items()}
+    settings |= {f"trainer.{flag}": value for flag, value in workspace.flags(spec).get("trainer", {}).items()}
     return {f"{section}.{name}": value for name, value in settings.items() if name != "seed"}

@@ -10,16 +10,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from embedlab.experiment.wandb_mode import Outage, mode_of, project_of
+from embedlab.export.exports import Export
 from embedlab.results import job_files
 from embedlab.settings import SWITCH, Rule, one_of, or_null
+from embedlab.store.entries import Entry
+from embedlab.store.vectors import open_embedding
 from embedlab.system import progress
 from embedlab.system.runtime import Point
-
-if TYPE_CHECKING:
-    from embedlab.store.entries import Entry
 
 _INIT_SECONDS = 15.0  # W&B's default is 90
 _FINISH_SECONDS = 60.0  # by default it waits for ever
@@ -27,36 +27,43 @@ _FINISH_SECONDS = 60.0  # by default it waits for ever
 
 @dataclass(frozen=True)
 class TrackedJob:
+    """What a tracker is told of its job, or of a sweep's summary."""
+
     name: str
-    kind: str
-    group: str
+    kind: str  # the command, or "summary"
+    group: str  # the launch
     folder: Path
     config: Mapping[str, Any]
 
 
 class Tracker:
-    """Records nothing. A subclass takes the job and the settings of its file under conf/logger."""
+    """A tracker that records nothing. A subclass takes the job and the settings in its YAML file."""
 
-    takes_vectors = takes_leaderboard = False
+    takes_vectors = False
+    takes_leaderboard = False
     outputs: ClassVar[tuple[str, ...]] = ()  # the files that it writes in the job's folder
 
     def __init__(self, job: TrackedJob) -> None:
         self.job = job
 
-    def point(self, curve: str, point: Point) -> None: ...
+    def point(self, curve: str, point: Point) -> None:
+        """Record one point of a training curve."""
 
-    def summary(self, values: Mapping[str, Any]) -> None: ...
+    def summary(self, values: Mapping[str, Any]) -> None:
+        """Record the job's final numbers."""
 
-    def vectors(self, entry: "Entry") -> None: ...
+    def vectors(self, entry: Entry) -> None:
+        """Record the job's embedding, if the tracker `takes_vectors`."""
 
     def leaderboard(self, records: Sequence[Mapping[str, Any]], pages: Mapping[str, str]) -> None:
-        """A sweep's table, with a record for each cell, and its plots as HTML."""
+        """Record a sweep's table, which has a record for each cell, and its plots as HTML."""
 
-    def close(self, *, failed: bool) -> None: ...
+    def close(self, *, failed: bool) -> None:
+        """End the run, however the job ended."""
 
 
 class CsvTracker(Tracker):
-    """metrics.csv in the job's folder, with one number a row."""
+    """Writes metrics.csv in the job's folder, with one number a row."""
 
     outputs = (job_files.METRICS,)
 
@@ -77,7 +84,7 @@ class CsvTracker(Tracker):
 
 
 class WandbTracker(Tracker):
-    """One W&B run, offline if it cannot be online. If that fails too, the job says so once and goes on."""
+    """Logs to one W&B run, offline if it cannot be online. If that fails too, the job warns and goes on."""
 
     takes_leaderboard = True
     rules: ClassVar[Mapping[str, Rule]] = {
@@ -96,7 +103,8 @@ class WandbTracker(Tracker):
         if os.environ.get("WANDB_MODE") == "":  # which W&B itself would refuse
             del os.environ["WANDB_MODE"]
         with self._guard():
-            if (mode := mode_of(mode)) == "disabled":
+            mode = mode_of(mode)
+            if mode == "disabled":
                 return
             self.takes_vectors = artifacts
             options = {"project": project_of(project), "entity": entity}
@@ -150,16 +158,13 @@ class WandbTracker(Tracker):
             with self._guard():
                 self._run.log(dict(values))
 
-    def vectors(self, entry: "Entry") -> None:
-        """The file stays in the job's folder, from where `wandb sync` takes that of an offline run."""
+    def vectors(self, entry: Entry) -> None:
+        """Log the vectors as an artifact. Its file stays in the job's folder, for `wandb sync` to find."""
         if self._run:
             with self._guard():
                 import wandb
 
-                from embedlab.export.exports import Export
-                from embedlab.store.vectors import open_embedding
-
-                path = self.job.folder / "wandb" / "vectors.safetensors"
+                path = self.job.folder / job_files.ARTIFACT
                 Export(path).write(open_embedding(entry))
                 name = re.sub(r"[^A-Za-z0-9_.-]+", "_", str(self.job.config["name"]))[-100:]
                 metadata = {key: entry.metadata[key] for key in ("words", "dim", "digest")}
@@ -195,6 +200,7 @@ class WandbTracker(Tracker):
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
+        """Turn any failure of W&B within the block into a warning, and log nothing more."""
         try:
             yield
         except Exception as error:
@@ -203,5 +209,5 @@ class WandbTracker(Tracker):
 
 
 def _cause(error: Exception) -> str:
-    """Without W&B's advice to change the call of `wandb.init`, which is not the user's."""
+    """The error on one line, without W&B's advice to change a call of `wandb.init` that is not the user's."""
     return " ".join(str(error).partition("\nConsider ")[0].split()).rstrip(".") or type(error).__name__

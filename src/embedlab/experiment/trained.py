@@ -14,7 +14,7 @@ from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.corpora import CorpusRecipe
 from embedlab.experiment.health import mean_cosine
-from embedlab.experiment.sources import NO_GRID, Grid, Source, keyed, noting
+from embedlab.experiment.sources import NO_GRID, Grid, Source, config_keys, noting
 from embedlab.experiment.workspace import Workspace
 from embedlab.formats.vectors.values import check_range, largest
 from embedlab.matrices import whitening_steps
@@ -26,6 +26,8 @@ from embedlab.system.runtime import Runtime
 
 @dataclass(frozen=True)
 class Trained(Source):
+    """The vectors that a model learns from a corpus, post-processed."""
+
     model: ComponentSpec
     corpus: CorpusRecipe
     shared: Mapping[str, int]  # dim, window and seed: the same for every model
@@ -54,28 +56,25 @@ class Trained(Source):
     def inputs(self, workspace: Workspace) -> list[Entry]:
         if self.init and not hasattr(self.model.load(), "start_from"):
             raise EmbedlabError(f"{self.name} cannot go on from other vectors, and so takes no init.")
-        corpus = self.corpus.entry(
-            workspace, with_spellings=getattr(self.model.declaration(), "reads_spellings", False)
-        )
-        return [corpus, *([self.init.entry(workspace)] if self.init else [])]
+        reads_spellings = getattr(self.model.declaration(), "reads_spellings", False)
+        corpus = self.corpus.entry(workspace, with_spellings=reads_spellings)
+        return [corpus, self.init.entry(workspace)] if self.init else [corpus]
 
     def settled(self, workspace: Workspace) -> "Trained":
         corpus = self.corpus.entry(workspace)
-        return replace(self, model=self._sized(corpus), min_count=corpus.metadata["min_count"])
+        return replace(self, model=self._settled_model(corpus), min_count=corpus.metadata["min_count"])
 
     def identity(self, workspace: Workspace, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
-        model = self._sized(inputs[0]).updated(self._used)
-        identity = {"corpus": inputs[0].key, **model.identity(grid), **workspace.flags(model)}
-        return (
-            identity | ({"init": inputs[1].metadata["digest"]} if self.init else {}) | self._post_processing
-        )
+        spec = self._settled_model(inputs[0]).updated(self._shared_settings)
+        identity = {"corpus": inputs[0].key, **spec.identity(grid), **workspace.flags(spec)}
+        if self.init:
+            identity["init"] = inputs[1].metadata["digest"]
+        return identity | self._post_processing
 
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
-        part = self._sized(inputs[0]).updated(self._used)
-        model, settings = (
-            self.model_of(part, Corpus.open(inputs[0].folder)),
-            {**part.settings, **self._post_processing},
-        )
+        spec = self._settled_model(inputs[0]).updated(self._shared_settings)
+        model = self.model_of(spec, Corpus.open(inputs[0].folder))
+        settings = {**spec.settings, **self._post_processing}
         if self.init:
             embedding = go_on(model, open_embedding(inputs[1]), self.name, runtime)
             settings["init"] = self.init.name
@@ -89,13 +88,11 @@ class Trained(Source):
 
     def settings(self, workspace: Workspace, grid: Grid = NO_GRID) -> dict[str, Any]:
         settings = self.corpus.settings() | {"min_count": self.min_count or self.corpus.min_count}
-        settings |= {f"models.{self.name}.init": self.init.name} if self.init else {}
-        return (
-            settings
-            | self._used
-            | self._post_processing
-            | keyed(workspace, f"models.{self.name}", self.model, grid)
-        )
+        section = f"models.{self.name}"
+        if self.init:
+            settings[f"{section}.init"] = self.init.name
+        settings |= self._shared_settings | self._post_processing
+        return settings | config_keys(workspace, section, self.model, grid)
 
     def updated(self, settings: Mapping[str, Any]) -> "Trained":
         return replace(self, model=self.model.updated(settings))
@@ -105,31 +102,34 @@ class Trained(Source):
         if not inputs:
             return {}
         hashes = inputs[0].recipe["sha256"]
-        hashes = [hashes] if isinstance(hashes, str) else hashes
-        whole = hashlib.sha256("".join(hashes).encode()).hexdigest()
-        return {"corpus": inputs[0].metadata, "corpus_sha256": whole if hashes[1:] else hashes[0]}
+        if isinstance(hashes, str):
+            hashes = [hashes]
+        digest = hashlib.sha256("".join(hashes).encode()).hexdigest() if len(hashes) > 1 else hashes[0]
+        return {"corpus": inputs[0].metadata, "corpus_sha256": digest}
 
-    def model_of(self, part: ComponentSpec, corpus: Corpus) -> Any:
-        return part.build(corpus)
+    def model_of(self, spec: ComponentSpec, corpus: Corpus) -> Any:
+        """An untrained instance of the model's class."""
+        return spec.build(corpus)
 
-    def _sized(self, corpus: Entry) -> ComponentSpec:
-        """With a value for each setting that is left to `effort`.
+    def _settled_model(self, corpus: Entry) -> ComponentSpec:
+        """The model's spec with a value, by the corpus's size, for each setting that is left to `effort`.
 
         Pretrained vectors get the classic ones: the long training of a small corpus would wipe them out.
         """
-        size, standard = corpus.metadata["size"], {} if self.init else self.model.declared("standard")
+        size = corpus.metadata["size"]
+        standard = {} if self.init else self.model.declared("standard")
         values = {name: effort.by_size(rule, size) for name, rule in standard.items()}
         values["min_count"] = corpus.metadata["min_count"]
         return self.model.updated(effort.settled(self.model.settings, values))
 
     @property
     def _post_processing(self) -> dict[str, Any]:
-        """Those that are on. Unless the user says so, vectors that learn from others stay in their space."""
-        values = effort.settled(
-            self.post_processing, {} if self.init or self.teachers else effort.POST_PROCESSING
-        )
+        """The steps that are on. By default, vectors that learn from others stay in the space of those."""
+        standard = {} if self.init or self.teachers else effort.POST_PROCESSING
+        values = effort.settled(self.post_processing, standard)
         return {name: value for name, value in values.items() if value}
 
     @property
-    def _used(self) -> dict[str, int]:
+    def _shared_settings(self) -> dict[str, int]:
+        """Those of `dim`, `window` and `seed` that the model takes."""
         return {name: value for name, value in self.shared.items() if name in self.model.declaration().shared}

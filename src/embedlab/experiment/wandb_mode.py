@@ -13,29 +13,25 @@ _SYNONYMS = {"": "offline", "dryrun": "offline", "run": "online", "shared": "onl
 
 
 def mode_of(setting: str | None) -> str:
-    if (mode := _asked(setting)) not in ("offline", "online", "disabled"):
+    """W&B's mode, by the setting `logger.mode` or else by WANDB_MODE: offline, online or disabled."""
+    asked = setting or os.environ.get("WANDB_MODE", "")
+    mode = _SYNONYMS.get(asked, asked)
+    if mode not in ("offline", "online", "disabled"):
         raise EmbedlabError(f"WANDB_MODE must be offline, online or disabled, not {mode!r}.")
     return mode
 
 
-def is_offline(setting: str | None) -> bool:
-    return _asked(setting) == "offline"
-
-
-def _asked(setting: str | None) -> str:
-    mode = setting or os.environ.get("WANDB_MODE", "")
-    return _SYNONYMS.get(mode, mode)
-
-
 def project_of(setting: str | None) -> str:
+    """W&B's project, by the setting `logger.project` or else by WANDB_PROJECT."""
     return setting or os.environ.get("WANDB_PROJECT") or "embedlab"
 
 
 class Outage:
-    """That W&B has failed a launch. A file in the sweep's folder tells its other jobs, in any process."""
+    """Whether W&B has failed a launch. A file in the sweep's folder tells its other jobs, in any process."""
 
     def __init__(self, launch: str, job: Path) -> None:
-        self._job, self._sign = job, None
+        self._job = job
+        self._sign: Path | None = None  # that file, if the job is part of a sweep
         for folder in job.absolute(), *job.absolute().parents:
             with suppress(OSError):
                 if launch.encode() in (folder / SWEEP).read_bytes():
@@ -46,7 +42,7 @@ class Outage:
         return bool(self._sign and self._sign.exists())
 
     def report(self, cause: str) -> None:
-        """Of jobs that waited side by side, only the first says so."""
+        """Record the outage and warn of it, unless another job of the sweep has done so."""
         if self._sign:
             try:
                 self._sign.touch(exist_ok=False)

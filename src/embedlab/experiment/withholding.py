@@ -27,6 +27,7 @@ class HeldOut:
 
     @cached_property
     def parts(self) -> tuple[list[str], list[str]]:
+        """The dev texts and the test texts."""
         return self.read()
 
     @cached_property
@@ -37,7 +38,7 @@ class HeldOut:
         return held_out.Finder(Corpus.open(corpus.folder), [text for part in self.parts for text in part])
 
     def exposure(self, workspace: Workspace, corpus: Entry) -> Exposure | None:
-        """How many of them the corpus holds. None if they are no more than chance would put there."""
+        """How many of the texts the corpus holds, or None if they are no more than chance would put there."""
         dev, test = self.parts
 
         def count(folder: Path) -> dict[str, Any]:
@@ -65,9 +66,13 @@ def withheld(workspace: Workspace, corpus: Entry, texts: HeldOut | None, *, hide
 
     def make(folder: Path) -> dict[str, Any]:
         kept = texts.finder(corpus).others if texts and exposure else None
-        settings = {key: corpus.metadata[key] for key in ("name", "min_count")}
         sizes = write_reduced(
-            Corpus.open(corpus.folder), folder, kept, hides_private=hides_private, **settings
+            Corpus.open(corpus.folder),
+            folder,
+            kept,
+            name=corpus.metadata["name"],
+            min_count=corpus.metadata["min_count"],
+            hides_private=hides_private,
         )
         return {**corpus.metadata, **sizes, "left_out": exposure and exposure._asdict()}
 

@@ -1,4 +1,4 @@
-"""The store, the data folder and the runtime, with which whatever is missing gets built."""
+"""The workspace, through which everything is fetched from the store or built into it."""
 
 import time
 from collections import defaultdict
@@ -21,6 +21,8 @@ from embedlab.training.flags import shaping
 
 @dataclass(frozen=True)
 class Workspace:
+    """Where data and results are kept, and the runtime with which whatever is missing gets built."""
+
     store: Store
     data_dir: Path
     runtime: Runtime = field(default_factory=Runtime)
@@ -32,12 +34,15 @@ class Workspace:
         return Parser(self.pipeline, self.store.parses, self.runtime.threads)
 
     def untracked(self) -> "Workspace":
+        """The workspace for work whose training curves are not to be logged."""
         return replace(self, runtime=self.runtime.untracked())
 
-    def flags(self, *parts: ComponentSpec) -> dict[str, Any]:
-        """Those of Lightning's Trainer that shape what the parts give, as an item of a key."""
-        trains = self.runtime.flags and any(part.declared("uses_trainer") for part in parts)
-        return {"trainer": flags} if trains and (flags := shaping(self.runtime.flags)) else {}
+    def flags(self, spec: ComponentSpec) -> dict[str, Any]:
+        """The flags of Lightning's Trainer that shape what the component gives, as an item of a store key."""
+        if not (self.runtime.flags and spec.declared("uses_trainer")):
+            return {}
+        flags = shaping(self.runtime.flags)
+        return {"trainer": flags} if flags else {}
 
     def get(
         self,
@@ -46,9 +51,10 @@ class Workspace:
         make: Callable[[Path, Runtime], dict[str, Any]],
         load: Callable[[], object] | None = None,
     ) -> Entry:
-        """Training curves are stored too, so that a job which trains nothing still has them to log.
+        """The store's entry of that kind and identity, which `make` builds if the store lacks it.
 
-        `load` comes before `make`, and is no part of the time that is recorded.
+        Training curves are stored too, so that a job which trains nothing still has them to log.
+        `load` imports libraries before `make`, and is no part of the time that is recorded.
         """
 
         def make_and_record(folder: Path) -> dict[str, Any]:
@@ -79,6 +85,7 @@ class Workspace:
         return entry
 
     def _note_precision(self, entry: Entry) -> None:
+        """Tell the user if a stored entry was trained in another precision than the one that is asked for."""
         found = entry.metadata.get("score", {}).get("details", entry.metadata).get("precision")
         asked = str(self.runtime.flags.get("precision") or "")
         if found and asked and not found.startswith(asked):

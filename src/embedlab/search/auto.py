@@ -1,4 +1,4 @@
-"""The course of a search, in two rounds.
+"""`combination=auto`: the search for the best blend of some sources, in two rounds.
 
 The first climbs by small changes from recipes that the sources' scores suggest, and scores tagging by a
 proxy. That ranks unlike embeddings as the tagger does, but not close ones, and is blind to the rows' lengths.
@@ -35,6 +35,8 @@ _FINALISTS = 2 + len(_TAPERS)
 
 @dataclass(frozen=True)
 class Auto(Component):
+    """The search, with the settings of the section `auto`."""
+
     store_id = "embedlab.experiment.auto.search.Auto"
     version = 1 + Blend.version  # since its vectors are a blend's
     rules: ClassVar[Mapping[str, Rule]] = {
@@ -58,60 +60,60 @@ class Auto(Component):
         evaluators: Sequence[DevEvaluator],
         runtime: Runtime,
     ) -> tuple[Candidate, dict[str, Any]]:
-        """The best, and a record of the search. The sources and one recipe are scored whatever the time."""
+        """The best candidate, and a record of the search.
+
+        The sources and one candidate are scored however little time there is.
+        """
         check_reduces(sum(source.dim for source in sources), self.dim)
         with progress.bar("auto") as update, progress.without_bars():
-            clock, mixer = _Clock(self.seconds, update), Mixer(sources, vocabulary, self.dim)
-            goal, aligned, tagger_seconds = Goal(runtime), list(mixer.sources()), 0.0
-            chosen = [evaluator.quickest() if self.stand_in else evaluator for evaluator in evaluators]
-            for evaluator in sorted(
-                chosen, key=lambda evaluator: (evaluator.trains, not evaluator.proxy)
-            ):  # cheap first
-                began = clock.spent
-                goal.add(evaluator, aligned)
-                tagger_seconds += (
-                    evaluator.trains
-                    * (clock.spent - began)
-                    / len(aligned)
-                    * (evaluator.proxy.speedup if evaluator.proxy else 1)
-                )
-            goal.check()
-            taggers = [
-                evaluator
-                for evaluator in evaluators
-                if evaluator.trains and evaluator.name in goal.evaluators
-            ]
-            has_final = bool(taggers) and 3 * tagger_seconds < 0.8 * self.seconds - clock.spent
-            reserved = min((1 + _FINALISTS) * tagger_seconds, 0.8 * self.seconds - clock.spent) * has_final
+            clock = _Clock(self.seconds, update)
+            mixer = Mixer(sources, vocabulary, self.dim)
+            aligned = list(mixer.sources())
+            goal = Goal(runtime)
+            tagger_seconds = self._score_sources(goal, evaluators, aligned, clock)
+            taggers = [one for one in evaluators if one.trains and one.name in goal.evaluators]
+            spare = 0.8 * self.seconds - clock.spent
+            has_final = bool(taggers) and 3 * tagger_seconds < spare
+            reserved = min((1 + _FINALISTS) * tagger_seconds, spare) if has_final else 0
 
-            first, chance = _Round(goal, mixer, clock), random.Random(self.seed)
-            suggested = list(starts(goal, mixer))
-            climb = iter(
-                lambda: first.untried(chain(suggested, changes(first.best, chance) if first.tried else ())),
-                None,
-            )
+            first = last = _Round(goal, mixer, clock)
+            climb = _climb(first, list(starts(goal, mixer)), random.Random(self.seed))
             first.run(islice(climb, self.trials), self.seconds - reserved)
-            record, last = {"trials": first.records()}, first
+            rounds = {"trials": first.records()}
             if has_final:
-                # Against the source that the proxy found best.
-                for evaluator in (
-                    evaluator for evaluator in taggers if goal.evaluators[evaluator.name].proxy
-                ):
-                    goal.add(
-                        evaluator, [aligned[goal.of_sources[evaluator.name].index(goal.best[evaluator.name])]]
-                    )
+                for tagger in taggers:
+                    if goal.evaluators[tagger.name].proxy:
+                        goal.add(tagger, [aligned[goal.best_source(tagger.name)]])
                 last = _Round(goal, mixer, clock)
                 last.run(_finalists(first, last), self.seconds)
-                record["finals"] = last.records()
+                rounds["finals"] = last.records()
         return last.best, {
-            **{"recipe": last.best.settings(self.dim), "dev_scores": last.tried[last.best]},
-            **{"best_of_sources": goal.best, **record},
+            "recipe": last.best.settings(self.dim),
+            "dev_scores": last.tried[last.best],
+            "best_of_sources": goal.best,
+            **rounds,
         }
+
+    def _score_sources(
+        self, goal: Goal, evaluators: Sequence[DevEvaluator], sources: Sequence[Embedding], clock: "_Clock"
+    ) -> float:
+        """Add each task to the goal, cheapest first. Returns the seconds that a trial with taggers takes."""
+        if self.stand_in:
+            evaluators = [evaluator.quickest() for evaluator in evaluators]
+        tagger_seconds = 0.0
+        for evaluator in sorted(evaluators, key=lambda one: (one.trains, not one.proxy)):
+            began = clock.spent
+            goal.add(evaluator, sources)
+            if evaluator.trains:
+                speedup = evaluator.proxy.speedup if evaluator.proxy else 1
+                tagger_seconds += speedup * (clock.spent - began) / len(sources)
+        goal.check()
+        return tagger_seconds
 
 
 @dataclass(frozen=True)
 class Searched(Searching):
-    """A combination whose part is `Auto`."""
+    """The blend that a search finds. Its source is a combination whose spec names `Auto`."""
 
     source: CombinedSource
 
@@ -122,21 +124,19 @@ class Searched(Searching):
         }
 
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
-        """The vectors are made as the recipe alone makes them, to the byte."""
-        part, vocabulary, sources = (
-            self.source.spec,
-            self.source.vocabulary,
-            list(map(open_embedding, inputs)),
-        )
-        best, record = part.build().search(sources, vocabulary, self.evaluators, runtime.untracked())
-        blend, preparation = best.parts(part.settings["dim"])
+        """Search, and then make the vectors just as `combination=blend` does with what was found."""
+        spec = self.source.spec
+        vocabulary = self.source.vocabulary
+        sources = list(map(open_embedding, inputs))
+        best, record = spec.build().search(sources, vocabulary, self.evaluators, runtime.untracked())
+        blend, preparation = best.blend(spec.settings["dim"]), best.preparation
         embedding = blend.combine(sources, runtime, vocabulary, preparation)
         record["word_tasks"] = self.word_tasks
-        return noting(embedding, settings=part.settings, search=record, **self.as_asked(inputs))
+        return noting(embedding, settings=spec.settings, search=record, **self.as_asked(inputs))
 
     def settings(self, workspace: Workspace, grid: Grid = NO_GRID) -> dict[str, Any]:
         settings = self.source.settings(workspace)
-        settings["auto.tasks"] = [f"{task.name}:{task.recipe.origin.title}" for task in self.evaluators]
+        settings["auto.tasks"] = [evaluator.title for evaluator in self.evaluators]
         for evaluator in self.evaluators:
             settings |= evaluator.settings(workspace)
         for name in sorted(self.source.spec.settings.keys() - {"dim", "seed"}):
@@ -146,7 +146,9 @@ class Searched(Searching):
 
 @dataclass
 class _Clock:
-    budget: float
+    """The time that a search has spent, and its progress bar."""
+
+    budget: float  # seconds
     update: progress.Update
     began: float = field(default_factory=time.monotonic)
 
@@ -156,22 +158,22 @@ class _Clock:
 
 
 class _Round:
+    """The candidates that have been tried against one goal, and the best of them."""
+
     best: Candidate
 
     def __init__(self, goal: Goal, mixer: Mixer, clock: _Clock) -> None:
-        self.goal, self.mixer, self.clock = goal, mixer, clock
+        self.goal = goal
+        self.mixer = mixer
+        self.clock = clock
         self.tried: dict[Candidate, Scores] = {}
 
-    def untried(self, options: Iterable[Candidate]) -> Candidate | None:
-        return next(
-            (option for option in options if option not in self.tried and self.mixer.allows(option)), None
-        )
-
     def run(self, candidates: Iterable[Candidate], deadline: float) -> None:
-        """A trial starts only if the longest so far would still end in time."""
+        """Try the candidates in turn. A trial starts only if the longest so far would still end in time."""
         longest = 0.0
         for candidate in candidates:
-            began, rival = self.clock.spent, self.tried[self.best] if self.tried else None
+            began = self.clock.spent
+            rival = self.tried[self.best] if self.tried else None
             if rival and began + longest > deadline:
                 return
             self.tried[candidate] = scores = self.goal.scores(self.mixer.mix(candidate), rival)
@@ -184,10 +186,21 @@ class _Round:
         return [{**candidate._asdict(), "dev_scores": scores} for candidate, scores in self.tried.items()]
 
 
+def _climb(first: _Round, suggested: Sequence[Candidate], chance: random.Random) -> Iterator[Candidate]:
+    """The suggested candidates, and then changes to the round's best so far, until none is left to try."""
+    while True:
+        options = chain(suggested, changes(first.best, chance) if first.tried else ())
+        untried = next((one for one in options if one not in first.tried and first.mixer.allows(one)), None)
+        if untried is None:
+            return
+        yield untried
+
+
 def _finalists(first: _Round, final: _Round) -> Iterator[Candidate]:
     """The first round's winner and the recipe that it began with, then more taper while that helps."""
     yield from dict.fromkeys([first.best, next(iter(first.tried))])
     for taper in _TAPERS:
-        yield (tapered := final.best._replace(taper=taper))
+        tapered = final.best._replace(taper=taper)
+        yield tapered
         if final.best != tapered:
             return

@@ -31,9 +31,8 @@ class Searching(Source):
     scaled_by = property(lambda self: self.source.scaled_by)
 
     def inputs(self, workspace: Workspace) -> list[Entry]:
-        _ = [
-            evaluator.view for evaluator in self.evaluators
-        ]  # first, so that a fault there costs no training
+        for evaluator in self.evaluators:
+            evaluator.check()
         return self.source.inputs(workspace)
 
     def settled(self, workspace: Workspace) -> "Searching":
@@ -45,13 +44,19 @@ class Searching(Source):
 
     @property
     def word_tasks(self) -> list[str]:
-        """Those whose test items it has seen a part of."""
+        """The names of the tasks whose dev data is a part of their test items."""
         return [evaluator.name for evaluator in self.evaluators if evaluator.recipe.kind.holds_out]
+
+
+def evaluators_of(source: Source) -> list[DevEvaluator]:
+    """The evaluators of every search that goes into a source, or into one of its members."""
+    searches = (one for one in (source, *source.members) if isinstance(one, Searching))
+    return [evaluator for search in searches for evaluator in search.evaluators]
 
 
 @dataclass(frozen=True)
 class Tuned(Searching):
-    """By its one evaluator."""
+    """A source whose settings are the point of the grid that its one evaluator scores best."""
 
     grid: Grid
 
@@ -82,7 +87,7 @@ class Tuned(Searching):
 
 @dataclass(frozen=True)
 class TunedTask(TaskRecipe):
-    """Its settings are chosen anew for each embedding."""
+    """A task whose settings are chosen from a grid, anew for each embedding."""
 
     choices: Grid = field(default_factory=dict)
 
@@ -91,7 +96,8 @@ class TunedTask(TaskRecipe):
         return self.choices
 
     def chosen(self, embedding: Embedding, runtime: Runtime) -> tuple[Mapping[str, Any], dict[str, Any]]:
-        evaluator, quiet = DevEvaluator(self), runtime.untracked()
+        evaluator = DevEvaluator(self)
+        quiet = runtime.untracked()
         best, trials = best_point(
             self.spec.name, self.grid, lambda point: evaluator.score(embedding, quiet, point)
         )
@@ -101,7 +107,7 @@ class TunedTask(TaskRecipe):
 def best_point(
     name: str, grid: Grid, dev_score: Callable[[Mapping[str, Any]], float | None]
 ) -> tuple[dict[str, Any], list[Any]]:
-    """The best point of the grid, and every trial. One that diverges only loses."""
+    """The best point of the grid, and a record of every trial. A trial that diverges only loses."""
     trials: list[dict[str, Any]] = []
     out_of_range = []
     for values in product(*grid.values()):
@@ -109,15 +115,15 @@ def best_point(
         try:
             score = dev_score(point)
         except DivergedError as error:
-            out_of_range += [error] * isinstance(error, OutOfRangeError)
+            if isinstance(error, OutOfRangeError):
+                out_of_range.append(error)
             score = None
         if score is not None and not math.isfinite(score):
             score = None
         trials.append({"settings": point, "dev_score": score})
         shown = " ".join(f"{key}={value}" for key, value in point.items())
-        progress.note(
-            f"tuning {name}: {shown} {'diverged' if score is None else f'gives {score:.2f} on dev'}"
-        )
+        outcome = "diverged" if score is None else f"gives {score:.2f} on dev"
+        progress.note(f"tuning {name}: {shown} {outcome}")
     finished = [trial for trial in trials if trial["dev_score"] is not None]
     if out_of_range and not finished:  # it names the setting, which need not be of the grid
         raise out_of_range[0]
