@@ -3,6 +3,7 @@
 tests/stores/sweep is the folder of a sweep by embedlab 0.1.0. Never write it anew.
 """
 
+import csv
 import os
 import shutil
 import stat
@@ -33,11 +34,6 @@ from embedlab.system import files, guard, partials
 from tests.conftest import ROOT, embedlab, put
 
 STORES = ROOT / "tests/stores"
-RELEASED = sorted(
-    str(path.relative_to(STORES / "sweep"))
-    for path in (STORES / "sweep").rglob("*")
-    if path.is_file() and path.stat().st_size
-)
 EMBEDDING = Embedding(["a", "b"], np.eye(2))
 KEY = "0123456789abcdef01234567"
 QUICK = "corpus.path=text.txt min_count=1 dim=2 threads=1 logger=csv embedding=random"
@@ -219,14 +215,10 @@ def test_a_launch_is_refused_before_anything_is_written(line, name):
     refused(line, str(put(name)), line.split()[-1].removesuffix("out"))
 
 
-@pytest.fixture
-def released():
-    return Path(shutil.copytree(STORES / "sweep", "out", copy_function=shutil.copyfile))
-
-
 @pytest.mark.parametrize("task", ["evaluate task=ner task.train", "train corpus.path"])
-def test_a_job_neither_replaces_nor_clears_its_own_input(released, task):
-    refused(f"{task}=out/0/predictions.conll hydra.run.dir=out/0", "predictions.conll", "hydra.run.dir=")
+def test_a_job_neither_replaces_nor_clears_its_own_input(task):
+    job_files.write(Path("out/predictions.conll"), "a B-X B-X\n")
+    refused(f"{task}=out/predictions.conll hydra.run.dir=out", "predictions.conll", "hydra.run.dir=")
 
 
 def test_a_job_clears_only_our_files():
@@ -237,31 +229,32 @@ def test_a_job_clears_only_our_files():
 
 
 @pytest.mark.slow
-def test_a_released_folder_serves_again_and_again_until_a_file_is_edited(released):
-    left = [put(folder / partials._name("0" * 8)) for folder in (released, released / "0")]
+def test_a_sweeps_folder_serves_again_and_again_until_a_file_is_edited():
+    embedlab(line := f"evaluate -m {TAGGING} hydra.sweep.dir=out")
+    left = [put(Path(folder, partials._name("0" * 8))) for folder in ("out", "out/0")]
     left.append(put(f"outputs/store/score/{KEY}.partial/curves.json"))
-    for _ in range(2):
-        embedlab(line := f"evaluate -m {TAGGING} hydra.sweep.dir=out")
+    embedlab(line)
     assert not any(path.exists() for path in left)
-    for name in RELEASED:
-        path = released / name
+    for name in "multirun.yaml", "report.html", "tables.md", "0/result.json", "0/.hydra/config.yaml":
+        path = Path("out", name)
         assert guard.is_ours(path)
         path.write_bytes(path.read_bytes().swapcase())
         assert not guard.is_ours(path)
     refused(line, "has been edited")
 
 
-@pytest.mark.parametrize("name", RELEASED)
-def test_a_released_file_is_ours_until_it_is_edited(released, name):
-    path = released / name
-    assert guard.is_ours(path)
-    path.write_bytes(path.read_bytes() + b"# my remark\n")
-    assert not guard.is_ours(path)
+@pytest.fixture
+def released():
+    return Path(shutil.copytree(STORES / "sweep", "out", copy_function=shutil.copyfile))
 
 
-def test_a_released_table_that_is_much_newer_than_its_page_was_edited(released):
-    os.utime(released / "report.html", (0, 0))
-    refused("report runs=out", "tables.md", "to=")
+def test_a_sweep_of_the_first_release_still_opens_and_is_left_as_it_is(released):
+    before = everything()
+    embedlab("report runs=out to=paper")
+    with Path("paper/tables.csv").open() as file:
+        (row,) = csv.DictReader(file)
+    assert (row["name"], row["task"], row["dataset"]) == ("random", "ner", "tags.txt")
+    assert before.items() <= everything().items()
 
 
 @pytest.mark.parametrize("name", ["report.html", *job_files.TABLES])
