@@ -61,7 +61,11 @@ def test_own_analogies_are_scored(score, source):
             "line 2: the rating 'high' is not a number",
         ),
         (read_pairs, "a b nan\n", "line 1: the rating 'nan' is not a number"),
-        (read_pairs, "a b 1\na c 2\nnew york city 3\n", "line 3: the rating 'city' is not a number"),
+        (
+            read_pairs,
+            "a b 1\na c 2\nnew york city 3\n",
+            "line 3: the row has 4 cells, but the table has 3 columns; a text with a space needs",
+        ),
         (read_pairs, "a b n/a\na c 2\na d 3\n", "line 1: the rating 'n/a' is not a number"),
         (read_pairs, "word1,word2,x\na,b,low\na,c,2\na,d,3\n", "line 2: the rating 'low' is not a number"),
         (read_questions, ": s\na b c\n", "line 2: an analogy has 4 words, not 3"),
@@ -81,6 +85,7 @@ def test_the_rating_is_the_column_so_headed_or_named(source, capsys):
 
 def test_a_header_may_put_the_columns_in_any_order(source):
     assert read_pairs(source("id,score,Word 2,Word 1\n1,2.5,b,a\n")) == [Pair("a", "b", 2.5)]
+    assert read_pairs(source("word0,word1,score\na,b,2.5\n")) == [Pair("b", "a", 2.5)]
     assert read_questions(source("word4,word1,word2,word3\nd,a,b,c\n")) == [Question(*"abcd", "")]
 
 

@@ -23,7 +23,10 @@ from embedlab.formats.benchmarks import read_pairs
 from embedlab.formats.corpora import Reading
 from embedlab.formats.paths import find_sources
 from embedlab.formats.source import InputFile
-from embedlab.formats.table import read_table
+from embedlab.formats.tables import dialect
+from embedlab.formats.tables.header import Schema
+from embedlab.formats.tables.read import stream_table
+from embedlab.formats.tables.roles import Role
 from embedlab.formats.tagged import read as tag_reading
 from embedlab.formats.tagged.sentences import Wanted
 from embedlab.system.runtime import Runtime
@@ -48,6 +51,11 @@ def table(rows, **options):
     return text.getvalue()
 
 
+def read_table(source, least):
+    found = stream_table(source, Schema([Role("a word")] * least))
+    return [*found.rows, *found.rest]
+
+
 def relaid(layout):
     """The sentences of iob2.txt, with each line in another layout."""
     lines, start = [], 0
@@ -68,7 +76,7 @@ def test_each_case_of_tags_gives_the_same_spans(name, capsys):
     sentences, kind = read(f"tagged/{name}", "ner"), "Public Body" if "spaced" in name else "ORG"
     assert [len(sentence.words) for sentence in sentences] == [6, 6]
     assert spans(sentences) == [(own.replace("ORG", kind), words) for own, words in SPANS]
-    assert ("Column 2 is taken, as the fullest layer" in capsys.readouterr().err) == ("layers" in name)
+    assert ("Column 2 is taken: task.tag_column" in capsys.readouterr().err) == ("layers" in name)
 
 
 @given(
@@ -134,10 +142,13 @@ def test_files_that_were_joined_keep_their_sentences_apart(source):
         ("a _\nb _\n\nc _\n", "column for task=pos is empty"),
         ("word,pos,ner\na,_,O\nb,_,B-X\n", "column for task=pos is empty"),
         ("a X\nb X\n\nc X\n", "Every training word of .* has the tag 'X'"),
-        ("ships _ ship\nsailed _ sail\nfast _ fast\n", "holds lemmas, not the tags"),
+        (
+            "ships _ ship\nsailed _ sail\nfast _ fast\n",
+            "plainly the tags of task=pos: .* lemmas are not taken",
+        ),
         ("text,labels\nwe sail at dawn,P V I N\n", "line 2: a line holds a whole sentence"),
         ('{"tokens": ["a", "b"], "pos": ["X"]}', "line 1: 2 words have 1 tags"),
-        ('{"tokens": ["a"], "upos": ["X"], "xpos": ["Y"]}', "set task.tag_column to .*: upos or xpos"),
+        ('{"tokens": ["a"], "upos": ["X"], "xpos": ["Y"]}', "set task.tag_column .* 'upos', 'xpos'"),
     ],
     ids=range(8),
 )
@@ -261,7 +272,9 @@ def test_the_rating_may_come_first_and_in_any_digits(source):
 @pytest.mark.parametrize("header", ["word1,word2,rater 1,rater 2,rater 3\n", "w1,w2,1,2,3\n", ""])
 def test_raters_without_a_mean_are_asked_about(source, header):
     saved = source(header + "a,b,1,4,2\na,c,5,3,3\nb,c,2,2,4\n")
-    with pytest.raises(EmbedlabError, match=r"several raters and no mean, as in .*task\.rating_column"):
+    with pytest.raises(
+        EmbedlabError, match=r"task\.rating_column .* several raters.* first rows are 'a \| b"
+    ):
         read_pairs(saved)
     assert [pair.rating for pair in read_pairs(saved, 4)] == [4, 3, 2]
 
@@ -325,7 +338,7 @@ def test_no_header_id_date_number_or_tag_is_a_word(source, name, content):
 def test_the_field_names_one_of_several_columns_of_text(source):
     saved = source(table([("en", "de"), *((text, "die Fähre fuhr ab") for text in TEXTS)]), "a.csv")
     assert read_text(saved, field="en") == read_text(saved, field="1") == TEXTS
-    with pytest.raises(EmbedlabError, match=r"names corpus\.field=text: .* first rows are 'en,de', "):
+    with pytest.raises(EmbedlabError, match=r"set corpus\.field .* columns are 'en', 'de', "):
         read_text(saved)
 
 
@@ -396,8 +409,11 @@ def test_each_limit_of_size_is_refused_by_name(source):
     record = json.dumps({"text": "a b " * 500})
     with pytest.raises(EmbedlabError, match="line 2: the line is over 1,000 characters"):
         list(source(f"a\n{record}").lines(longest=1000))
-    with pytest.raises(EmbedlabError, match="line 3: the row is over 1,000 characters"):
-        list(read_table(source('a,b\n1,"c, d"\n2,"' + "e f\n" * 300 + '"'), 2, longest=1000))
+    with (
+        mock.patch.object(dialect, "MAX_ROW", 1000),
+        pytest.raises(EmbedlabError, match="line 3: the row is over 1,000 characters"),
+    ):
+        read_table(source('a,b\n1,"c, d"\n2,"' + "efg\n" * 300 + '"'), 2)
     with (
         mock.patch.object(tag_reading, "MAX_LINES", 20),
         pytest.raises(EmbedlabError, match=r"b takes .* 20 lines"),

@@ -116,7 +116,7 @@ def test_a_guess_at_the_columns_is_right_and_is_said(source, rows, capsys):
         (read_labelled, "description,comment,category", "a b c{0},d e f{0},x", "plainly the text"),
         (read_rated, "id,sentence1,sentence2", "{},a b c,d e f", "plainly the rating"),
         (read_rated, ",sentence1,sentence2,human", "{},a b c,d e f,low", "plainly the rating"),
-        (read_judgements, ",a,b,c", "{},1,2,1", "call three of them query_id"),
+        (read_judgements, ",a,b,c", "{},1,2,1", "should call these query_id"),
     ],
 )
 def test_where_two_readings_fit_none_is_taken(source, read, header, row, message):
@@ -137,6 +137,29 @@ def test_empty_texts_and_labels_are_left_out_by_line(source, capsys):
     assert (
         "lines 4, 6: left out, for an empty text" in said and "line 5: left out, for an empty label" in said
     )
+
+
+@pytest.mark.parametrize(
+    ("last", "is_left_out"), [("Total,18", True), ("total,3", False), ("more,18", False)]
+)
+def test_a_spreadsheets_row_of_totals_is_no_class(source, last, is_left_out):
+    rows = [(f"ticket {at} is here", str(1 + at % 3)) for at in range(9)]
+    found = read_labelled(source(saved([("text", "label"), *rows], ",") + last))
+    assert found == (rows if is_left_out else [*rows, tuple(last.split(","))])
+
+
+def test_decimal_commas_are_no_separator_or_are_named_as_the_cause(source):
+    rows = [("a b c", "d e f", "3,5"), ("g h i", "j k l", "2,5", "a note"), ("m n o", "p q r", "4,0")]
+    assert [pair.rating for pair in read_rated(source(saved(rows, "\t")))] == [3.5, 2.5, 4]
+    with pytest.raises(EmbedlabError, match=r"line 2: the row has 3 cells.*a number with a decimal comma"):
+        read_rated(source("a b c,d e f,3,5\ng h i,j k l,2\nm n o,p q r,4,5\n"))
+
+
+@pytest.mark.parametrize("above", ["", "Tickets of May\n\n", "Exported,May\n", "Details,\n"])
+def test_a_header_may_follow_titles_but_a_text_that_is_such_a_name_is_data(source, above):
+    rows = [*TICKETS, ("comment", "other")]
+    assert read_labelled(source(above + saved([("text", "queue"), *rows], ","))) == rows
+    assert read_labelled(source(saved(rows, ","))) == rows
 
 
 def test_pairs_without_a_header_and_with_several_numbers(source):
@@ -181,9 +204,9 @@ def test_judgements_come_back_as_they_were_saved(source, grades, line, headed):
     ("read", "content", "message"),
     [
         (read_texts, "id,text\n1,a b\n1,c d\n", "line 3: the id '1' is empty or repeated"),
-        (read_texts, "a,b,text\n1,2,c d\n", "plainly the `id`"),
-        (read_judgements, "1 Q0 d1 1 9.5 run\n", "line 1: a judgement is"),
-        (read_judgements, "Title\nqid,docid,rel\n1,2,1\nTotal,,1\n", "line 4: a judgement is"),
+        (read_texts, "a,b,text\n1,2,c d\n", "plainly the id: head it `id`"),
+        (read_judgements, "1 Q0 d1 1 9.5 run\n", "plainly the query's id: a judgement is"),
+        (read_judgements, "Title\nqid,docid,rel\n1,2,1\nTotal,,7\n", "line 4: a judgement is"),
         (read_judgements, "1 0 d1 1\n1 0 d1 2\n", "line 2: an earlier line gives"),
     ],
 )

@@ -2,19 +2,27 @@
 
 import re
 from collections.abc import Sequence
+from itertools import dropwhile
+from statistics import fmean
 from typing import NamedTuple
 
 from embedlab.errors import EmbedlabError, FormatError
-from embedlab.formats.ratings import rating_column as usual_rating_column
 from embedlab.formats.source import InputFile, check_size
-from embedlab.formats.table import MOST_HEADINGS, Row, chosen_column, number, read_table, usual_width
-from embedlab.system import progress
+from embedlab.formats.tables.columns import Column, number
+from embedlab.formats.tables.dialect import Row
+from embedlab.formats.tables.header import Schema, heads_numbers
+from embedlab.formats.tables.read import load_table, stream_table
+from embedlab.formats.tables.roles import Chosen, Given, Role, choose, next_column
 
 MAX_LINES, MAX_CHARACTERS = 1_000_000, 100_000_000
 
-_WORD_HEADING = re.compile(r"(word|w|term|item)[ _.]?([1-4a-d])|first|second|target|answer", re.IGNORECASE)
+_WORD = "(word|w|term|item)[ _.]?"
+_MEAN = ".*(mean|average|avg|gold|median|overall|consensus).*"
+_RATING = ".*(sim|relatedness|score|rating).*"
+_NO_RATING = r".*(?<![a-z])(sd|std|stdev|var|variance|n|count|freq\w*|conc\w*|time)(?![a-z]).*"
+_RATER = ".*(rater|annotator|judge|subject|worker|participant).*"
 _PART_OF_SPEECH = re.compile(r".+-[nvjar]")
-_NO_VALUE = re.compile(r"nan|-?inf(inity)?|n/?a|null|none|#.*|\W*", re.IGNORECASE)
+_ROWS_TO_JUDGE = 200
 
 
 class Pair(NamedTuple):
@@ -33,119 +41,131 @@ class Question(NamedTuple):
     section: str
 
 
-def read_pairs(source: InputFile, rating_column: int | str | None = None) -> list[Pair]:
-    """Two words and a rating. `#` starts a comment."""
-    rows = _data(source, 3, "word pairs")
-    width = usual_width(rows)
-    full = [row.cells for row in rows if len(row.cells) == width]
-    numeric = [
-        2 * sum(number(cells[column]) is not None for cells in full) >= len(full) for column in range(width)
+def read_pairs(source: InputFile, rating_column: Given = None) -> list[Pair]:
+    """The pairs of a table with two words and a rating in each row. `#` starts a comment."""
+    check_size([source], "the benchmark", lines=MAX_LINES, characters=MAX_CHARACTERS)
+    roles = [
+        Role("the first word", names=[f"{_WORD}[1a]"], by_content=_first_word, advice="head it word1"),
+        Role("the second word", names=[f"{_WORD}[2b]"], by_content=_second_word, advice="head it word2"),
+        Role(
+            "the rating",
+            "task.rating_column",
+            rating_column,
+            hints=[_MEAN, _RATING],
+            by_content=_ratings,
+            prefer=_first_unless_raters,
+            advice="if there are several raters, add a column headed mean",
+        ),
     ]
-    # The words may follow a row number or the rating, and a header may place them anywhere.
-    first = int(width > 2 and numeric[0] and not numeric[1] and (width > 3 or not numeric[2]))
-    places = _named_words(rows, 2) or [first, first + 1]
-    after = range(max(places) + 1, width) or reversed(range(min(places)))  # or before, if the words come last
-    headings = [row for row in rows[:MOST_HEADINGS] if len(row.cells) == width]
-    unnumbered = (row for row in headings if all(number(cell) is None for cell in row.cells))
-    header = next(filter(_is_header, headings), None) or next(unnumbered, None)
-    names = [cell.lower() for cell in header.cells] if header else []
-    column = chosen_column(source, "task.rating_column", rating_column, names, width)
-    if column is None:
-        candidates = [column for column in after if numeric[column]] or [max(places) + 1]
-        others = [column for column in range(width) if numeric[column] and column not in places]
-        column = usual_rating_column(source, rows, candidates, others, names)
+    table = load_table(source, Schema(roles, least_names=2, is_heading=heads_numbers, is_ragged=True))
+    columns = choose(source, table.columns, roles)
 
-    def cell(row: Row, place: int) -> str:
-        return row.cells[place] if place < len(row.cells) else ""
+    def is_units(row: Row) -> bool:
+        """Whether the row has no words and no rating, as one of units below the header has."""
+        first, second, rating = (row.cells[column.index] for column in columns)
+        return not (first or second) and number(rating) is None
 
-    def is_data(index: int, row: Row) -> bool:
-        """Two words are a pair, even without a rating, if they follow a header or the rating is missing."""
-        lacking = _NO_VALUE.fullmatch(cell(row, column)) or any(map(_is_header, rows[:index]))
-        words = len(row.cells) == width and all(cell(row, place) for place in places)
-        return not _is_header(row) and (number(cell(row, column)) is not None or bool(lacking and words))
-
-    start = next((index for index, row in enumerate(rows[: MOST_HEADINGS + 1]) if is_data(index, row)), 0)
-    _pass_over(source, rows[:start])
     pairs = []
-    for row in rows[start:]:
-        words = [cell(row, place) for place in places]
-        if column >= len(row.cells) or not all(words):
+    for row in dropwhile(is_units, table.rows):
+        first, second, rating = (row.cells[column.index] for column in columns)
+        if not (first and second and rating):
             raise FormatError(source, row.line, "two words and a rating were expected")
-        if (value := number(row.cells[column])) is None:
-            raise FormatError(source, row.line, f"the rating {row.cells[column]!r} is not a number")
-        if any(row.cells[width:]):
-            raise FormatError(source, row.line, f"{len(row.cells)} columns, but most lines have {width}")
-        pairs.append(Pair(words[0], words[1], value))
+        if (value := number(rating)) is None:
+            raise FormatError(source, row.line, f"the rating {rating!r} is not a number")
+        pairs.append(Pair(first, second, value))
     if all(_PART_OF_SPEECH.fullmatch(word) for pair in pairs for word in pair[:2]):  # as in MEN's lemma form
         return [Pair(pair.first[:-2], pair.second[:-2], pair.rating) for pair in pairs]
     return pairs
 
 
 def read_questions(source: InputFile) -> list[Question]:
-    """Four words a line. A line such as `: family` starts a section, as may a column before the words."""
-    rows = _data(source, 4, "analogy questions")
-    header = next((index for index, row in enumerate(rows[:MOST_HEADINGS]) if _is_header(row)), -1)
-    places, width = _named_words(rows, 4) or range(4), len(rows[header].cells) if header >= 0 else 4
+    """The questions of a table of four words. A line such as `: family` names a section, as may a column."""
+    check_size([source], "the benchmark", lines=MAX_LINES, characters=MAX_CHARACTERS)
+    names = f"{_WORD}[1a]", f"{_WORD}[2b]", f"{_WORD}[3c]", f"{_WORD}[4d]|target|answer"
+    roles = [
+        Role(f"word {place}", names=[name], by_content=next_column, advice="an analogy has 4 words")
+        for place, name in enumerate(names, 1)
+    ]
+    table = stream_table(source, Schema(roles, least_names=2))
+    width = table.width if table.header else 4
+    places = [column.index for column in choose(source, table.columns, roles)]
     first = min(places)
-    _pass_over(source, rows[: header + 1])
     questions, section = [], ""
-    for row in rows[header + 1 :]:
-        cells = row.cells
+    for line, cells, _ in table.without_comments():
         if cells[0].startswith(":"):
             section = " ".join(filter(None, cells))[1:].strip()
             continue
         words = [cells[place] for place in places if place < len(cells) and cells[place]]
         if len(words) < 4 or any(cells[width:]):
-            raise FormatError(
-                source, row.line, f"an analogy has 4 words, not {sum(map(bool, cells[first:]))}"
-            )
-        named = first and number(cells[first - 1]) is None
-        questions.append(
-            Question(words[0], words[1], words[2], words[3], cells[first - 1] if named else section)
-        )
+            raise FormatError(source, line, f"an analogy has 4 words, not {sum(map(bool, cells[first:]))}")
+        has_section = first > 0 and number(cells[first - 1]) is None
+        a, b, c, answer = words
+        if [word.lower() for word in words] != list("abcd") or table.header:  # which is a header too
+            questions.append(Question(a, b, c, answer, cells[first - 1] if has_section else section))
     if not questions:
         raise EmbedlabError(f"{source} holds no analogy questions.")
     return questions
 
 
-def _data(source: InputFile, least: int, what: str) -> list[Row]:
-    check_size([source], "the benchmark", lines=MAX_LINES, characters=MAX_CHARACTERS)
-    rows = [row for row in read_table(source, least) if row.cells]
-    # "# Word 1" is a comment, but "#tag" may be a word.
-    width = usual_width([row for row in rows if not row.cells[0].startswith("#")] or rows)
-    rows = [row for row in rows if not _is_comment(row, width)]
-    if not rows:
-        raise EmbedlabError(f"{source} holds no {what}.")
-    return rows
+def _first_word(columns: Sequence[Column], chosen: Chosen) -> Sequence[Column]:
+    """The first column, or the second if the first holds row numbers or the rating."""
+    numeric = [column.is_numeric for column in columns]
+    if numeric[:2] == [True, False] and (len(numeric) > 3 or numeric[2:] == [False]):
+        return columns[1:2]
+    return columns[:1]
 
 
-def _is_comment(row: Row, width: int) -> bool:
-    first = row.cells[0]
-    is_word = re.fullmatch(r"#\w\S*", first) and len(row.cells) == width and not _is_header(row)
-    return first.startswith("#") and not is_word
+def _second_word(columns: Sequence[Column], chosen: Chosen) -> Sequence[Column]:
+    """The column after the first word's. Under a header it is not numeric, and may come before."""
+    words = [column for column in columns if column.name is None or not column.is_numeric] or columns
+    return next_column(words, chosen) or words[:1]
 
 
-def _is_header(row: Row) -> bool:
-    names = [cell.lstrip("# ") for cell in row.cells]
-    return sum(bool(re.fullmatch(r"(?i)(word|w|term|item)[ _.]?[1-4a-d]", name)) for name in names) > 1 or [
-        name.lower() for name in names[:4]
-    ] == list("abcd")
+def _ratings(columns: Sequence[Column], chosen: Chosen) -> Sequence[Column]:
+    """The means of raters, or else the columns headed like a rating, or else the numbers beside the words."""
+    last_word = max(column.index for column in chosen if column)
+    beside = [column for column in columns if column.index > last_word] or columns[::-1]
+    numeric = [column for column in beside if column.is_numeric]
+    named = [
+        column
+        for column in dict.fromkeys([*numeric, *columns])
+        if column.is_numeric and not column.is_named(_NO_RATING)
+    ]
+    return (
+        [column for column in named if column.is_named(_MEAN)]
+        or [column for column in numeric if _is_mean(column, numeric)]
+        or [column for column in named if column.is_named(_RATING)]
+        or numeric
+        or beside[:1]
+    )
 
 
-def _named_words(rows: Sequence[Row], count: int) -> list[int] | None:
-    """The columns of the words, if a header names that many, in the order of their numbers or letters."""
-    for row in filter(_is_header, rows[:MOST_HEADINGS]):
-        named = {
-            index: match for index, cell in enumerate(row.cells) if (match := _WORD_HEADING.fullmatch(cell))
-        }
-        if len(named) == count:
-            return sorted(named, key=lambda index: (named[index][2] or "z").lower())
-        if named and min(named) + count <= len(row.cells):
-            return list(range(min(named), min(named) + count))
-    return None
+def _first_unless_raters(columns: Sequence[Column]) -> Column | None:
+    """The first of the columns, or None if they look like the ratings of several raters."""
+    first = columns[0]
+    if first.name is None:  # whole numbers on one short scale
+        scale = {number(cell) for column in columns for cell in column.cells[:_ROWS_TO_JUDGE]}
+        are_raters = len(columns) > 2 and len(first.cells) > 2 and scale <= set(range(11))
+    else:  # names that differ in a last number or letter
+        stems = [re.sub(r"[\W_]*(\d+|(?<![a-z])[a-z])\W*$", "", column.name or "") for column in columns]
+        are_raters = (stems[0] in stems[1:] or first.is_named(_RATER)) and not first.is_named(_MEAN)
+    return None if are_raters else first
 
 
-def _pass_over(source: InputFile, headings: Sequence[Row]) -> None:
-    """One that is not plainly a header could be a faulty first item."""
-    if headings and not any(map(_WORD_HEADING.fullmatch, headings[-1].cells)):
-        progress.warn(f"{source}, line {headings[-1].line}: {headings[-1].text!r} is taken for a header.")
+def _is_mean(column: Column, columns: Sequence[Column]) -> bool:
+    """Whether the column is the mean of all those before it or of all those after it, to its own digits."""
+
+    def is_mean_of(raters: Sequence[Column]) -> bool:
+        disagreements = 0
+        for place, cell in enumerate(column.cells[:_ROWS_TO_JUDGE]):
+            ratings = [value for rater in raters if (value := number(rater.cells[place])) is not None]
+            if not ratings or (mean := number(cell)) is None:
+                continue
+            digits = min(max(len(re.sub(r"^[^.,]*.?", "", cell)), 1), 6)
+            if abs(fmean(ratings) - mean) > 0.51 * 10.0**-digits:
+                return False
+            disagreements += len(set(ratings)) > 1
+        return disagreements > 1
+
+    place = columns.index(column)
+    return is_mean_of(columns[:place]) or is_mean_of(columns[place + 1 :])

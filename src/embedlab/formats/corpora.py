@@ -8,7 +8,7 @@ from pathlib import Path
 from embedlab.errors import EmbedlabError
 from embedlab.formats import conllu, prose, text_columns, tokeniser
 from embedlab.formats.source import InputFile, OnRead
-from embedlab.formats.table import number
+from embedlab.formats.tables.columns import number
 from embedlab.system import progress
 
 FORMATS = {

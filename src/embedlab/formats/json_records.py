@@ -1,6 +1,7 @@
 """The records of a task's JSON file: JSON Lines, or one array as Label Studio and pandas write it."""
 
 import json
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -8,11 +9,26 @@ from typing import Any
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats import prose
 from embedlab.formats.source import InputFile
+from embedlab.formats.tables.dialect import Row
+from embedlab.inference.tokeniser import clean
 from embedlab.system import progress
 
 _ARRAY = re.compile(r'\s*\[\s*(\{\s*"[^"\n]*"\s*:|\[\s*"(\\.|[^"\\])*"\s*,\s*\{)')
 _BETWEEN = re.compile(r"\s*([\[,\]]?)\s*")
 _ANSWERS = {"accept", "reject", "ignore"}
+_RECORDS_TO_JUDGE = _MOST_FIELDS = 1000
+
+
+class Listed(str):
+    """The cell of a JSON list. As a text it is the list's tokens, and as a label its `items` count."""
+
+    items: list[str]
+
+    @classmethod
+    def of(cls, items: list[str]) -> "Listed":
+        cell = cls(" ".join(items))
+        cell.items = items
+        return cell
 
 
 def is_json(source: InputFile, start: str) -> bool:
@@ -22,6 +38,22 @@ def is_json(source: InputFile, start: str) -> bool:
 def read_json_records(source: InputFile) -> Iterator[tuple[int, Any]]:
     """Each record, after the number of the line on which it begins."""
     return _of_array(source) if _ARRAY.match(source.start()) else prose.read_records(source)
+
+
+def read_json_table(source: InputFile) -> tuple[list[str], list[Row]]:
+    """The names of the records' fields, and a row for each record. `a.b` names a field inside another."""
+    records: list[tuple[int, dict[str, str]]] = []
+    for line, record in read_json_records(source):
+        if not isinstance(record, dict):
+            raise FormatError(source, line, "a record needs named fields, in braces")
+        if is_of_label_studio(record):
+            values = label_studio_values(record) or ()
+            choices = [choice for value in values for choice in value.get("choices", ())]
+            record = {**record["data"], "label": choices}
+        records.append((line, dict(_fields(record))))
+    fields = dict.fromkeys(name for _, record in records[:_RECORDS_TO_JUDGE] for name in record)
+    names = list(fields)[:_MOST_FIELDS]
+    return names, [Row(line, [record.get(name, "") for name in names], "") for line, record in records]
 
 
 def label_studio_values(record: dict[str, Any]) -> list[dict[str, Any]] | None:
@@ -73,3 +105,24 @@ def _of_array(source: InputFile) -> Iterator[tuple[int, Any]]:
             raise FormatError(source, getattr(error, "lineno", line), cause) from None
         signs = ",]"
         yield line, record
+
+
+def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in record.items():
+        if isinstance(value, dict) and not prefix:
+            yield from _fields(value, f"{name}.")
+        else:
+            yield f"{prefix}{name}".lower(), _cell(value)
+
+
+def _cell(value: Any) -> str:
+    """A JSON value as a table's cell. pandas writes a missing value as NaN, and beside it 1 as 1.0."""
+    if isinstance(value, str):
+        return clean(value).strip(" \t")
+    if isinstance(value, list):
+        return Listed.of(list(map(_cell, value)))
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return json.dumps(value)

@@ -43,8 +43,8 @@ _NOT_TEXT = {
 codecs.register_error("embedlab.nul", lambda error: ("\0", cast(UnicodeDecodeError, error).end))
 
 
-def _ignore(position: int) -> None:
-    pass
+def ignore_progress(position: int) -> None:
+    """The `OnRead` of a caller that shows no progress."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class InputFile:
     def is_about_the_data(self) -> bool:
         return bool(re.match(r"(?i)(readme|licen[cs]e|copying|citation|changelog)\b", self.name.name))
 
-    def blocks(self, on_read: OnRead = _ignore) -> Iterator[str]:
+    def blocks(self, on_read: OnRead = ignore_progress) -> Iterator[str]:
         """The text in NFC with \\n line ends, cut after white space, so that any line fits in memory."""
         line, rest = 1, ""
         with self._open() as (raw, text):
@@ -89,7 +89,9 @@ class InputFile:
                 on_read(raw.tell())
         yield self._clean(rest, line)
 
-    def lines(self, on_read: OnRead = _ignore, longest: int = MAX_RECORD) -> Iterator[tuple[int, str]]:
+    def lines(
+        self, on_read: OnRead = ignore_progress, longest: int = MAX_RECORD
+    ) -> Iterator[tuple[int, str]]:
         """Lines without their ends, numbered from 1."""
         number, size = 1, 0
         begun: list[str] = []
@@ -107,7 +109,7 @@ class InputFile:
         if size:
             yield number, "".join(begun)
 
-    def ascii_blocks(self, on_read: OnRead = _ignore) -> tuple[Iterator[bytes], str]:
+    def ascii_blocks(self, on_read: OnRead = ignore_progress) -> tuple[Iterator[bytes], str]:
         """The bytes, text or not, and an encoding for them in which ASCII stands for itself.
 
         UTF-16 and the like become UTF-8. Anything else is as it was saved, less a byte-order mark.

@@ -10,7 +10,7 @@ import numpy as np
 from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats.source import InputFile
 from embedlab.formats.vectors import binary, fasttext, pickled, spreadsheet, text
-from embedlab.formats.vectors.layout import Layout
+from embedlab.formats.vectors.layout import find_layout
 from embedlab.formats.vectors.rows import MAX_KEY, Batch, RowChecker, Rows
 from embedlab.inference.model_file import Contents, ModelFile
 from embedlab.inference.unseen import Unseen
@@ -71,7 +71,7 @@ class VectorFile:
         return [*self._guesses, *self._checker.warnings]
 
     def _open_rows(self, head: bytes, blocks: Iterator[bytes], encoding: str) -> Iterator[Rows]:
-        layout = Layout.of(self.source, head)
+        layout = find_layout(self.source, head)
         self.format, self.dim, self._promised = layout.format, layout.dim, layout.promised
         self._guesses = layout.extras.guesses
         self._check_dim()
@@ -80,8 +80,8 @@ class VectorFile:
             return binary.read_rows(self.source, blocks, self.dim, encoding)
         first = 1 + len(head[: layout.start].splitlines())
         whole = self._whole_lines(blocks, b"\n" if b"\n" in head or b"\r" not in head else b"\r", first)
-        if layout.dialect:
-            rows = spreadsheet.read_rows(self.source, whole, layout.dialect, first)
+        if layout.separator:
+            rows = spreadsheet.read_rows(self.source, whole, layout.separator, self.dim, first)
         else:
             rows = text.read_rows(self.source, whole, self.dim, first)
         if (column := layout.extras.column) is None:
@@ -140,4 +140,4 @@ def guesses(source: InputFile) -> list[str]:
     """What is left out of the file without its saying so. The first rows alone decide that."""
     head = next(source.ascii_blocks()[0], b"")
     is_rows = not (head.startswith(fasttext.MAGIC) or pickled.is_pickle(head) or _SAFETENSORS.match(head))
-    return list(Layout.of(source, head).extras.guesses) if is_rows else []
+    return list(find_layout(source, head).extras.guesses) if is_rows else []
