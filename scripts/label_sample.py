@@ -37,7 +37,7 @@ def to_tags(sentence: Span, spans: Iterable[tuple[int, int, str]]) -> list[str]:
 
 
 def run_start(head: Token, relations: set[str]) -> int:
-    """Where the unbroken run of such dependents just before `head` begins."""
+    """The position at which the unbroken run of such dependents just before `head` begins."""
     start: int = head.i
     for child in reversed(list(head.lefts)):
         if child.i != start - 1 or child.dep_ not in relations:
@@ -47,6 +47,7 @@ def run_start(head: Token, relations: set[str]) -> int:
 
 
 def chunks(sentence: Span) -> list[str]:
+    """The sentence's chunk tags, derived from its tree."""
     spans = [(chunk.start, chunk.end, "NP") for chunk in sentence.noun_chunks]
     for token in reversed(sentence):  # a phrase's head comes last in it, and claims the words before
         if token.pos_ in ("VERB", "AUX"):
@@ -62,7 +63,7 @@ def chunks(sentence: Span) -> list[str]:
 
 
 def mentions(sentence: Span) -> list[str]:
-    """The outermost phrases headed by a personal pronoun, a name, or a definite or possessed noun."""
+    """Tags for the outermost phrases headed by a pronoun, a name, or a definite or possessed noun."""
     spans = []
     for token in sentence:
         definite = any(child.lower_ in DEFINITE or child.dep_ == "poss" for child in token.lefts)
@@ -88,6 +89,7 @@ def splits(stories: list[list[Span]]) -> list[str]:
 
 
 def label(part: str, pipeline: str) -> dict[str, Any]:
+    """The content of the label file of one part of the sample."""
     paragraphs = sample.paragraphs(part)
     parsed = list(pipelines.parse(paragraphs, pipelines.load(pipeline, entities=True)))
     columns: dict[str, list[Any]] = defaultdict(list)

@@ -21,9 +21,10 @@ _SETTINGS = ["hydra/launcher=joblib", "threads=1", "checkpoint_seconds=1", "logg
 
 
 def study(folder: Path, settings: list[str], seconds: float | None = None) -> str | None:
-    """Its tables, or None if it was killed that long after it began to build something."""
+    """Run a study and return its tables, or None if it was killed `seconds` after it began to build."""
     folder.mkdir(parents=True, exist_ok=True)
-    command, began = [sys.executable, "-m", "embedlab", "study", *_SETTINGS, *settings], time.time()
+    command = [sys.executable, "-m", "embedlab", "study", *_SETTINGS, *settings]
+    began = time.time()
     with (folder / "table").open("w") as table, (folder / "log").open("a") as log:
         process = subprocess.Popen(command, cwd=folder, stdout=table, stderr=log, start_new_session=True)
     try:
@@ -47,6 +48,7 @@ def _has_built_since(folder: Path, moment: float) -> bool:
 
 
 def vectors(folder: Path) -> dict[str, str]:
+    """The hash of each embedding in the folder's store, by its key."""
     files = folder.glob("outputs/store/embedding/*/vectors.npy")
     return {file.parent.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
 
@@ -62,11 +64,14 @@ def main() -> None:
 
     began = time.monotonic()
     expected = study(unbroken, settings)
-    gap, moments = (time.monotonic() - began) / max(args.kills, 1), random.Random(args.seed)
-    kills, table = 0, None
+    gap = (time.monotonic() - began) / max(args.kills, 1)
+    moments = random.Random(args.seed)
+    kills = 0
+    table = None
     while table is None:
         table = study(broken, settings, moments.uniform(0, 1.3 * gap) if kills < args.kills else None)
-        kills += table is None
+        if table is None:
+            kills += 1
     resumed = (broken / "log").read_text().count(": carrying on from")
     checks = {
         f"{args.kills} kills came before the end": kills == args.kills,

@@ -21,10 +21,15 @@ from embedlab.system.runtime import Runtime
 from tests.conftest import CASES, build_corpus
 
 
+def context_name(contexts, context):
+    word, low = divmod(int(contexts.keys[context]), 1 << 32)
+    return f"{contexts.corpus.words[word]}/{contexts.arcs.names[low // 2]}{'^-1' if low % 2 else ''}"
+
+
 def named_pairs(corpus, min_count=1):
     contexts = Contexts.count(corpus, corpus.arcs, min_count, Runtime())
     pairs = zip(*contexts.pairs(corpus.spans(3)), strict=True)
-    return sorted((corpus.words[word], contexts.name(context)) for word, context in pairs)
+    return sorted((corpus.words[word], context_name(contexts, context)) for word, context in pairs)
 
 
 def test_ids_follow_frequency_and_rare_words_keep_their_place(corpus_of):

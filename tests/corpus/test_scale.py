@@ -21,6 +21,7 @@ from embedlab.models.shards import Shard
 from embedlab.models.skipgram import SkipGram
 from embedlab.system.runtime import Runtime
 from tests.conftest import build_corpus
+from tests.corpus.test_corpus import context_name
 
 FAR = 2**32 + 1024
 
@@ -32,6 +33,14 @@ def column(path, values):
     return Column(path)
 
 
+class FarColumn(Column):
+    def chunks(self):
+        """The zeros are not read from the file, since they are 16 GB."""
+        yield from [np.zeros(1 << 20, np.int8)] * 4096
+        with self.reader() as read:
+            yield read(2**32, len(self))
+
+
 def far_column(path, values):
     """Zeros, which take no room on disk, and then the values from position FAR."""
     with path.open("wb") as file:
@@ -39,7 +48,7 @@ def far_column(path, values):
         npy.write_array_header_1_0(file, header)
         file.seek(4 * FAR, 1)
         file.write(np.array(values, "<i4").data)
-    return Column(path)
+    return FarColumn(path)
 
 
 @pytest.fixture
@@ -72,7 +81,7 @@ def test_pairs_and_ngrams_are_made_past_position_2_to_the_32(far):
     keys = np.array([1 << 32, (2 << 32) + 1, (2 << 32) + 3, (3 << 32) + 2])
     contexts = Contexts(corpus, arcs, keys, np.ones(4), np.array([0, 0, 1, 3, 4]))
     words, ids = contexts.pairs(np.array([[FAR, FAR + 5]]))
-    assert (words.tolist(), list(map(contexts.name, ids))) == (
+    assert (words.tolist(), [context_name(contexts, context) for context in ids]) == (
         [2, 1, 2, 3],
         ["b/l", "c/l^-1", "d/r", "c/r^-1"],
     )

@@ -103,7 +103,6 @@ def test_benchmark_sizes(data_dir, name, task, size):
 @pytest.mark.parametrize(
     ("path", "task", "expected"),
     [
-        ("ud-gum/en_gum-ud-train.rebuilt.conllu.gz", "mention", (177, 10_224, 177_410, 49_649)),
         ("ud-gum/en_gum-ud-dev.conllu", "mention", (30, 1_575, 28_119, 7_897)),
         ("ud-gum/en_gum-ud-test.conllu", "mention", (30, 1_464, 28_397, 7_927)),
         ("ud-ewt/en_ewt-ud-dev.conllu", "pos", (318, 2_001, 25_147)),

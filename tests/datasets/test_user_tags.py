@@ -112,7 +112,7 @@ def test_the_treebank_is_split_by_section_and_read_once(folder):
         ({"train": columns("a"), "test": columns("b"), "more": columns("c")}, "pos", "more lies among files"),
         ({"english/a.gold_conll": "", "chinese/a.gold_conll": ""}, "pos", "holds chinese and english"),
         ({"a": "a O\n\nb O\n\nc O\n"}, "ner", "hold no span"),
-        ({"a": "a B-X\nb O\n"}, "pos", "holds spans, not the tags that task=pos needs"),
+        ({"a": "a B-X\nb O\n"}, "pos", "plainly the tags of task=pos: .*spans, .* are not taken"),
     ],
 )
 def test_data_that_cannot_serve_is_refused(folder, files, task, message):

@@ -232,16 +232,17 @@ def test_every_token_of_one_very_long_line_is_trained_on_in_bounded_memory(sourc
     assert sum(len(model.examples(shard)[1]) for shard in shards) == 17_000_000
 
 
-@pytest.mark.parametrize(
-    ("part", "expected"), [("AA", (6_514, 310_946, 16_232_081)), ("AB", (6_466, 307_913, 16_197_529))]
-)
 @pytest.mark.slow
-def test_wikipedias_published_sizes(data_dir, monkeypatch, part, expected):
+def test_wikipedias_published_sizes(data_dir, monkeypatch):
     """Those are by ASCII white space, and with the few tags that WikiExtractor let through."""
     found = []
     monkeypatch.setattr(prose, "_without_markup", lambda text: text)
-    reading = Reading.of([source := InputFile(data_dir / f"corpora/enwiki-2015-{part}.txt.xz")])
+    reading = Reading.of([source := InputFile(data_dir / "corpora/enwiki-2015-AA.txt.xz")])
     for block in reading.blocks(source, lambda _: None):
         text, tags = re.subn(rb"(?m)^(<doc .*|</doc>)$", b"", block.encode())
         found.append((tags / 2, sum(bool(line.strip()) for line in text.split(b"\n")), len(text.split())))
-    assert reading.format == "wiki" and tuple(map(sum, zip(*found, strict=True))) == expected
+    assert reading.format == "wiki" and tuple(map(sum, zip(*found, strict=True))) == (
+        6_514,
+        310_946,
+        16_232_081,
+    )

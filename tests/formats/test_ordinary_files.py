@@ -31,6 +31,7 @@ from embedlab.formats.tagged import read as tag_reading
 from embedlab.formats.tagged.sentences import Wanted
 from embedlab.system.runtime import Runtime
 from tests.conftest import CASES, build_corpus
+from tests.corpus.test_corpus import context_name
 from tests.formats.test_corpus_files import read as read_text
 from tests.formats.test_tagged_files import SPANS, pairs, read, row, spans
 from tests.formats.test_vector_files import VALUES, WORDS
@@ -177,7 +178,7 @@ def test_a_token_or_a_rare_sentence_without_a_head_has_no_arc(source, tmp_path):
     def contexts(text):
         corpus = build_corpus(source(text).path, tmp_path / "corpus")
         found = Contexts.count(corpus, corpus.arcs, 1, Runtime())
-        return sorted(map(found.name, range(len(found.keys))))
+        return sorted(context_name(found, context) for context in range(len(found.keys)))
 
     text = (CASES / "corpus/token-without-head.conllu").read_text()
     expected = ["sailors/nsubj", "stars/prep_by", "steer/nsubj^-1", "steer/prep_by^-1"]
@@ -413,7 +414,7 @@ def test_each_limit_of_size_is_refused_by_name(source):
         mock.patch.object(dialect, "MAX_ROW", 1000),
         pytest.raises(EmbedlabError, match="line 3: the row is over 1,000 characters"),
     ):
-        read_table(source('a,b\n1,"c, d"\n2,"' + "efg\n" * 300 + '"'), 2)
+        read_table(source('a,b\n1,"c,d"\n2,"' + "efg\n" * 300 + '"'), 2)
     with (
         mock.patch.object(tag_reading, "MAX_LINES", 20),
         pytest.raises(EmbedlabError, match=r"b takes .* 20 lines"),

@@ -48,15 +48,22 @@ def build(
     metadata = {"size": counter.size, "sentences": counter.sentences, "parsed": labels is not None}
     names = {"words": words, "spellings": counter.spellings, "labels": labels or []}
     write_json(folder / "corpus.json", {**metadata, **names})
-    untokenised = labels is None and 100 * counter.glued > counter.size
-    metadata |= {"words": len(words), "min_count": min_count, "has_spellings": True}
-    return {**metadata, "looks_untokenised": untokenised}
+    return metadata | {
+        "words": len(words),
+        "min_count": min_count,
+        "has_spellings": True,
+        "looks_untokenised": labels is None and 100 * counter.glued > counter.size,
+    }
 
 
 def _write_columns(passages: Iterable[Passage], folder: Path, counter: WordCounter) -> list[str] | None:
-    """Returns the labels of the arcs, or None unless nine tenths of the text are parsed."""
+    """Write the tokens and their arcs.
+
+    Returns the arcs' labels, or None unless nine tenths of the text are parsed.
+    """
     labels: dict[str, int] = defaultdict(count().__next__)
-    parsed, size, unparsed = True, 0, 0
+    parsed = True
+    size = unparsed = 0
     with (
         appending(folder / "tokens.npy", "<i4") as add_tokens,
         appending(folder / "heads.npy", "<i4") as add_heads,
@@ -65,12 +72,12 @@ def _write_columns(passages: Iterable[Passage], folder: Path, counter: WordCount
         for passage in passages:
             add_tokens(counter.add(passage.words, passage.order))
             parsed = parsed and len(passage.heads) == len(passage.order)
-            size, unparsed = size + len(passage.order), unparsed + passage.unparsed
+            size += len(passage.order)
+            unparsed += passage.unparsed
             if parsed:
                 add_heads(passage.heads)
-                add_labels(
-                    np.array(list(map(labels.__getitem__, passage.labels)), np.int32)[passage.label_order]
-                )
+                label_ids = np.array([labels[label] for label in passage.labels], np.int32)
+                add_labels(label_ids[passage.label_order])
     enough = parsed and 10 * unparsed <= size
     if unparsed and len(labels) > 1:
         outcome = "give deps no contexts" if enough else "are so many that the corpus counts as unparsed"

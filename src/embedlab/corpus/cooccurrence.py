@@ -16,6 +16,8 @@ _CHUNK = 1 << 18  # pairs
 
 
 class Cells(NamedTuple):
+    """Some cells of the co-occurrence matrix: for each its row, its column and its weighted count."""
+
     words: Ids
     contexts: Ids
     counts: NDArray[np.float64]
@@ -23,19 +25,21 @@ class Cells(NamedTuple):
 
 def count_cooccurrences(corpus: Corpus, window: int, runtime: Runtime) -> Iterator[Cells]:
     """The non-zero cells of the matrix, each once, in no order. Unknown words are dropped first."""
-    budget, random = runtime.budget, np.random.default_rng(0)
+    random = np.random.default_rng(0)
     most = min(int(corpus.counts.sum()) * window, len(corpus.words) ** 2)
-    for records in tally(_pairs(corpus, window), most, budget, runtime.scratch):
+    for records in tally(_pairs(corpus, window), most, runtime.budget, runtime.scratch):
         # Only one half of the matrix is counted. A cell and its mirror image go out apart, either one first.
         low, high = (ids.astype(np.int32) for ids in np.divmod(records["key"] - 1, 1 << 32))
-        flip, off_diagonal = random.random(len(records)) < 0.5, low != high
+        flip = random.random(len(records)) < 0.5
+        off_diagonal = low != high
         first, second = np.where(flip, high, low), np.where(flip, low, high)
-        yield Cells(first, second, records["weight"] * (2 - off_diagonal))
+        yield Cells(first, second, np.where(off_diagonal, records["weight"], 2 * records["weight"]))
         yield Cells(second[off_diagonal], first[off_diagonal], records["weight"][off_diagonal])
 
 
 def _pairs(corpus: Corpus, window: int) -> Iterator[Records]:
-    ids, step = np.full(window, END, np.int32), max(1, _CHUNK // window)
+    ids = np.full(window, END, np.int32)
+    step = max(1, _CHUNK // window)
     with progress.bar("counting co-occurrences") as update:
         for index, chunk in enumerate(corpus.tokens.chunks(step)):
             ids = np.concatenate([ids[-window:], chunk[chunk != UNKNOWN]])

@@ -34,6 +34,8 @@ class Contexts:
 
     @classmethod
     def count(cls, corpus: Corpus, arcs: Arcs, min_count: int, runtime: Runtime) -> "Contexts":
+        """The contexts that occur at least `min_count` times in the corpus."""
+
         def ones() -> Iterator[Records]:
             for span in corpus.spans(_CHUNK):
                 _, keys = _pairs(*read_arcs(corpus, arcs, span[None]))
@@ -59,12 +61,8 @@ class Contexts:
         return tokens.take(places), contexts
 
     def placed(self, tokens: Ids, heads: Ids, labels: Ids) -> tuple[Ids, Ids]:
-        """The same, with each word's place among the tokens for its id."""
+        """The pairs of these arcs, as each word's place among the tokens and its context's id."""
         return _look_up(*_pairs(tokens, heads, labels), self.keys, self.starts)
-
-    def name(self, context: int) -> str:
-        word, low = divmod(int(self.keys[context]), 1 << 32)
-        return f"{self.corpus.words[word]}/{self.arcs.names[low // 2]}{'^-1' if low % 2 else ''}"
 
 
 def read_arcs(corpus: Corpus, arcs: Arcs, spans: Spans) -> tuple[Ids, Ids, Ids]:
@@ -74,6 +72,7 @@ def read_arcs(corpus: Corpus, arcs: Arcs, spans: Spans) -> tuple[Ids, Ids, Ids]:
 
 @kernel
 def _pairs(tokens: Ids, heads: Ids, labels: Ids) -> tuple[Ids, NDArray[np.int64]]:
+    """The two pairs of each arc between known words, as the word's place and the context's key."""
     places, keys = np.empty(2 * len(tokens), np.int32), np.empty(2 * len(tokens), np.int64)
     size = 0
     for at in range(len(tokens)):

@@ -56,7 +56,7 @@ class Finder:
         return np.array([any(map(is_there, readings)) for readings in self._readings], bool)
 
     def others(self) -> Iterator[tuple[int, Mask]]:
-        """Span by span, its first position, and which positions are in sentences without any of the texts."""
+        """For each span of the corpus, its start, and a mask of the sentences that hold no text."""
         return ((start, ~holds) for start, _, holds in self._matches())
 
     def _hashed(self, sentences: Sequence[Sequence[str]]) -> dict[int, int]:
@@ -66,10 +66,11 @@ class Finder:
         return {sum(own[: _RUNS[-1]]) % 2**64: len(own) for own in numbers if len(own) >= fewest}
 
     def _matches(self) -> Iterator[tuple[int, Hashes, Mask]]:
-        """Span by span, its first position, the hashes that it has, and the positions of their sentences."""
+        """For each span, its start, the texts' hashes that it has, and a mask of the sentences with those."""
         with self._corpus.tokens.reader() as read:
             for start, stop in self._corpus.spans(_SPAN).tolist():
-                values = self._by_id[tokens := read(start, stop)]
+                tokens = read(start, stop)
+                values = self._by_id[tokens]
                 begins = np.append(True, tokens[:-1] == END)
                 sentences = np.cumsum(begins) - 1
                 whole = np.add.reduceat(values, np.flatnonzero(begins))
@@ -80,12 +81,13 @@ class Finder:
                 counted = np.flatnonzero(values)
                 sums = np.append(np.uint64(0), np.cumsum(values[counted]))
                 for length in _RUNS:
-                    firsts = self._places(runs := sums[length:] - sums[:-length])
+                    runs = sums[length:] - sums[:-length]
+                    firsts = self._places(runs)
                     holds[sentences[counted[firsts[:, None] + np.arange(length)]]] = True
                     found.append(runs[firsts])
                 yield start, np.unique(np.concatenate(found)), holds[sentences]
 
     def _places(self, hashes: Hashes) -> NDArray[np.int64]:
-        """Where the hashes are those of a text's sentence."""
+        """The places of the hashes that are those of a text's sentence."""
         places = np.flatnonzero(self._may_be_wanted[hashes & np.uint64((1 << _BITS) - 1)])
         return places[np.isin(hashes[places], self._wanted)]

@@ -15,7 +15,7 @@ from embedlab.formats.private import looks_private, may_be_a_piece, private_piec
 from embedlab.system.files import write_json
 
 Kept = Callable[[], Iterator[tuple[int, NDArray[np.bool_]]]]
-"""Gives each span of a corpus by its first position, with the positions in it that stay."""
+"""A function that gives, for each span of a corpus, its start and a mask of the positions that stay."""
 
 _COMMON_COUNT, _COMMON_SHARE = 20, 1e-5  # a token that reaches both, such as a firm's address, is no secret
 _RARE_PIECE = 10  # a corpus whose words all occur this often, as a large one's do, is not searched for pieces
@@ -52,7 +52,9 @@ def write_reduced(
     counts = np.zeros(len(corpus.words) - END, np.int64)
     for tokens in _kept_values(corpus.tokens, kept):
         counts += np.bincount(tokens - END, minlength=len(counts))
-    sentences, size, counts = int(counts[0]), int(counts[1:].sum()), counts[-END:]
+    sentences = int(counts[0])  # the ids END and UNKNOWN come before those of the words
+    size = int(counts[1:].sum())
+    counts = counts[-END:]
     private = private_words(corpus) if hides_private else []
     counts[private] = 0
     ids = np.flatnonzero(counts >= min_count).tolist()
@@ -64,7 +66,8 @@ def write_reduced(
         )
 
     new_ids = np.full(len(corpus.words) - END, UNKNOWN, np.int32)
-    new_ids[ids], new_ids[END] = np.arange(len(ids)), END
+    new_ids[ids] = np.arange(len(ids))
+    new_ids[END] = END
     _write(folder / "tokens.npy", (new_ids[tokens] for tokens in _kept_values(corpus.tokens, kept)))
     if corpus.arcs:  # a head is a distance within its sentence, and so stays right
         _write(folder / "heads.npy", _kept_values(corpus.arcs.heads, kept))

@@ -29,12 +29,13 @@ _SLICE = 1 << 18  # records at a time
 def tally(
     batches: Iterable[Records], most: int, budget: int, scratch: Path | None, depth: int = 0
 ) -> Iterator[Records]:
-    """Each key once, with the sum of its weights, in the order of a hash: as good as shuffled.
+    """Yield each key once with the sum of its weights, in the order of a hash, which is as good as shuffled.
 
-    There are at most `most` records, and the table takes at most `budget` bytes.
+    The batches hold at most `most` records, and the table takes at most `budget` bytes.
     """
     table = np.zeros(max(16, min(budget // RECORD.itemsize, 2 * most, 2**32)), RECORD)
-    room, used = len(table) * 3 // 4, 0
+    room = len(table) * 3 // 4
+    used = 0
     files: list[IO[bytes]] = []
     with ExitStack() as stack:
         for batch in batches:
@@ -65,6 +66,7 @@ def _occupied(table: Records) -> Iterator[Records]:
 
 
 def _spill(table: Records, files: list[IO[bytes]], depth: int) -> None:
+    """Empty the table into the files, each key into the file of its hash."""
     for records in _occupied(table):
         homes = _homes(records, len(files), depth)
         for home in np.flatnonzero(np.bincount(homes)):  # few, since the table is nearly in their order
@@ -80,7 +82,10 @@ def _read(file: IO[bytes]) -> Iterator[Records]:
 
 @inline
 def _home(key: int, places: int, depth: int) -> int:
-    """Each depth has its own hash, since the keys of one file agree on the last."""
+    """The key's place among `places`.
+
+    Each depth has its own hash, since the keys of one file agree on that of the depth before.
+    """
     return below(mix(np.uint64(key) + np.uint64(depth) * STEP), places)
 
 
@@ -94,7 +99,10 @@ def _homes(records: Records, places: int, depth: int) -> NDArray[np.int64]:
 
 @kernel
 def _insert(table: Records, batch: Records, used: int, room: int, depth: int) -> tuple[int, int]:
-    """Returns how many records went in before the table was full, and how many slots are now used."""
+    """Add the batch to the table.
+
+    Returns how many records went in before it was full, and how many slots are now used.
+    """
     for index in range(len(batch)):
         prefetch(table, _home(batch[min(index + _AHEAD, len(batch) - 1)]["key"], len(table), depth))
         key = batch[index]["key"]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -32,18 +31,22 @@ class Arcs:
 
 @dataclass(frozen=True)
 class Corpus:
-    """Word ids count from the most frequent word. Whatever is as long as the text stays on disk."""
+    """A text as word ids, which count from the most frequent word.
+
+    Whatever is as long as the text stays on disk.
+    """
 
     words: list[str]
     counts: NDArray[np.int64]
     tokens: Column
     size: int  # tokens of text, unknown ones too
     arcs: Arcs | None = None
-    spellings: list[str] | None = None  # each word's most frequent, before lower-casing
+    spellings: list[str] | None = None  # each word's most frequent spelling, before lower-casing
 
     @classmethod
     def open(cls, folder: Path) -> "Corpus":
-        metadata, arcs = read_json(folder / "corpus.json"), None
+        metadata = read_json(folder / "corpus.json")
+        arcs = None
         if metadata["parsed"]:
             arcs = Arcs(Column(folder / "heads.npy"), Column(folder / "labels.npy"), metadata["labels"])
         counts, tokens = np.load(folder / "counts.npy"), Column(folder / "tokens.npy")
@@ -55,9 +58,11 @@ class Corpus:
         A span ends with a sentence. In text without a parse, which may be all one line, it does not wait for
         that longer than _REACH.
         """
-        bounds, total = [0], len(self.tokens)
+        bounds = [0]
+        total = len(self.tokens)
         reach = total if self.arcs else _REACH
-        ends, end = self._sentence_ends(), -1
+        ends = self._sentence_ends()
+        end = -1
         while (stop := bounds[-1] + length) < total:
             while end < stop:
                 end = next(ends, 2 * total)
@@ -68,11 +73,7 @@ class Corpus:
 
     def _sentence_ends(self) -> Iterator[int]:
         """The position after each END."""
-
-        def by_chunk() -> Iterator[list[int]]:
-            start = 1
-            for chunk in self.tokens.chunks():
-                yield (np.flatnonzero(chunk == END) + start).tolist()
-                start += len(chunk)
-
-        return chain.from_iterable(by_chunk())
+        start = 1
+        for chunk in self.tokens.chunks():
+            yield from (np.flatnonzero(chunk == END) + start).tolist()
+            start += len(chunk)

@@ -27,7 +27,11 @@ _GLUED = re.compile(r"\w[,;:!?]$")  # punctuation that a tokeniser would have sp
 
 
 class WordCounter(ExitStack):
-    """Call `add` for each passage and write its ids to a file. Then call `vocabulary` and `settle`."""
+    """Counts the words of a text and gives them ids.
+
+    Call `add` for each passage, and write the ids that it returns to a file. Then call `vocabulary` and
+    `settle`.
+    """
 
     _ids: dict[str, int]  # of the present segment
     _counts: NDArray[np.int64]  # by those ids
@@ -35,7 +39,7 @@ class WordCounter(ExitStack):
     def __init__(self, lowercase: bool, budget: int, scratch: Path) -> None:
         super().__init__()
         self.size = self.sentences = self.glued = 0  # tokens of each kind, once `vocabulary` has run
-        self.spellings: list[str] = []  # each word's most frequent, likewise
+        self.spellings: list[str] = []  # each word's most frequent spelling, once `vocabulary` has run
         self._word: Callable[[str], str] = str.lower if lowercase else str
         self._room, self._scratch = budget // _BYTES_A_SPELLING, scratch
         self._bounds = [0]  # of the segments, in the file of ids
@@ -56,13 +60,13 @@ class WordCounter(ExitStack):
         return ids.take(order)
 
     def vocabulary(self, min_count: int | Callable[[int], int]) -> tuple[list[str], NDArray[np.int64]]:
-        """The words by falling count, and their counts."""
+        """The words that reach the minimum count, by falling count, and their counts."""
         last = self._end_segment()
-        self.min_count = min_count = min_count(self.size) if callable(min_count) else min_count
+        self.min_count = min_count(self.size) if callable(min_count) else min_count
         if self._shares:
             self._spill(*last)
         groups = map(_lines, self._shares) if self._shares else [[last]]
-        found = sorted(row for group in groups for row in self._frequent(group, min_count))
+        found = sorted(row for group in groups for row in self._frequent(group, self.min_count))
         self.spellings = [spelling for _, _, spelling in found]
         return [word for _, word, _ in found], -np.array([times for times, _, _ in found], np.int64)
 
@@ -79,6 +83,7 @@ class WordCounter(ExitStack):
         self._counts = np.zeros(1, np.int64)
 
     def _end_segment(self) -> tuple[list[str], list[int]]:
+        """Begin a new segment, and return the spellings and the counts of the one that ends."""
         spellings = list(self._ids)[1:]
         self._last = list(map(self._word, spellings))
         sentences, *counts = self._counts[: len(self._ids)].tolist()
@@ -91,7 +96,7 @@ class WordCounter(ExitStack):
         return spellings, counts
 
     def _frequent(self, parts: Iterable[Any], min_count: int) -> Iterator[tuple[int, str, str]]:
-        """Minus each word's count, the word, and its most frequent spelling, or the last of equals."""
+        """For each frequent word, its negated count, the word, and its most frequent spelling."""
         of_spellings: dict[str, int] = defaultdict(int)
         for spellings, counts in parts:
             for spelling, times in zip(spellings, counts, strict=True):
@@ -101,11 +106,13 @@ class WordCounter(ExitStack):
             totals[self._word(spelling)] += times
         usual: dict[str, tuple[int, str]] = {}
         for spelling, times in of_spellings.items():
-            if totals[word := self._word(spelling)] >= min_count:
+            word = self._word(spelling)
+            if totals[word] >= min_count:
                 usual[word] = max(usual.get(word, (0, "")), (times, spelling))
         return ((-totals[word], word, spelling) for word, (_, spelling) in usual.items())
 
     def _spill(self, spellings: list[str], counts: list[int]) -> None:
+        """Write each spelling and its count to the file of its word's hash."""
         self._shares = self._shares or [self._new_file() for _ in range(_FILES)]
         parts: list[tuple[list[str], list[int]]] = [([], []) for _ in self._shares]
         for spelling, times in zip(spellings, counts, strict=True):

@@ -11,10 +11,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from embedlab.datasets import transfer
 from embedlab.datasets.transfer import DownloadError
+from embedlab.formats.ahead import BlockFile
 from embedlab.system import progress
 from embedlab.system.files import locked, replacing
 
@@ -23,9 +23,11 @@ RAW = "https://raw.githubusercontent.com"
 
 @dataclass(frozen=True)
 class Archive:
+    """The archive of one commit on GitHub, which holds the parts of several downloads."""
+
     repository: str
     commit: str
-    wanted: tuple[str, ...]  # its files and folders that we use
+    wanted: tuple[str, ...]  # the files and folders of it that are used
     serves: tuple[str, ...]  # the files under `data_dir` that are made of those
     megabytes: int  # about how much has to be read, for the bar, since the reply gives no length
 
@@ -35,11 +37,11 @@ class Archive:
 
     @property
     def raw(self) -> str:
-        """How the URL of each single file starts."""
+        """The start of the URL of each single file."""
         return f"{RAW}/{self.repository}/{self.commit}"
 
     def supply(self, data_dir: Path, places: Mapping[str, Path]) -> None:
-        """Moves the file of each URL to its place. Whatever the archive fails to give is left missing."""
+        """Move the file of each URL to its place. Whatever the archive fails to give is left missing."""
         folder = self._folder(data_dir)
         with locked(folder.with_suffix(".lock"), f"downloading {self.url}"):
             if not (folder / "spent").exists():
@@ -54,7 +56,10 @@ class Archive:
                     member.replace(place)
 
     def tidy(self, data_dir: Path) -> None:
-        """After one of its files is whole: the others ask for it no more, and the last clears up."""
+        """Mark the archive as spent, now that one of the files it serves is whole.
+
+        After the last of those, remove what was unpacked.
+        """
         folder = self._folder(data_dir)
         with locked(folder.with_suffix(".lock"), f"downloading {self.url}"):
             folder.mkdir(exist_ok=True)
@@ -66,10 +71,13 @@ class Archive:
         return (data_dir / self.serves[0]).with_name(f".archive-{self.commit[:12]}")
 
     def _unpack(self, folder: Path, blocks: Iterator[bytes]) -> None:
-        """git lists a folder's files together, so the rest is not read once the wanted ones have passed."""
+        """Save the wanted members in the folder.
+
+        git lists a folder's files together, so the rest is not read once the wanted ones have passed.
+        """
         ahead = set(self.wanted)
         with progress.bar(self.repository) as update:
-            body: Any = _Body(blocks)
+            body = BlockFile(blocks)
             try:
                 with tarfile.open(fileobj=body, mode="r|gz") as archive:
                     for member in archive:
@@ -88,18 +96,6 @@ class Archive:
         (folder / "spent").touch()
 
 
-class _Body:
-    """A reply's blocks, as the file that `tarfile` streams from."""
-
-    def __init__(self, blocks: Iterator[bytes]) -> None:
-        self._blocks, self.size = blocks, 0
-
-    def read(self, size: int) -> bytes:
-        block = next(self._blocks, b"")
-        self.size += len(block)
-        return block
-
-
 def _key(name: str) -> str:
-    """A member's own name is never used as a path."""
+    """A safe file name for a member, whose own name is never used as a path."""
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:32]

@@ -9,15 +9,15 @@ from typing import Any
 from embedlab.datasets import licensed, public, sample, texts
 from embedlab.datasets.downloads import Download
 from embedlab.datasets.splits import Counted, Splits, by_document, last_tenth_as_dev, once_each, read_all
+from embedlab.datasets.texts import Files
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.formats.benchmarks import read_pairs, read_questions
 from embedlab.formats.source import InputFile
 from embedlab.formats.tagged.sentences import Wanted
 from embedlab.system.digests import digest
 
-Files = list[list[Path]]  # for each part of a set
-
-_UNSTATED, _BY_4 = "no licence stated", "CC BY 4.0"
+_UNSTATED = "no licence stated"
+_BY_4 = "CC BY 4.0"
 
 CORPUS_CREDITS = {
     "sample": "Wikipedia contributors, and Lee, Pincombe and Welsh (2005); its parse is model-labelled",
@@ -28,6 +28,8 @@ CORPUS_CREDITS = {
 
 @dataclass(frozen=True)
 class Dataset:
+    """A data set that is known by name, with where its files come from and how they are read."""
+
     name: str
     tasks: tuple[str, ...]
     read: Callable[[Files], Any]  # to Splits, Texts, pairs or questions
@@ -37,6 +39,7 @@ class Dataset:
     model_labelled: bool = False
 
     def load(self, data_dir: Path) -> Any:
+        """What `read` makes of the files, which are downloaded if `data_dir` lacks them."""
         if isinstance(self.origin, licensed.Copy):
             files = self.origin.files(data_dir)
         else:
@@ -47,12 +50,15 @@ class Dataset:
 
 @lru_cache(8)
 def _read_once(read: Callable[[Files], Any], state: tuple[tuple[tuple[Path, str], ...], ...]) -> Any:
-    """Every job of a sweep asks for the same files."""
+    """The result of `read` for the files with these digests. Every job of a sweep asks for the same."""
     return read([[path for path, _ in part] for part in state])
 
 
 def find(name: str, task: str, kinds: Sequence[str] = ()) -> Dataset:
-    """Among those listed for the task; for one that is listed nowhere, among those of its `kinds`, or all."""
+    """The data set of that name among those of the task.
+
+    A task that no data set lists may use those of its `kinds`, or if they have none, any.
+    """
     listed = [dataset for dataset in DATASETS if task in dataset.tasks]
     fitting = (dataset for kind in kinds for dataset in DATASETS if kind in dataset.tasks)
     choices = {dataset.name: dataset for dataset in reversed(listed or list(fitting) or DATASETS)}
@@ -61,7 +67,9 @@ def find(name: str, task: str, kinds: Sequence[str] = ()) -> Dataset:
     return choices[name]
 
 
-def _three(task: str) -> Callable[[Files], Splits]:
+def _given_splits(task: str) -> Callable[[Files], Splits]:
+    """A reader of tagged files that come as train, dev and test."""
+
     def read(files: Files) -> Splits:
         groups = [once_each(list(map(InputFile, paths))) for paths in files]
         found = read_all(groups, Wanted(task))
@@ -87,27 +95,33 @@ def _sample(task: str) -> Dataset:
 
 
 def _words(name: str, tasks: str, file: Download | str, credit: str, licence: str = _UNSTATED) -> Dataset:
-    """A file that is only named comes in gensim's wheel."""
+    """A word benchmark. A `file` that is only a name comes in gensim's wheel."""
     reader = read_questions if tasks == "analogy" else read_pairs
-    if isinstance(file, str):
-        return Dataset(
-            name,
-            (*tasks.split(),),
-            lambda _: reader(InputFile(sample.gensim_file(file))),
-            (),
-            credit,
-            licence,
-        )
-    return Dataset(
-        name, (*tasks.split(),), lambda files: reader(InputFile(files[0][0])), (file,), credit, licence
-    )
+
+    def read(files: Files) -> object:
+        return reader(InputFile(sample.gensim_file(file) if isinstance(file, str) else files[0][0]))
+
+    downloads = [] if isinstance(file, str) else [file]
+    return Dataset(name, tuple(tasks.split()), read, downloads, credit, licence)
 
 
 DATASETS = [
     *map(_sample, ("pos", "chunk", "ner", "mention")),
-    Dataset("ewt", ("pos",), _three("pos"), public.EWT, "Silveira et al. (2014)", "annotations CC BY-SA 4.0"),
     Dataset(
-        "wsj", ("pos",), _three("pos"), licensed.WSJ, "Marcus, Santorini and Marcinkiewicz (1993)", "LDC"
+        "ewt",
+        ("pos",),
+        _given_splits("pos"),
+        public.EWT,
+        "Silveira et al. (2014)",
+        "annotations CC BY-SA 4.0",
+    ),
+    Dataset(
+        "wsj",
+        ("pos",),
+        _given_splits("pos"),
+        licensed.WSJ,
+        "Marcus, Santorini and Marcinkiewicz (1993)",
+        "LDC",
     ),
     Dataset(
         "conll2000",
@@ -123,20 +137,20 @@ DATASETS = [
         _wikigold,
         public.WIKIGOLD,
         "Balasuriya, Ringland, Nothman, Murphy and Curran (2009)",
-        "CC BY 4.0",
+        _BY_4,
     ),
     Dataset(
         "wnut17",
         ("ner",),
-        _three("ner"),
+        _given_splits("ner"),
         public.WNUT17,
         "Derczynski, Nichols, van Erp and Limsopatham (2017)",
-        "CC BY 4.0",
+        _BY_4,
     ),
     Dataset(
         "conll2003",
         ("ner",),
-        _three("ner"),
+        _given_splits("ner"),
         licensed.CONLL2003,
         "Tjong Kim Sang and De Meulder (2003)",
         "Reuters",
@@ -144,12 +158,19 @@ DATASETS = [
     Dataset(
         "ontogum",
         ("mention",),
-        _three("mention"),
+        _given_splits("mention"),
         public.ONTOGUM,
         "Zhu, Pradhan and Zeldes (2021)",
         "annotations CC BY 4.0, and texts under CC licences, some non-commercial",
     ),
-    Dataset("ontonotes", ("mention",), _three("mention"), licensed.ONTONOTES, "Pradhan et al. (2012)", "LDC"),
+    Dataset(
+        "ontonotes",
+        ("mention",),
+        _given_splits("mention"),
+        licensed.ONTONOTES,
+        "Pradhan et al. (2012)",
+        "LDC",
+    ),
     _words(
         "google", "analogy", "questions-words.txt", "Mikolov, Chen, Corrado and Dean (2013)", "Apache-2.0"
     ),

@@ -18,7 +18,10 @@ _BLOCK = 1 << 16  # bytes
 
 @dataclass(frozen=True)
 class Parts:
-    """What takes the place of {} in a URL: `names` lists it, given `data_dir`, and `described` says it."""
+    """The parts of a download, each of which takes the place of {} in its URL.
+
+    `names` lists them, given `data_dir`, and `described` says what they are in a message.
+    """
 
     names: Callable[[Path], Sequence[str]]
     described: str
@@ -26,7 +29,11 @@ class Parts:
 
 @dataclass(frozen=True)
 class Download:
-    """A file joined from `parts` is compressed as its suffix says. Its checksum is of the plain bytes."""
+    """A file to fetch.
+
+    One that is joined from `parts` is compressed as its suffix says, and its checksum is that of the plain
+    bytes.
+    """
 
     path: str  # under `data_dir`
     url: str
@@ -36,7 +43,10 @@ class Download:
     archive: Archive | None = None  # tried first, for all the parts at once
 
     def get(self, data_dir: Path, terms: str) -> Path:
-        """A file that is there already is trusted. `terms` are shown with a download."""
+        """The file's path, after downloading it if it is missing.
+
+        A file that is there already is trusted. `terms` are shown with a download.
+        """
         path = data_dir / self.path
         if path.is_file():
             return path
@@ -60,7 +70,10 @@ class Download:
         return path
 
     def _fetch(self, data_dir: Path, urls: Sequence[str]) -> None:
-        """What has come stays in a hidden folder, so that a later run carries on from there."""
+        """Download the URLs and join them.
+
+        What has come stays in a hidden folder, so that a later run carries on from there.
+        """
         path = data_dir / self.path
         folder = path.with_name(f".{path.name}.parts")
         parts = [folder / str(number) for number in range(len(urls))]

@@ -12,18 +12,23 @@ from embedlab.formats.paths import files_below
 
 @dataclass(frozen=True)
 class Copy:
-    """Each part of the set has patterns, each of which must match a path below `folder`, in any case."""
+    """The user's copy of a data set.
+
+    Each of its parts has patterns, and each pattern must match a path below `folder`, in upper or lower case.
+    """
 
     folder: str
-    wanted: str  # the same, for people
+    wanted: str  # what the folder is to hold, for a message
     parts: tuple[dict[str, str], ...]  # what to call it if it is missing -> a regular expression
     keeps: Callable[[str], bool] = lambda name: True
 
     def files(self, data_dir: Path) -> list[list[Path]]:
+        """The files of each part. Raises an error if any are missing."""
         require([self], data_dir)
         return [[path for paths in part.values() for path in paths] for part in self._found(data_dir)]
 
     def complaint(self, data_dir: Path) -> str | None:
+        """A sentence on what the copy lacks, or None if it is complete."""
         found = {name: paths for part in self._found(data_dir) for name, paths in part.items()}
         missing = [name for name, paths in found.items() if not paths]
         lacks = f"; it lacks {', '.join(missing)}" if len(missing) < len(found) else ""
@@ -31,8 +36,7 @@ class Copy:
 
     def _found(self, data_dir: Path) -> list[dict[str, list[Path]]]:
         root = data_dir / self.folder
-        below = {path.relative_to(root): path for path in files_below(root)}
-        paths = {name.as_posix().lower(): path for name, path in below.items()}
+        paths = {path.relative_to(root).as_posix().lower(): path for path in files_below(root)}
         names = list(filter(self.keeps, paths))
         return [
             {
@@ -44,7 +48,7 @@ class Copy:
 
 
 def require(copies: Iterable[Copy], data_dir: Path) -> None:
-    """Name everything that is missing at once."""
+    """Raise one error that names everything that the copies lack."""
     if complaints := list(dict.fromkeys(filter(None, (copy.complaint(data_dir) for copy in copies)))):
         raise EmbedlabError(
             "Licensed data is missing, and is never downloaded: put your copy in place, or set data_dir.\n"

@@ -57,11 +57,11 @@ def by_name(sources: Sequence[InputFile]) -> list[list[InputFile]] | None:
 
 
 def given_first(inside: list[list[T]], given: Sequence[list[T]]) -> list[list[T]]:
-    """The parts that were found `inside` task.train, unless task.dev or task.test was `given` others."""
+    """Train, dev and test as found `inside` task.train, but for a dev or test that was `given`."""
     return [inside[0], *(own or found for own, found in zip(given[1:], inside[1:], strict=True))]
 
 
 def without_held_out(parts: Sequence[list[InputFile]]) -> list[list[InputFile]]:
-    """The same parts, where train's folder or glob no longer takes in the files of dev and test."""
+    """Train, dev and test, without the files of dev and test that train's folder or glob took in."""
     held_out = {source.place for part in parts[1:] for source in part}
     return [[source for source in parts[0] if source.place not in held_out] or parts[0], *parts[1:]]

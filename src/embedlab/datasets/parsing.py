@@ -33,16 +33,18 @@ _BREAKS = [re.compile(rf".*{end}", re.DOTALL) for end in (r"[.!?]\s|.*[。！？
 
 @dataclass(frozen=True)
 class Parser:
+    """Parses corpora with a spaCy pipeline, on several processes."""
+
     pipeline: str
     scratch: Path  # for the chunks
     workers: int
 
     def check(self) -> str:
-        """Returns the pipeline's name and version."""
+        """Load the pipeline, and return its name and version."""
         return pipelines.title(pipelines.load(self.pipeline))
 
     def parse(self, reading: Reading, destination: Path) -> bool:
-        """Returns False if the file holds that very parse already."""
+        """Write the corpus as CoNLL-U. Returns False if the destination holds that very parse already."""
         model = _hash(repr([_VERSION, *map(digest, files_below(pipelines.load(self.pipeline).path))]))
         folder = self.scratch / _hash(f"{destination.resolve()}\n{model}")
         guard.check([parse_target(destination)])
@@ -56,7 +58,8 @@ class Parser:
                 raise EmbedlabError(f"{reading.sources[0]} is empty: there is nothing to parse.")
             header = f"# parser = {self.check()} (model-labelled)\n"
             header += f"# input = {_hash(' '.join([model, *(chunk.name for chunk in chunks)]))}\n"
-            if is_new := not _starts_with(destination, header):
+            is_new = not _starts_with(destination, header)
+            if is_new:
                 _parse_chunks(chunks, self.pipeline, self.workers)
                 with writing(destination) as file, progress.bar("writing") as update:
                     file.write(header.encode())
@@ -68,7 +71,10 @@ class Parser:
 
 
 def parse_target(path: Path) -> guard.Target:
-    """Unlike other exports, a parse replaces only a parse: a treebank has the same suffix."""
+    """The path as a target for the guard.
+
+    Unlike other exports, a parse replaces only a parse, since a treebank has the same suffix.
+    """
     is_foreign = path.is_file() and path.stat().st_size and not _starts_with(path, "# parser = ")
     return guard.Target(path, "export", named=True, ours=not is_foreign)
 
@@ -93,7 +99,7 @@ def _paragraphs(reading: Reading) -> Iterator[Paragraph]:
 
 
 def _short_lines(blocks: Iterable[str]) -> Iterator[str]:
-    """A long line is cut after a full stop, or else at a space."""
+    """The lines of the text. A long one is cut after a full stop, or else at a space."""
     rest = ""
     for block in blocks:
         for index, line in enumerate((rest + block).split("\n")):
@@ -113,7 +119,7 @@ def _chunks(paragraphs: Iterable[Paragraph]) -> Iterator[list[Paragraph]]:
     chunk, size = [], 0
     for paragraph in paragraphs:
         chunk.append(paragraph)
-        size += len(paragraph) + (0 if isinstance(paragraph, str) else sum(map(len, paragraph)))
+        size += len(paragraph) if isinstance(paragraph, str) else sum(len(word) + 1 for word in paragraph)
         if size >= _CHUNK:
             yield chunk
             chunk, size = [], 0
@@ -122,6 +128,7 @@ def _chunks(paragraphs: Iterable[Paragraph]) -> Iterator[list[Paragraph]]:
 
 
 def _put(chunk: list[Paragraph], folder: Path) -> Path:
+    """Save a chunk in the folder, unless it or its parse is there, and return its path."""
     text = json.dumps(chunk, ensure_ascii=False)
     path = folder / f"{_hash(text)}.json.gz"
     if not (_is_whole(_parsed(path)) or _is_whole(path)):
@@ -169,7 +176,10 @@ def _parsed(chunk: Path) -> Path:
 
 
 def _is_whole(path: Path) -> bool:
-    """A machine that loses its power may leave a file cut short, even one that was renamed into place."""
+    """Whether a chunk's file can be read to its end.
+
+    A machine that loses its power may leave a file cut short, even one that was renamed into place.
+    """
     with suppress(EmbedlabError):
         return path.exists() and any([*InputFile(path).blocks()])
     return False

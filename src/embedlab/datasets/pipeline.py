@@ -22,7 +22,7 @@ _LONGEST_SENTENCE = 250  # tokens: a line of more is left to the parser to divid
 
 @lru_cache(1)
 def load(pipeline: str, *, entities: bool = False) -> "Language":
-    """By the name of its package, or its folder."""
+    """The spaCy pipeline that has this package name, or is in this folder."""
     folder = expand(pipeline)
     if not (folder / "config.cfg").is_file():  # in a package's folder it lies one further down
         folder = next((config.parent for config in sorted(folder.glob("*/config.cfg"))), folder)
@@ -38,7 +38,7 @@ def load(pipeline: str, *, entities: bool = False) -> "Language":
             f"extra `parse`, and then a pipeline, as with {download}."
         ) from error
     try:
-        nlp = spacy.load(name, exclude=["lemmatizer"] + ["ner"] * (not entities))
+        nlp = spacy.load(name, exclude=["lemmatizer"] if entities else ["lemmatizer", "ner"])
     except OSError as error:
         raise EmbedlabError(
             f"pipeline={pipeline} is neither an installed spaCy pipeline nor the folder of one: install one, "
@@ -57,7 +57,7 @@ def title(nlp: "Language") -> str:
 
 
 def check_language(paragraphs: Sequence[Paragraph], nlp: "Language") -> None:
-    """By the share of stop words, which is high only in the pipeline's own language."""
+    """Warn if the text has so few of the pipeline's stop words that it seems to be in another language."""
     text = " ".join(item if isinstance(item, str) else " ".join(item) for item in paragraphs)
     words = [token for token in nlp.make_doc(text[:50_000]) if token.is_alpha]
     if len(nlp.Defaults.stop_words) > 100 and 8 * sum(word.is_stop for word in words) + 10 < len(words):
@@ -72,9 +72,8 @@ def parse(paragraphs: Iterable[Paragraph], nlp: "Language") -> Iterator[list["Sp
         if isinstance(paragraph, str):
             return " ".join(paragraph.split())
         starts: list[bool | int | None] = [index == 0 for index in range(len(paragraph))]
-        return Doc(
-            nlp.vocab, list(paragraph), sent_starts=starts if len(starts) <= _LONGEST_SENTENCE else None
-        )
+        is_one_sentence = len(starts) <= _LONGEST_SENTENCE
+        return Doc(nlp.vocab, list(paragraph), sent_starts=starts if is_one_sentence else None)
 
     for doc in nlp.pipe(map(prepared, paragraphs), batch_size=64):
         yield list(doc.sents)

@@ -37,7 +37,7 @@ OF_FILES = frozenset({"file", *PRETRAINED})  # the embeddings that are read, and
 
 
 def locate(name: str, data_dir: Path) -> Path:
-    """gensim's own copy, if it has made one, or else ours."""
+    """The path of the vectors: gensim's own copy if it has made one, or else a download in `data_dir`."""
     theirs = expand(os.environ.get("GENSIM_DATA_DIR", "~/gensim-data")) / name / f"{name}.gz"
     checksum, terms = PRETRAINED[name]
     ours = Download(f"vectors/{name}.gz", _URL.format(name), checksum, algorithm="md5")

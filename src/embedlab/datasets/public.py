@@ -32,7 +32,7 @@ def _files(folder: str, upstream: str, checksums: dict[str, str]) -> tuple[Downl
 
 
 def _gum_documents(split: str, data_dir: Path) -> list[str]:
-    """Those from Reddit are published without their words."""
+    """The names of a split's documents, except Reddit's, which are published without their words."""
     text = GUM_SPLITS.get(data_dir, "the GUM project's list of documents").read_text("utf-8")
     section = text.partition(f"## {split}\n")[2].partition("##")[0]
     return re.findall(r"GUM_(?!reddit)\w+", section)

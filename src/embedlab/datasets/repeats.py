@@ -30,7 +30,7 @@ _WORD = regex.compile(
 _ASCII = regex.compile("[!-~]+")  # Chinese has no spaces around an address
 _FEWEST_WORDS = 3  # that must be left of a text. In a shorter one, a number is what is said: "Windows 10"
 _DIGITS_OF_A_REFERENCE = 3
-_ONE_IN = 5  # words of a text may be its own
+_ONE_IN = 5  # one in so many words of a near repeat may be in no other text
 _SHARE_OF_A_TEMPLATE, _FEWEST_OF_A_TEMPLATE = 0.1, 5  # so many different texts are a pattern, and no repeats
 
 
@@ -45,7 +45,7 @@ def groups(*parts: Sequence[str], labels: Iterable[Hashable] | None = None) -> l
 
 
 def among(numbers: Iterable[int], others: Iterable[int]) -> NDArray[np.bool_]:
-    """Which texts are near repeats of one of the others, given the numbers of their groups."""
+    """For each text, whether it is a near repeat of one of the others, given the numbers of their groups."""
     known = set(others)
     return np.array([number in known for number in numbers], bool)
 
@@ -72,9 +72,13 @@ def _numbers(texts: tuple[str, ...], labels: tuple[Hashable, ...] | None) -> lis
 
 
 def _without_references(words: list[str], in_texts: Counter[str]) -> list[str]:
-    """A text's words but its numbers and its own codes. `in_texts` says how many texts have each word."""
+    """A text's words, without its numbers and its own codes.
+
+    `in_texts` says how many texts have each word.
+    """
     references = {word for word in words if _is_number(word) or (in_texts[word] == 1 and _digits(word))}
-    if len(kept := [word for word in words if word not in references]) >= _FEWEST_WORDS:
+    kept = [word for word in words if word not in references]
+    if len(kept) >= _FEWEST_WORDS:
         return kept
     long = {word for word in references if _digits(word) >= _DIGITS_OF_A_REFERENCE}
     return [word for word in words if word not in long] or words
@@ -89,12 +93,16 @@ def _cores(words: list[str], in_texts: Counter[str]) -> Iterator[str]:
     if _ONE_IN * (len(plain) - len(shared)) <= len(plain):
         yield "".join(shared)
     for first, last in (0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (0, 2):
-        if len(core := plain[first : len(plain) - last]) >= _FEWEST_WORDS * (first + last):
+        core = plain[first : len(plain) - last]
+        if len(core) >= _FEWEST_WORDS * (first + last):
             yield "".join(core)
 
 
 def _joined(links: Iterable[tuple[str, Hashable]], count: int) -> dict[str, str]:
-    """For each key that shares a core with others, one key of them all. There are `count` keys in all."""
+    """For each key that shares a core with others, one key that stands for them all.
+
+    `links` pairs keys with their cores, and there are `count` keys in all.
+    """
     parents: dict[str, str] = {}
 
     def root(key: str) -> str:
@@ -108,7 +116,8 @@ def _joined(links: Iterable[tuple[str, Hashable]], count: int) -> dict[str, str]
         if (first := firsts.setdefault(hash(core), key)) != key:
             parents[root(key)] = root(first)
     roots = {key: root(key) for key in list(parents)}
-    sizes, most = Counter(roots.values()), max(_SHARE_OF_A_TEMPLATE * count, _FEWEST_OF_A_TEMPLATE)
+    sizes = Counter(roots.values())
+    most = max(_SHARE_OF_A_TEMPLATE * count, _FEWEST_OF_A_TEMPLATE)
     return {key: own for key, own in roots.items() if sizes[own] <= most}
 
 

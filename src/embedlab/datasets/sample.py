@@ -41,11 +41,12 @@ def gensim_file(name: str) -> Path:
 
 
 def files(*parts: str) -> list[Path]:
+    """The files of those parts, for their digests."""
     return [path for part in parts for path in (gensim_file(_TEXTS[part]), LABELS[part])]
 
 
 def paragraphs(part: str) -> list[str]:
-    """A paragraph of Wikipedia, or a whole news story, each with single spaces between its words."""
+    """The paragraphs of Wikipedia, or the whole news stories, each with single spaces between its words."""
     path = gensim_file(_TEXTS[part])
     if part == "news":
         return [" ".join(line.split()) for line in path.read_text(encoding="utf-8").splitlines()]
@@ -62,6 +63,7 @@ def checksum(text: str) -> str:
 
 
 def corpus_sentences() -> Iterator[ParsedSentence]:
+    """The parsed sentences of both parts, except those that are held out."""
     for part in LABELS:
         words, labels = _load(part)
         for where, split in _sentences(labels):
@@ -71,6 +73,7 @@ def corpus_sentences() -> Iterator[ParsedSentence]:
 
 
 def tagged_sentences(task: str) -> dict[str, list[TaggedSentence]]:
+    """The news with the task's tags, as train, dev and test."""
     words, labels = _load("news")
     splits: dict[str, list[TaggedSentence]] = {"train": [], "dev": [], "test": []}
     for where, split in _sentences(labels):

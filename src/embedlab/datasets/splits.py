@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -11,7 +12,7 @@ from typing import NamedTuple
 from embedlab.datasets import repeats
 from embedlab.errors import EmbedlabError
 from embedlab.formats.schemes import PLACEHOLDERS
-from embedlab.formats.source import InputFile
+from embedlab.formats.source import InputFile, described
 from embedlab.formats.tagged.read import check_tags_fit, read_tagged
 from embedlab.formats.tagged.sentences import Tagged, TaggedSentence, Wanted
 from embedlab.system import progress
@@ -39,7 +40,7 @@ class Counted(Splits):
 
 
 def read_all(groups: Sequence[Sequence[InputFile]], wanted: Wanted) -> list[Tagged]:
-    """Each group's files as one, in which each file begins a new document.
+    """The sentences of each group of files, in which each file begins a new document.
 
     Files with equally many columns have their tags in the same one, whatever a short file may look like.
     """
@@ -47,7 +48,8 @@ def read_all(groups: Sequence[Sequence[InputFile]], wanted: Wanted) -> list[Tagg
     files = {source: read_tagged(source, wanted) for group in groups for source in group}
     votes: Counter[tuple[int, int | str]] = Counter()
     for file in files.values():
-        votes.update({file.choice: len(file.sentences)} if file.choice else {})
+        if file.choice:
+            votes[file.choice] += len(file.sentences)
     usual = dict(choice for choice, _ in reversed(votes.most_common()))
     for source, file in files.items():
         if file.choice and usual[file.choice[0]] != file.choice[1]:
@@ -61,8 +63,9 @@ def _joined(group: Sequence[InputFile], files: Mapping[InputFile, Tagged], wante
         first = sentences[-1].document + 1 if sentences else 0
         more = files[source].sentences
         sentences += [s._replace(document=first + s.document) for s in more] if first else more
-    name = f"{group[0]} and the files beside it" if group[1:] else "".join(map(str, group))
-    left_out, tags = sum(files[source].left_out for source in group), {t for s in sentences for t in s.tags}
+    name = described(group)
+    left_out = sum(files[source].left_out for source in group)
+    tags = {tag for sentence in sentences for tag in sentence.tags}
     if group and (left_out or sentences) and tags <= PLACEHOLDERS:
         raise EmbedlabError(
             f"The column for task={wanted.task} is empty in {name}: there is nothing to score."
@@ -78,7 +81,10 @@ def _joined(group: Sequence[InputFile], files: Mapping[InputFile, Tagged], wante
 
 
 def once_each(sources: Sequence[InputFile]) -> list[InputFile]:
-    """A distribution may hold a document twice: the Treebank as .mrg and .pos, CoNLL-2012 as v4 and v9."""
+    """The sources with only one file for each document.
+
+    A distribution may hold one twice: the Treebank as .mrg and .pos, CoNLL-2012 as v4 and v9.
+    """
 
     def document(source: InputFile) -> object:
         name = source.name.as_posix().lower()
@@ -97,10 +103,10 @@ def last_tenth_as_dev(train: list[TaggedSentence], test: list[TaggedSentence]) -
 
 
 def by_document(sentences: list[TaggedSentence]) -> Splits:
-    """70, 10 and 20 in a hundred documents. A hash shuffles them, so the split never changes."""
+    """Splits with 70%, 10% and 20% of the documents. A hash shuffles them, so the splits never change."""
     documents = sorted({s.document for s in sentences}, key=lambda d: hashlib.sha256(b"%d" % d).digest())
     dev, test = round(0.7 * len(documents)), round(0.8 * len(documents))
-    sides = {document: (rank >= dev) + (rank >= test) for rank, document in enumerate(documents)}
+    sides = {document: bisect_right([dev, test], rank) for rank, document in enumerate(documents)}
     (groups,) = repeat_groups(sentences)
     return Splits(*_parted(sentences, groups, [sides[sentence.document] for sentence in sentences], 3))
 
@@ -117,7 +123,7 @@ def _tagged_words(sentence: TaggedSentence) -> str:
 
 
 def hold_out(sentences: list[TaggedSentence], tenths: int) -> tuple[list[list[TaggedSentence]], str]:
-    """The rest and then each tenth, and whether these are of `documents` or of `sentences`.
+    """Split off some tenths. Returns the rest and the tenths, and their unit: `documents` or `sentences`.
 
     Near repeats stay together. If that takes most of a tenth from its documents, these are too much alike,
     and sentences are split instead.
@@ -136,11 +142,12 @@ def hold_out(sentences: list[TaggedSentence], tenths: int) -> tuple[list[list[Ta
 def _drawn(
     sentences: Sequence[TaggedSentence], groups: Sequence[int], units: Sequence[int], tenths: int
 ) -> list[int]:
-    """For each sentence, the tenth that its unit falls in, or 0. Units of the same groups count as one.
+    """For each sentence, the tenth that its unit falls in, from 1, or 0 for the rest.
 
-    A hash of the words shuffles them, so no seed and no order of files changes the split.
+    Units that are repeats of each other count as one. A hash of the words shuffles them, so no seed and no
+    order of files changes the split.
     """
-    hashes = defaultdict(hashlib.sha256)  # type: ignore[var-annotated]
+    hashes = {unit: hashlib.sha256() for unit in set(units)}
     members = defaultdict(list)
     for unit, sentence, group in zip(units, sentences, groups, strict=True):
         hashes[unit].update("\n".join([*sentence.words, ""]).encode())
@@ -156,7 +163,7 @@ def _drawn(
 def _parted(
     sentences: list[TaggedSentence], groups: Sequence[int], sides: Sequence[int], count: int
 ) -> list[list[TaggedSentence]]:
-    """The sentences of each side. One that an earlier side has too joins the document of its repeat there."""
+    """The sentences of each side. A sentence with a repeat on an earlier side joins that one's document."""
     homes: dict[int, tuple[int, int]] = {}
     for side, group, sentence in sorted(zip(sides, groups, sentences, strict=True), key=lambda item: item[0]):
         homes.setdefault(group, (side, sentence.document))

@@ -16,7 +16,7 @@ from embedlab.formats.texts.records import some
 from embedlab.system import progress
 
 T = TypeVar("T")
-Files = list[list[Path]]
+Files = list[list[Path]]  # for each part of a data set
 
 MOST_CLASSES = 5_000
 ITSELF = -1
@@ -24,13 +24,18 @@ ITSELF = -1
 
 
 class Query(NamedTuple):
-    """`grades` has the place and the grade of each relevant document. A missing one has the place -1."""
+    """A query, with the place and the grade of each relevant document.
+
+    A missing document has the place -1.
+    """
 
     text: str
     grades: list[tuple[int, int]]
 
 
 class Texts(NamedTuple, Generic[T]):
+    """The items of a text task, and for retrieval the documents to search."""
+
     train: list[T]
     dev: list[T]
     test: list[T]
@@ -47,7 +52,10 @@ def repeat_groups(*parts: Sequence[Labelled]) -> list[list[int]]:
 def divided(
     train: list[Labelled], dev: list[Labelled] | None = None, test: list[Labelled] | None = None
 ) -> Texts[Labelled]:
-    """Test is a fifth of each class, and so is dev, or on much data a tenth. Near repeats stay together."""
+    """The rows as train, dev and test, where a part that is None is split off from train.
+
+    Test is a fifth of each class, and so is dev, or on much data a tenth. Near repeats stay together.
+    """
     groups = dict(zip(train, repeat_groups(train)[0], strict=True))
     borrowed = dev is None
     if test is None:
@@ -61,20 +69,26 @@ def divided(
 def _split(
     rows: list[Labelled], groups: Mapping[Labelled, int], share: float
 ) -> tuple[list[Labelled], list[Labelled]]:
-    """The rest, and that share of each class's groups. A class keeps at least one group."""
+    """The rows that stay, and those of that share of each class's groups.
+
+    A class keeps at least one group.
+    """
     labels = dict(sorted((groups[row], row.label) for row in rows))  # a group of several labels has its last
     classes = defaultdict(list)
     for group, label in labels.items():
         classes[label].append(group)
-    taken, owed = set[int](), 0.5
-    for label in sorted(classes):
-        owed += share * len(found := classes[label])
-        taken.update(found[: (count := min(int(owed), len(found) - 1))])
+    taken: set[int] = set()
+    owed = 0.5  # groups; what rounding takes from one class goes to the next
+    for _, found in sorted(classes.items()):
+        owed += share * len(found)
+        count = min(int(owed), len(found) - 1)
+        taken.update(found[:count])
         owed = min(owed - count, 1)
     return [row for row in rows if groups[row] not in taken], [row for row in rows if groups[row] in taken]
 
 
 def check_classes(train: Sequence[Labelled], others: Sequence[Labelled], name: object) -> None:
+    """Raise an error if the classes cannot be learnt, and warn of those with one or no training example."""
     counts = Counter(row.label for row in train)
     lone = [label for label, count in counts.items() if count == 1]
     if len(counts) < 2 or 2 * len(lone) > len(train):
@@ -102,7 +116,7 @@ def check_classes(train: Sequence[Labelled], others: Sequence[Labelled], name: o
 def judged(
     documents: dict[str, str], queries: dict[str, str], judgements: Judgements, name: object
 ) -> list[Query]:
-    """The queries that have a relevant document. `name` is that of the judgements."""
+    """The queries that have a relevant document. `name` is that of the judgements' file, for messages."""
     places = {key: place for place, key in enumerate(documents)}
     relevant = {query: [key for key in grades if grades[key] > 0] for query, grades in judgements.items()}
     wanted = list(dict.fromkeys(key for keys in relevant.values() for key in keys))
@@ -112,7 +126,8 @@ def judged(
         ("query", list(judgements), queries, "are left out"),
         ("document", wanted, places, "count as not found"),
     ):
-        if len(missing := [key for key in keys if key not in known]) == len(keys):
+        missing = [key for key in keys if key not in known]
+        if len(missing) == len(keys):
             raise EmbedlabError(
                 f"The judgements of {name} match no {kind}: they have the ids {some(keys)}, and the {kind} "
                 f"file has {some(list(known))}."
@@ -143,13 +158,13 @@ def banking77(files: Files) -> Texts[Labelled]:
 
 
 def clinc150(files: Files) -> Texts[Labelled]:
-    """Without the requests that are out of scope."""
+    """CLINC150, without the requests that are out of scope."""
     parts = json.loads(files[0][0].read_bytes())
     return divided(*([Labelled(*row) for row in parts[name]] for name in ("train", "val", "test")))
 
 
 def trec(files: Files) -> Texts[Labelled]:
-    """The six coarse classes."""
+    """The TREC questions, in their six coarse classes."""
     train, test = (_label_first(InputFile(files[0][0], f"qc/{n}.txt", "latin-1")) for n in ("train", "test"))
     return divided(train, None, test)
 
@@ -169,7 +184,10 @@ def stsb(files: Files) -> Texts[Rated]:
 
 
 def cranfield(files: Files) -> Texts[Query]:
-    """The judgements number the queries by their place. A document's text begins with its title."""
+    """The Cranfield collection.
+
+    Its judgements number the queries by their place, and a document's text begins with its title.
+    """
     (abstracts,), (topics,), (grades,) = files
     nodes = ElementTree.fromstring(f"<all>{abstracts.read_text('utf-8')}</all>")
     documents = {node.findtext("docno", "").strip(): node.findtext("text", "") for node in nodes}
@@ -180,7 +198,7 @@ def cranfield(files: Files) -> Texts[Query]:
 
 
 def xquad(files: Files) -> Texts[Query]:
-    """A question is to find its paragraph."""
+    """XQuAD as retrieval, in which a question is to find its paragraph."""
     paragraphs = [
         part for article in json.loads(files[0][0].read_bytes())["data"] for part in article["paragraphs"]
     ]

@@ -20,11 +20,16 @@ _PAUSES = (1.0, 3.0, 9.0)  # seconds between the tries at one URL
 _LONGEST_WAIT = 300  # seconds, of those that a Retry-After asks for
 _TIMEOUT = 30  # seconds without a byte
 _WORTH_A_RETRY = (408, 416, 429)  # and the server's own faults, from 500 on
+_TUNNEL_REFUSED = "Tunnel connection failed: "
 _BLOCK = 1 << 14  # bytes; one that breaks off is lost
 
 
 class DownloadError(EmbedlabError):
-    """`cause` can follow "since". `wait` is the seconds that the server asked to be left alone for."""
+    """A request that failed.
+
+    `cause` can follow "since" in a sentence. `passing` says that another try may succeed, and `wait` is the
+    seconds that the server asked to be left alone for.
+    """
 
     def __init__(self, cause: str, message: str = "", *, passing: bool = False, wait: float = 0) -> None:
         super().__init__(message or cause)
@@ -32,7 +37,10 @@ class DownloadError(EmbedlabError):
 
 
 def save(url: str, path: Path, on_progress: Callable[[float], None]) -> None:
-    """Carries on from an earlier try's bytes. A try that gets further than any other resets the count."""
+    """Download the URL to the path, carrying on from the bytes of an earlier try.
+
+    A try that gets further than any other resets the count of tries.
+    """
     partial = path.with_suffix(".partial")
 
     def size() -> int:
@@ -63,7 +71,10 @@ def save(url: str, path: Path, on_progress: Callable[[float], None]) -> None:
 
 
 def stream(url: str, read: Callable[[Iterator[bytes]], None]) -> None:
-    """For a body that cannot be resumed: the request is tried again, but a reply that breaks off is not."""
+    """Pass the body of the URL to `read`.
+
+    It cannot be resumed, so a failed request is tried again, but a reply that breaks off is not.
+    """
     pauses = iter(_PAUSES)
     while True:
         try:
@@ -76,8 +87,9 @@ def stream(url: str, read: Callable[[Iterator[bytes]], None]) -> None:
 
 
 def _pause(error: DownloadError, pauses: Iterator[float]) -> None:
-    """Waits for the next try, or raises the error if there is to be none."""
-    if not error.passing or error.wait > _LONGEST_WAIT or (pause := next(pauses, None)) is None:
+    """Wait for the next try, or raise the error if there is to be none."""
+    pause = next(pauses, None)
+    if pause is None or not error.passing or error.wait > _LONGEST_WAIT:
         raise error
     if error.wait:
         progress.note(f"Waiting, since {error.cause}.")
@@ -90,7 +102,9 @@ def _reply(url: str, start: int = 0) -> Iterator["Response"]:
 
     if mirror := os.environ.get("EMBEDLAB_MIRROR"):
         url = f"{mirror.rstrip('/')}/{url.partition('://')[2]}"
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
+    headers = {"Accept-Encoding": "identity"}
+    if start:
+        headers["Range"] = f"bytes={start}-"
     try:
         reply = requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT)
     except requests.RequestException as error:
@@ -103,6 +117,7 @@ def _reply(url: str, start: int = 0) -> Iterator["Response"]:
 
 
 def _check(reply: "Response") -> None:
+    """Raise a DownloadError if the reply's status is one of failure."""
     from urllib3.exceptions import InvalidHeader
     from urllib3.util import Retry
 
@@ -122,7 +137,10 @@ def _check(reply: "Response") -> None:
 
 
 def _explained(error: "RequestException", url: str) -> DownloadError:
-    """The library's own words are left out, since they may hold a proxy's password."""
+    """The failure of a request in plain words.
+
+    The library's own are left out, since they may hold a proxy's password.
+    """
     from requests import exceptions
 
     if isinstance(error, ValueError):
@@ -140,8 +158,8 @@ def _explained(error: "RequestException", url: str) -> DownloadError:
                 f"the certificate of {peer} is not trusted ({reason}; REQUESTS_CA_BUNDLE can name a file of "
                 "the certificates to trust)"
             )
-        if str(root).startswith(refusal := "Tunnel connection failed: "):
-            answer = str(root).removeprefix(refusal)
+        if str(root).startswith(_TUNNEL_REFUSED):
+            answer = str(root).removeprefix(_TUNNEL_REFUSED)
             return DownloadError(f"{peer} answered {answer} (see HTTPS_PROXY)", passing=answer[:1] == "5")
         root = root.__cause__ or root.__context__
     if isinstance(error, exceptions.SSLError):

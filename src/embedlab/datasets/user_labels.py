@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 from embedlab.datasets.named_splits import by_name, given_first, relative_names, split_named, without_held_out
 from embedlab.errors import EmbedlabError
 from embedlab.formats.paths import find_sources
-from embedlab.formats.source import InputFile
+from embedlab.formats.source import InputFile, described
+from embedlab.formats.tables.read import TABLE_SUFFIXES
 from embedlab.formats.texts import labels
 from embedlab.formats.texts.labelled import Labelled, is_fasttext, read_with_parts
 from embedlab.formats.texts.records import check_fit, some
@@ -14,7 +15,7 @@ from embedlab.system import progress
 
 T = TypeVar("T")
 
-_TABLES = {".csv", ".tsv", ".tab", ".psv", ".json", ".jsonl", ".ndjson", ".parquet"}
+_TABLES = (*TABLE_SUFFIXES, ".json", ".jsonl", ".ndjson", ".parquet")
 
 
 def read_parts(
@@ -35,7 +36,7 @@ def read_parts(
     parts = [[row for row, _ in part] for part in read]
     if by_column := _by_column(read[0]):
         parts = given_first(by_column, parts)
-    names = [_name(part or files[0]) for part in files]
+    names = [described(part or files[0]) for part in files]
 
     train, *others = ([row.label for row in part] for part in parts)
     for name, held_out in zip(names[1:], others, strict=True):
@@ -49,7 +50,10 @@ def read_parts(
 
 
 def _by_name(sources: list[InputFile]) -> list[list[InputFile]] | None:
-    """A class may be called `training` or `test`, so in the folders of classes only inner folders count."""
+    """The files of train, dev and test, or None if their names do not divide them.
+
+    A class may be called `training` or `test`, so in the folders of classes only inner folders count.
+    """
     if not _are_in_class_folders(sources):
         return by_name(sources)
     splits = [split_named(name.parts[1]) if name.parts[2:] else None for name in relative_names(sources)]
@@ -57,12 +61,13 @@ def _by_name(sources: list[InputFile]) -> list[list[InputFile]] | None:
 
 
 def _by_column(rows: list[tuple[Labelled, str]]) -> list[list[Labelled]] | None:
+    """The rows of train, dev and test, or None if their column `split` does not divide them."""
     splits = {name: split_named(name) for name in {name for _, name in rows}}
     return _divided_by([splits[name] for _, name in rows], [row for row, _ in rows])
 
 
 def _divided_by(splits: list[int | None], items: list[T]) -> list[list[T]] | None:
-    """The items of train, dev and test, if each is in one of those, and not all are in the same."""
+    """The items of train, dev and test, or None unless each has a split, and train and another have some."""
     if None in splits or 0 not in splits or not any(splits):
         return None
     return [[item for item, split in zip(items, splits, strict=True) if split == part] for part in range(3)]
@@ -76,14 +81,14 @@ def _data_files(sources: list[InputFile]) -> list[InputFile]:
 
 
 def _are_in_class_folders(sources: list[InputFile]) -> bool:
-    """Whether they are single texts in several folders, which are not just train, dev and test."""
+    """Whether the files are single texts in several folders, which are not just train, dev and test."""
     names = zip(sources, relative_names(sources), strict=True)
     inside = {source: name.parts[0] for source, name in names if name.parts[1:]}
     folders = set(inside.values())
     if len(folders) < 2 or all(split_named(folder) is not None for folder in folders):
         return False
     first = next(iter(inside))
-    return not (_TABLES & {suffix.lower() for suffix in first.name.suffixes} or is_fasttext(first))
+    return not (first.has_suffix(*_TABLES) or is_fasttext(first))
 
 
 def _read(sources: list[InputFile], columns: dict[str, Any]) -> list[tuple[Labelled, str]]:
@@ -105,13 +110,13 @@ def _read(sources: list[InputFile], columns: dict[str, Any]) -> list[tuple[Label
     return rows
 
 
-def _name(sources: list[InputFile]) -> str:
-    return f"{sources[0]} and the files beside it" if sources[1:] else "".join(map(str, sources))
-
-
 def _check_labelled(name: str, held_out: Sequence[str], train: Sequence[str]) -> None:
-    """Benchmarks hide the labels of their test files behind one value."""
-    if len(classes := set(map(labels.class_of, set(held_out)))) != 1 or len(held_out) < 2:
+    """Refuse or warn of a dev or test part with only one label.
+
+    Benchmarks hide the labels of their test files behind one value.
+    """
+    classes = set(map(labels.class_of, set(held_out)))
+    if len(classes) != 1 or len(held_out) < 2:
         return
     if not classes <= set(map(labels.class_of, set(train))):
         raise EmbedlabError(
@@ -122,6 +127,7 @@ def _check_labelled(name: str, held_out: Sequence[str], train: Sequence[str]) ->
 
 
 def _without(missing: set[str], rows: list[Labelled], name: str) -> list[Labelled]:
+    """The rows whose label is not one of the `missing` marks. A warning counts the others."""
     kept = [row for row in rows if row.label not in missing]
     if len(kept) < len(rows):
         marks = some(sorted(missing.intersection(row.label for row in rows)))

@@ -22,7 +22,10 @@ _LANGUAGES = {"english", "chinese", "arabic"}  # the folders of CoNLL-2012
 
 
 def user_splits(wanted: Wanted, paths: Sequence[str | None], encoding: str = "utf-8") -> tuple[Splits, str]:
-    """From the paths of train, and of dev and test or None. Also says how they were split."""
+    """The splits of the user's files, and a phrase on how they were split.
+
+    `paths` are those of train, dev and test, of which the last two may be None.
+    """
     groups = [tagged_files(find_sources(path, encoding, "task.encoding")) if path else [] for path in paths]
     how = ["as given"] if all(groups) else []
     if not all(groups) and (inside := _by_section(groups[0])):
@@ -31,10 +34,10 @@ def user_splits(wanted: Wanted, paths: Sequence[str | None], encoding: str = "ut
         groups, how = given_first(inside, groups), ["by the names of its files"]
     groups = without_held_out(groups)
     read = read_all(groups, wanted)
-    for sources, (_, reading, *_) in zip(groups, read, strict=True):
+    for sources, part in zip(groups, read, strict=True):
         if sources:
             others = f" and {len(sources) - 1:,} more" if len(sources) > 1 else ""
-            progress.once(f"Read {sources[0]}{others} as {reading}.")
+            progress.once(f"Read {sources[0]}{others} as {part.reading}.")
     parts = [part.sentences for part in read]
     if wanted.spans:
         parts = _with_one_spelling_for_a_type(parts, paths[0])
@@ -47,7 +50,7 @@ def user_splits(wanted: Wanted, paths: Sequence[str | None], encoding: str = "ut
                 "give more, or task.dev and task.test. Those that differ only in numbers count as one."
             )
         parts = [rest, *(part or tenths.pop(0) for part in parts[1:])]
-        each = " each" * (len(missing) - 1)
+        each = " each" if len(missing) > 1 else ""
         how.append(f"by a fixed shuffle, with a tenth of the {units}{each} as {' and '.join(missing)}")
     splits = Counted.of(parts, read)
     if not all(paths):
@@ -67,19 +70,19 @@ def user_splits(wanted: Wanted, paths: Sequence[str | None], encoding: str = "ut
 
 
 def tagged_files(sources: list[InputFile]) -> list[InputFile]:
-    """Those of a folder that hold the tags."""
+    """The files that hold the tags, among all those of a folder or a distribution."""
     names = {source: source.name.name.lower() for source in sources}
     layers = ([source for source in sources if layer.search(names[source])] for layer in _LAYERS)
-    chosen = (
-        next(filter(None, layers), [source for source in sources if not source.is_about_the_data]) or sources
-    )
-    if len(chosen := once_each(chosen)) < len(sources):
-        other = next(iter(sorted(set(sources) - set(chosen), key=str)))
+    data = [source for source in sources if not source.is_about_the_data]
+    chosen = once_each(next(filter(None, layers), data or sources))
+    if len(chosen) < len(sources):
+        other = min(set(sources) - set(chosen), key=str)
         progress.once(
             f"Reading {len(chosen):,} of {len(sources):,} files, like {chosen[0]} and unlike {other}."
         )
     folders = {part.lower() for name in relative_names(chosen) for part in name.parts}
-    if len(languages := folders & _LANGUAGES) > 1:
+    languages = folders & _LANGUAGES
+    if len(languages) > 1:
         raise EmbedlabError(
             f"{commonpath(source.name for source in chosen)} holds {' and '.join(sorted(languages))}: "
             "give a glob for one language, as in 'task.train=conll2012/**/english'."
@@ -88,6 +91,7 @@ def tagged_files(sources: list[InputFile]) -> list[InputFile]:
 
 
 def _by_section(sources: list[InputFile]) -> list[list[InputFile]] | None:
+    """The files of train, dev and test, if they are the Penn Treebank's and cover its usual split."""
     sections = {s: int(match[1]) for s in sources if (match := _WSJ.match(s.name.name.lower()))}
     groups = [[source for source in sections if sections[source] in part] for part in WSJ_SECTIONS]
     return groups if all(groups) and sum(map(len, groups)) == len(sources) else None
@@ -96,7 +100,7 @@ def _by_section(sources: list[InputFile]) -> list[list[InputFile]] | None:
 def _with_one_spelling_for_a_type(
     parts: list[list[TaggedSentence]], name: object
 ) -> list[list[TaggedSentence]]:
-    """Spans of the types PER and Per are of one type, as two such labels are one class."""
+    """The sentences with one spelling for each type of span, so that PER and Per are one type."""
     tags = (tag for part in parts for sentence in part for tag in sentence.tags if tag != "O")
     usual = usual_spellings((tag[2:] for tag in tags), name)
     if all(kind == spelling for kind, spelling in usual.items()):
@@ -122,6 +126,7 @@ def _warn_if_misread(source: InputFile, sentences: list[TaggedSentence]) -> None
 
 
 def _labels(sentences: list[TaggedSentence], wanted: Wanted) -> list[str]:
+    """The tag of each word, or for spans the type of each word inside one."""
     tags = (tag for sentence in sentences for tag in sentence.tags)
     return [tag[2:] for tag in tags if tag != "O"] if wanted.spans else list(tags)
 
@@ -129,11 +134,14 @@ def _labels(sentences: list[TaggedSentence], wanted: Wanted) -> list[str]:
 def _warn_if_unfit(
     source: InputFile, sentences: list[TaggedSentence], train: list[TaggedSentence], wanted: Wanted
 ) -> None:
+    """Warn if dev or test has many tags that train lacks, or many sentences that it has."""
     labels, known = _labels(sentences, wanted), set(_labels(train, wanted))
-    if (unseen := sum(label not in known for label in labels) / max(len(labels), 1)) > 0.1:
+    unseen = sum(label not in known for label in labels) / max(len(labels), 1)
+    if unseen > 0.1:
         progress.warn(
             f"{unseen:.0%} of the tags in {source} are not in the training data, and count as errors."
         )
     seen = {tuple(sentence.words) for sentence in train}
-    if (shared := sum(tuple(s.words) in seen for s in sentences) / len(sentences)) > 0.5:
+    shared = sum(tuple(sentence.words) in seen for sentence in sentences) / len(sentences)
+    if shared > 0.5:
         progress.warn(f"{shared:.0%} of the sentences in {source} are in the training data too.")

@@ -23,7 +23,7 @@ _CHUNK = 1 << 20  # values
 
 @contextmanager
 def appending(path: Path, dtype: str, *row_shape: int) -> Iterator[Callable[[ArrayLike], None]]:
-    """A function that adds rows to a new file, which is complete when the block ends."""
+    """Yield a function that adds rows to a new file. The file is complete when the block ends."""
     rows = 0
 
     def header() -> bytes:  # NumPy pads it, so that its size does not depend on the number of rows
@@ -61,7 +61,7 @@ class Column:
 
     @contextmanager
     def reader(self) -> Iterator[Callable[[int, int], NDArray[np.int32]]]:
-        """A function that reads from a start to a stop, or to the end if that comes first."""
+        """Yield a function that reads from a start to a stop, or to the end if that comes first."""
 
         def read(start: int, stop: int) -> NDArray[np.int32]:
             values = np.empty(max(0, min(stop, len(self)) - start), np.int32)
@@ -78,16 +78,19 @@ class Column:
                 yield read(start, start + size)
 
     def gather(self, spans: Spans, gap: int) -> NDArray[np.int32]:
-        """The values of each span, followed by one `gap`. A span may reach past the ends, as gaps too."""
+        """The values of each span, followed by one `gap`.
+
+        A span may reach past the ends of the file, and is filled with gaps there.
+        """
         places = laid_out(spans)
         values = np.full(int(np.diff(places).sum()) + len(spans), gap, np.int32)
         inside = spans.clip(0, len(self))
         targets = 4 * (places + inside - spans)
-        view, filled = values.data.cast("B"), 0
+        offsets = self._offset + 4 * inside[:, 0]
+        view = values.data.cast("B")
+        filled = 0
         with self.path.open("rb", buffering=0) as file:
-            for offset, (start, stop) in zip(
-                (self._offset + 4 * inside[:, 0]).tolist(), targets.tolist(), strict=True
-            ):
+            for offset, (start, stop) in zip(offsets.tolist(), targets.tolist(), strict=True):
                 filled += _read_at(file, offset, view[start:stop])
         self._check(filled, 4 * int(np.diff(inside).sum()))
         return values
@@ -112,7 +115,7 @@ def _read_at(file: io.FileIO, offset: int, into: memoryview) -> int:
 
 
 def laid_out(spans: Spans) -> Spans:
-    """Where the spans lie in what `Column.gather` returns."""
+    """The [start, stop) of each span in the array that `Column.gather` returns."""
     sizes = spans[:, 1] - spans[:, 0]
     stops = np.cumsum(sizes + 1) - 1
     return np.column_stack([stops - sizes, stops])

@@ -26,7 +26,7 @@ class Rows(NamedTuple):
 
 
 class ParsedSentence(NamedTuple):
-    """Heads count from 0, and that of a word with none is -1.
+    """A sentence with its dependency tree. Heads count from 0, and that of a word with none is -1.
 
     A sentence without a parse has no heads and no relations.
     """
@@ -43,7 +43,10 @@ def is_conllu(source: InputFile) -> bool:
 
 
 def read_rows(source: InputFile, lines: Iterable[tuple[int, str]] | None = None) -> Iterator[Rows]:
-    """Sentences without comments, multiword ranges and empty nodes. `lines` defaults to the source's."""
+    """The sentences, without comments, multiword ranges and empty nodes.
+
+    `lines` defaults to all the lines of the source.
+    """
     rows: list[list[str]] = []
     numbers: list[int] = []
     document = 0
@@ -55,7 +58,8 @@ def read_rows(source: InputFile, lines: Iterable[tuple[int, str]] | None = None)
                     yield Rows(rows, numbers, document)
                     rows, numbers = [], []
                 continue
-            document += line.startswith("# newdoc")
+            if line.startswith("# newdoc"):
+                document += 1
             if line.startswith("#") or _RANGE_OR_EMPTY_NODE.fullmatch(fields[ID]):
                 continue
             if len(fields) < 10 or "".join(fields[10:]).strip():
@@ -73,23 +77,25 @@ def read_rows(source: InputFile, lines: Iterable[tuple[int, str]] | None = None)
 def read_parsed(
     source: InputFile, lines: Iterable[tuple[int, str]] | None = None
 ) -> Iterator[ParsedSentence]:
+    """The sentences with their trees. `lines` defaults to all the lines of the source."""
     for rows in read_rows(source, lines):
         words = [fields[FORM] for fields in rows.fields]
         relations = [fields[DEPREL] for fields in rows.fields]
         if relations.count("_") == len(words):
             yield ParsedSentence(words, [], [])
             continue
-        # Annotated Gigaword gives punctuation no head.
-        heads = [int(h) - 1 if (h := fields[HEAD]).isdecimal() else -1 - (h != "_") for fields in rows.fields]
-        for index, head in enumerate(heads):
-            if not -1 <= head < len(words) or head == index:
-                cause = f"head {rows.fields[index][HEAD]!r} is neither 0 nor another word"
-                raise FormatError(source, rows.lines[index], f"{cause} of this {len(words)}-word sentence")
+        heads = []
+        for index, fields in enumerate(rows.fields):
+            head = "0" if fields[HEAD] == "_" else fields[HEAD]  # Annotated Gigaword gives punctuation none
+            if not head.isdecimal() or int(head) > len(words) or int(head) == index + 1:
+                cause = f"head {head!r} is neither 0 nor another word of this {len(words)}-word sentence"
+                raise FormatError(source, rows.lines[index], cause)
+            heads.append(int(head) - 1)
         yield ParsedSentence(words, heads, relations)
 
 
 def format_sentence(sentence: ParsedSentence, universal: Sequence[str], specific: Sequence[str]) -> str:
-    """With its universal and the language's own parts of speech, which may be empty."""
+    """The sentence as CoNLL-U, with its universal and its language's own tags, which may be empty."""
     columns = zip(sentence.words, universal, specific, sentence.heads, sentence.relations, strict=True)
     rows = (
         f"{index}\t{word}\t_\t{upos or '_'}\t{xpos or '_'}\t_\t{head + 1}\t{relation or 'dep'}\t_\t_\n"

@@ -24,11 +24,14 @@ Ids = NDArray[np.int32]
 
 _WORDS = 1 << 16  # in a block that is made of sentences
 _LONGEST = 1 << 24  # bytes without an empty line
-_TAB, _NEWLINE, _HASH, _BLANK = b"\t\n#_"
+_TAB, _NEWLINE, _HASH, _BLANK, _HYPHEN, _POINT, _ZERO, _NINE = b"\t\n#_-.09"
 
 
 class Block(NamedTuple):
-    """A place for each word, and one after each sentence, whose word and relation are the empty name 0."""
+    """Sentences as arrays, with a place for each word and one after each sentence.
+
+    The word and the relation at the end of a sentence are 0, whose name is empty.
+    """
 
     names: list[str]  # of words and of relations
     words: Ids
@@ -38,33 +41,39 @@ class Block(NamedTuple):
 
 
 def read_blocks(source: InputFile, on_read: OnRead) -> Generator[Block, None, int | None]:
-    """Returns None at the end, or else the number of lines that are done."""
-    (blocks, encoding), lines = source.ascii_blocks(on_read), 0
+    """Yield the blocks that the kernel can read.
+
+    Returns None if it read the whole file, or else the number of lines that it read.
+    """
+    blocks, encoding = source.ascii_blocks(on_read)
+    lines = 0
     if encoding != "utf-8":
         return 0
     for found in ahead(_block, _whole_sentences(blocks)):
         if not found:
             return lines
-        lines += found[1]
-        yield found[0]
+        block, line_count = found
+        lines += line_count
+        yield block
     return None
 
 
 def _whole_sentences(blocks: Iterable[bytes]) -> Iterator[bytes | None]:
-    """None, at the last, for a sentence that is too long."""
+    """The bytes, cut after empty lines. A last None stands for a sentence that is too long."""
     rest = b""
     for block in joined(chain(blocks, [b"\n\n"]), 3):
         block = rest + block
         block = block.replace(b"\r\n", b"\n") if b"\r" in block else block
         cut = block.rfind(b"\n\n") + 2 if b"\n\n" in block else 0
-        if len(rest := block[cut:]) > _LONGEST:
+        rest = block[cut:]
+        if len(rest) > _LONGEST:
             yield None
             return
         yield block[:cut]
 
 
 def blocks_of(sentences: Iterable[ParsedSentence]) -> Iterator[Block]:
-    """The same from sentences that are read already."""
+    """The blocks of sentences that have been read already."""
     for batch in _batches(sentences):
         names: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
         words, heads, relations = list[int](), list[int](), list[int]()
@@ -88,14 +97,18 @@ def _batches(sentences: Iterable[ParsedSentence]) -> Iterator[list[ParsedSentenc
     batch, size = [], 0
     for sentence in sentences:
         batch.append(sentence)
-        if (size := size + len(sentence.words) + 1) >= _WORDS:
+        size += len(sentence.words) + 1
+        if size >= _WORDS:
             yield batch
             batch, size = [], 0
     yield batch
 
 
 def is_utf8(data: bytes) -> bool:
-    """Only the stretches of eight bytes that are beyond ASCII are decoded, each with the one after it."""
+    """Whether the bytes are valid UTF-8.
+
+    Only the stretches of eight bytes that go beyond ASCII are decoded, each with the one after it.
+    """
     eights = np.frombuffer(data, np.uint64, len(data) // 8)
     beyond = eights & np.uint64(0x8080808080808080) != 0
     beyond[1:] |= beyond[:-1].copy()
@@ -107,6 +120,7 @@ def is_utf8(data: bytes) -> bool:
 
 
 def _block(data: bytes | None) -> tuple[Block, int] | None:
+    """The block of whole sentences and its number of lines, or None if the kernel cannot read them."""
     if data is None or not is_utf8(data):
         return None
     has_mark = 0xEF in data and codecs.BOM_UTF8 in data  # one byte is sought much faster than three
@@ -121,57 +135,67 @@ def _block(data: bytes | None) -> tuple[Block, int] | None:
 
 @inline
 def _whole_number(data: NDArray[np.uint8], start: int, stop: int) -> Index:
-    """-1 unless it is one, of up to six digits."""
+    """The value of up to six digits, or -1 for any other bytes."""
     value = 0 if 0 < stop - start < 7 else -1
     for at in range(start, stop):
-        value = 10 * value + data[at] - 48 if value >= 0 and 48 <= data[at] <= 57 else -1
+        value = 10 * value + data[at] - _ZERO if value >= 0 and _ZERO <= data[at] <= _NINE else -1
     return value
 
 
 @inline
 def _is_range(data: NDArray[np.uint8], start: int, stop: int) -> bool:
-    """Or an empty node: two numbers with - or . between them."""
+    """Whether an id is that of a multiword range or an empty node: two numbers with - or . between them."""
     for at in range(start, stop):
-        if data[at] in (45, 46):
+        if data[at] in (_HYPHEN, _POINT):
             return bool(_whole_number(data, start, at) >= 0 and _whole_number(data, at + 1, stop) >= 0)
     return False
 
 
 @kernel
 def _scan(data: NDArray[np.uint8]) -> tuple[Ids, NDArray[np.uint8], int, int]:
-    """Words, heads and relations; the names, a line each; the unparsed words; and the lines, or else -1."""
+    """Parse whole sentences into arrays.
+
+    Returns the words, heads and relations as three rows; the names, a line each; the number of words without
+    a parse; and the number of lines, which is -1 if anything is not plainly right.
+    """
     room, size = 2, 16  # for each line a place, and two names
     for byte in data:
         room += byte == _NEWLINE
     while size < 2.5 * room:
         size *= 2
-    slots, ends, spelt = (
-        np.zeros(size, np.int64),
-        np.empty(2 * room, np.int64),
-        np.empty(len(data) + 2, np.uint8),
-    )
-    columns, tabs = np.empty((3, room), np.int32), np.empty(16, np.int64)
-    ends[0], ends[1], spelt[0] = 0, 1, _NEWLINE
-    names, at, places, first, blanks, unparsed, lines, is_sound = 1, 0, 0, 0, 0, 0, 0, True
+    slots = np.zeros(size, np.int64)  # the hash table of `number_of`
+    spelt = np.empty(len(data) + 2, np.uint8)
+    ends = np.empty(2 * room, np.int64)  # of each name in `spelt`
+    ends[0], ends[1], spelt[0] = 0, 1, _NEWLINE  # the empty name
+    names = 1
+    columns = np.empty((3, room), np.int32)
+    tabs = np.empty(16, np.int64)  # where those of the present line are
+    at = places = lines = unparsed = 0
+    first = blanks = 0  # the present sentence's first place, and how many of its words have no relation
+    is_sound = True
     while at < len(data) and is_sound:
         start, gaps = at, 0
         while data[np.uint64(at)] != _NEWLINE:
             tabs[gaps & 15] = at
             gaps += data[np.uint64(at)] == _TAB
             at += 1
-        at, lines = at + 1, lines + 1
+        at += 1
+        lines += 1
         if at == start + 1 and places > first:  # an empty line ends the sentence
             for place in range(first, places):
                 if blanks == places - first:
                     columns[1, place], columns[2, place] = -1, 0
                 elif not -1 <= columns[1, place] < places or columns[1, place] == place:
                     is_sound = False
-            unparsed += blanks * (blanks == places - first)
+            if blanks == places - first:
+                unparsed += blanks
             columns[0, places], columns[1, places], columns[2, places] = 0, -1, 0
-            first, places, blanks = places + 1, places + 1, 0
+            places += 1
+            first = places
+            blanks = 0
         elif at == start + 1 or data[start] == _HASH:
             continue
-        elif gaps != 9 or tabs[FORM] == tabs[0] + 1 or tabs[DEPREL] == tabs[HEAD] + 1 or data[start] == 48:
+        elif gaps != 9 or tabs[FORM] == tabs[0] + 1 or tabs[DEPREL] == tabs[HEAD] + 1 or data[start] == _ZERO:
             is_sound = gaps == 9 and _is_range(data, start, tabs[0])
         elif _whole_number(data, start, tabs[0]) != places - first + 1 or places - first == MAX_SENTENCE:
             is_sound = _is_range(data, start, tabs[0])
@@ -184,6 +208,9 @@ def _scan(data: NDArray[np.uint8]) -> tuple[Ids, NDArray[np.uint8], int, int]:
             blanks += tabs[DEPREL] == tabs[HEAD] + 2 and data[tabs[HEAD] + 1] == _BLANK
             head = _whole_number(data, tabs[HEAD - 1] + 1, tabs[HEAD])
             has_none = head == 0 or (tabs[HEAD] == tabs[HEAD - 1] + 2 and data[tabs[HEAD] - 1] == _BLANK)
-            columns[1, places] = -1 if has_none else first + head - 1 if head > 0 else -2
+            if has_none:
+                columns[1, places] = -1
+            else:  # -2 fails the check at the end of the sentence
+                columns[1, places] = first + head - 1 if head > 0 else -2
             places += 1
     return columns[:, :places], spelt[: ends[names]], unparsed, lines if is_sound else -1

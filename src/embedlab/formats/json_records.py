@@ -1,4 +1,4 @@
-"""The records of a task's JSON file: JSON Lines, or one array as Label Studio and pandas write it."""
+"""The records of a JSON file: JSON Lines, or one array as Label Studio and pandas write it."""
 
 import json
 import math
@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from embedlab.errors import EmbedlabError, FormatError
-from embedlab.formats import prose
-from embedlab.formats.source import InputFile
+from embedlab.formats.source import InputFile, OnRead, ignore_progress
 from embedlab.formats.tables.dialect import Row
 from embedlab.inference.tokeniser import clean
 from embedlab.system import progress
@@ -32,12 +31,35 @@ class Listed(str):
 
 
 def is_json(source: InputFile, start: str) -> bool:
-    return bool(_ARRAY.match(start)) or prose.is_jsonl(source, start)
+    """Whether the file, which begins with `start`, is JSON Lines or one array of records."""
+    return bool(_ARRAY.match(start)) or is_jsonl(source, start)
+
+
+def is_jsonl(source: InputFile, start: str) -> bool:
+    """Whether the file is JSON Lines, by its suffix or its `start`. One JSON array is an error."""
+    if re.match(r'\s*\[\s*(\{\s*"[^"\n]*"\s*:|"[^\n]*"\s*,\s*")', start):
+        raise EmbedlabError(
+            f"{source} is one JSON array, not JSON Lines: give a record a line, as `jq -c '.[]'` does."
+        )
+    return source.has_suffix(".jsonl", ".ndjson") or bool(re.match(r'\s*\{\s*"[^"\n]*"\s*:', start))
+
+
+def read_json_lines(source: InputFile, on_read: OnRead = ignore_progress) -> Iterator[tuple[int, Any]]:
+    """The values of JSON Lines, each after the number of its line."""
+    for number, line in source.lines(on_read):
+        if not line.strip():
+            continue
+        try:
+            value = json.loads(line, strict=False)
+        except (ValueError, RecursionError) as error:
+            cause = f"JSON Lines has a whole record on each line ({getattr(error, 'msg', 'it is too large')})"
+            raise FormatError(source, number, cause) from None
+        yield number, value
 
 
 def read_json_records(source: InputFile) -> Iterator[tuple[int, Any]]:
-    """Each record, after the number of the line on which it begins."""
-    return _of_array(source) if _ARRAY.match(source.start()) else prose.read_records(source)
+    """Each record of JSON Lines or of an array, after the number of the line on which it begins."""
+    return _of_array(source) if _ARRAY.match(source.start()) else read_json_lines(source)
 
 
 def read_json_table(source: InputFile) -> tuple[list[str], list[Row]]:
@@ -57,7 +79,7 @@ def read_json_table(source: InputFile) -> tuple[list[str], list[Row]]:
 
 
 def label_studio_values(record: dict[str, Any]) -> list[dict[str, Any]] | None:
-    """What was marked in a task of Label Studio's, by its last annotation. None if it has none."""
+    """The values that the last annotation of a Label Studio task marks, or None if it has no annotation."""
     annotations = (one for one in record.get("annotations") or () if isinstance(one, dict))
     if not (done := [one for one in annotations if not one.get("was_cancelled")]):
         return None
@@ -70,7 +92,10 @@ def is_of_label_studio(record: dict[str, Any]) -> bool:
 
 
 def accepted(source: InputFile, answers: Sequence[tuple[int, object]]) -> list[bool]:
-    """Which records count, given the line and the field `answer` of each. Prodigy exports rejects too."""
+    """For each record, whether it counts, given its line and its field `answer`.
+
+    Prodigy exports the records that were rejected or ignored too.
+    """
     given = [str(answer or "").strip().lower() for _, answer in answers]
     if 2 * sum(answer in _ANSWERS for answer in given) <= sum(map(bool, given)):  # it has another meaning
         return [True] * len(answers)
@@ -88,13 +113,17 @@ def accepted(source: InputFile, answers: Sequence[tuple[int, object]]) -> list[b
 
 
 def _of_array(source: InputFile) -> Iterator[tuple[int, Any]]:
-    text, decoder = "".join(source.blocks()), json.JSONDecoder(strict=False)
-    line, counted, at, signs = 1, 0, 0, "["
+    text = "".join(source.blocks())
+    decoder = json.JSONDecoder(strict=False)
+    line = 1
+    at = counted = 0  # the end of the last record, and the place up to which `line` has counted
+    expected = ["["]
     while True:
         between = _BETWEEN.match(text, at)
         assert between
-        line, counted = line + text.count("\n", counted, between.end()), between.end()
-        if not between[1] or between[1] not in signs or (between[1] == "]" and between.end() < len(text)):
+        line += text.count("\n", counted, between.end())
+        counted = between.end()
+        if between[1] not in expected or (between[1] == "]" and between.end() < len(text)):
             raise FormatError(source, line, "the JSON array is cut short, or something follows its end")
         if between[1] == "]":
             return
@@ -103,7 +132,7 @@ def _of_array(source: InputFile) -> Iterator[tuple[int, Any]]:
         except (ValueError, RecursionError) as error:
             cause = f"this is no JSON ({getattr(error, 'msg', 'it is nested too deeply')})"
             raise FormatError(source, getattr(error, "lineno", line), cause) from None
-        signs = ",]"
+        expected = [",", "]"]
         yield line, record
 
 

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from typing import IO, Any
 
 from embedlab.errors import EmbedlabError
+from embedlab.formats.ahead import BlockFile
 
 MAGIC = b"PAR1"
 
@@ -14,9 +15,10 @@ _ROWS_AT_A_TIME = 1024
 
 
 def as_json_lines(file: IO[bytes], name: object) -> IO[bytes]:
+    """A stream of JSON Lines with the rows of the Parquet file. `name` is for messages."""
     if not find_spec("pyarrow"):
         raise EmbedlabError(f"{name} is a Parquet table: install embedlab with its extra `parquet`.")
-    return io.BufferedReader(_Joined(_lines(file)))
+    return io.BufferedReader(BlockFile(_lines(file)))
 
 
 def _lines(file: IO[bytes]) -> Iterator[bytes]:
@@ -31,35 +33,25 @@ def _lines(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def _class_names(metadata: dict[bytes, bytes]) -> dict[str, list[str]]:
-    """Hugging Face's data sets hold labels and tags as numbers, and their names in the metadata."""
+    """The class names of each column that has some.
+
+    Hugging Face's data sets hold labels and tags as numbers, and their names in the metadata.
+    """
     features = json.loads(metadata.get(b"huggingface", "{}")).get("info", {}).get("features", {})
     kinds = {name: kind.get("feature", kind) for name, kind in features.items() if isinstance(kind, dict)}
     return {column: kind["names"] for column, kind in kinds.items() if "names" in kind}
 
 
 def _named(value: Any, names: list[str]) -> Any:
-    """A number without a name stays, as the -1 of a row that has no label does."""
+    """The value with each class number replaced by its name.
+
+    A number without a name stays, as the -1 of a row that has no label does.
+    """
     if isinstance(value, list):
         return [_named(item, names) for item in value]
     return names[value] if isinstance(value, int) and 0 <= value < len(names) else value
 
 
 def _plain(value: object) -> str:
-    """A value that JSON has no type for. Some writers store text as bytes."""
+    """A string for a value that JSON has no type for. Some writers store text as bytes."""
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-
-
-class _Joined(io.RawIOBase):
-    """The parts, one after the other, as a file."""
-
-    def __init__(self, parts: Iterator[bytes]) -> None:
-        self._parts, self._rest = parts, memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        self._rest = self._rest or memoryview(next(self._parts, b""))
-        size = min(len(buffer), len(self._rest))
-        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
-        return size

@@ -32,20 +32,27 @@ def find_files(pattern: str | Path) -> list[Path]:
 
 
 def files_below(folder: Path) -> list[Path]:
-    """Those that are not hidden, in name order. Links are followed, but no folder is entered twice."""
+    """The files below a folder that are not hidden, in name order.
+
+    Links are followed, but no folder is entered twice.
+    """
     found, seen = [], {folder.resolve()}
     for parent, folders, names in os.walk(folder, followlinks=True):
         found += [Path(parent, name) for name in names if not is_hidden(Path(name))]
         for name in sorted(folders, key=lambda name: (Path(parent, name).is_symlink(), name)):
-            if is_hidden(Path(name)) or (real := Path(parent, name).resolve()) in seen:
+            resolved = Path(parent, name).resolve()
+            if is_hidden(Path(name)) or resolved in seen:
                 folders.remove(name)
             else:
-                seen.add(real)
+                seen.add(resolved)
     return sorted(found)
 
 
 def find_sources(pattern: str | Path, encoding: str = "utf-8", key: str | None = None) -> list[InputFile]:
-    """The same, but a zip archive counts as a folder: `a.zip/b/*.txt` names some of its members."""
+    """The sources that a pattern names, as `find_files` finds them, but with a zip archive as a folder.
+
+    `a.zip/b/*.txt` names some of its members. `key` is the setting of the encoding, for messages.
+    """
     inside = _split_at_archive(expand(pattern))[1]
     sources = []
     for file in find_files(pattern):
@@ -54,13 +61,15 @@ def find_sources(pattern: str | Path, encoding: str = "utf-8", key: str | None =
             sources.append(InputFile(file, None, encoding, key))
             continue
         chosen = [m for m in members if not inside or f"{m}/".startswith(f"{inside}/")]
-        if not (chosen := chosen or fnmatch.filter(members, inside)):
+        chosen = chosen or fnmatch.filter(members, inside)
+        if not chosen:
             raise EmbedlabError(f"{file} holds no {inside or 'files'}.")
         sources += [InputFile(file, member, encoding, key) for member in chosen]
     return sources
 
 
 def find_one(pattern: str | Path, encoding: str = "utf-8", key: str | None = None) -> InputFile:
+    """The source that a pattern names. Several are an error."""
     first, *others = find_sources(pattern, encoding, key)
     if others:
         raise EmbedlabError(
@@ -70,7 +79,10 @@ def find_one(pattern: str | Path, encoding: str = "utf-8", key: str | None = Non
 
 
 def require_file(path: Path) -> Path:
-    """Inputs are hashed and then read, so a pipe, which can be read only once, will not do."""
+    """The path, if it is a regular file.
+
+    Inputs are hashed and then read, so a pipe, which can be read only once, will not do.
+    """
     if not path.is_file():
         raise EmbedlabError(f"{path} is not a regular file." if path.exists() else f"{path} does not exist.")
     return path
@@ -78,7 +90,7 @@ def require_file(path: Path) -> Path:
 
 @dataclass(frozen=True)
 class InputPattern:
-    """What a setting names for reading, as the guard sees it. It need not exist, or be readable."""
+    """The files that a setting names for reading, as the guard sees them. They need not exist."""
 
     key: str
     pattern: str
@@ -90,11 +102,15 @@ class InputPattern:
         return f"{shown} ({self.key})"
 
     def files(self, *, below: bool) -> Iterator[Path]:
+        """The paths that match, and with `below` the files in each folder in its place."""
         for match in self._found():
-            yield from files_below(match) if below and match.is_dir() else [match]
+            if below and match.is_dir():
+                yield from files_below(match)
+            else:
+                yield match
 
     def would_read(self, paths: Sequence[Path]) -> Path | None:
-        """By lying in one of its folders, or by matching its glob."""
+        """The first of the paths that lies in one of the pattern's folders or matches its glob, or None."""
         starts: dict[object, list[tuple[str, ...]]] = {}
         for folder, rest in self._starts():
             starts.setdefault(identity(folder), []).append(rest)
@@ -107,17 +123,20 @@ class InputPattern:
         return None
 
     def _found(self) -> list[Path]:
+        """The pattern as a path, and after it the matches of a glob."""
         path = _split_at_archive(self.base / expand(self.pattern))[0]
         return [path] if path.exists() else [path, *_matches(path)]
 
     def _starts(self) -> Iterator[tuple[Path, tuple[str, ...]]]:
-        """Folders, each with the part of the glob that a path below it has to match."""
+        """The folders that are read, each with the part of the glob that a path below it has to match."""
         path, *matches = self._found()
         for match in path, *matches:
             # Some of its folders may be links to elsewhere. No entry of the store has folders.
             below = files_below(match) if match.is_dir() and not (self.shared or self.key == "store") else []
             yield from ((folder, ()) for folder in {match, *(file.parent for file in below)})
-        for parent in () if path.exists() else path.parents:
+        if path.exists():
+            return
+        for parent in path.parents:
             rest = path.relative_to(parent).parts
             if parent.is_dir():
                 yield parent, rest
@@ -126,7 +145,7 @@ class InputPattern:
 
 
 def check_writable(path: Path, inputs: Iterable[guard.Input] = ()) -> None:
-    """For the very path that the user gave to `export`."""
+    """Raise an error if the path that the user gave to `export` may not be written."""
     guard.check([guard.Target(path, "export", named=True)], inputs)
 
 
@@ -140,13 +159,17 @@ def _fits(names: Sequence[str], parts: Sequence[str]) -> bool:
 
 
 def _matches(path: Path) -> list[Path]:
-    """The folders that exist are taken as written, though their names may hold brackets."""
+    """The paths that match a glob.
+
+    The folders that exist are taken as written, though their names may hold brackets.
+    """
     root = next((parent for parent in path.parents if parent.is_dir()), Path())
     names = glob.glob(str(path.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
     return sorted(root / name for name in names)
 
 
 def _split_at_archive(path: Path) -> tuple[Path, str]:
+    """The zip archive that a path leads into and the rest of the path, or else the path and nothing."""
     for parent in path.parents:
         if parent.is_file() and zipfile.is_zipfile(parent):
             return parent, path.relative_to(parent).as_posix()

@@ -63,7 +63,7 @@ def masked(message: str) -> str:
 
 
 def _is_quoted_secret(token: str) -> bool:
-    """A path stays, since a message is of no use without its file."""
+    """Whether a message's token looks private and is no path, without which the message is of no use."""
     is_a_path = "/" in token and re.search(r"\.[a-z]\w*[,:.]?$", token) and not ADDRESS.search(token)
     return looks_private(token) and not is_a_path
 

@@ -1,13 +1,13 @@
 """The text inside a corpus file: plain lines, wrapped paragraphs, WikiExtractor's output or JSON Lines."""
 
 import html
-import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
-from embedlab.errors import EmbedlabError, FormatError, suggest
+from embedlab.errors import FormatError, suggest
+from embedlab.formats.json_records import read_json_lines
 from embedlab.formats.source import InputFile, OnRead
 from embedlab.inference.tokeniser import clean
 
@@ -22,16 +22,8 @@ _SINGLE_BREAK = re.compile(r"(?<=\S)[^\S\n]*\n(?=[^\S\n]*\S)")
 
 
 def is_wiki(start: str) -> bool:
+    """Whether a file that begins so is WikiExtractor's output."""
     return bool(_DOC.match(start.lstrip()))
-
-
-def is_jsonl(source: InputFile, start: str) -> bool:
-    if re.match(r'\s*\[\s*(\{\s*"[^"\n]*"\s*:|"[^\n]*"\s*,\s*")', start):
-        raise EmbedlabError(
-            f"{source} is one JSON array, not JSON Lines: give a record a line, as `jq -c '.[]'` does."
-        )
-    named = {".jsonl", ".ndjson"} & {suffix.lower() for suffix in source.name.suffixes}
-    return bool(named or re.match(r'\s*\{\s*"[^"\n]*"\s*:', start))
 
 
 def is_wrapped(start: str) -> bool:
@@ -47,7 +39,7 @@ def is_wrapped(start: str) -> bool:
 
 
 def read_wrapped(source: InputFile, on_read: OnRead) -> Iterator[str]:
-    """A paragraph a line: only an empty line ends one."""
+    """The text with a paragraph on each line. Only an empty line of the file ends a paragraph."""
     rest = ""
     for block in source.blocks(on_read):
         block = rest + block
@@ -61,6 +53,7 @@ def read_wrapped(source: InputFile, on_read: OnRead) -> Iterator[str]:
 
 
 def read_wiki(source: InputFile, on_read: OnRead) -> Iterator[str]:
+    """The text of WikiExtractor's output, without its markup."""
     rest = ""
     for block in source.blocks(on_read):
         whole, end, rest = (rest + block).rpartition("\n")
@@ -71,26 +64,16 @@ def read_wiki(source: InputFile, on_read: OnRead) -> Iterator[str]:
 
 
 def read_jsonl(source: InputFile, on_read: OnRead, field: str, section: str = "corpus") -> Iterator[str]:
-    """`a.b` names a field inside another. A list of strings counts as lines, and null as no text."""
-    records = read_records(source, on_read)
+    """The text in each record's `field`.
+
+    `a.b` names a field inside another. A list of strings counts as lines or as tokens, and null as no text.
+    """
+    records = read_json_lines(source, on_read)
     return in_blocks(_text_of(source, number, record, field, section) for number, record in records)
 
 
-def read_records(source: InputFile, on_read: OnRead = lambda position: None) -> Iterator[tuple[int, Any]]:
-    """The values of JSON Lines, each after the number of its line."""
-    for number, line in source.lines(on_read):
-        try:
-            if line.strip():
-                yield number, json.loads(line, strict=False)
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "it is too large")
-            raise FormatError(
-                source, number, f"JSON Lines has a whole record on each line ({cause})"
-            ) from None
-
-
 def in_blocks(texts: Iterable[str]) -> Iterator[str]:
-    """Each text on lines of its own, in blocks that are cut after white space."""
+    """The texts, each on lines of its own, in blocks that are cut after white space."""
     batch, size = [], 0
     for text in texts:
         batch += [text, "\n"]
@@ -102,27 +85,29 @@ def in_blocks(texts: Iterable[str]) -> Iterator[str]:
 
 
 def _without_markup(text: str) -> str:
-    return _ENTITY.sub(
-        lambda match: html.unescape(match[0]),
-        _TAG.sub(lambda match: " " * (not _INLINE.match(match[0])), text),
-    )
+    """The text with its entities decoded. A tag becomes a space, unless it may stand within a word."""
+    text = _TAG.sub(lambda tag: "" if _INLINE.match(tag[0]) else " ", text)
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
 
 def _text_of(source: InputFile, number: int, value: Any, field: str, section: str) -> str:
-    for name in [field] if isinstance(value, dict) and field in value else field.split("."):
+    path = [field] if isinstance(value, dict) and field in value else field.split(".")
+    for name in path:
         if not isinstance(value, dict) or name not in value:
             names = suggest(name, value) if isinstance(value, dict) and value else "it has no fields."
             raise FormatError(
                 source, number, f"the record has no {name!r}; set {section}.field: {names[:-1]}"
             )
         value = value[name]
-    parts = [] if value is None else value if isinstance(value, list) else [value]
+    if value is None:
+        return ""
+    parts = value if isinstance(value, list) else [value]
     if not all(isinstance(part, str) for part in parts):
         raise FormatError(
             source, number, f"{field!r} holds no text; set {section}.field to a field that does"
         )
-    words = len(parts) > 1 and not any(" " in part for part in parts)  # a list of tokens
-    return (" " if words else "\n").join(parts)
+    are_tokens = not any(" " in part for part in parts)
+    return (" " if are_tokens else "\n").join(parts)
 
 
 def _cut(text: str) -> Iterator[str]:

@@ -25,18 +25,20 @@ _PLACES = {"M": "I", "W": "S"}  # middle and whole
 
 
 class BadTagError(Exception):
+    """The tag at `index` is not of the scheme."""
+
     def __init__(self, index: int) -> None:
         self.index = index
 
 
 class Scheme(NamedTuple):
-    """`prefixed`, `suffixed`, `joined` as in BPER, `brackets`, or `bare` types such as PER."""
+    """A way to write spans: `prefixed`, `suffixed`, `joined` as in BPER, `brackets`, or `bare` as in PER."""
 
     name: str
     outside: frozenset[str] = frozenset("Oo")
 
     def standardise(self, tags: Sequence[str]) -> list[str]:
-        """One sentence's tags. Raises BadTagError for one that is not of the scheme."""
+        """One sentence's tags, rewritten. Raises BadTagError for one that is not of the scheme."""
         if self.name == "brackets":
             return _from_brackets(tags)
         result = ["O" if tag in self.outside else _rewritten(tag, self.name) for tag in tags]
@@ -46,7 +48,10 @@ class Scheme(NamedTuple):
 
 
 def scheme_of(tags: Iterable[str]) -> Scheme | None:
-    """That of most of a column's tags. Another spelling than O stands for outside only where none is O."""
+    """The scheme of most of the tags, or None if they are no spans.
+
+    Another spelling than O stands for outside only where no tag is O.
+    """
     times = Counter(tags)
     marks = {tag: n for tag, n in times.items() if ("*" in tag or "(" in tag) and _BRACKETS.fullmatch(tag)}
     others = times.total() - times["O"] - times["o"] - sum(marks.values())
@@ -54,7 +59,7 @@ def scheme_of(tags: Iterable[str]) -> Scheme | None:
         return Scheme("brackets")
     spelt = [tag for tag, _ in times.most_common() if _OUTSIDE.fullmatch(tag)]
     usual = {"O", "o"} & times.keys()
-    names = frozenset(["O", "o", *([] if usual else spelt[:1])])
+    names = frozenset(["O", "o"] if usual else ["O", "o", *spelt[:1]])
     outside = sum(times.pop(name, 0) for name in names)
     inside = times.total()
     for name in "prefixed", "suffixed":
@@ -68,13 +73,13 @@ def scheme_of(tags: Iterable[str]) -> Scheme | None:
 
 
 def is_typed(tag: str) -> bool:
-    """Whether it is plainly a span's tag, as B-PER is."""
+    """Whether the tag is plainly that of a span, as B-PER is."""
     return bool(re.match(r"[BIESLU]-\w", tag))
 
 
 @lru_cache(4096)
 def _rewritten(tag: str, scheme: str) -> str:
-    """Empty if it is not of the scheme."""
+    """The tag in the standard form, or an empty string if it is not of the scheme."""
     if scheme == "bare":
         return "" if re.match("[BI]-", tag) else f"I-{tag}"
     if not (match := _PATTERNS[scheme].fullmatch(tag)):
@@ -84,16 +89,20 @@ def _rewritten(tag: str, scheme: str) -> str:
 
 
 def _from_brackets(tags: Sequence[str]) -> list[str]:
-    """`(PER*`, `*`, `*)`, or `(PER)` for one word."""
-    result, kind, opened = [], None, 0
+    """The standard tags for `(PER*`, `*` and `*)`, and for the `(PER)` of one word."""
+    result = []
+    kind, opened = None, 0  # the type of the open span, and the index of its first tag
     for index, tag in enumerate(tags):
         match = _BRACKETS.fullmatch(tag)
         if not match or (match["kind"] and kind) or (match["closes"] and not (kind or match["kind"])):
             raise BadTagError(index)
         if match["kind"]:
             kind, opened = match["kind"], index
-        result.append(f"{'B' if match['kind'] else 'I'}-{kind}" if kind else "O")
-        kind = None if match["closes"] else kind
+            result.append(f"B-{kind}")
+        else:
+            result.append(f"I-{kind}" if kind else "O")
+        if match["closes"]:
+            kind = None
     if kind:
         raise BadTagError(opened)
     return result

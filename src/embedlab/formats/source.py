@@ -6,7 +6,7 @@ import os
 import re
 import unicodedata
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -22,7 +22,7 @@ from embedlab.formats import parquet
 from embedlab.system.files import identity
 
 OnRead = Callable[[int], None]
-"""Takes the number of bytes of the file that are behind us."""
+"""A function that is told how many bytes of a file have been read."""
 
 MAX_ROW = 100_000  # characters in a line of words and tags
 MAX_RECORD = 100_000_000  # characters in a JSON or CSV record, which may hold a whole book
@@ -66,12 +66,17 @@ class InputFile:
 
     @property
     def place(self) -> tuple[object, str | None]:
-        """The same for two sources that are one file, however they were named."""
+        """A key that is equal for two sources that are one file, however they were named."""
         return identity(self.path), self.member
 
     @property
     def is_about_the_data(self) -> bool:
+        """Whether the file is named like a README or a licence."""
         return bool(re.match(r"(?i)(readme|licen[cs]e|copying|citation|changelog)\b", self.name.name))
+
+    def has_suffix(self, *suffixes: str) -> bool:
+        """Whether the name has one of the suffixes, in any case, and perhaps before another such as .gz."""
+        return any(suffix.lower() in suffixes for suffix in self.name.suffixes)
 
     def blocks(self, on_read: OnRead = ignore_progress) -> Iterator[str]:
         """The text in NFC with \\n line ends, cut after white space, so that any line fits in memory."""
@@ -92,16 +97,18 @@ class InputFile:
     def lines(
         self, on_read: OnRead = ignore_progress, longest: int = MAX_RECORD
     ) -> Iterator[tuple[int, str]]:
-        """Lines without their ends, numbered from 1."""
+        """The lines without their ends, each after its number from 1."""
         number, size = 1, 0
         begun: list[str] = []
         for block in self.blocks(on_read):
             *whole, rest = block.split("\n")
             if whole:
-                whole[0], begun, size = "".join([*begun, whole[0]]), [], 0
+                whole[0] = "".join([*begun, whole[0]])
+                begun, size = [], 0
             begun.append(rest)
             size += len(rest)
-            if max(sizes := [*map(len, whole), size]) > longest:
+            sizes = [*map(len, whole), size]
+            if max(sizes) > longest:
                 line = number + sizes.index(max(sizes))
                 raise FormatError(self, line, f"the line is over {longest:,} characters long, the limit")
             yield from enumerate(whole, number)
@@ -110,7 +117,7 @@ class InputFile:
             yield number, "".join(begun)
 
     def ascii_blocks(self, on_read: OnRead = ignore_progress) -> tuple[Iterator[bytes], str]:
-        """The bytes, text or not, and an encoding for them in which ASCII stands for itself.
+        """The file's bytes, text or not, and an encoding for them in which ASCII stands for itself.
 
         UTF-16 and the like become UTF-8. Anything else is as it was saved, less a byte-order mark.
         """
@@ -130,16 +137,17 @@ class InputFile:
         return read(), "utf-8" if codecs.lookup(encoding).name.startswith("utf-8") else encoding
 
     def start(self) -> str:
-        """Enough of the text to tell a format by."""
+        """The beginning of the text, which is enough to tell a format by."""
         with self._open() as (_, text):
             return self._clean(text.read(_START), 1)
 
     def first_lines(self) -> list[str]:
-        """Some of those in `start`, comments and empty ones aside."""
+        """Up to 200 lines of the `start`, without comments and empty lines."""
         lines = self.start().split("\n")
         return [line for line in lines if line.strip() and not line.startswith("#")][:200]
 
     def _clean(self, block: str, line: int) -> str:
+        """The block in NFC. Raises an error if it was not decoded. `line` is the number of its first line."""
         if (bad := block.find("\0")) >= 0:
             cause = f"this is not {self.encoding} text, since a byte is NUL or cannot be decoded"
             if key := self.encoding_key:
@@ -154,7 +162,7 @@ class InputFile:
 
     @contextmanager
     def _open(self) -> Iterator[tuple[IO[bytes], io.TextIOWrapper]]:
-        """The file, whose position tells the progress, and its text."""
+        """Open the file as raw bytes, whose position tells the progress, and as text."""
         try:
             with ExitStack() as stack:
                 # By its descriptor, so that xopen sees no name and goes by the content.
@@ -167,7 +175,8 @@ class InputFile:
                 head = stream.peek(512)
                 encoding = identify_sig_or_bom(head)[0] or self.encoding
                 if head.startswith(parquet.MAGIC) and b"\0" in head:
-                    stream, encoding = parquet.as_json_lines(stream, self), "utf-8"
+                    stream = parquet.as_json_lines(stream, self)
+                    encoding = "utf-8"
                 elif (kind := _kind(self.name, head)) in _NOT_TEXT:
                     raise EmbedlabError(f"{self} is {_NOT_TEXT[kind]}.")
                 yield raw, io.TextIOWrapper(stream, encoding, "embedlab.nul")
@@ -178,6 +187,7 @@ class InputFile:
             raise EmbedlabError(f"{self} cannot be read: {cause}.") from error
 
     def _member(self) -> tuple[Any, Any]:
+        """The open zip archive, and the stream of this source's member."""
         try:
             archive, names = _archive(self.path)
             if self.member is None and len(names) != 1:
@@ -194,14 +204,23 @@ class InputFile:
 
 
 def check_size(sources: Iterable[InputFile], what: str, *, lines: int, characters: int) -> None:
-    """For files that are held in memory. Counting takes a small part of the time that parsing would."""
-    left = [lines, characters]
+    """Raise an error if the files are too large to hold in memory.
+
+    Counting takes a small part of the time that parsing would.
+    """
+    line_count = size = 0
     for source in sources:
         for block in source.blocks():
-            left = [left[0] - block.count("\n"), left[1] - len(block)]
-            if min(left) < 0:
-                over = f"{lines:,} lines" if left[0] < 0 else f"{characters:,} characters"
+            line_count += block.count("\n")
+            size += len(block)
+            if line_count > lines or size > characters:
+                over = f"{lines:,} lines" if line_count > lines else f"{characters:,} characters"
                 raise EmbedlabError(f"{source} takes {what} over the limit of {over}: give a part of it.")
+
+
+def described(sources: Sequence[InputFile]) -> str:
+    """A name for some files in a message."""
+    return f"{sources[0]} and the files beside it" if len(sources) > 1 else "".join(map(str, sources))
 
 
 def zip_members(path: Path) -> list[str] | None:
@@ -213,8 +232,12 @@ def zip_members(path: Path) -> list[str] | None:
 
 
 def _kind(name: Path, head: bytes) -> str:
-    """Of a file that is no text, as its usual suffix. Office files are zips, which a name tells apart."""
-    kind, suffix = filetype.guess_extension(head[:8192]) if head else "", name.suffix[1:].lower()
+    """The usual suffix of a file that is no text, or else an empty string.
+
+    Office files are zip archives, which only their names tell apart.
+    """
+    kind = filetype.guess_extension(head[:8192]) if head else ""
+    suffix = name.suffix[1:].lower()
     if kind != "pdf" and (b"\0" not in head or identify_sig_or_bom(head)[0]):
         return ""
     return suffix if kind in (None, "zip") and suffix in _NOT_TEXT else kind or ""
@@ -227,12 +250,16 @@ def _archive(path: Path) -> tuple[zipfile.ZipFile, dict[str, None]]:
 
 @lru_cache(1)
 def _open_archive(path: Path, state: object) -> tuple[zipfile.ZipFile, dict[str, None]]:
-    """Kept open, since reading the list of members anew for each of them would take their number squared."""
+    """A zip archive and the names of its visible members.
+
+    It is kept open, since listing the members anew for each of them would take quadratic time.
+    """
     archive = zipfile.ZipFile(path)
     names = (name for name in archive.namelist() if not name.endswith("/") and not is_hidden(Path(name)))
     return archive, dict.fromkeys(sorted(names))
 
 
 def is_hidden(relative: Path) -> bool:
+    """Whether a part of the path is hidden, or is a file that macOS or Windows leaves behind."""
     left_by_systems = "__MACOSX", "Thumbs.db", "desktop.ini"
     return any(part.startswith(".") or part in left_by_systems for part in relative.parts)

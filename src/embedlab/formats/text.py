@@ -24,7 +24,9 @@ def read_words(blocks: Iterable[str]) -> Iterator[tuple[list[str], NDArray[np.in
     unfinished = False
     texts = (np.frombuffer(text.encode(), np.uint8) for text in joined((f"{block} " for block in blocks), 2))
     for distinct, order in ahead(lambda text: _split(text, _IS_SPACE), texts):
-        if len(order := order if unfinished or order[:1].all() else order[1:]):
+        if not unfinished and not order[:1].all():  # a line end that ends no sentence
+            order = order[1:]
+        if len(order):
             unfinished = bool(order[-1])
             yield distinct.tobytes().decode().split("\n"), order
     if unfinished:
@@ -33,21 +35,23 @@ def read_words(blocks: Iterable[str]) -> Iterator[tuple[list[str], NDArray[np.in
 
 @kernel
 def _split(text: Bytes, is_space: NDArray[np.bool_]) -> tuple[Bytes, NDArray[np.int32]]:
-    """Takes UTF-8 that ends in a space. Each distinct word comes after a newline, and they count from 1.
+    """The distinct words of UTF-8 text that ends in a space, and the text as their numbers.
 
-    It takes the text to go on with a sentence, and so gives a 0 for a line end before the first word.
+    Each distinct word comes after a newline, and they count from 1. The number 0 ends a sentence. The text is
+    taken to go on with a sentence, so a line end before the first word gives a 0 too.
     """
     most = lines = 0  # bytes that may begin white space, and so end a word
     for byte in text:
         most += (byte <= 32) | (byte == 0xC2) | ((byte >= 0xE1) & (byte <= 0xE3))
         lines += byte == _NEWLINE
-    slots, unfinished = 16, True
+    slots = 16
     while slots < 1.25 * most:
         slots *= 2
     table = np.zeros(slots, np.int32)
     distinct, ends = np.empty(len(text), np.uint8), np.empty(most + 1, np.int32)
     order = np.empty(most + lines, np.int32)
     ends[0] = words = size = at = start = 0
+    unfinished = True
     code = np.uint64(0)
     while at < len(text):
         byte = text[at]
@@ -67,10 +71,12 @@ def _split(text: Bytes, is_space: NDArray[np.bool_]) -> tuple[Bytes, NDArray[np.
                 ends[words + 1] = ends[words] + 1 + at - start
                 words += 1
                 table[slot] = words
-            order[size], unfinished = table[slot], True
+            order[size] = table[slot]
+            unfinished = True
             size += 1
         if byte == _NEWLINE and unfinished:
-            order[size], unfinished = 0, False
+            order[size] = 0
+            unfinished = False
             size += 1
         start = at = at + width
         code = np.uint64(0)
@@ -79,7 +85,7 @@ def _split(text: Bytes, is_space: NDArray[np.bool_]) -> tuple[Bytes, NDArray[np.
 
 @inline
 def _space_width(text: Bytes, at: int, is_space: NDArray[np.bool_]) -> int:
-    """The bytes of the white space that begins here, or 0."""
+    """The number of bytes of the white space character at a place, or 0 if there is none."""
     code, width = np.int64(text[at]), 1
     if code >= 0xF0:
         return 0
@@ -92,6 +98,7 @@ def _space_width(text: Bytes, at: int, is_space: NDArray[np.bool_]) -> int:
 
 @inline
 def _same(text: Bytes, start: int, stop: int, distinct: Bytes, ends: NDArray[np.int32], word: int) -> bool:
+    """Whether text[start:stop] is the distinct word of that number."""
     first = ends[word - 1] + 1
     if ends[word] - first != stop - start:
         return False

@@ -9,7 +9,7 @@ from embedlab.formats.source import InputFile, OnRead
 from embedlab.formats.tables.columns import PHRASE, Column, number
 from embedlab.formats.tables.header import MOST_HEADINGS, Schema
 from embedlab.formats.tables.ragged import width_error
-from embedlab.formats.tables.read import best_dialect, first_lines, sample_table, stream_table
+from embedlab.formats.tables.read import TABLE_SUFFIXES, best_dialect, first_lines, sample_table, stream_table
 from embedlab.formats.tables.roles import Chosen, Given, Role, choose
 from embedlab.formats.tagged.columns import ColumnFile
 from embedlab.formats.tagged.read import check_tags_fit, format_of, read_tagged
@@ -18,7 +18,6 @@ from embedlab.formats.tagged.sentences import Wanted
 
 DEFAULT_FIELD = "text"
 
-_TABLES = {".csv", ".tsv", ".tab", ".psv"}
 _NUMBERED = re.compile(
     r"^ *(?:[(\[]?(\d{1,18})(?:[.):\]]?[\t ]+|[:|])|(?:__label__\S+[\t ]+)+)", re.MULTILINE
 )
@@ -53,7 +52,7 @@ def is_table(source: InputFile, start: str, field: str) -> bool:
 
     Prose has commas too, so that takes a suffix, a header, tabs or a column of numbers.
     """
-    has_suffix = bool(_TABLES & {suffix.lower() for suffix in source.name.suffixes})
+    has_suffix = source.has_suffix(*TABLE_SUFFIXES)
     table = sample_table(source, _schema(field, "corpus"), first_lines(start))
     if table.header and not table.guessed:
         return has_suffix or table.width > 1

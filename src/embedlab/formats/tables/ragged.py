@@ -29,11 +29,12 @@ def evened(
 
 
 def width_error(source: object, row: Row, width: int, separator: str) -> FormatError:
-    cause = f"the row has {len(row.cells)} cells, but the table has {width} columns"
-    if separator == ",":
-        cause += "; a text with a comma needs quotes, and so does a number with a decimal comma"
-    elif len(row.cells) > width:
+    cells = "1 cell" if len(row.cells) == 1 else f"{len(row.cells)} cells"
+    cause = f"the row has {cells}, but the table has {width} columns"
+    if len(row.cells) > width:
         cause += f"; a text with {'a space' if separator == BLANKS else repr(separator)} needs quotes"
+    if separator == "," and any(map(str.isdecimal, row.cells)):
+        cause += "; a number with a decimal comma needs quotes, or else counts as two cells"
     return FormatError(source, row.line, cause)
 
 

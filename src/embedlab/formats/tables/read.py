@@ -17,6 +17,8 @@ from embedlab.formats.tables.header import Schema, columns_of, could_name, named
 from embedlab.formats.tables.ragged import evened, some_lines
 from embedlab.system import progress
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
+
 _LINES_TO_JUDGE = 1000  # for the dialect
 _ROWS_TO_JUDGE, _CHARACTERS_TO_JUDGE = 5000, 1_000_000  # for the header and the columns of a streamed table
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)

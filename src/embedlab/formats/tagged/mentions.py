@@ -15,6 +15,7 @@ _BRACKET = re.compile(r"(?P<opens>\()?(?P<entity>[^()|-]+)[^()|]*(?P<closes>\))?
 def flatten(
     source: InputFile, words: Sequence[str], brackets: Sequence[str], lines: Sequence[int]
 ) -> TaggedSentence:
+    """The sentence with its outermost mentions as tags, given each word's brackets and line."""
     starts: dict[str, list[int]] = defaultdict(list)  # one stack an entity: mentions of two may cross
     mentions: list[tuple[int, int]] = []
     for index, text in enumerate(brackets):

@@ -6,7 +6,7 @@ A text is cut by the tokeniser that will cut new text too. A span that ends insi
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, chain, compress, pairwise
+from itertools import accumulate, chain, compress, pairwise, repeat
 from typing import Any, NamedTuple
 
 from embedlab.errors import EmbedlabError, FormatError
@@ -30,7 +30,7 @@ class _Span(NamedTuple):
 
 
 def spans_field(source: InputFile, records: Sequence[Any], wanted: Wanted) -> str | None:
-    """The field in which the records have spans as offsets, if they do."""
+    """The field in which the records have spans as offsets, or None if there is none."""
     fields = [
         name
         for record in map(_flat, records)
@@ -41,13 +41,13 @@ def spans_field(source: InputFile, records: Sequence[Any], wanted: Wanted) -> st
     if wanted.tag_column:
         return str(wanted.tag_column) if wanted.tag_column in fields else None
     fields = [name for name in fields if name in _SPANS] or [name for name in fields if name != "tokens"]
-    if fields[1:]:
+    if len(fields) > 1:
         raise EmbedlabError(f"{source} has spans in {' and '.join(fields)}: set task.tag_column to one.")
     return next(iter(fields), None)
 
 
 def read_offsets(source: InputFile, wanted: Wanted, field: str) -> Tagged:
-    """Each record is a document."""
+    """The sentences of the records, tagged with the spans in `field`. Each record is a document."""
     if not wanted.spans:
         raise EmbedlabError(f"{source} holds spans, and no tag for each word: use task=ner.")
     # The offsets count characters as they were saved, before accents are composed.
@@ -65,7 +65,7 @@ def read_offsets(source: InputFile, wanted: Wanted, field: str) -> Tagged:
         spans = [_checked(source, line, text, item) for item in record.get(field) or ()]
         found, off_edges = _tagged(text, spans, document)
         sentences += found
-        widened += [line] * off_edges
+        widened.extend(repeat(line, off_edges))
         total += len(spans)
     if widened:
         progress.warn(
@@ -78,7 +78,7 @@ def read_offsets(source: InputFile, wanted: Wanted, field: str) -> Tagged:
 
 
 def _flat(record: Any) -> dict[str, Any]:
-    """A record with its text and spans at the top. `annotations` is None if nobody has worked on it."""
+    """The record with its text and spans at the top. `annotations` is None if nobody has worked on it."""
     if isinstance(record, list) and len(record) == 2 and isinstance(record[1], dict):  # spaCy's
         return {"text": record[0], **record[1]}
     if not isinstance(record, dict):
@@ -100,7 +100,7 @@ def _text(source: InputFile, line: int, record: dict[str, Any], wanted: Wanted) 
 
 
 def _span(item: Any) -> _Span | None:
-    """From `[start, end, label]`, or from a record with those three."""
+    """The span of `[start, end, label]` or of a record with those three, or None for anything else."""
     if isinstance(item, dict):
         start, end, label = (
             next((item[key] for key in keys if key in item), None) for keys in (_STARTS, _ENDS, _LABELS)
@@ -117,12 +117,12 @@ def _span(item: Any) -> _Span | None:
 
 
 def _checked(source: InputFile, line: int, text: str, item: Any) -> _Span:
-    """The span without white space at its ends, once it is known to point to what it says."""
+    """The item's span without white space at its ends. Raises an error unless it points to what it says."""
     if not (span := _span(item)):
         raise FormatError(source, line, f"a span needs a start, an end and one label, unlike {item!r:.60}")
     if span.text and not _points_to_its_text(span, text):
         # A tool in JavaScript counts an emoji as two characters.
-        units = [0, *accumulate(1 + (ord(character) > 0xFFFF) for character in text)]
+        units = [0, *accumulate(2 if ord(character) > 0xFFFF else 1 for character in text)]
         span = span._replace(start=bisect_left(units, span.start), end=bisect_left(units, span.end))
         if not _points_to_its_text(span, text):
             raise FormatError(
@@ -149,13 +149,16 @@ def _tagged(text: str, spans: list[_Span], document: int) -> tuple[list[TaggedSe
     words = list(chain.from_iterable(sentences))
     places = tokeniser.offsets(text, words)
     starts, ends = [start for start, _ in places], [end for _, end in places]
-    tags, dropped, off_edges = ["O"] * len(words), [0] * (len(words) + 1), 0
+    tags = ["O"] * len(words)
+    dropped = [0] * (len(words) + 1)  # how many spans that begin at each word overlap a longer one
+    off_edges = 0
     for span in sorted(dict.fromkeys(spans), key=lambda span: (span.start - span.end, span.start)):
         first, stop = bisect_right(ends, span.start), bisect_left(starts, span.end)
         if first >= stop or set(tags[first:stop]) != {"O"}:
             dropped[min(first, len(words) - 1)] += 1
             continue
-        off_edges += (starts[first], ends[stop - 1]) != (span.start, span.end)
+        if (starts[first], ends[stop - 1]) != (span.start, span.end):
+            off_edges += 1
         tags[first:stop] = [f"B-{span.label}", *[f"I-{span.label}"] * (stop - first - 1)]
     tagged = [
         TaggedSentence(words[start:stop], tags[start:stop], document, sum(dropped[start:stop]))
@@ -165,6 +168,7 @@ def _tagged(text: str, spans: list[_Span], document: int) -> tuple[list[TaggedSe
 
 
 def _bounds(sentences: list[list[str]], tags: list[str]) -> Iterator[int]:
+    """The places among the tags at which a sentence begins or ends, except those inside a span."""
     for bound in accumulate(map(len, sentences), initial=0):
         if bound == len(tags) or not tags[bound].startswith("I-"):
             yield bound

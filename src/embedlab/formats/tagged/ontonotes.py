@@ -10,8 +10,9 @@ from embedlab.formats.source import MAX_ROW, InputFile
 from embedlab.formats.tagged.mentions import flatten
 from embedlab.formats.tagged.sentences import Tagged, TaggedSentence, Wanted, span_tags
 
-_WORD, _WIDTH = 3, 12
+_WORD = 3
 _COLUMNS = {"pos": 4, "ner": 10, "mention": -1}
+_FEWEST_COLUMNS = {"pos": 6, "ner": 12, "mention": 5}
 _NO_PARTS_OF_SPEECH = {*PLACEHOLDERS, "XX", "VERB"}  # all that a document without a parse has
 _WITHOUT_NAMES = "pt/"  # the Bible, in which no entity was annotated
 _ROW = re.compile(r"\S+\s+\d+\s+\d+(\s+\S+){2}\s+\S*\*\S*(\s+\S+){6}")
@@ -22,10 +23,13 @@ def is_conll2012(start: str, lines: list[str]) -> bool:
 
 
 def read_conll2012(source: InputFile, wanted: Wanted) -> Tagged:
+    """The sentences of the documents that are annotated for the task."""
     if wanted.task not in _COLUMNS:
         raise EmbedlabError(f"{source} is CoNLL-2012, which has no column for task={wanted.task}.")
-    column, least = _COLUMNS[wanted.task], _WIDTH if wanted.task == "ner" else 5 + (wanted.task == "pos")
-    sentences, document, unnamed = [], 0, set()
+    column, least = _COLUMNS[wanted.task], _FEWEST_COLUMNS[wanted.task]
+    sentences = []
+    document = 0
+    unnamed = set()  # the documents without named entities
     rows: list[tuple[str, str, int]] = []
     for number, line in chain(source.lines(longest=MAX_ROW), [(0, "")]):
         fields = line.split()
@@ -46,16 +50,17 @@ def read_conll2012(source: InputFile, wanted: Wanted) -> Tagged:
             words, tags, lines = map(list, zip(*rows, strict=True))
             if wanted.task == "mention":
                 sentence = flatten(source, words, tags, lines)
+            elif wanted.spans:
+                sentence = TaggedSentence(words, span_tags(source, tags, lines, Scheme("brackets")))
             else:
-                sentence = TaggedSentence(
-                    words, span_tags(source, tags, lines, Scheme("brackets")) if wanted.spans else tags
-                )
+                sentence = TaggedSentence(words, tags)
             sentences.append(sentence._replace(document=document))
             rows = []
-        document += line.startswith("#end document")
+        if line.startswith("#end document"):
+            document += 1
 
     def is_annotated(document: int, group: list[TaggedSentence]) -> bool:
-        """A document that lacks the task's layer has a column of placeholders, as if nothing were in it."""
+        """Whether the document has the task's layer. One that lacks it has a column of placeholders."""
         tags = {tag for sentence in group for tag in sentence.tags}
         if wanted.task == "pos":
             return tags == {"VERB"} or not tags <= _NO_PARTS_OF_SPEECH

@@ -24,10 +24,12 @@ FORMATS = {
 
 
 def check_tags_fit(sources: Iterable[InputFile]) -> None:
+    """Raise an error if the files of a task are too large to hold in memory."""
     check_size(sources, "the tagged data", lines=MAX_LINES, characters=MAX_CHARACTERS)
 
 
 def read_tagged(source: InputFile, wanted: Wanted) -> Tagged:
+    """The sentences of a file, in the format that is wanted or that its content shows."""
     format = format_of(source, wanted) if wanted.format == "auto" else wanted.format
     if format not in ("columns", "conllu", "jsonl") and (wanted.word_column or wanted.tag_column):
         raise EmbedlabError(f"task.format={format} takes no task.word_column or task.tag_column.")
@@ -35,6 +37,7 @@ def read_tagged(source: InputFile, wanted: Wanted) -> Tagged:
 
 
 def format_of(source: InputFile, wanted: Wanted) -> str:
+    """The key in FORMATS that the file's content shows."""
     start, lines = source.start(), source.first_lines()
     if is_json(source, start):
         return "jsonl"

@@ -16,15 +16,17 @@ class TaggedSentence(NamedTuple):
 
 
 class Tagged(NamedTuple):
+    """The sentences of a file, and how it was read."""
+
     sentences: list[TaggedSentence]
     reading: str  # how the file was read, in words
-    choice: tuple[int, int | str] | None = None  # how many columns, and which, if no header says
+    choice: tuple[int, int | str] | None = None  # the number of columns and the tags', if it was guessed
     left_out: int = 0  # documents that were not annotated for the task
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """The task whose tags to read. A column is a name, or a number from 1, or from -1 for the last."""
+    """The task whose tags to read, and where. A column is a name, or a number from 1, or from -1."""
 
     task: str
     format: str = "auto"
@@ -33,13 +35,17 @@ class Wanted:
 
     @property
     def spans(self) -> bool:
+        """Whether the task's tags mark spans, and not single words."""
         return self.task != "pos"
 
 
 def span_tags(
     source: object, tags: Sequence[str], lines: Sequence[int], scheme: Scheme | None, *, header: bool = False
 ) -> list[str]:
-    """With `header`, the first line of the file may be one that was not recognised."""
+    """One sentence's tags in the standard form. A bad one is an error at its entry in `lines`.
+
+    `header` says that the first line of the file may be a header that was not recognised.
+    """
     try:
         return (scheme or Scheme("prefixed")).standardise(tags)
     except BadTagError as bad:

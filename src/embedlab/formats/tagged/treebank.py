@@ -29,18 +29,20 @@ def are_slashed(lines: list[str]) -> bool:
 
 
 def read_trees(source: InputFile, wanted: Wanted) -> Tagged:
-    """The leaves, without traces."""
+    """The leaves of each tree as a sentence, without traces."""
     _check(source, wanted)
     text = "\n".join("" if line.startswith(_NOTICE) else line for _, line in source.lines())
     sentences, leaves = [], []
-    depth, opened, previous = 0, 0, ""
+    depth = opened = 0  # the open brackets, and where the outermost is
+    previous = ""
 
     def fault(at: int, cause: str) -> FormatError:
         return FormatError(source, 1 + text.count("\n", 0, at), cause)
 
     for match in _LEAF.finditer(text):
         if match[1]:
-            leaves += [(match[2], match[1])] * (match[1] != _TRACE)
+            if match[1] != _TRACE:
+                leaves.append((match[2], match[1]))
         elif match[0] in "()":
             opened = opened if depth else match.start()
             depth += 1 if match[0] == "(" else -1
@@ -58,9 +60,10 @@ def read_trees(source: InputFile, wanted: Wanted) -> Tagged:
 
 
 def read_slashed(source: InputFile, wanted: Wanted) -> Tagged:
-    """A sentence a line, unless noun phrases are in square brackets, as in the Treebank.
+    """The sentences of word/TAG items.
 
-    There an empty line parts sentences, but also two phrases in a row.
+    A line is a sentence, unless noun phrases are in square brackets, as in the Treebank. There an empty line
+    parts sentences, but also two phrases in a row.
     """
     _check(source, wanted)
     phrased = any(line.startswith(("[ ", "=====")) for _, line in source.lines())
@@ -81,17 +84,17 @@ def read_slashed(source: InputFile, wanted: Wanted) -> Tagged:
                 raise FormatError(source, number, f"{item[:40]!r} has no tag, as in word/NN")
             word, _, tag = item.rpartition("/")
             tag = tag.partition("|")[0] or tag  # of two that the annotators allowed
-            leaves += [(word, _AS_IN_TREES.get(tag, tag))] * (tag != _TRACE)
-        gap, after_phrase = False, line.rstrip().endswith(" ]")
+            if tag != _TRACE:
+                leaves.append((word, _AS_IN_TREES.get(tag, tag)))
+        gap = False
+        after_phrase = line.rstrip().endswith(" ]")
     return Tagged(sentences, "word/TAG")
 
 
 def _items(line: str) -> list[str]:
-    return (
-        []
-        if line.startswith((_NOTICE, "====="))
-        else [item for item in line.split() if item not in ("[", "]")]
-    )
+    if line.startswith((_NOTICE, "=====")):
+        return []
+    return [item for item in line.split() if item not in ("[", "]")]
 
 
 def _sentence(leaves: list[tuple[str, str]]) -> TaggedSentence:

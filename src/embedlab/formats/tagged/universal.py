@@ -17,8 +17,9 @@ _USUAL_IN_MISC = {"ner": ["NER", "NE", "name"], "chunk": ["Chunk"], "mention": [
 
 
 def read_conllu(source: InputFile, wanted: Wanted) -> Tagged:
-    word, column = _name(source, wanted.word_column or "FORM"), wanted.tag_column
-    name = _name(source, column) if column else _usual(source, wanted.task)
+    """The sentences, with the tags of the column or MISC key that is wanted, or else of the usual one."""
+    word = _name(source, wanted.word_column or "FORM")
+    name = _name(source, wanted.tag_column) if wanted.tag_column else _usual(source, wanted.task)
     if word not in _NAMES:
         raise EmbedlabError(f"{source} has no column {word}.")
     read, lines = [], []
@@ -46,15 +47,16 @@ def read_conllu(source: InputFile, wanted: Wanted) -> Tagged:
 
 
 def _name(source: InputFile, column: int | str) -> str:
-    """That of a column, or else of a key in MISC."""
+    """The name of the column that a setting means, or else of a key in MISC."""
     if isinstance(column, str):
         return column.upper() if column.upper() in _NAMES else column
     if abs(column) > len(_NAMES):
         raise EmbedlabError(f"{source} is CoNLL-U, which has 10 columns, not {abs(column)}.")
-    return _NAMES[column - (column > 0)]
+    return _NAMES[column - 1 if column > 0 else column]
 
 
 def _value(fields: list[str], name: str) -> str:
+    """A word's value in a column or under a key of MISC, or an empty string if it has none."""
     if name in _NAMES:
         value = fields[_NAMES.index(name)]
     else:
@@ -64,7 +66,10 @@ def _value(fields: list[str], name: str) -> str:
 
 
 def _usual(source: InputFile, task: str) -> str:
-    """For parts of speech, the language's own tags, or the universal ones if the first word has none."""
+    """The column or MISC key that usually has the task's tags.
+
+    Parts of speech are the language's own, or the universal ones if the first word has none.
+    """
 
     def words() -> Iterator[list[str]]:
         return (fields for rows in conllu.read_rows(source) for fields in rows.fields)

@@ -39,6 +39,7 @@ class Rated(NamedTuple):
 def read_labelled(
     source: InputFile, text_column: Given | Sequence[Given] = None, label_column: Given = None
 ) -> list[Labelled]:
+    """The texts and labels of a table, a JSON file or fastText's lines."""
     return [row for row, _ in read_with_parts(source, text_column, label_column)]
 
 

@@ -19,7 +19,7 @@ _LIST = re.compile(r"\s*[#|,;]\s*")
 
 
 def class_of(label: str) -> tuple[str, ...]:
-    """What all the spellings of one class have in common. A list of labels is one class, in any order."""
+    """A key that all the spellings of one class share. A list of labels is one class, in any order."""
     label = unicodedata.normalize("NFKC", label).casefold().strip()
     if _EXPONENT.fullmatch(label):
         label = str(float(label))
@@ -33,7 +33,7 @@ def class_of(label: str) -> tuple[str, ...]:
 
 
 def usual_spellings(labels: Iterable[str], name: object) -> dict[str, str]:
-    """For each label, the spelling that its class has most often. Says so where that is another."""
+    """For each label, the spelling that its class has most often. A note names the labels that change."""
     classes = defaultdict(list)
     for label, _ in sorted(Counter(labels).items(), key=lambda item: (-item[1], item[0])):
         classes[class_of(label)].append(label)
@@ -46,7 +46,10 @@ def usual_spellings(labels: Iterable[str], name: object) -> dict[str, str]:
 def missing_marks(
     train: Sequence[str], others: Sequence[str], given: Sequence[str | int] | None, name: object
 ) -> set[str]:
-    """The labels that stand for none: the sure ones, and those `given`. Without any, a doubt is an error."""
+    """The labels that stand for a missing one: the sure marks, and those that are `given`.
+
+    If `given` is None, a label that may or may not be a mark is an error.
+    """
     counts = Counter([*train, *others])
     sure = {label for label in counts if label in _SURELY_MISSING or label.upper() in _SPREADSHEET_ERRORS}
     if given is not None:
@@ -64,7 +67,10 @@ def missing_marks(
 
 
 def _may_be_missing(label: str, trained: Counter[str]) -> bool:
-    """Some marks are classes among others of their kind: - beside +, and -1 on a scale around zero."""
+    """Whether the label may be a mark for a missing one.
+
+    Some marks are classes among others of their kind: - beside +, and -1 on a scale around zero.
+    """
     if label == "None":
         return not any(other[0].isupper() for other in trained if other != label)
     if label == "-":
@@ -80,6 +86,7 @@ def _may_be_missing(label: str, trained: Counter[str]) -> bool:
 
 
 def _plain(item: str) -> str:
+    """One label of a list, without quotes, underscores, a last full stop or a fraction of zero."""
     if number := _WHOLE_NUMBER.fullmatch(item):
         return number[1]
     return " ".join(item.strip("'\"").removesuffix(".").replace("_", " ").split()) or item

@@ -13,8 +13,11 @@ from embedlab.formats.vectors.rows import MAX_KEY, Rows, starts_as_text
 
 
 def read_rows(source: object, blocks: Iterable[bytes], dim: int, encoding: str) -> Iterator[Rows]:
-    size, number, rest = 4 * dim, 1, b""
-    line_end: bytes | None = None
+    """The rows of the blocks, which follow the file's first line and may be cut anywhere."""
+    size = 4 * dim
+    number = 1  # of the next row
+    rest = b""
+    line_end: bytes | None = None  # what follows each row, as the second key shows
 
     def checked(row: int, key: bytes) -> bytes:
         nonlocal line_end
@@ -23,7 +26,8 @@ def read_rows(source: object, blocks: Iterable[bytes], dim: int, encoding: str) 
         if line_end is None:
             line_end = next(end for end in (b"\r\n", b"\n", b"") if key.startswith(end))
         word = key.removeprefix(line_end)
-        if b"\n" in word or not (key.startswith(line_end) if line_end else starts_as_text(word, encoding)):
+        begins_here = key.startswith(line_end) if line_end else starts_as_text(word, encoding)
+        if b"\n" in word or not begins_here:
             raise EmbedlabError(
                 f"{source}, row {row}: no {encoding} key begins here. The key before it may hold a space, "
                 f"which the binary format cannot, or the header's {dim:,} values a row may be wrong."
@@ -32,7 +36,9 @@ def read_rows(source: object, blocks: Iterable[bytes], dim: int, encoding: str) 
 
     for block in blocks:
         block = rest + block
-        view, keys, parts, at = memoryview(block), [], [], 0
+        view = memoryview(block)
+        keys, parts = [], []
+        at = 0
         while 0 <= (space := block.find(b" ", at)) < len(block) - size:
             keys.append(block[at:space])
             at = space + 1 + size
@@ -40,7 +46,8 @@ def read_rows(source: object, blocks: Iterable[bytes], dim: int, encoding: str) 
         values = np.frombuffer(b"".join(parts), "<f4").reshape(-1, dim)
         keys = [checked(row, key) for row, key in enumerate(keys, number)]
         yield Rows(keys, values, np.arange(number, number + len(keys)))
-        number, rest = number + len(keys), block[at:]
+        number += len(keys)
+        rest = block[at:]
         if len(rest) > MAX_KEY + size + 3:
             raise EmbedlabError(f"{source}, row {number}: the key is over {MAX_KEY:,} bytes long.")
     if rest.strip():

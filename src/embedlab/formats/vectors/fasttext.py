@@ -18,19 +18,25 @@ from embedlab.formats.source import InputFile
 from embedlab.formats.vectors.rows import Rows
 from embedlab.inference.subwords import Subwords
 
-MAGIC, VERSION = struct.pack("<i", 793712314), 12
+MAGIC = struct.pack("<i", 793712314)
+VERSION = 12
 
 HEADER = struct.Struct("<4s13id3i2q")
-AFTER_A_WORD, MATRIX = struct.Struct("<xqb"), struct.Struct("<?2q")
-_SUPERVISED, _END = 3, "</s>"  # the latter has no n-grams
+AFTER_A_WORD = struct.Struct("<xqb")
+MATRIX = struct.Struct("<?2q")
+_SUPERVISED = 3  # the kind of a classifier
+_END = "</s>"  # which has no n-grams
 BATCH = 1 << 13  # words
 
 
 class Model:
+    """A memory-mapped fastText model."""
+
     def __init__(self, source: InputFile, blocks: Iterable[bytes]) -> None:
-        """`blocks` are the file's bytes. If it is compressed, they go to a temporary file."""
+        """Open the model whose bytes are `blocks`. If the file is compressed, they go to a temporary file."""
         with source.path.open("rb") as file, tempfile.TemporaryFile() as copy:
-            if not (is_plain := file.read(4) == MAGIC):
+            is_plain = file.read(4) == MAGIC
+            if not is_plain:
                 copy.writelines(blocks)
                 copy.flush()
             data = mmap.mmap((file if is_plain else copy).fileno(), 0, access=mmap.ACCESS_READ)
@@ -48,14 +54,16 @@ class Model:
             raise EmbedlabError(
                 f"{source} is of fastText's format {version}, and the last known is {VERSION}."
             )
-        self.keys, at = [], HEADER.size
+        self.keys = []
+        at = HEADER.size
         for _ in range(entries):
             if (stop := data.find(b"\0", at)) < 0:
                 raise ValueError("its words do not end")
             self.keys.append(data[at:stop])
             at = stop + AFTER_A_WORD.size
         del self.keys[words:]  # a classifier's labels
-        quantised, rows, dim = MATRIX.unpack_from(data, at := at + 8 * max(pruned, 0))
+        at += 8 * max(pruned, 0)  # the index of a pruned model
+        quantised, rows, dim = MATRIX.unpack_from(data, at)
         if quantised:
             raise EmbedlabError(f"{source} is a quantised fastText model (.ftz): give its .bin or its .vec.")
         if dim != self.dim or rows != words + buckets or min(dim, words) < 1 or buckets < 0:

@@ -11,16 +11,17 @@ from embedlab.formats.source import InputFile
 
 
 def is_pickle(head: bytes) -> bool:
-    """A safetensors file begins with its header's length, which may be the same two bytes."""
+    """Whether a file that begins so is a pickle.
+
+    A safetensors file begins with its header's length, which may be the same two bytes.
+    """
     return bool(re.match(rb"\x80[\x02-\x05](?!\0{6})", head))
 
 
 def side_files(path: Path) -> list[Path]:
-    """gensim keeps large arrays beside the pickle."""
-    names = (f"{path.name}.", (".npy", ".npz"))
-    return sorted(
-        p for p in path.parent.iterdir() if p.name.startswith(names[0]) and p.name.endswith(names[1])
-    )
+    """The files beside a pickle in which gensim keeps its large arrays."""
+    beside = (other for other in path.parent.iterdir() if other.name.startswith(f"{path.name}."))
+    return sorted(other for other in beside if other.suffix in (".npy", ".npz"))
 
 
 def unpickle(source: InputFile) -> tuple[list[str], NDArray[np.float32]]:

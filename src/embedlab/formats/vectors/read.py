@@ -1,14 +1,14 @@
 """Reading a vector file a block at a time. Its bytes tell the format, whatever its name."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from embedlab.errors import EmbedlabError, FormatError
-from embedlab.formats.source import InputFile
+from embedlab.formats.source import InputFile, OnRead, ignore_progress
 from embedlab.formats.vectors import binary, fasttext, pickled, spreadsheet, text
 from embedlab.formats.vectors.layout import find_layout
 from embedlab.formats.vectors.rows import MAX_KEY, Batch, RowChecker, Rows
@@ -24,41 +24,37 @@ _SAFETENSORS = re.compile(rb'.{4}\0{4}\{"', re.DOTALL)
 
 
 class VectorFile:
-    """The dimension is known at once. `batches` can be run once, and then `warnings` is complete."""
+    """An open file of vectors, whose `format` and `dim` are known at once.
+
+    `batches` can be run once, and then `warnings` is complete.
+    """
 
     unseen: Unseen | None = None
-    export: Contents | None = None  # if the file is one of ours
+    export: Contents | None = None  # if embedlab wrote the file
 
     def __init__(
-        self,
-        source: InputFile,
-        on_read: Callable[[int], None] = lambda position: None,
-        *,
-        allow_pickle: bool = False,
+        self, source: InputFile, on_read: OnRead = ignore_progress, *, allow_pickle: bool = False
     ) -> None:
         self.source = source
         self._promised: int | None = None
         self._guesses: tuple[str, ...] = ()
         blocks, encoding = source.ascii_blocks(on_read)
         head = next(blocks, b"")
-        if head.startswith(fasttext.MAGIC):
+        self.format = _container_format(head)
+        if self.format == "fasttext":
             model = fasttext.Model(source, chain([head], blocks))
-            self.format, self.dim, self.unseen, self._rows = (
-                "fasttext",
-                model.dim,
-                model.subwords,
-                model.rows(),
-            )
+            self.dim, self.unseen = model.dim, model.subwords
             self._check_dim()
-        elif pickled.is_pickle(head):
-            self.format, encoding, self._rows = "gensim", "utf-8", self._open_pickle(allow_pickle)
-        elif _SAFETENSORS.match(head):
-            self.format, encoding, self._rows = "safetensors", "utf-8", self._open_safetensors()
+            self._rows = model.rows()
+        elif self.format:
+            self._rows = self._open_pickle(allow_pickle) if self.format == "gensim" else self._open_export()
+            encoding = "utf-8"
         else:
             self._rows = self._open_rows(head, blocks, encoding)
         self._checker = RowChecker(source, encoding, "line" if self.format in ("text", "csv") else "row")
 
     def batches(self) -> Iterator[Batch]:
+        """The words and their vectors, some at a time."""
         yield from self._checker.check(self._rows)
         if self._promised not in (None, self._checker.rows):
             cause = f"the header promises {self._promised:,} rows, but the file has {self._checker.rows:,}"
@@ -79,7 +75,8 @@ class VectorFile:
         if self.format == "binary":
             return binary.read_rows(self.source, blocks, self.dim, encoding)
         first = 1 + len(head[: layout.start].splitlines())
-        whole = self._whole_lines(blocks, b"\n" if b"\n" in head or b"\r" not in head else b"\r", first)
+        line_end = b"\r" if b"\r" in head and b"\n" not in head else b"\n"
+        whole = self._whole_lines(blocks, line_end, first)
         if layout.separator:
             rows = spreadsheet.read_rows(self.source, whole, layout.separator, self.dim, first)
         else:
@@ -90,15 +87,16 @@ class VectorFile:
         return (part._replace(values=np.delete(part.values, column, axis=1)) for part in rows)
 
     def _whole_lines(self, blocks: Iterable[bytes], line_end: bytes, line: int) -> Iterator[bytes]:
+        """The bytes in blocks of whole lines that end in \\n. `line` is the number of the first."""
         rest = b""
         for block in chain(blocks, [line_end]):
             whole, found, rest = (rest + block).rpartition(line_end)
             if found:
                 whole += found
                 line += whole.count(found)
-                yield (
-                    re.sub(rb"\r+\n" if found == b"\n" else rb"\r", b"\n", whole) if b"\r" in whole else whole
-                )
+                if b"\r" in whole:
+                    whole = re.sub(rb"\r+\n" if line_end == b"\n" else rb"\r", b"\n", whole)
+                yield whole
             if len(rest) > _MAX_LINE:
                 raise FormatError(self.source, line, f"the line is over {_MAX_LINE:,} bytes long")
 
@@ -111,25 +109,19 @@ class VectorFile:
         words, values = pickled.unpickle(self.source)
         self.dim = values.shape[1]
         self._check_dim()
-        return self._in_batches([word.encode(errors="replace") for word in words], values)
+        return self._in_batches(words, values)
 
-    def _in_batches(self, keys: list[bytes], values: Any) -> Iterator[Rows]:
-        step = _VALUES_A_BATCH // self.dim
-        for start in range(0, len(keys), step):
-            stop = min(start + step, len(keys))
-            yield Rows(keys[start:stop], values[start:stop], np.arange(start, stop) + 1)
-
-    def _open_safetensors(self) -> Iterator[Rows]:
+    def _open_export(self) -> Iterator[Rows]:
         self.export = export = ModelFile(self.source.path, mmap=True).contents()
         self.dim, self.unseen = export.vectors.shape[1], export.unseen
         self._check_dim()
+        return self._in_batches(export.words, export.vectors)
 
-        def rows() -> Iterator[Rows]:
-            yield from self._in_batches(
-                [word.encode(errors="replace") for word in export.words], export.vectors
-            )
-
-        return rows()
+    def _in_batches(self, words: Sequence[str], values: Any) -> Iterator[Rows]:
+        step = _VALUES_A_BATCH // self.dim
+        for start in range(0, len(words), step):
+            keys = [word.encode(errors="replace") for word in words[start : start + step]]
+            yield Rows(keys, values[start : start + step], start + 1 + np.arange(len(keys)))
 
     def _check_dim(self) -> None:
         if not 0 < self.dim <= MAX_DIM:
@@ -137,7 +129,15 @@ class VectorFile:
 
 
 def guesses(source: InputFile) -> list[str]:
-    """What is left out of the file without its saying so. The first rows alone decide that."""
+    """A sentence for each header or column that is left out of the file by a guess from its first rows."""
     head = next(source.ascii_blocks()[0], b"")
-    is_rows = not (head.startswith(fasttext.MAGIC) or pickled.is_pickle(head) or _SAFETENSORS.match(head))
-    return list(find_layout(source, head).extras.guesses) if is_rows else []
+    return [] if _container_format(head) else list(find_layout(source, head).extras.guesses)
+
+
+def _container_format(head: bytes) -> str:
+    """The format of a file that begins so, or an empty string if it is plain rows of keys and values."""
+    if head.startswith(fasttext.MAGIC):
+        return "fasttext"
+    if pickled.is_pickle(head):
+        return "gensim"
+    return "safetensors" if _SAFETENSORS.match(head) else ""

@@ -28,7 +28,7 @@ class Rows(NamedTuple):
 
 
 def starts_as_text(key: bytes, encoding: str) -> bool:
-    """Whether it is text, but perhaps for a last character that was cut short."""
+    """Whether the key is text in the encoding, but perhaps for a last character that was cut short."""
     try:
         return key.isascii() or codecs.getincrementaldecoder(encoding)().decode(key) is not None
     except UnicodeDecodeError:
@@ -36,10 +36,11 @@ def starts_as_text(key: bytes, encoding: str) -> bool:
 
 
 class _Oddity:
-    """How often something turned up, and where first."""
+    """A count of the rows that are odd in one way, with the number and the key of the first."""
 
     def __init__(self) -> None:
-        self.times, self.first, self.key = 0, 0, ""
+        self.times = self.first = 0
+        self.key = ""
 
     def note(self, number: int, key: str) -> None:
         if not self.times:
@@ -48,7 +49,10 @@ class _Oddity:
 
 
 class RowChecker:
-    """Turns rows into batches. Afterwards, `warnings` has one sentence for each kind of thing it mended."""
+    """Checks rows and turns them into batches.
+
+    Afterwards, `warnings` has one sentence for each kind of thing that it mended.
+    """
 
     def __init__(self, source: InputFile, encoding: str, unit: str) -> None:
         self.source, self.encoding, self.unit = source, encoding, unit  # the unit is "line" or "row"
@@ -73,15 +77,16 @@ class RowChecker:
         }
         if 2 * self._spaced.times > self.rows:
             kinds[self._spaced] = "is taken for one key, like most here, though it may be several columns"
-        return [
-            f"{self.unit} {kind.first}: {kind.key!r} {meaning}"
-            + (f" ({kind.times:,} such rows in all)." if kind.times > 1 else ".")
-            for kind, meaning in kinds.items()
-            if kind.times
-        ]
+        sentences = []
+        for kind, meaning in kinds.items():
+            if kind.times:
+                count = f" ({kind.times:,} such rows in all)" if kind.times > 1 else ""
+                sentences.append(f"{self.unit} {kind.first}: {kind.key!r} {meaning}{count}.")
+        return sentences
 
     def _batch(self, rows: Rows) -> Batch:
-        if not (finite := np.abs(rows.values) <= MAX_VALUE).all():
+        finite = np.abs(rows.values) <= MAX_VALUE
+        if not finite.all():
             row = int(finite.all(axis=1).argmin())
             raise self._error(rows.numbers[row], f"a value is NaN, infinite, or beyond ±{MAX_VALUE:.0e}")
         words, kept = [], []
@@ -110,11 +115,12 @@ class RowChecker:
             word = key.decode(self.encoding, "replace")
             self._undecoded.note(number, word)
             # word2vec cuts a long key at any byte. In a text file, "café" in Latin-1 is likelier than that.
-            self._against_encoding += self.unit == "line" or not starts_as_text(key, self.encoding)
+            if self.unit == "line" or not starts_as_text(key, self.encoding):
+                self._against_encoding += 1
         return unicodedata.normalize("NFC", word)
 
     def _weigh(self, margin: int) -> None:
-        """What is an oddity in a few rows is a misreading in most of them."""
+        """Raise an error if most rows, by `margin`, are odd in one way, since then the file is misread."""
         if self._against_encoding > self._for_encoding + margin:
             raise self._error(self._undecoded.first, f"the key is not {self.encoding} text{self._advice()}")
         if 2 * self._doubtful.times > self.rows + margin:

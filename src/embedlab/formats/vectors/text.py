@@ -34,12 +34,12 @@ def usual_dimension(lines: Sequence[bytes]) -> int:
 
 
 def lack_keys(firsts: Sequence[bytes]) -> bool:
-    """Whether rows that begin so are those of a bare matrix. Whole numbers may well be keys."""
+    """Whether rows with these first fields are those of a bare matrix. Whole numbers may well be keys."""
     return all(map(_NUMBER.fullmatch, firsts)) and any(b"." in first for first in firsts)
 
 
 def read_rows(source: object, blocks: Iterable[bytes], dim: int, line: int) -> Iterator[Rows]:
-    """Each block is whole lines that end in \\n, and the first of all has the number `line`."""
+    """The rows of each block. A block is whole lines, and the first line of all has the number `line`."""
     for block in blocks:
         values, places, lines = _parse(np.frombuffer(block, np.uint8), dim, _POWERS)
         keys = [block[start:stop] for start, stop in places[:, :2].tolist()]
@@ -54,11 +54,15 @@ def read_rows(source: object, blocks: Iterable[bytes], dim: int, line: int) -> I
 
 
 def split_row(source: object, line: int, text: bytes, dim: int) -> tuple[bytes, NDArray[np.float32]]:
-    """The last `dim` fields are the values, and all before them is the key."""
+    """The key and the values of a line.
+
+    The last `dim` fields are the values, and all before them is the key.
+    """
     fields = list(_FIELD.finditer(text))
     if len(fields) <= dim:
         found = len(fields) - 1
-        raise FormatError(source, line, f"{found:,} value{'s' * (found != 1)}, {dim:,} expected")
+        noun = "value" if found == 1 else "values"
+        raise FormatError(source, line, f"{found:,} {noun}, {dim:,} expected")
     for field in fields[-dim:]:
         if not _NUMBER.fullmatch(field[0]):
             shown = field[0][:40].decode(errors="replace")
@@ -127,12 +131,16 @@ def _number(text: Bytes, at: int, powers: NDArray[np.float64]) -> tuple[float, i
     scale = powers[abs(exponent)] if abs(exponent) < len(powers) else 10.0 ** float(abs(exponent))
     if np.isinf(scale):
         return np.nan, stop
-    return (1 - 2 * negative) * (mantissa / scale if exponent < 0 else mantissa * scale), stop
+    value = mantissa / scale if exponent < 0 else mantissa * scale
+    return (1 - 2 * negative) * value, stop  # with no branch, since a sign cannot be predicted
 
 
 @inline
 def _digits(text: Bytes, at: int, value: float) -> tuple[float, int]:
-    """Exact to 15 digits, and beyond them far finer than a float32."""
+    """`value` with the digits from `at` appended, and where they end.
+
+    It is exact to 15 digits, and beyond them far finer than a float32.
+    """
     while _ZERO <= text[at] <= _ZERO + 9:
         value = 10 * value + (np.int64(text[at]) - _ZERO)
         at += 1
