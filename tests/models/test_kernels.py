@@ -8,14 +8,13 @@ import torch
 from torch.nn.functional import embedding, logsigmoid
 
 from embedlab.corpus.tokens import END, UNKNOWN
-from embedlab.models.batched.adam import DeviceRowAdam
 from embedlab.models.cbow import CBOW
 from embedlab.models.deps import Deps
 from embedlab.models.glove import GloVe
 from embedlab.models.kernels import glove, negative_sampling, sampling
-from embedlab.models.kernels.adam import RowAdam
 from embedlab.models.skipgram import SkipGram
 from embedlab.system.runtime import Runtime
+from embedlab.training.adam import DeviceRowAdam, RowAdam
 
 COMMON = {"seed": 1, "epochs": 1, "lr": 0.05}
 

@@ -74,7 +74,7 @@ def test_blocks_have_like_loads():
 
 def test_an_example_is_parted_by_block_and_its_negatives_stay_in_theirs():
     sources, block_of = np.array([[0, 1, 2], [1, -1, -1]], np.int32), np.array([0, 1, 0], np.int32)
-    rows = blocks.parted(np.array([7, 8], np.int32), sources, block_of, 2)
+    rows = blocks.split_by_block(np.array([7, 8], np.int32), sources, block_of, 2)
     assert rows.tolist() == [[7, 0, 2, -1], [7, 1, -1, -1], [8, 1, -1, -1]]
     table, members = sampling.alias_table(np.ones(3)), np.array([4, 7, 9], np.int32)
     targets = sampling.with_negatives(np.full(99, 7, np.int32), 5, 1, table, np.uint64(1), members)

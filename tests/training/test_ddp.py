@@ -14,6 +14,7 @@ from tests.models.test_models import SETTINGS
 from tests.training.test_resume import interrupted
 
 TWO = Runtime(threads=2, devices=2)
+FLOAT32 = {"precision": "32-true"}
 
 
 def spy(corpus, folder, **changes):
@@ -39,7 +40,7 @@ def test_a_system_without_unix_signals_is_refused(distinct, tmp_path, monkeypatc
 def test_ranks_see_disjoint_batches_that_cover_the_corpus_and_learn_as_one(distinct, tmp_path, softmax):
     settings = {"shortlist": 2000, "softmax": softmax, "batch_size": 100}
     model = spy(distinct, tmp_path, **settings)
-    model.learn("it", TWO)
+    model.learn("it", replace(TWO, flags=FLOAT32))
     first, second = (torch.load(tmp_path / f"{rank}.pt") for rank in (0, 1))
     seen = [torch.cat(rank["batches"])[:, -1].tolist() for rank in (first, second)]
     assert first["pid"] != second["pid"] and min(map(len, seen)) > 500
@@ -52,7 +53,7 @@ def test_ranks_see_disjoint_batches_that_cover_the_corpus_and_learn_as_one(disti
     alone.train_dataloader = lambda: alone.in_steps(
         len(joined), lambda _: ((b[:, :-1], b[:, -1]) for b in joined)
     )
-    alone.learn("it", Runtime(threads=1, flags={"precision": "32-true"}))
+    alone.learn("it", Runtime(threads=1, flags=FLOAT32))
     torch.testing.assert_close(alone.state_dict(), first["weights"], atol=2e-4, rtol=0)
 
 

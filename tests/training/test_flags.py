@@ -89,7 +89,7 @@ def test_neutral_flags_do_their_work_and_change_no_byte(train, tmp_path, caplog,
 
 
 def test_mixed_precision_applies_or_says_that_it_does_not(train, capsys):
-    mixed, plain = train(max_steps=2, precision="bf16-mixed"), train(max_steps=2)
+    mixed, plain = train(max_steps=2, precision="bf16-mixed"), train(max_steps=2, precision="32-true")
     same = mixed.result.vectors.tobytes() == plain.result.vectors.tobytes()
     assert same == isinstance(mixed, SkipGram) == ("precision does not apply" in capsys.readouterr().err)
 

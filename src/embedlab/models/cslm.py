@@ -6,38 +6,35 @@ word is skipped, in training and in the perplexity.
 """
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import nullcontext
-from functools import partial
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import nn
-from torch.nn.functional import cross_entropy, embedding, linear
+from torch.nn.functional import cross_entropy, embedding, linear, pad
 
 from embedlab.corpus.tokens import END, UNKNOWN, Corpus, Ids
 from embedlab.errors import DivergedError, EmbedlabError
 from embedlab.matrices import Matrix
-from embedlab.models import declared, layers
+from embedlab.models import declared
 from embedlab.models.base import EmbeddingModel
-from embedlab.models.batched.adam import DeviceRowAdam
-from embedlab.models.fused_descent import FusedDescent, Run
-from embedlab.models.kernels.adam import RowAdam
-from embedlab.models.kernels.dense import Places
-from embedlab.models.sampled_softmax import SampledSoftmax
-from embedlab.training.descent import Batch
+from embedlab.training.descent import Batch, Descent
 from embedlab.training.module import Batches, seeded
 
 HISTORY = 4
 _BATCHES_A_SHUFFLE = 256
+_DRAWN_MULTIPLE = 32  # drawn words are padded to it, since a CPU compiles a bfloat16 product for each shape
 
-NGrams = tuple[torch.Tensor, torch.Tensor]
+NGrams = tuple[torch.Tensor, torch.Tensor]  # histories of shape (n, HISTORY), and their n targets
 
 
-class CSLM(declared.CSLM, EmbeddingModel, FusedDescent):
+class CSLM(declared.CSLM, EmbeddingModel, Descent):
+    """The language model. It holds some of the corpus out, and records the perplexity there each epoch."""
+
     uses_ddp = True
+    prefers_bfloat16 = True
     noise: torch.Tensor
 
     def __init__(
@@ -53,16 +50,18 @@ class CSLM(declared.CSLM, EmbeddingModel, FusedDescent):
         **settings: Any,
     ) -> None:
         super().__init__(corpus, **settings)
-        self.shortlist, self.batch_size = min(shortlist, len(corpus.words)), batch_size
-        self.samples = samples if softmax == "sampled" and samples < self.shortlist else 0
+        self.batch_size = batch_size
+        self.shortlist = min(shortlist, len(corpus.words))
+        self.samples = samples if softmax == "sampled" and samples < self.shortlist else 0  # 0: full softmax
         self.unknown, self.start = len(corpus.words), len(corpus.words) + 1  # rows past those of the words
 
-        # Positions that stay together in shuffling and in holding out: more, for a list that stays short.
+        # A span is shuffled or held out as a whole. A large corpus has longer ones, so that they stay few.
         self.span = min(max(32, len(corpus.tokens) >> 20), 1024)
         starts = np.arange(0, len(corpus.tokens), self.span)
         np.random.default_rng([self.seed, 0]).shuffle(starts)
         cut = max(1, min(held_out // self.span, len(starts) // 20))
-        self.held_out, self.spans = self.ngrams(starts[:cut]), starts[cut:]
+        self.held_out = self.ngrams(starts[:cut])
+        self.spans = starts[cut:]
         if not len(self.held_out[1]) or not len(self.spans):
             raise EmbedlabError("The corpus is too small for cslm to hold any of it out: give more text.")
 
@@ -103,101 +102,73 @@ class CSLM(declared.CSLM, EmbeddingModel, FusedDescent):
         return linear(self(history), self.output, self.output_bias[:, 0])
 
     def loss(self, history: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-        """On CUDA the products are in bfloat16. The weights, the softmax and Adam stay in float32."""
-        halved = self.on_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
-        with torch.autocast("cuda", torch.bfloat16, cache_enabled=False) if halved else nullcontext():
-            if self.samples:
-                return self.sampled_loss(history, targets) / len(targets)
-            if self.with_triton and self.share[1] == 1:  # its loss cannot be scaled
-                from embedlab.models.cuda import softmax
+        """The mean loss. Under autocast the weights, the softmax and Adam stay in float32."""
+        if not self._autocasts_on_cuda:
+            return self._mean_loss(history, targets)
+        with torch.autocast("cuda", torch.bfloat16, cache_enabled=False):
+            return self._mean_loss(history, targets)
 
-                if self.shortlist <= softmax.MOST_CLASSES:
-                    mean: torch.Tensor = softmax.MeanCrossEntropy.apply(self.logits(history), targets)
-                    return mean
-            return self.full_loss(history, targets) / len(targets)
+    @property
+    def _autocasts_on_cuda(self) -> bool:
+        if not self.on_cuda or str(self.runtime.flags.get("precision")).startswith("32"):
+            return False
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+
+    def _mean_loss(self, history: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        if self.samples:
+            return self.sampled_loss(history, targets) / len(targets)
+        if self.with_triton and self.processes == 1:  # DDP scales the loss, which the kernel does not allow
+            from embedlab.models.cuda import softmax
+
+            if self.shortlist <= softmax.MOST_CLASSES:
+                mean: torch.Tensor = softmax.MeanCrossEntropy.apply(self.logits(history), targets)
+                return mean
+        return self.full_loss(history, targets) / len(targets)
 
     def full_loss(self, history: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        """The summed cross-entropy of a softmax over the whole short-list."""
         return cross_entropy(self.logits(history).float(), targets, reduction="sum")
 
     def draw(self) -> tuple[torch.Tensor, torch.Tensor]:
-        """Sorted words for a sampled softmax, and how often each was drawn."""
+        """Sorted words for a sampled softmax, and how often each was drawn. Repeats that pad count 0."""
         drawn = torch.multinomial(self.noise, self.samples, replacement=True, generator=self.random)
         if not self.on_cuda:
             words, times = drawn.unique(return_counts=True)
-            return words, times
-        # A graph needs fixed shapes, so a word's repeats stay, and count no times.
-        words, places = drawn.sort().values, torch.arange(self.samples, device=self.device)
+            padding = -len(words) % _DRAWN_MULTIPLE
+            return pad(words, (0, padding), value=int(words[-1])), pad(times, (0, padding))
+        words = drawn.sort().values  # a graph needs fixed shapes, so all repeats stay
+        places = torch.arange(self.samples, device=self.device)
         first, stop = torch.searchsorted(words, words), torch.searchsorted(words, words, right=True)
         return words, (stop - first) * (first == places)
 
     def sampled_loss(self, history: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-        """The softmax's denominator, estimated from the target and from words drawn for the whole batch."""
+        """The summed cross-entropy of a softmax over the target and words drawn for the whole batch."""
         drawn, times = self.draw()
         correction = (times / (self.samples * self.noise[drawn])).log()
-        words, sizes = torch.cat([targets, drawn]), [len(targets), len(drawn)]
+        words = torch.cat([targets, drawn])
+        sizes = [len(targets), len(drawn)]
         wanted, others = embedding(words, self.output, sparse=True).split(sizes)
         wanted_bias, others_bias = embedding(words, self.output_bias, sparse=True)[:, 0].split(sizes)
         state = self(history)
         right = (state * wanted).sum(dim=1) + wanted_bias
         wrong = torch.addmm(others_bias + correction, state, others.T).float()
-        with torch.no_grad():  # a drawn word that is the target is sunk, and so takes no gradient either
+        with torch.no_grad():  # a drawn word that is the target gets a logit so low that it drops out
             places = torch.searchsorted(drawn, targets).clamp(max=len(drawn) - 1)
             wrong.scatter_add_(1, places[:, None], -1e4 * (drawn[places] == targets)[:, None])
-        return cross_entropy(
-            torch.cat([right[:, None], wrong], dim=1), torch.zeros_like(targets), reduction="sum"
-        )
-
-    @property
-    def has_fused_step(self) -> bool:
-        """A full softmax is nearly all one product, and a subclass may have other layers."""
-        return bool(self.samples) and type(self) is CSLM
-
-    def fused_step(self, product: layers.Product, run: Run) -> Callable[..., float]:
-        inner, outer = (layer for layer in self.hidden if isinstance(layer, nn.Linear))
-        first = layers.Window([inner], self.projection.detach().numpy(), product, is_tanh=True)
-        second = layers.Linear(outer, first, product, has_tanh=True)
-        softmax = SampledSoftmax(
-            self.output, self.output_bias, self.samples * self.noise.numpy(), second, product
-        )
-
-        def there_and_back(rows: slice) -> float:
-            first.forward(rows)
-            second.forward(rows)
-            loss = softmax.there_and_back(rows)
-            second.backward(rows)
-            first.backward(rows)
-            return loss
-
-        def step(history: Places, targets: Places) -> float:
-            first.begin(len(targets))
-            second.begin(len(targets))
-            run(
-                [
-                    lambda: softmax.begin(targets, *(part.numpy() for part in self.draw())),
-                    *first.project(history),
-                ]
-            )
-            losses = run([partial(there_and_back, rows) for rows in self.parts(len(targets))])
-            run([*first.learn(table_too=True), *second.learn(), *softmax.learn()])
-            softmax.set_gradients()
-            layers.set_sparse_slopes(self.projection, *first.table_slopes())
-            return float(sum(losses))
-
-        return step
+        logits = torch.cat([right[:, None], wrong], dim=1)
+        return cross_entropy(logits, torch.zeros_like(targets), reduction="sum")
 
     def train_dataloader(self) -> Batches[list[Batch]]:
         share = self.corpus.counts[: self.shortlist].sum() / len(self.corpus.tokens)
         count = math.ceil(len(self.spans) * self.span * share / self.batch_size)
 
         def epoch(begin: int) -> Iterator[NGrams]:
-            """Each process reads different spans, and has a share of every batch."""
-            random, (rank, ranks) = np.random.default_rng([self.seed, 1, self.epoch]), self.share
-            spans = random.permutation(self.spans)
+            """The batches from number `begin` on. Each process reads other spans, for its share of each."""
+            spans = np.random.default_rng([self.seed, 1, self.epoch]).permutation(self.spans)
             for first in range(begin - begin % _BATCHES_A_SHUFFLE, count, _BATCHES_A_SHUFFLE):
                 last = min(first + _BATCHES_A_SHUFFLE, count)
-                history, targets = self.ngrams(
-                    spans[first * len(spans) // count : last * len(spans) // count][rank::ranks]
-                )
+                chunk = spans[first * len(spans) // count : last * len(spans) // count]
+                history, targets = self.ngrams(chunk[self.global_rank :: self.processes])
                 order = np.random.default_rng([self.seed, 3, self.epoch, first]).permutation(len(targets))
                 for rows in self.on_device(order).tensor_split(last - first)[max(begin - first, 0) :]:
                     yield history[rows], targets[rows]
@@ -215,7 +186,9 @@ class CSLM(declared.CSLM, EmbeddingModel, FusedDescent):
         return [self.random] if self.samples else []
 
     def sparse_tables(self) -> list[nn.Parameter]:
-        return [self.projection, *([self.output, self.output_bias] if self.samples else [])]
+        if self.samples:
+            return [self.projection, self.output, self.output_bias]
+        return [self.projection]
 
     def validation_step(self, batch: NGrams, index: int) -> None:
         self._held_out_loss += float(self.full_loss(*batch))
@@ -225,11 +198,12 @@ class CSLM(declared.CSLM, EmbeddingModel, FusedDescent):
         perplexity = float(np.exp(self._held_out_loss / self._held_out_size))
         if not math.isfinite(perplexity):
             raise DivergedError("cslm", self.lr_key)
-        self.metadata["perplexity"], self._held_out_loss, self._held_out_size = perplexity, 0.0, 0
+        self._held_out_loss, self._held_out_size = 0.0, 0
+        self.metadata["perplexity"] = perplexity
         self.record(perplexity=perplexity)
 
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
-        sparse = self.sparse_tables()
-        dense = [*self.hidden.parameters(), *([] if self.samples else [self.output, self.output_bias])]
-        by_rows = RowAdam if self.runtime.fused else DeviceRowAdam
-        return [by_rows(sparse), self.adam(dense)]
+        dense = list(self.hidden.parameters())
+        if not self.samples:
+            dense += [self.output, self.output_bias]
+        return [self.row_adam(self.sparse_tables()), self.adam(dense)]

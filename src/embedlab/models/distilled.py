@@ -23,8 +23,6 @@ from embedlab.inference.unseen import CombinedUnseen, FittedMap
 from embedlab.matrices import Matrix, centred, eigen, gram, unit_rows
 from embedlab.models import declared
 from embedlab.models.base import EmbeddingModel
-from embedlab.models.batched.adam import DeviceRowAdam
-from embedlab.models.kernels.adam import RowAdam
 from embedlab.models.ngram_fitting import fitted_ngrams
 from embedlab.system.runtime import Runtime
 from embedlab.training.descent import Batch, Descent
@@ -120,7 +118,7 @@ class Distilled(declared.Distilled, EmbeddingModel, Descent):
         return self.shuffled_rows(len(self.ids), self.batch_size, torch.Generator().manual_seed(seed))
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return (RowAdam if self.runtime.fused else DeviceRowAdam)([self.table])
+        return self.row_adam([self.table])
 
 
 def sample(corpus: Corpus) -> Iterator[tuple[int, ...]]:

@@ -40,7 +40,7 @@ class GloVe(declared.GloVe, FusedModel):
 
     unit = "cells"
     blocks_are_cheap = True
-    crowd, most_programs = 2.0, 4096  # for `in_flight`; estimates, not yet tuned on a GPU
+    max_collisions, most_programs = 2.0, 4096  # for `in_flight`; estimates, not yet tuned on a GPU
 
     def __init__(
         self, corpus: Corpus, *, window: int, x_max: float, clip: float | None = None, **settings: Any
@@ -124,7 +124,7 @@ class GloVe(declared.GloVe, FusedModel):
             from embedlab.models.cuda import glove as cuda
 
             if self.dim <= cuda.MOST_DIM:
-                programs = in_flight(self.crowd, self.most_programs, cells[:, 0], cells[:, 1])
+                programs = in_flight(self.max_collisions, self.most_programs, cells[:, 0], cells[:, 1])
                 loss = cuda.update(
                     self.words, self.contexts, cells, float(self.lr), self.dim, programs, self.clip
                 )

@@ -39,7 +39,7 @@ _RARE = 50  # the count of a word whose share is halfway to `ngram_share`
 
 
 class Joint(declared.Joint, FusedModel):
-    crowd, most_programs = 64.0, 2048  # for `in_flight`; estimates, not yet tuned on a GPU
+    max_collisions, most_programs = 64.0, 2048  # for `in_flight`; estimates, not yet tuned on a GPU
     ngram_rows: Tensor
     shares: Tensor
     weights: Tensor
@@ -145,7 +145,7 @@ class Joint(declared.Joint, FusedModel):
             from embedlab.models.cuda import joint as cuda
 
             if self.dim <= cuda.MOST_DIM:
-                programs = in_flight(self.crowd, self.most_programs, self.ngram_rows[words], targets)
+                programs = in_flight(self.max_collisions, self.most_programs, self.ngram_rows[words], targets)
                 tables = self.inputs, self.outputs, self.ngram_rows, self.shares
                 loss = cuda.update(*tables, words, targets, self.weights, rate, programs)
                 return loss, weight, self.words_in(shard)

@@ -35,7 +35,7 @@ class NegativeSampling(FusedModel, declared.NegativeSampling):
 
     average: ClassVar[bool] = False  # these two are for the `Stream` of a model that has only one
     uses: ClassVar[int] = 2
-    crowd, most_programs = 64.0, 2048  # for `in_flight`; estimates, not yet tuned on a GPU
+    max_collisions, most_programs = 64.0, 2048  # for `in_flight`; estimates, not yet tuned on a GPU
     streams: list[Stream]
 
     def __init__(self, corpus: Corpus, *, negatives: int, **settings: Any) -> None:
@@ -103,7 +103,9 @@ class NegativeSampling(FusedModel, declared.NegativeSampling):
 
         def rows(shard: Shard) -> tuple[Ids, int]:
             sources, positives = self.examples(shard)
-            return blocks.parted(positives, sources, of_inputs, threads), self.units(shard, len(sources))
+            return blocks.split_by_block(positives, sources, of_inputs, threads), self.units(
+                shard, len(sources)
+            )
 
         def update(rows: Ids, block: int, seed: int, done: float) -> tuple[float, int]:
             positives, sources = rows[:, 0].copy(), rows[:, 1:].copy()
@@ -134,7 +136,7 @@ class NegativeSampling(FusedModel, declared.NegativeSampling):
             from embedlab.models.cuda import negative_sampling as cuda
 
             if max(sources.shape[1], targets.shape[1]) <= cuda.MOST_SLOTS:
-                programs = in_flight(self.crowd, self.most_programs, sources, targets)
+                programs = in_flight(self.max_collisions, self.most_programs, sources, targets)
                 tables = self.inputs, self.output_table(stream)
                 return [cuda.update(*tables, sources, targets, rate, self.streams[stream].average, programs)]
         # Neighbouring windows share most of their words, and would crowd one batch with them.

@@ -17,16 +17,19 @@ Index = Any
 
 # Not the whole of fastmath, which would let the compiler assume that no NaN turns up.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+_NO_REFERENCE_COUNTS = {"_nrt": False}  # Numba has no public name for this option
 _making = threading.RLock()
 
 
 class _Deferred:
-    """Stands for what Numba makes of a function, so that importing a kernel does not wait for Numba."""
+    """Stands for what Numba makes of a function, so that importing a kernel does not import Numba."""
 
     def __init__(self, make: Callable[[], Any]) -> None:
-        self._make, self._made = make, None
+        self._make = make
+        self._made: Any = None
 
     def made(self) -> Any:
+        """Numba's dispatcher for the function, which is made at the first call."""
         if self._made is None:
             with _making:
                 self._made = self._made or self._make()
@@ -35,45 +38,48 @@ class _Deferred:
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         return self.made()(*arguments, **named)
 
-    @property
-    def _numba_type_(self) -> Any:
-        """By which Numba knows it within a kernel."""
-        from numba.core.registry import cpu_target
-
-        made, context = self.made(), cpu_target.typing_context
-        context.refresh()  # which takes in an intrinsic that is new
-        return context.resolve_value_type(made)
-
 
 def inline(function: F) -> F:
-    """A part of a kernel, compiled into its callers. It counts no references, and so can make no array."""
-    return cast(F, _Deferred(lambda: _numba().njit(forceinline=True, _nrt=False, **_OPTIONS)(function)))
+    """Mark a part of a kernel, which is compiled into its callers. Like `borrowing`, it can make no array."""
+    return cast(F, _Deferred(lambda: _inlined(function)))
 
 
 def kernel(function: F) -> F:
-    """Compiled on first use, cached on disk, and run without the GIL."""
+    """Mark a kernel, which is compiled on first use, cached on disk, and run without the GIL."""
     return cast(F, _Deferred(lambda: _cached(function)))
 
 
 def borrowing(function: F) -> F:
-    """A kernel that makes no array. It counts no references, so a slice costs it no atomic instruction."""
-    return cast(F, _Deferred(lambda: _cached(function, _nrt=False)))
+    """Mark a kernel that makes no array. It counts no references, so a slice costs no atomic instruction."""
+    return cast(F, _Deferred(lambda: _cached(function, **_NO_REFERENCE_COUNTS)))
 
 
+@kernel
 def start() -> None:
-    """What Numba does before its first kernel, which takes most of a second."""
-    import_module("numba.core.registry").cpu_target.target_context.refresh()
+    """An empty kernel. Calling it has Numba do now what comes before a first kernel, most of a second."""
 
 
+@cache
 def _numba() -> Any:
-    return import_module("numba")
+    """Import Numba, and teach it to take a deferred function within a kernel for what that stands for."""
+    numba = import_module("numba")
+    typeof_impl = import_module("numba.extending").typeof_impl
+    typeof_impl.register(_Deferred)(lambda deferred, context: typeof_impl(deferred.made(), context))
+    return numba
+
+
+def _inlined(function: Callable[..., Any]) -> Any:
+    return _numba().njit(forceinline=True, **_OPTIONS, **_NO_REFERENCE_COUNTS)(function)
 
 
 def _cached(function: Callable[..., Any], **options: Any) -> Any:
-    """Numba watches only a function's own file, and would serve old code after a change to a part inlined
-    from another. So the cache folder is named after all of our sources that hold compiled code.
+    """The function under `njit`, cached in a folder that is named after all of our compiled sources.
+
+    Numba watches only a function's own file, and would serve old code after a change to a part that is
+    inlined from another.
     """
-    chosen = (numba := _numba()).config.CACHE_DIR
+    numba = _numba()
+    chosen = numba.config.CACHE_DIR
     try:
         base = Path(chosen) if chosen else platformdirs.user_cache_path("embedlab")
         numba.config.CACHE_DIR = str(base / f"kernels-{_fingerprint()}")
@@ -85,18 +91,17 @@ def _cached(function: Callable[..., Any], **options: Any) -> Any:
 
 
 def _from_intrinsics(name: str) -> Callable[..., Any]:
-    return _Deferred(lambda: getattr(import_module("embedlab.native.intrinsics"), name))
+    """That function of intrinsics.py, which imports Numba and so is not imported before a kernel runs."""
+    return _Deferred(lambda: _inlined(getattr(import_module("embedlab.native.intrinsics"), name)))
 
 
 prefetch = _from_intrinsics("prefetch")
-"""In a kernel, ask for the cache line of an array's item at a flat offset, which is to be written soon."""
-
 eight_bytes = _from_intrinsics("eight_bytes")
-"""In a kernel, the bytes from an offset on as one number, with the first lowest. Nothing checks the end."""
 
 
 @cache
 def _fingerprint() -> str:
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    """A digest of every source file of the package that holds compiled code."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
     compiled = (text for text in sources if b"embedlab.native.jit" in text or b"numba" in text)
     return hashlib.sha256(b"".join(compiled)).hexdigest()[:12]

@@ -9,16 +9,24 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import config, types
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
-_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+
+def _has_avx512() -> bool:
+    """Whether the CPU that Numba compiles for has AVX-512."""
+    if config.CPU_FEATURES is not None:
+        return "+avx512f" in config.CPU_FEATURES.split(",")
+    try:
+        return bool(config.ENABLE_AVX and binding.get_host_cpu_features().get("avx512f"))
+    except RuntimeError:  # LLVM cannot tell on this system
+        return False
+
 
 LANES = 8  # a row of a table holds a whole number of these
-WIDE = 16 if "+avx512f" in _FEATURES.split(",") else LANES  # one register
+WIDE = 16 if _has_avx512() else LANES  # one register
 BLOCK = 64  # as many as can be summed in registers, with some to spare
 
 Vector = Any
@@ -47,6 +55,7 @@ def _vector(count: int) -> Any:
 
 
 def _kind(like: Any) -> Any:
+    """The vector type of an optional argument `like`."""
     return like if isinstance(like, _Lanes) else _eight
 
 
@@ -65,8 +74,10 @@ def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
 
 
 def _call(builder: Any, name: str, args: Any) -> Any:
-    kind, name = ir.FunctionType(args[0].type, [arg.type for arg in args]), f"{name}.v{args[0].type.count}f32"
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), args)
+    """Call LLVM's intrinsic of that name on vectors."""
+    kind = ir.FunctionType(args[0].type, [arg.type for arg in args])
+    full_name = f"llvm.{name}.v{args[0].type.count}f32"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, full_name), args)
 
 
 def _zeros(count: int) -> Callable[..., Any]:
@@ -81,12 +92,14 @@ eight, wide, block = _zeros(LANES), _zeros(WIDE), _zeros(BLOCK)
 
 @_primitive
 def lanes(typing: Any, a: Any) -> Any:
-    """How many it has."""
+    """The number of lanes of the vector."""
     return types.intp(a), lambda context, builder, signature, args: context.get_constant(types.intp, a.count)
 
 
 @_primitive
 def load(typing: Any, array: Any, offset: Any, like: Any = None) -> Any:
+    """The vector that starts at `offset` in the array."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_pointer(context, builder, signature, args, _vector(_kind(like).count)), align=4)
 
@@ -95,6 +108,8 @@ def load(typing: Any, array: Any, offset: Any, like: Any = None) -> Any:
 
 @_primitive
 def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
+    """Write the vector to the array, from `offset` on."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _pointer(context, builder, signature, args, args[2].type), align=4)
 
@@ -108,7 +123,7 @@ def _repeat(builder: Any, number: Any, count: int) -> Any:
 
 @_primitive
 def splat(typing: Any, number: Any, like: Any = None) -> Any:
-    """The number in every lane."""
+    """A vector with the number in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _repeat(builder, args[0], _kind(like).count)
@@ -118,7 +133,7 @@ def splat(typing: Any, number: Any, like: Any = None) -> Any:
 
 @_primitive
 def spread(typing: Any, array: Any, offset: Any, like: Any = None) -> Any:
-    """The float at `offset` in every lane."""
+    """A vector with the array's float at `offset` in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         number = builder.load(_pointer(context, builder, signature, args, ir.FloatType()))
@@ -128,7 +143,7 @@ def spread(typing: Any, array: Any, offset: Any, like: Any = None) -> Any:
 
 
 def _halved(builder: Any, value: Any, count: int) -> Any:
-    """The sum of its halves, and so on, until it has that many lanes."""
+    """Add the vector's halves together, again and again, until it has `count` lanes."""
     while (size := value.type.count) > count:
         halves = range(size // 2), range(size // 2, size)
         value = builder.fadd(*(_shuffle(builder, value, value, list(half)) for half in halves))
@@ -137,7 +152,7 @@ def _halved(builder: Any, value: Any, count: int) -> Any:
 
 @_primitive
 def narrowed(typing: Any, a: Any) -> Any:
-    """Eight lanes with the same sum."""
+    """A vector of eight lanes that has the same sum as the given one."""
     return _eight(a), lambda context, builder, signature, args: _halved(builder, args[0], LANES)
 
 
@@ -171,7 +186,7 @@ copysign = _binary(lambda builder, args: _call(builder, "copysign", args))
 
 
 def _sum_of_lanes(chosen: list[int], apart: int) -> Callable[..., Any]:
-    """Of the 16 lanes of two vectors of eight, each chosen one plus the one that is `apart` further on."""
+    """A function of two vectors of eight: each chosen lane of the 16, plus the one `apart` further on."""
     orders = chosen, [lane + apart for lane in chosen]
     return _binary(
         lambda builder, args: builder.fadd(*(_shuffle(builder, args[0], args[1], o) for o in orders))

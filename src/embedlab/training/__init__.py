@@ -1,1 +1,1 @@
-"""The loop that trains any LightningModule of ours, with checkpoints, DDP and monitoring."""
+"""The loop that trains any LightningModule of ours, with its optimisers, checkpoints, DDP and curve."""

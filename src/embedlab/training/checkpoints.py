@@ -1,4 +1,4 @@
-"""Keeping a model's place: by the clock, and when a signal asks the process to stop.
+"""Checkpoints of a model, which are saved by the clock and when a signal asks the process to stop.
 
 A model's batches follow from its seed and its epoch, so a place in the corpus is an epoch and a share of it.
 """
@@ -35,7 +35,10 @@ class Stopped(Exception):
 
 
 class Checkpoints(pl.Callback, AbstractContextManager[None]):
-    """Making one finds the place to carry on from. Within it, a signal waits until the place is saved."""
+    """A callback that saves checkpoints. Creating it restores the module from the last one, if there is any.
+
+    Within its `with` block, a signal waits until a checkpoint has been saved.
+    """
 
     def __init__(self, title: str, module: Module, monitor: Monitor) -> None:
         assert module.runtime.checkpoint
@@ -53,7 +56,8 @@ class Checkpoints(pl.Callback, AbstractContextManager[None]):
             )
         if self._found:
             module.load_state_dict(self._found.pop("weights"))
-            module.began, module.metadata = self._found["place"], module.metadata | self._found["facts"]
+            module.began = self._found["place"]
+            module.metadata |= self._found["facts"]
             if self._found.get("workers") != self._workers:
                 module.metadata["repeatable"] = False
             monitor.load_state_dict(self._found["monitor"])
@@ -61,39 +65,39 @@ class Checkpoints(pl.Callback, AbstractContextManager[None]):
 
     def __enter__(self) -> None:
         if threading.current_thread() is threading.main_thread():
-            handlers = {number: signal.getsignal(number) for number in _SIGNALS}
-            self._handlers = {
-                n: handler for n, handler in handlers.items() if handler not in (None, signal.SIG_IGN)
-            }
+            for number in _SIGNALS:
+                handler = signal.getsignal(number)
+                if handler not in (None, signal.SIG_IGN):
+                    self._handlers[number] = handler
 
     def __exit__(self, *error: Any) -> None:
-        self._give_back()
+        self._restore_handlers()
 
     def on_train_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
         if found := self._found:
             for optimizer, state in zip(trainer.optimizers, found["optimizers"], strict=True):
                 if state:
-                    optimizer.load_state_dict(
-                        {**optimizer.state_dict(), "state": _moved(state, module.device)}
-                    )
+                    state = _moved(state, module.device)
+                    optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
             for generator, state in zip(self._module.generators(), found["generators"], strict=True):
                 generator.set_state(state)
             self._found = None
-        self._take_over()  # only now, since Lightning has just put in its handlers
+        self._hold_signals()  # only now, since Lightning has just put in its handlers
 
     def on_train_batch_start(self, trainer: pl.Trainer, module: Any, batch: Any, index: int) -> None:
         due = time.monotonic() - self._saved >= self._module.runtime.checkpoint_seconds
         if (due or self._waiting) and trainer.is_global_zero:
             self._save(trainer, index)
             self._saved = time.monotonic()
-        self._deliver()
+        self._deliver_signals()
 
     def on_train_end(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
         if self._waiting and trainer.is_global_zero:  # it came during the last step
             self._save(trainer, None)
-        self._deliver()
+        self._deliver_signals()
 
     def _save(self, trainer: pl.Trainer, index: int | None) -> None:
+        """Save the state before step `index` of the current epoch, or for None, at the end of training."""
         module = self._module
         seconds = module.metadata.get("earlier_seconds", 0) + time.monotonic() - self._began
         state = {
@@ -118,11 +122,11 @@ class Checkpoints(pl.Callback, AbstractContextManager[None]):
                 f"{self._path} cannot be written, so {self._title} goes on without it: is the disk full?"
             )
 
-    def _take_over(self) -> None:
+    def _hold_signals(self) -> None:
         for number in self._handlers:
             signal.signal(number, self._postpone)
 
-    def _give_back(self) -> None:
+    def _restore_handlers(self) -> None:
         for number, handler in self._handlers.items():
             signal.signal(number, handler)
 
@@ -131,20 +135,20 @@ class Checkpoints(pl.Callback, AbstractContextManager[None]):
             raise Stopped(KeyboardInterrupt())
         self._waiting.append(number)
 
-    def _deliver(self) -> None:
-        """If the handlers return, as submitit's for SIGTERM does, training goes on."""
+    def _deliver_signals(self) -> None:
+        """Pass the waiting signals to their handlers. If those return, as submitit's do, training goes on."""
         if self._waiting:
-            self._give_back()
+            self._restore_handlers()
             try:
                 while self._waiting:
                     signal.raise_signal(self._waiting.pop(0))
             except BaseException as reason:
                 raise Stopped(reason) from None
-            self._take_over()
+            self._hold_signals()
 
 
 def read(path: Path) -> dict[str, Any] | None:
-    """None if there is none, or if it is damaged."""
+    """The checkpoint in that file, or None if there is none or it is damaged."""
     try:
         with zipfile.ZipFile(path) as archive:
             if archive.testzip():  # torch checks no CRC itself
@@ -161,7 +165,7 @@ def read(path: Path) -> dict[str, Any] | None:
 
 
 def _moved(states: dict[int, dict[str, Any]], device: torch.device) -> dict[int, dict[str, Any]]:
-    """An optimiser would leave its count of steps on the CPU, where a CUDA graph cannot advance it."""
+    """An optimiser's state on the device. Its own loading leaves the step count out of a graph's reach."""
     return {
         index: {name: value.to(device) if torch.is_tensor(value) else value for name, value in state.items()}
         for index, state in states.items()

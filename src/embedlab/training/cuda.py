@@ -11,7 +11,7 @@ OLDEST = 75  # the compute capability for which the tests compile the kernels
 
 @cache
 def has_triton() -> bool:
-    """PyTorch's CUDA build brings Triton on Linux only, and Triton needs a C compiler for its launchers."""
+    """Whether Triton can run. It comes with PyTorch's CUDA build on Linux only, and needs a C compiler."""
     try:
         from triton.runtime import driver
 
@@ -25,11 +25,11 @@ def has_triton() -> bool:
     return True
 
 
-def in_flight(crowd: float, most: int, *rows: Tensor) -> int:
-    """How many examples may run at once, if about `crowd` of them may share the busiest row.
+def in_flight(max_collisions: float, most: int, *rows: Tensor) -> int:
+    """How many examples may run at once, if about `max_collisions` of them may share the busiest row.
 
     Updates that run at once start from the same values, and too many of one row would overshoot. Each tensor
     has, for each example, its ids in one table, or -1s.
     """
     busiest = max(int((ids.flatten() + 1).bincount(minlength=2)[1:].max()) for ids in rows)
-    return max(1, min(most, int(crowd * len(rows[0]) / max(busiest, 1))))
+    return max(1, min(most, int(max_collisions * len(rows[0]) / max(busiest, 1))))

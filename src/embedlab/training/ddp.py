@@ -22,7 +22,6 @@ import torch
 from pytorch_lightning.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
 from pytorch_lightning.strategies import DDPStrategy
 from torch import distributed
-from torch.nn.parallel import DistributedDataParallel
 
 from embedlab.errors import EmbedlabError
 from embedlab.system.runtime import Runtime
@@ -42,8 +41,23 @@ follow()
 _last_group: list[Any] = []
 
 
+class _DenseDDP(DDPStrategy):
+    """DDP for the dense gradients alone. It takes sparse ones only from some modules, and not on GPUs."""
+
+    def configure_ddp(self) -> None:
+        assert isinstance(self.model, Module)
+        tables = self.model.sparse_tables()
+        for table in tables:  # DDP passes over a parameter that needs no gradient when it wraps the module
+            table.requires_grad_(False)
+        super().configure_ddp()
+        for table in tables:
+            table.requires_grad_(True)
+
+
 @dataclass
 class Rank(LightningEnvironment):
+    """One of the processes that share a module's training, described as Lightning needs it."""
+
     number: int
     runtime: Runtime
     meeting: Path  # the file through which the ranks find each other
@@ -61,18 +75,16 @@ class Rank(LightningEnvironment):
     def node_rank(self) -> int:
         return 0
 
-    def trainer_options(self, module: Module) -> dict[str, Any]:
-        """DDP averages the dense gradients. It takes sparse ones only from some modules, and not on GPUs."""
-        tables = set(map(id, module.sparse_tables()))
-        sparse = [name for name, weights in module.named_parameters() if id(weights) in tables]
-        sparse += [f".{name}" for name in sparse]  # as its reducer names those of the top module
-        DistributedDataParallel._set_params_and_buffers_to_ignore_for_model(module, sparse)
-        strategy = DDPStrategy(cluster_environment=self, broadcast_buffers=False)
+    def trainer_options(self) -> dict[str, Any]:
+        """The Trainer's arguments that make it train as this rank."""
+        strategy = _DenseDDP(cluster_environment=self, broadcast_buffers=False)
         return {"strategy": strategy, "devices": self.runtime.devices, "use_distributed_sampler": False}
 
     @contextmanager
     def joined(self) -> Iterator[None]:
-        size, backend = self.runtime.devices, "nccl" if self.runtime.accelerator == "gpu" else "gloo"
+        """Be a member of the process group within the block."""
+        size = self.runtime.devices
+        backend = "nccl" if self.runtime.accelerator == "gpu" else "gloo"
         for name in "GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME":
             os.environ.setdefault(name, _LOOPBACK)
         store = distributed.FileStore(str(self.meeting), size)  # type: ignore[attr-defined]
@@ -88,7 +100,7 @@ class Rank(LightningEnvironment):
 def leading(
     work: Callable[[Rank, Module, str, Runtime], Any], module: Module, title: str, runtime: Runtime
 ) -> Iterator[Rank]:
-    """Within the block, each of the other ranks does `work` on a copy of the module."""
+    """Start the other ranks, and yield rank 0. In the block, each does `work` on a copy of the module."""
     if not hasattr(signal, "pthread_sigmask"):
         raise EmbedlabError(
             f"Training {title} on several processes (DDP) needs a Unix system, such as Linux or macOS: use "
@@ -98,14 +110,16 @@ def leading(
         raise EmbedlabError(f"trainer.devices={runtime.devices}, but PyTorch finds {found} CUDA devices.")
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=runtime.scratch)))
-        log, runtime = stack.enter_context((folder / "log").open("w+")), runtime.untracked()
-        ranks = [Rank(number, runtime, folder / "meeting") for number in range(runtime.devices)]
+        log = stack.enter_context((folder / "log").open("w+"))
+        ranks = [Rank(number, runtime.untracked(), folder / "meeting") for number in range(runtime.devices)]
         command = [sys.executable, "-c", _FOLLOWER.format(path=sys.path, module=__name__)]
         others: list[Any] = []
         for _ in ranks[1:]:
-            pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
-            others.append(stack.enter_context(subprocess.Popen(command, **pipes, start_new_session=True)))
-            stack.callback(others[-1].kill)
+            process = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, start_new_session=True
+            )
+            others.append(stack.enter_context(process))
+            stack.callback(process.kill)
 
         def lost() -> EmbedlabError:
             last = (folder / "log").read_text(errors="replace").strip().rpartition("\n")[2]
@@ -130,7 +144,7 @@ def leading(
 
 
 def follow() -> None:
-    """Another rank, which ends when rank 0 does."""
+    """Run a rank other than 0, on the work that comes on standard input. It ends when rank 0 does."""
     warnings.simplefilter("ignore")
     work, rank, module, title = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_rank_zero, daemon=True).start()
@@ -140,25 +154,29 @@ def follow() -> None:
 
 
 def _end_with_rank_zero() -> None:
-    """Standard input is a pipe from rank 0, which closes when that process ends."""
+    """Exit once standard input closes. It is a pipe from rank 0, and so closes when that process ends."""
     os.read(0, 1)
     os._exit(1)
 
 
 def mean_of_sparse(gradient: Any) -> torch.Tensor:
-    """Over all ranks, with a row once for each time that it occurs. Each rank gets the very same tensor."""
-    ranks, rows, values = distributed.get_world_size(), gradient._indices()[0], gradient._values()
-    sizes = _gathered(rows.new_tensor([len(rows)])).tolist()
-    places = [torch.arange(size) + rank * max(sizes) for rank, size in enumerate(sizes)]
-    kept = torch.cat(places).to(rows.device)
-    rows, values = (
-        _gathered(torch.cat([local, local.new_zeros(max(sizes) - len(local), *local.shape[1:])]))[kept]
-        for local in (rows, values / ranks)
-    )
+    """The mean of a sparse gradient over all ranks. Each rank gets the very same tensor."""
+    gradient = gradient.coalesce()
+    rows, values = gradient.indices()[0], gradient.values() / distributed.get_world_size()
+    sizes = [int(size) for size in _gathered(rows.new_tensor([len(rows)]))]
+    rows, values = _concatenated(rows, sizes), _concatenated(values, sizes)
     return torch.sparse_coo_tensor(rows[None], values, gradient.shape, check_invariants=False)
 
 
-def _gathered(local: torch.Tensor) -> torch.Tensor:
+def _concatenated(local: torch.Tensor, sizes: list[int]) -> torch.Tensor:
+    """The tensors of all ranks, end to end, given their lengths. They travel padded to the longest."""
+    padding = local.new_zeros(max(sizes) - len(local), *local.shape[1:])
+    parts = _gathered(torch.cat([local, padding]))
+    return torch.cat([part[:size] for part, size in zip(parts, sizes, strict=True)])
+
+
+def _gathered(local: torch.Tensor) -> list[torch.Tensor]:
+    """The tensor of each rank. All must have one shape."""
     parts = [torch.empty_like(local) for _ in range(distributed.get_world_size())]
     distributed.all_gather(parts, local)
-    return torch.cat(parts)
+    return parts

@@ -13,6 +13,7 @@ from embedlab.errors import EmbedlabError
 
 Flags = Mapping[str, Any]
 
+# Flags and callbacks that are known not to change a result, and so stay out of store keys.
 _NEUTRAL = """benchmark default_root_dir detect_anomaly deterministic enable_autolog_hparams
     enable_checkpointing enable_model_summary enable_progress_bar inference_mode log_every_n_steps
     num_sanity_val_steps precision profiler""".split()
@@ -41,7 +42,7 @@ _RULES = {
 
 
 def shaping(flags: Flags) -> dict[str, Any]:
-    """Those that can change the result, as plain data for a store key: all but those known not to."""
+    """The flags that may change a result, as plain data for a store key."""
     callbacks = [item for item in _callbacks(flags) if _lightning_name(item) not in _NEUTRAL_CALLBACKS]
     chosen = _given({**flags, "callbacks": callbacks or None})
     # Not `canonical`: a limit of 1 is one batch, and one of 1.0 is all of them.
@@ -51,7 +52,7 @@ def shaping(flags: Flags) -> dict[str, Any]:
 
 
 def counts_steps(flags: Flags) -> bool:
-    """If so, the size of a step must not follow the number of threads, which no store key holds."""
+    """Whether a flag counts steps. Their size must then not follow `threads`, which no store key holds."""
     return any(flags.get(name) for name in _COUNTING_STEPS)
 
 
@@ -60,8 +61,8 @@ def check(flags: Flags) -> None:
     if not flags:
         return
     known = inspect.signature(ComponentSpec("trainer", "pytorch_lightning.Trainer").load()).parameters
-    for name in sorted(flags.keys() - known.keys()):
-        raise settings.unknown(f"trainer.{name}", [f"trainer.{flag}" for flag in (*known, "kernels")])
+    if unknown := flags.keys() - known.keys():
+        raise settings.unknown(f"trainer.{min(unknown)}", [f"trainer.{flag}" for flag in (*known, "kernels")])
     changed = {
         name: f"trainer.{name}" for name, value in _given(flags).items() if value != known[name].default
     }
@@ -77,7 +78,7 @@ def check(flags: Flags) -> None:
 
 
 def options(flags: Flags) -> dict[str, Any]:
-    """Trainer's arguments. Objects are new, so that no state passes from one fit to the next."""
+    """The flags as Trainer's arguments. Objects are made anew, so that no state passes between fits."""
     chosen = _given({**flags, "callbacks": _callbacks(flags)})
     return {name: _built(value, f"trainer.{name}") for name, value in chosen.items() if name not in _REFUSED}
 
@@ -87,26 +88,30 @@ def _given(flags: Flags) -> dict[str, Any]:
 
 
 def _callbacks(flags: Flags) -> list[Any]:
+    """The user's callbacks, whether they came as a list, by name, or as a single one."""
     given = flags.get("callbacks") or []
     if isinstance(given, Mapping) and "_target_" not in given:
         given = list(given.values())
-    return [item for item in (given if isinstance(given, list | tuple) else [given]) if item is not None]
+    if not isinstance(given, list | tuple):
+        given = [given]
+    return [item for item in given if item is not None]
 
 
 def _target(item: Any) -> str:
+    """The dotted name of an object's class, or the `_target_` of a config."""
     if isinstance(item, Mapping):  # most examples name Lightning's other package, which has the same classes
         return str(item.get("_target_")).replace("lightning.pytorch.", "pytorch_lightning.")
     return f"{type(item).__module__}.{type(item).__qualname__}"
 
 
 def _lightning_name(callback: Any) -> str:
-    """Empty for a class from elsewhere, whatever it is called."""
+    """The name of the callback's class if that is one of Lightning's, and else the empty string."""
     target = _target(callback)
     return target.rpartition(".")[2] if target.startswith("pytorch_lightning.") else ""
 
 
 def _plain(value: Any, nested: bool = False) -> Any:
-    """An object is its class and its plain attributes. Objects within it count by their names alone."""
+    """The value as plain data. An object becomes its class and attributes, and one within it its name."""
     if isinstance(value, Mapping):
         return {str(name): _plain(item, nested) for name, item in value.items()}
     if isinstance(value, list | tuple):
@@ -121,6 +126,7 @@ def _plain(value: Any, nested: bool = False) -> Any:
 
 
 def _built(value: Any, key: str) -> Any:
+    """A copy of a flag's value, in which each config with a `_target_` has become that object."""
     if isinstance(value, list | tuple):
         return [_built(item, key) for item in value]
     try:

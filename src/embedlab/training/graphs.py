@@ -20,9 +20,10 @@ class _Graph(NamedTuple):
 
 
 class Replay:
-    """Replaces `step`, which must neither wait for the device nor depend on a Python value that changes.
+    """Calls `step` by replaying a graph of it, which is captured once for each shape of the batch.
 
-    `generators` are those that it draws from.
+    `step` must neither wait for the device nor depend on a Python value that changes. `generators` are the
+    random generators that it draws from.
     """
 
     def __init__(self, step: Callable[..., Tensor], generators: Sequence[torch.Generator] = ()) -> None:
@@ -45,13 +46,14 @@ class Replay:
         return output.clone()
 
     def close(self) -> None:
-        """Frees the graphs' memory now, since a traceback may hold on to them for long."""
+        """Free the graphs' memory now, since a traceback may hold on to them for long."""
         while self._graphs:
             self._graphs.popitem()[1].graph.reset()
 
     def _capture(self, batch: Sequence[Tensor]) -> _Graph:
-        """Not by `torch.cuda.graph`, which first searches for garbage and empties the allocator's cache."""
-        graph, inputs = torch.cuda.CUDAGraph(), [part.clone() for part in batch]
+        """Record the step. `torch.cuda.graph` would first collect garbage and empty the allocator's cache."""
+        graph = torch.cuda.CUDAGraph()
+        inputs = [part.clone() for part in batch]
         for generator in self._generators:
             graph.register_generator_state(generator)
         torch.cuda.synchronize()
@@ -61,7 +63,7 @@ class Replay:
                 output = self._step(*inputs)
                 graph.capture_end()
             except BaseException:
-                with suppress(RuntimeError):  # that of a broken capture, which would hide the cause
+                with suppress(RuntimeError):  # a broken capture raises one, which would hide the cause
                     graph.capture_end()
                 graph.reset()
                 raise
@@ -71,5 +73,5 @@ class Replay:
 
 @cache
 def _stream() -> torch.cuda.Stream:
-    """One for all captures, since cuBLAS keeps a workspace for each stream."""
+    """The one stream of all captures, since cuBLAS keeps a workspace for each stream."""
     return torch.cuda.Stream()

@@ -30,13 +30,16 @@ def fit(module: Module, title: str, runtime: Runtime) -> list[Point]:
     if runtime.accelerator == "gpu" and not (torch.cuda.is_available() or torch.backends.mps.is_available()):
         raise EmbedlabError("trainer=gpu needs a GPU, and PyTorch finds none: use trainer=cpu.")
     module.epochs = runtime.flags.get("max_epochs") or module.epochs
-    if runtime.checkpoint and (names := sorted(flags.shaping(runtime.flags).keys() - {"max_epochs"})):
+    unresumable = sorted(flags.shaping(runtime.flags).keys() - {"max_epochs"})
+    if runtime.checkpoint and unresumable:
         # A checkpoint holds neither the steps and time that a limit has counted, nor a callback's state.
-        progress.once(f"With trainer.{names[0]}, training that is interrupted starts anew.")
+        progress.once(f"With trainer.{unresumable[0]}, training that is interrupted starts anew.")
         runtime = replace(runtime, checkpoint=None)
-    shared = module.uses_ddp and runtime.devices > 1
-    with ddp.leading(fit_as, module, title, runtime) if shared else nullcontext() as rank:
-        points = fit_as(rank, module, title, runtime)
+    if module.uses_ddp and runtime.devices > 1:
+        with ddp.leading(fit_as, module, title, runtime) as rank:
+            points = fit_as(rank, module, title, runtime)
+    else:
+        points = fit_as(None, module, title, runtime)
     if not all(math.isfinite(end) for weights in module.parameters() for end in weights.detach().aminmax()):
         raise DivergedError(title, module.lr_key)
     losses = [point["loss"] for point in points if "loss" in point]
@@ -47,7 +50,7 @@ def fit(module: Module, title: str, runtime: Runtime) -> list[Point]:
 
 
 def fit_as(rank: ddp.Rank | None, module: Module, title: str, runtime: Runtime) -> list[Point]:
-    """As one of several processes, or else alone."""
+    """Train the module as that rank of several processes, or else alone, and return its curve."""
     torch.set_num_threads(max(1, runtime.threads // runtime.devices) if rank else runtime.dense_threads())
     module.runtime = runtime
     curve = Curve(title, runtime.on_point)
@@ -56,46 +59,53 @@ def fit_as(rank: ddp.Rank | None, module: Module, title: str, runtime: Runtime) 
         checkpoints = Checkpoints(title, module, monitor) if runtime.checkpoint else None
         if module.began[0] == module.epochs:
             return curve.points
-        callbacks = [monitor, *filter(None, [checkpoints]), _Process(not checkpoints, yields=not rank)]
+        callbacks: list[pl.Callback] = [monitor, checkpoints] if checkpoints else [monitor]
+        callbacks.append(_Process(restores_sigterm=not checkpoints, yields=not rank))
         trainer = _trainer(rank, module, curve, callbacks)
         try:
             with _keeping_sigint(), checkpoints or nullcontext():
                 trainer.fit(module)
         except (MisconfigurationException, RuntimeError) as error:
             # EarlyStopping raises the latter for a metric that this module does not have.
-            if runtime.flags and (
-                isinstance(error, MisconfigurationException) or "EarlyStopping" in str(error)
-            ):
+            is_refusal = isinstance(error, MisconfigurationException) or "EarlyStopping" in str(error)
+            if runtime.flags and is_refusal:
                 raise _refused(title, error) from error
             raise
         except SystemExit as stop:  # Lightning's answer to Ctrl-C and to SIGTERM, the latter with status 0
             raise KeyboardInterrupt from stop
         except Stopped as stop:
             raise stop.reason from None
-    interrupts.check()  # one that came after the last step was still being put off for a checkpoint
+    interrupts.check()  # an interrupt after the last step was still being put off for a checkpoint
     return curve.points
 
 
 def _trainer(rank: ddp.Rank | None, module: Module, curve: Curve, callbacks: list[pl.Callback]) -> pl.Trainer:
     chosen = flags.options(module.runtime.flags)
     callbacks = callbacks + chosen.pop("callbacks")
-    if not module.autocasts and "mixed" in str(chosen.pop("precision", "")):
-        progress.once(f"trainer.precision does not apply to {curve.title}, whose kernels are in float32.")
-    defaults = {
+    if not module.autocasts:
+        precision = chosen.pop("precision", "")
+        if "mixed" in str(precision):
+            progress.once(f"trainer.precision does not apply to {curve.title}, whose kernels are in float32.")
+    options = {
         "enable_checkpointing": any(isinstance(callback, Checkpoint) for callback in callbacks),
         "enable_progress_bar": any(isinstance(callback, ProgressBar) for callback in callbacks),
         "enable_model_summary": False,
         "num_sanity_val_steps": 0,
+        "precision": module.default_precision(),
+        **chosen,
+        "max_epochs": module.epochs - module.began[0],
     }
+    if rank:
+        options |= rank.trainer_options()
+    else:  # one process, even inside a Slurm job
+        options |= {"devices": 1, "plugins": [LightningEnvironment()]}
     try:
         trainer = pl.Trainer(
             accelerator=module.runtime.accelerator,
-            # Alone, it is one process even inside a Slurm job.
-            **(rank.trainer_options(module) if rank else {"devices": 1, "plugins": [LightningEnvironment()]}),
-            **{**defaults, **chosen, "max_epochs": module.epochs - module.began[0]},
             reload_dataloaders_every_n_epochs=1,
             logger=curve,
             callbacks=callbacks,
+            **options,
         )
     except (MisconfigurationException, TypeError, ValueError) as error:
         raise _refused(curve.title, error) from error
@@ -119,12 +129,14 @@ class _Process(pl.Callback):
     def on_train_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
         # Lightning's handler would stop training even where the process's, such as submitit's, goes on.
         _restore(signal.SIGTERM, self._handler)
-        # One that was lost just before a checkpoint took over the signals would wait for all of training.
+        # An interrupt that was lost just before the checkpoints took over would wait for all of training.
         interrupts.check()
 
     def on_train_batch_start(self, trainer: pl.Trainer, module: Any, batch: Any, index: int) -> None:
-        if self._yields and (threads := module.runtime.dense_threads()) != torch.get_num_threads():
-            torch.set_num_threads(threads)
+        if self._yields:
+            threads = module.runtime.dense_threads()
+            if threads != torch.get_num_threads():
+                torch.set_num_threads(threads)
 
 
 def _restore(number: int, handler: Any) -> None:
@@ -134,7 +146,7 @@ def _restore(number: int, handler: Any) -> None:
 
 @contextmanager
 def _keeping_sigint() -> Iterator[None]:
-    """After one Ctrl-C, Lightning has the process ignore all others."""
+    """Restore the handler of Ctrl-C after the block, since Lightning ignores every one after the first."""
     handler = signal.getsignal(signal.SIGINT)
     try:
         yield
@@ -144,7 +156,7 @@ def _keeping_sigint() -> Iterator[None]:
 
 @contextmanager
 def _quiet_lightning() -> Iterator[None]:
-    """Its notices are about choices that we made on purpose, such as a module without an optimiser."""
+    """Silence Lightning's notices, which are about deliberate choices, such as having no optimiser."""
     wanted = dict.fromkeys(["pytorch_lightning", "lightning_fabric"], logging.ERROR)
     # These two speak only when a flag asks for them.
     wanted |= dict.fromkeys(["pytorch_lightning.callbacks", "pytorch_lightning.profilers"], logging.INFO)

@@ -1,8 +1,9 @@
-"""What every LightningModule of ours is: it makes batches and updates itself, and knows its place."""
+"""The base of our LightningModules, which make their own batches and updates and can resume mid-epoch."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, ClassVar, Generic, TypeVar
 
 import pytorch_lightning as pl
@@ -17,7 +18,7 @@ T = TypeVar("T")
 
 
 class Batches(Generic[T]):
-    """What a DataLoader is to Lightning, without its cost for each batch. `make` is called once an epoch."""
+    """Stands in for a DataLoader, without its cost for each batch. `make` is called once an epoch."""
 
     def __init__(self, count: int, make: Callable[[], Iterator[T]]) -> None:
         self._count, self._make = count, make
@@ -30,7 +31,10 @@ class Batches(Generic[T]):
 
 
 class Module(pl.LightningModule, Component, ABC):
-    """`training_step` returns what `outcome` makes. The loop logs the mean loss and the throughput."""
+    """A LightningModule that `loop.fit` can train.
+
+    Its `training_step` returns an `outcome`, from which the loop logs the mean loss and the throughput.
+    """
 
     uses_trainer = True
     autocasts: ClassVar[bool] = True  # whether mixed precision can apply to its step
@@ -45,33 +49,41 @@ class Module(pl.LightningModule, Component, ABC):
         self.runtime = Runtime()
         self.metadata: dict[str, Any] = {}  # for the provenance of what it makes
         self.began = (0, 0.0)  # the epoch in which this run began, and the share of it that was done by then
-        self.skipped, self.steps = 0, 1  # of the current epoch: those of an earlier run, and all
+        self.steps = 1  # in the current epoch
+        self.skipped = 0  # the steps of the current epoch that an earlier run did
         self.reached = 0  # the steps of the current epoch that are done
-
-    # The name of `metadata` in the first release.
-    facts = property(lambda self: self.metadata, lambda self, value: setattr(self, "metadata", value))
 
     @abstractmethod
     def chance_loss(self) -> float:
         """The mean loss of a model that knows nothing."""
 
+    def default_precision(self) -> str:
+        """The Trainer's `precision` where the user gives none."""
+        return "32-true"
+
     def generators(self) -> list[torch.Generator]:
-        """Those that a step draws from."""
+        """The random generators that a step draws from. Checkpoints and CUDA graphs keep their state."""
         return []
 
     def sparse_tables(self) -> list[torch.nn.Parameter]:
-        """Those whose gradients are sparse."""
+        """The parameters whose gradients are sparse."""
         return []
 
     @property
     def epoch(self) -> int:
-        """Lightning counts only those of this run."""
+        """The current epoch of all training. Lightning's `current_epoch` counts only those of this run."""
         return self.began[0] + self.current_epoch
 
+    def done_before_resuming(self, count: int) -> int:
+        """How many of the current epoch's `count` steps or batches an earlier run did."""
+        if self.current_epoch:
+            return 0
+        return min(round(self.began[1] * count), count - 1)
+
     def rest_of_epoch(self, steps: int, make: Callable[[int], Iterator[T]]) -> Batches[T]:
-        """For `train_dataloader`. `make` takes the number of the first step that is still to do."""
+        """The steps still to do, for `train_dataloader` to return. `make` takes the number of the first."""
         self.steps = steps
-        self.skipped = 0 if self.current_epoch else min(round(self.began[1] * steps), steps - 1)
+        self.skipped = self.done_before_resuming(steps)
         return Batches(steps - self.skipped, lambda: make(self.skipped))
 
     def place(self, step: int) -> float:
@@ -89,13 +101,14 @@ class Module(pl.LightningModule, Component, ABC):
 
     @property
     def with_triton(self) -> bool:
+        """Whether to run the Triton kernels."""
         return self.on_cuda and has_triton()
 
     def on_device(self, values: NDArray[Any]) -> torch.Tensor:
         return torch.from_numpy(values).to(self.device)
 
     def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
-        """Batches are made there."""
+        """Return the batch as it is, since the modules make their batches on the device."""
         return batch
 
     def record(self, **values: float) -> None:
@@ -106,12 +119,19 @@ class Module(pl.LightningModule, Component, ABC):
 
     @staticmethod
     def outcome(loss_sum: float | torch.Tensor, predictions: int, units: int) -> dict[str, Any]:
+        """A step's result: its loss summed over so many predictions, and its work in the module's `unit`."""
         return {"loss_sum": loss_sum, "predictions": predictions, "units": units}
 
 
+@cache
 def cpu_has_bfloat16() -> bool:
-    """In its instructions. Elsewhere PyTorch emulates it, which is slower than float32."""
-    return bool(torch.cpu._is_avx512_bf16_supported())
+    """Whether the CPU has bfloat16 instructions. Elsewhere PyTorch emulates it, more slowly than float32."""
+    from llvmlite.binding import get_host_cpu_features
+
+    try:
+        return bool(get_host_cpu_features().get("avx512bf16"))
+    except RuntimeError:  # LLVM cannot tell on this system
+        return False
 
 
 @contextmanager

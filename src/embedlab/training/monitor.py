@@ -14,12 +14,15 @@ from embedlab.system import progress
 from embedlab.system.runtime import Point
 from embedlab.training.module import Module
 
-_POINTS_AN_EPOCH = 10
+POINTS_AN_EPOCH = 10
 _STEPS_A_CHECK = 32  # reading a loss makes the host wait for the device
 
 
 class Curve(Logger):
-    """Lightning's callbacks can monitor its values, and put their files under its name and version."""
+    """A logger that keeps the points of the training curve, and passes each to `forward`.
+
+    Lightning's callbacks can monitor its values, and put their files under its name and version.
+    """
 
     name = "lightning_logs"
 
@@ -39,20 +42,28 @@ class Curve(Logger):
         self._forward(self.title, self.points[-1])
 
     def log_hyperparams(self, params: Any, *args: Any, **kwargs: Any) -> None:
-        """The job's config holds them already."""
+        """Do nothing, since the job's config holds the settings already."""
 
 
 class Monitor(pl.Callback):
-    """Sums the steps' outcomes. Logging costs as much as a small step, so it is done a few times an epoch."""
+    """Sums the steps' outcomes into points of the curve, and moves the progress bar.
+
+    Logging costs as much as a small step, so it is done only a few times an epoch.
+    """
 
     def __init__(self, curve: Curve, update: progress.Update) -> None:
         self._curve, self._update = curve, update
-        self._state = ""
-        self._unread: list[float | torch.Tensor] = []
+        self._status = ""  # the text beside the bar
+        self._unread: list[float | torch.Tensor] = []  # losses that may still be on the device
         self._reset()
 
     def _reset(self) -> None:
-        self._loss_sum, self._predictions, self._units, self._since = 0.0, 0, 0, time.perf_counter()
+        self._loss_sum, self._predictions = 0.0, 0
+        self._restart_clock()
+
+    def _restart_clock(self) -> None:
+        self._units = 0
+        self._since = time.perf_counter()
 
     def state_dict(self) -> dict[str, Any]:
         loss = self._loss_sum + float(sum(self._unread))
@@ -67,7 +78,7 @@ class Monitor(pl.Callback):
         self._curve.monitored = trainer.callback_metrics
 
     def on_train_epoch_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
-        self._units, self._since = 0, time.perf_counter()
+        self._restart_clock()
         self._epoch_loss, self._epoch_predictions = 0.0, 0
 
     def on_train_batch_end(
@@ -76,7 +87,8 @@ class Monitor(pl.Callback):
         # Lightning counts steps in its wrappers of the optimisers, which we pass over.
         loop = trainer.fit_loop.epoch_loop
         loop.manual_optimization.optim_step_progress.total.completed = loop.total_batch_idx + 1
-        trainer.should_stop |= trainer.global_step == trainer.max_steps  # so that it validates first
+        if trainer.global_step == trainer.max_steps:
+            trainer.should_stop = True  # so that it validates first
         self._unread.append(outcome["loss_sum"])
         self._predictions += outcome["predictions"]
         self._units += outcome["units"]
@@ -84,12 +96,12 @@ class Monitor(pl.Callback):
         if every := module.runtime.flags.get("log_every_n_steps"):
             due = trainer.global_step % every == 0
         else:
-            due = done * _POINTS_AN_EPOCH // module.steps > (done - 1) * _POINTS_AN_EPOCH // module.steps
+            due = done * POINTS_AN_EPOCH // module.steps > (done - 1) * POINTS_AN_EPOCH // module.steps
         if due:
             self._add_point(module)
         elif len(self._unread) == _STEPS_A_CHECK:
             self._read_losses(module)
-        self._update(module.done(index + 1), self._state)
+        self._update(module.done(index + 1), self._status)
 
     def on_validation_start(self, trainer: pl.Trainer, module: Any) -> None:
         self._add_point(module)
@@ -112,7 +124,7 @@ class Monitor(pl.Callback):
             loss = self._loss_sum / self._predictions
             speed = self._units / (time.perf_counter() - self._since)
             module.record(loss=loss, **{f"{module.unit}_per_second": speed})
-            self._state = f"loss {loss:.4g}, {speed:,.0f} {module.unit}/s"
+            self._status = f"loss {loss:.4g}, {speed:,.0f} {module.unit}/s"
             self._epoch_loss += self._loss_sum
             self._epoch_predictions += self._predictions
             self._reset()

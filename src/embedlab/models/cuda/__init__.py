@@ -1,1 +1,1 @@
-"""The fast paths of an NVIDIA GPU: Triton kernels, and whole steps replayed as CUDA graphs."""
+"""The Triton kernels, which are the fast paths of an NVIDIA GPU."""

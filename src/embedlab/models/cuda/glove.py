@@ -66,10 +66,8 @@ def _update(
     loss = 0.0
     while index < stop:
         cell = cells + 4 * index
-        word, context = (
-            words + tl.load(cell).to(tl.int64) * WIDTH,
-            contexts + tl.load(cell + 1).to(tl.int64) * WIDTH,
-        )
+        word = words + tl.load(cell).to(tl.int64) * WIDTH
+        context = contexts + tl.load(cell + 1).to(tl.int64) * WIDTH
         log_count = tl.load(cell + 2).to(tl.float32, bitcast=True)
         weight = tl.load(cell + 3).to(tl.float32, bitcast=True)
         w = tl.load(word + lanes, inside, 0.0, cache_modifier=".cg")
@@ -111,7 +109,7 @@ def _advance(
     V_SQUARES: tl.constexpr,
     B_SQUARES: tl.constexpr,
 ) -> None:
-    """The bias and both accumulators lie side by side, and take one addition."""
+    """Update the row's bias and both accumulators, which lie side by side, in one atomic addition."""
     at = B + tl.arange(0, 4)
     change = tl.where(at == B, -error * tl.rsqrt(bias_squares), 0.0)
     change = tl.where(at == V_SQUARES, step_square, tl.where(at == B_SQUARES, error * error, change))

@@ -20,8 +20,9 @@ def update(
     programs: int,
 ) -> Tensor:
     """Train on the examples, `programs` of them at a time, and return their summed loss."""
-    width, losses = inputs.shape[1], torch.empty(programs, device=inputs.device)
-    lanes, most = triton.next_power_of_2(width), ngrams.shape[1]
+    width, most = inputs.shape[1], ngrams.shape[1]
+    lanes = triton.next_power_of_2(width)
+    losses = torch.empty(programs, device=inputs.device)
     examples = words.contiguous(), targets.contiguous(), weights, len(words)
     sizes = width, most, triton.next_power_of_2(most), targets.shape[1], lanes
     _update[(programs,)](
@@ -58,7 +59,8 @@ def _update(
         word = tl.load(words + example).to(tl.int64)
         own, rows = inputs + word * WIDTH + lanes, ngrams + word * NGRAMS
         size = tl.sum((tl.load(rows + slots, slots < NGRAMS, -1) >= 0).to(tl.int32))
-        x, slot = tl.zeros((LANES,), tl.float32), 0
+        x = tl.zeros((LANES,), tl.float32)
+        slot = 0
         while slot < size:
             row = tl.load(rows + slot).to(tl.int64)
             x += tl.load(inputs + row * WIDTH + lanes, inside, 0.0, cache_modifier=".cg")
@@ -69,7 +71,8 @@ def _update(
         for column in range(TARGETS):
             target = tl.load(targets + example * TARGETS + column).to(tl.int64)
             weight = tl.where(target >= 0, tl.load(weights + column), 0.0)
-            ys, there = outputs + target * WIDTH + lanes, lanes < tl.where(target >= 0, WIDTH, 0)
+            ys = outputs + target * WIDTH + lanes
+            there = lanes < tl.where(target >= 0, WIDTH, 0)
             y = tl.load(ys, there, 0.0, cache_modifier=".cg")
             error = tl.where(weight < 0, -1.0, 1.0) * tl.sum(x * y)
             step = -rate * weight * tl.sigmoid(error)
@@ -77,7 +80,8 @@ def _update(
             change += step * y
             tl.atomic_add(ys, step * x, there, sem="relaxed")
 
-        share, slot = tl.where(size > 0, tl.load(shares + word), 0.0), 0
+        share = tl.where(size > 0, tl.load(shares + word), 0.0)
+        slot = 0
         tl.atomic_add(own, (1 - share) * change, inside, sem="relaxed")
         while slot < size:
             row = tl.load(rows + slot).to(tl.int64)

@@ -11,19 +11,20 @@ MOST_CLASSES = 1 << 16  # a program holds a whole row
 
 
 class MeanCrossEntropy(torch.autograd.Function):
-    """The logits are overwritten with their gradient, so this must be the loss that is descended."""
+    """The mean cross-entropy. It overwrites the logits with their gradient, and so must not be scaled."""
 
     @staticmethod
     def forward(context: Any, logits: Tensor, targets: Tensor) -> Tensor:
         rows, classes = logits.shape
-        losses, lanes = torch.empty(rows, device=logits.device), triton.next_power_of_2(classes)
+        losses = torch.empty(rows, device=logits.device)
+        lanes = triton.next_power_of_2(classes)
         warps = min(32, max(1, lanes // 1024))
         _to_gradient[(rows,)](logits, targets.contiguous(), losses, 1 / rows, classes, lanes, num_warps=warps)
         context.gradient = logits.detach()
         return losses.mean()
 
     @staticmethod
-    def backward(context: Any, *slopes: Tensor) -> tuple[Tensor, None]:
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
         return context.gradient, None
 
 

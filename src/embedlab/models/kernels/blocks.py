@@ -47,7 +47,7 @@ def distribute(
 
 
 @kernel
-def parted(positives: Ids, sources: Ids, block_of: Ids, blocks: int) -> Ids:
+def split_by_block(positives: Ids, sources: Ids, block_of: Ids, blocks: int) -> Ids:
     """Rows of a positive and its sources of one block, filled up with -1 to an even width."""
     width = sources.shape[1]
     rows = np.empty((len(sources) * min(width, blocks), (width + 2) // 2 * 2), np.int32)

@@ -50,9 +50,13 @@ def update(
     `ngrams` has a row for each word: those of `inputs` that are its n-grams', filled up with -1.
     """
     room = targets.shape[1] + LANES
-    offsets = np.zeros((2, room + ngrams.shape[1]), np.int64), np.zeros((2, room), np.int64)
-    floats = new_table(3, room), new_table(2, inputs.shape[1])
-    return _update(inputs, outputs, ngrams, shares, words, targets, weights, rate, *offsets, *floats)
+    rows = np.zeros((2, room + ngrams.shape[1]), np.int64)
+    offsets = np.zeros((2, room), np.int64)
+    signed = new_table(3, room)
+    vectors = new_table(2, inputs.shape[1])
+    return _update(
+        inputs, outputs, ngrams, shares, words, targets, weights, rate, rows, offsets, signed, vectors
+    )
 
 
 @borrowing
@@ -65,19 +69,20 @@ def _update(
     targets: Ids,
     weights: Floats,
     rate: float,
-    rows: Offsets,  # the word's own, and its n-grams'. These three for this example and the next, in turn
-    offsets: Offsets,
+    rows: Offsets,  # of the word and its n-grams. This and the next two hold two examples, in turn
+    offsets: Offsets,  # of the targets
     signed: Floats,  # the targets' weights, and in a third row their steps
-    vectors: Table,
+    vectors: Table,  # the word's vector x, and its step
 ) -> tuple[float, float]:
     width, steps, x, change = inputs.shape[1], signed[2], vectors[0], vectors[1]
     loss = weight = 0.0
-    coming = _gather(targets[0], weights, width, offsets[0], signed[0]) if len(words) else 0
-    parts = _parts(ngrams, words[0], width, rows[0]) if len(words) else 0
+    next_count = _locate_targets(targets[0], weights, width, offsets[0], signed[0]) if len(words) else 0
+    next_size = _locate_inputs(ngrams, words[0], width, rows[0]) if len(words) else 0
     for example in range(len(words)):
         following, now, then = min(example + 1, len(words) - 1), example & 1, ~example & 1
-        count, coming = coming, _gather(targets[following], weights, width, offsets[then], signed[then])
-        size, parts = parts, _parts(ngrams, words[following], width, rows[then])
+        count, size = next_count, next_size
+        next_count = _locate_targets(targets[following], weights, width, offsets[then], signed[then])
+        next_size = _locate_inputs(ngrams, words[following], width, rows[then])
         prefetch(ngrams, words[min(example + 3, len(words) - 1)] * ngrams.shape[1])
         sum_rows(inputs, rows[now, 1 : 1 + size], 1 / max(size, 1), inputs, rows[now, 0], x)
         for at in range(0, count, LANES):
@@ -97,15 +102,15 @@ def _update(
         share = shares[words[example]] if size else np.float32(0)
         move_rows(inputs, rows[now, :1], np.float32(1) - share, change)
         move_rows(inputs, rows[now, 1 : 1 + size], share, change)
-        for row in rows[then, (count + 7) // 8 * 4 : 1 + parts]:
+        for row in rows[then, (count + 7) // 8 * 4 : 1 + next_size]:
             for lane in range(0, width, 16):
                 prefetch(inputs, row + lane)
     return loss, weight
 
 
 @inline
-def _gather(targets: Ids, weights: Floats, width: int, offsets: Offsets, signed: Floats) -> int:
-    """Packs the targets that are there. The slots after them point at the first, and add zero to it."""
+def _locate_targets(targets: Ids, weights: Floats, width: int, offsets: Offsets, signed: Floats) -> int:
+    """Pack the targets' offsets and weights, and return their number. Later slots add zero to the first."""
     count = 0
     for column in range(len(targets)):
         offsets[np.uint64(count)], signed[np.uint64(count)] = targets[column] * width, weights[column]
@@ -116,9 +121,10 @@ def _gather(targets: Ids, weights: Floats, width: int, offsets: Offsets, signed:
 
 
 @inline
-def _parts(ngrams: Ids, word: int, width: int, rows: Offsets) -> int:
-    """Returns the number of n-grams."""
-    rows[0], size, its = word * width, 0, ngrams[word]
+def _locate_inputs(ngrams: Ids, word: int, width: int, rows: Offsets) -> int:
+    """Fill in the offsets of the word's row and of its n-grams' rows, and return the number of n-grams."""
+    rows[0] = word * width
+    size, its = 0, ngrams[word]
     while size < len(its) and its[size] >= 0:
         rows[size + 1] = its[size] * width
         size += 1
@@ -127,7 +133,7 @@ def _parts(ngrams: Ids, word: int, width: int, rows: Offsets) -> int:
 
 @inline
 def _scores(x: Floats, outputs: Table, offsets: Offsets, inputs: Table, ahead: Offsets) -> Vector:
-    """Its products with eight targets. Four of the next example's input rows are fetched meanwhile."""
+    """The products of x with eight targets. Four of the next example's input rows are fetched meanwhile."""
     z = wide()
     s, lane = _products(x, outputs, offsets, inputs, ahead, (z, z, z, z, z, z, z, z), 0)
     first = narrowed(s[0]), narrowed(s[1]), narrowed(s[2]), narrowed(s[3])

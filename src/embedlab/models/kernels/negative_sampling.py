@@ -46,10 +46,14 @@ def update(
     With `average` (CBOW), an example's one input is the mean of its sources, and each source takes the whole
     of that input's step.
     """
-    width, most, groups = inputs.shape[1], sources.shape[1], -(-targets.shape[1] // _GROUP)
-    offsets = np.empty(most, np.int64), np.empty((2, groups * _GROUP), np.int64)
-    floats = (new_table(*shape) for shape in [(2, groups * LANES), (groups * most, LANES), (most + 2, width)])
-    return _update(inputs, outputs, sources, targets, rate, average, *offsets, *floats)
+    width, most = inputs.shape[1], sources.shape[1]
+    groups = -(-targets.shape[1] // _GROUP)
+    rows = np.empty(most, np.int64)
+    columns = np.empty((2, groups * _GROUP), np.int64)
+    signs = new_table(2, groups * LANES)
+    steps = new_table(groups * most, LANES)
+    x = new_table(most + 2, width)
+    return _update(inputs, outputs, sources, targets, rate, average, rows, columns, signs, steps, x)
 
 
 @borrowing
@@ -60,8 +64,8 @@ def _update(
     targets: Ids,
     rate: float,
     average: bool,
-    rows: Offsets,
-    columns: Offsets,  # these two for this example and the next, in turn
+    rows: Offsets,  # of the example's inputs
+    columns: Offsets,  # of its targets. This and `signs` have a row for this example and the next, in turn
     signs: Table,  # -1 for the positive, 1 for a negative, 0 for none
     steps: Table,
     x: Table,  # the example's inputs as they were when it began, a single input's step, and zeros
@@ -70,10 +74,10 @@ def _update(
     groups, change = columns.shape[1] // _GROUP, x[most]
     loss, predictions = 0.0, 0
     if len(sources):
-        _aim(targets[0], width, columns[0], signs[0])
+        _locate_targets(targets[0], width, columns[0], signs[0])
     for example in range(len(sources)):
         following, now, count = min(example + 1, last), example & 1, 0
-        _aim(targets[following], width, columns[1 - now], signs[1 - now])
+        _locate_targets(targets[following], width, columns[1 - now], signs[1 - now])
         for column in range(most):
             rows[column] = sources[example, column] * width
             count += sources[example, column] >= 0
@@ -107,8 +111,8 @@ def _update(
 
 
 @inline
-def _aim(targets: Ids, width: int, columns: Offsets, signs: Table) -> None:
-    """An empty slot points at the positive's row, and adds zero to it."""
+def _locate_targets(targets: Ids, width: int, columns: Offsets, signs: Table) -> None:
+    """Fill in the targets' offsets and signs. An empty slot points at the positive, and adds zero to it."""
     for group in range(len(columns) // _GROUP):
         for slot in range(_GROUP):
             column = np.uint64(group * _GROUP + slot)  # unsigned, or Numba would test for counting backwards
@@ -161,7 +165,7 @@ def _products(
 
 @inline
 def _to_steps(scores: Table, count: int, group: int, signs: Vector, rate: float) -> float:
-    """Replace each score by -rate times the loss's slope there, and return the loss."""
+    """Replace each score by -rate times the loss's gradient there, and return the loss."""
     loss = splat(0)
     for index in range(group * count, (group + 1) * count):
         sigmoid, losses = logistic(load(scores, index * LANES) * signs)
@@ -220,7 +224,7 @@ def _descend_one(
     lane: int,
     like: Vector,
 ) -> int:
-    """The same for a single input, whose step is left in `change`."""
+    """Do as `_descend` does for a single input, but leave that input's step in `change`."""
     pairs = (
         (spread(steps, 0, like), six[0]),
         (spread(steps, 1, like), six[1]),
@@ -243,7 +247,7 @@ def _descend_one(
 
 @inline
 def _fetch(inputs: Table, outputs: Table, ahead: Ahead, lane: int) -> None:
-    """Prefetches go between the arithmetic: in one burst, they would fill the queue and stall the core."""
+    """Prefetch one line of the next example's rows. All in one burst would stall the core."""
     if not lane & LANES:
         prefetch(inputs, ahead[1] + lane)
         for target in ahead[0]:

@@ -9,7 +9,7 @@ from embedlab.corpus.hashing import STEP, below, mix
 from embedlab.corpus.tokens import END, Ids
 from embedlab.native.jit import kernel
 
-STRIDE = 16
+STRIDE = 16  # rows between two that share a draw of negatives
 
 _STRIPE = 128  # rows: a core fetches past the end of one, and would take the next from another core
 _HEAVY = 256  # an id is heavy if it would be one in so many of a part's draws
@@ -17,7 +17,10 @@ _LOW = np.uint64(0xFFFFFFFF)
 
 
 def keep_thresholds(counts: NDArray[np.int64], subsample: float) -> NDArray[np.uint64]:
-    """A word of frequency f stays with probability sqrt(t/f) + t/f: when 32 random bits are below this."""
+    """A threshold for each word: subsampling keeps a token when 32 random bits are below it.
+
+    A word of frequency f then stays with probability sqrt(t/f) + t/f, where t is `subsample`.
+    """
     ratio = subsample * counts.sum() / counts if subsample else np.ones(len(counts))
     return (np.minimum(np.sqrt(ratio) + ratio, 1.0) * 2**32).astype(np.uint64)
 
@@ -41,9 +44,12 @@ def parted_noise(weights: NDArray[np.floating], parts: int) -> list[tuple[NDArra
     """An alias table and its ids for each part. A draw from a random part follows the weights exactly.
 
     The parts take stripes of ids in turn. Where one has its share of the weight the next begins, and the id
-    at that place may be in both. More than two share the heaviest ids, which would else fill most of one.
+    at that place may be in both. With more than two parts, all share the heaviest ids, since those would
+    otherwise fill most of one part.
     """
-    heavy = weights * (weights > weights.sum() / (parts * _HEAVY)) * (parts > 2)
+    heavy = np.zeros_like(weights)
+    if parts > 2:
+        heavy = np.where(weights > weights.sum() / (parts * _HEAVY), weights, 0)
     ids = np.argsort(np.arange(len(weights)) // _STRIPE % parts, kind="stable").astype(np.int32)
     ends = np.cumsum(np.append(0, (weights - heavy)[ids]))
     bounds = pairwise(np.linspace(0, ends[-1], parts + 1))
@@ -62,7 +68,7 @@ def with_negatives(
 ) -> Ids:
     """Rows of a positive and its negatives. A negative that is the positive itself becomes -1.
 
-    With `ids`, the table draws places in them.
+    If `ids` is given, a draw from the alias table is an index into it.
 
     Each set of negatives serves `uses` rows, STRIDE apart: near enough for its vectors to stay in the cache,
     and too far for the rows to share context words, which costs quality.
@@ -99,21 +105,23 @@ def add_targets(
     seed: np.uint64,
     ids: Ids | None = None,
 ) -> None:
-    """From that column on, each row's positives and then its negatives, as ids that count from `start`.
+    """Fill `targets` from that column on with each row's positives and negatives, plus `start`.
 
     A row without a positive gets no negatives.
     """
-    width, some = positives.shape[1], np.empty(len(positives), np.int32)
+    width = positives.shape[1]
+    largest = np.empty(len(positives), np.int32)  # of each row's positives, and so -1 if it has none
     for row in range(len(positives)):
         most = np.int32(-1)
         for at in range(width):
             found = positives[row, at]
-            most, targets[row, np.uint64(column + at)] = max(most, found), found + start * (found >= 0)
-        some[row] = most
-    drawn = with_negatives(some, negatives, uses, table, seed, ids)
+            most = max(most, found)
+            targets[row, np.uint64(column + at)] = found + start * (found >= 0)  # no branch
+        largest[row] = most
+    drawn = with_negatives(largest, negatives, uses, table, seed, ids)
     for row in range(len(positives)):
         for at in range(negatives):
-            found = drawn[row, np.uint64(1 + at)] | (some[row] >> 31)  # -1 if the row has no positive
+            found = drawn[row, np.uint64(1 + at)] | (largest[row] >> 31)  # -1 if the row has no positive
             targets[row, np.uint64(column + width + at)] = found + start * (found >= 0)
 
 

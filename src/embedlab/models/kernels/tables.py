@@ -17,12 +17,12 @@ _LINE = 16  # floats in a cache line
 
 
 def padded(dim: int) -> int:
-    """Rows hold whole vectors. The lanes past `dim` start at zero, and no update moves them."""
+    """The width of a row: `dim`, rounded up to whole vectors. The lanes past `dim` stay zero."""
     return -(-dim // LANES) * LANES
 
 
 def new_table(rows: int, width: int) -> Table:
-    """Zeros, on a cache line. NumPy, unlike torch, asks for huge pages, which speed up random access."""
+    """A table of zeros that starts on a cache line. Unlike torch, NumPy asks for fast huge pages."""
     memory = np.zeros(rows * width + _LINE, np.float32)
     skip = -(memory.ctypes.data // 4) % _LINE
     return memory[skip : skip + rows * width].reshape(rows, width)
@@ -64,8 +64,9 @@ def _sum_rows(
 
 @inline
 def move_rows(table: Table, rows: Offsets, factor: float | np.floating, change: Table) -> None:
-    """Add `factor` times the change to each."""
-    _move_rows(table, rows, factor, change, _move_rows(table, rows, factor, change, 0, block()), eight())
+    """Add `factor` times the change to each of the rows."""
+    lane = _move_rows(table, rows, factor, change, 0, block())
+    _move_rows(table, rows, factor, change, lane, eight())
 
 
 @inline

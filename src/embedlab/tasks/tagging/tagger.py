@@ -1,8 +1,7 @@
 """Training the tagger. Our choices: frozen embeddings, and Adam with a rate that falls linearly to zero."""
 
 import math
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 import torch
 from torch.nn.functional import cross_entropy
@@ -11,24 +10,20 @@ from embedlab.formats.tagged.sentences import TaggedSentence
 from embedlab.inference.tagging.features import TUNING, feature_ids
 from embedlab.inference.tagging.lookup import Lookup
 from embedlab.inference.tagging.window import Layout
-from embedlab.models import layers
-from embedlab.models.batched.adam import DeviceRowAdam
-from embedlab.models.fused_descent import FusedDescent, Run
-from embedlab.models.kernels.adam import RowAdam
-from embedlab.models.kernels.dense import Places
 from embedlab.tasks.tagging.features import vocabularies
 from embedlab.tasks.tagging.metrics import SpanF1, TagMetric
 from embedlab.tasks.tagging.network import Network
-from embedlab.training.descent import Batch
+from embedlab.training.descent import Batch, Descent
 from embedlab.training.module import Batches, seeded
 
 Sentences = Sequence[TaggedSentence]
 
 
-class TaggerModule(FusedDescent):
-    """Never sees test data. After training it holds the weights of the epoch that was best on dev."""
+class TaggerModule(Descent):
+    """Trains the tagger's network, and ends with the weights of the epoch that was best on dev."""
 
     unit = "tokens"
+    prefers_bfloat16 = True
     lr_key = "tagger.lr"
     table: torch.Tensor
     ids: torch.Tensor
@@ -53,13 +48,14 @@ class TaggerModule(FusedDescent):
         units: int = 100,
     ) -> None:
         super().__init__(epochs)
-        self.lookup, self.dev, self.metric, self.lr, self.batch_size = lookup, dev, metric, lr, batch_size
+        self.lookup, self.dev, self.metric = lookup, dev, metric
+        self.lr, self.batch_size = lr, batch_size
         labels = sorted({tag for sentence in train for tag in sentence.tags})
         places = {label: index for index, label in enumerate(labels)}
         targets = torch.tensor([places[tag] for sentence in train for tag in sentence.tags])
         words = (word for sentence in train for word in sentence.words)
         learnt = vocabularies(words, fine_tune=fine_tune, case=case, suffix=suffix)
-        viterbi &= isinstance(metric, SpanF1)  # of plain tags, every sequence is valid
+        viterbi = viterbi and isinstance(metric, SpanF1)  # of plain tags, every sequence is valid
 
         self.random = torch.Generator().manual_seed(seed)
         with seeded(seed):
@@ -90,44 +86,12 @@ class TaggerModule(FusedDescent):
     def loss(self, rows: torch.Tensor) -> torch.Tensor:
         return cross_entropy(self.network(self.windows[rows], self.table, self.ids), self.targets[rows])
 
-    @property
-    def has_fused_step(self) -> bool:
-        return not self.network.learnt
-
-    def fused_step(self, product: layers.Product, run: Run) -> Callable[..., float]:
-        network, windows, targets = self.network, self.windows.numpy(), self.targets.numpy()
-        streams = layers.Window(
-            [network.left, network.centre, network.right], self.table.numpy(), product, is_tanh=False
-        )
-        joint = layers.Linear(network.joint, streams, product, has_tanh=True)
-        output = layers.Linear(network.output, joint, product, has_tanh=False)
-
-        def there_and_back(batch: Places, rows: slice) -> float:
-            for layer in streams, joint, output:
-                layer.forward(rows)
-            loss = layers.cross_entropy(
-                output.values[rows], targets[batch[rows]], output.slopes[rows], len(batch)
-            )
-            for layer in output, joint, streams:
-                layer.backward(rows)
-            return loss
-
-        def step(batch: Places) -> float:
-            for layer in streams, joint, output:
-                layer.begin(len(batch))
-            run(streams.project(windows[batch]))
-            losses = run([partial(there_and_back, batch, rows) for rows in self.parts(len(batch))])
-            run([*joint.learn(), *streams.learn(), *output.learn()])
-            return float(sum(losses))
-
-        return step
-
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
         tuned = self.network.learnt.get(TUNING)
         dense = self.adam(weights for weights in self.parameters() if weights is not tuned)
         if tuned is None:
             return [dense]
-        return [dense, (RowAdam if self.runtime.fused else DeviceRowAdam)([tuned])]
+        return [dense, self.row_adam([tuned])]
 
     def on_train_epoch_end(self) -> None:
         self.metric.reset()
