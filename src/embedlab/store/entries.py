@@ -1,4 +1,4 @@
-"""Corpora, vectors and scores on disk, each under a hash of everything that shapes it."""
+"""Finding, checking and writing the store's entries. An entry is a folder with a manifest."""
 
 import errno
 import hashlib
@@ -14,16 +14,16 @@ from pathlib import Path
 from typing import Any
 
 from embedlab.errors import EmbedlabError, NewerFormatError
-from embedlab.store import ownership as store_files
+from embedlab.store import ownership
 from embedlab.store.ownership import BUILDING, MANIFEST
 from embedlab.system import guard, partials, progress
 from embedlab.system.digests import digest, remember
 from embedlab.system.files import locked, read_json, write_json
 
 FORMAT = 1
-_CHECKSUM = "xxh128"  # against damage alone, and so fast that a large file is worth checking
+_CHECKSUM = "xxh128"  # it guards against damage alone, and is fast enough for large files
 _LIBRARIES = ("embedlab", "numba", "numpy", "pytorch-lightning", "scipy", "torch")
-_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def fingerprint(value: Any) -> str:
@@ -33,9 +33,11 @@ def fingerprint(value: Any) -> str:
 
 @dataclass(frozen=True)
 class Entry:
+    """A finished entry of the store."""
+
     folder: Path
     metadata: dict[str, Any]
-    built: bool = False  # just now, rather than found
+    built: bool = False  # whether it was built just now, rather than found
     recipe: Mapping[str, Any] = field(default_factory=dict)  # what was hashed
 
     @property
@@ -45,6 +47,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Store:
+    """A folder of entries, each at KIND/KEY, where the key is the fingerprint of its recipe."""
+
     root: Path
 
     @property
@@ -66,8 +70,10 @@ class Store:
 
         An entry appears whole or not at all, and of several processes that want it only one builds it.
         """
-        folder, checkpoint = self.root / kind / fingerprint(recipe), self.checkpoint(kind, recipe)
-        if (entry := self.open(folder)) and not checkpoint.exists():
+        folder = self.root / kind / fingerprint(recipe)
+        checkpoint = self.checkpoint(kind, recipe)
+        entry = self.open(folder)
+        if entry and not checkpoint.exists():
             return entry
         try:
             with locked(folder.with_suffix(".lock"), f"building the same {kind}"):
@@ -76,7 +82,7 @@ class Store:
                     path.unlink(missing_ok=True)
                 return entry
         except OSError as error:
-            if error.errno not in _FULL and "requested and" not in str(error):  # NumPy's short write
+            if error.errno not in _DISK_FULL and "requested and" not in str(error):  # NumPy's short write
                 raise
             raise EmbedlabError(
                 f"The store {self.root} has no room for another {kind} ({error.strerror or error}): free "
@@ -84,35 +90,35 @@ class Store:
             ) from error
 
     def open(self, folder: Path) -> Entry | None:
-        """None if the entry is missing or damaged. One without checksums is held to its sizes alone."""
+        """The entry in that folder, or None if it is missing or damaged."""
         try:
             manifest = read_json(folder / MANIFEST)
             if manifest["format"] > FORMAT:
                 raise NewerFormatError(folder, in_store=True)
-            if (
-                all((folder / name).stat().st_size == size for name, size in manifest["files"].items())
-                and manifest.pop("checksum", None)
-                == (fingerprint(manifest) if _CHECKSUM in manifest else None)
-                and all(
-                    digest(folder / name, self.digests, _CHECKSUM) == value
-                    for name, value in manifest.get(_CHECKSUM, {}).items()
-                )
-            ):
+            if self._is_intact(folder, manifest):
                 return Entry(folder, manifest["facts"], recipe=manifest["recipe"])
         except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
             pass
         return None
 
+    def _is_intact(self, folder: Path, manifest: Mapping[str, Any]) -> bool:
+        """Whether the manifest and the files are as they were written. Old entries record only sizes."""
+        if not ownership.has_sizes(folder, manifest):
+            return False
+        if _CHECKSUM not in manifest:
+            return "checksum" not in manifest
+        content = {key: value for key, value in manifest.items() if key != "checksum"}
+        return manifest.get("checksum") == fingerprint(content) and all(
+            digest(folder / name, self.digests, _CHECKSUM) == value
+            for name, value in manifest[_CHECKSUM].items()
+        )
+
     def _write(
         self, folder: Path, recipe: Mapping[str, Any], build: Callable[[Path], Mapping[str, Any]]
     ) -> Entry:
+        """Build the entry in a folder of another name, which takes the entry's name once it is whole."""
         partial = folder.with_suffix(".partial")
-        others = store_files.strangers(partial) if os.path.lexists(partial) else []
-        if os.path.lexists(folder) and (folder.is_symlink() or not folder.is_dir()):
-            others.append(folder)
-        elif store_files.has_foreign_manifest(folder):
-            others.append(folder / MANIFEST)
-        guard.check(guard.Target(path, "store", ours=False) for path in others)
+        guard.check(guard.Target(path, "store", ours=False) for path in _in_the_way(folder, partial))
         if folder.exists():
             progress.note(f"{folder} is damaged, and is built again.")
         shutil.rmtree(partial, ignore_errors=True)  # left by a process that was killed
@@ -129,7 +135,7 @@ class Store:
                 "files": {path.name: path.stat().st_size for path in files},
                 _CHECKSUM: {path.name: digest(path, None, _CHECKSUM) for path in files},
             }
-            manifest = json.loads(json.dumps(manifest))
+            manifest = json.loads(json.dumps(manifest))  # as it will be read back, for its checksum
             write_json(partial / MANIFEST, {**manifest, "checksum": fingerprint(manifest)})
             (partial / BUILDING).unlink()
             _publish(partial, folder, [*(path.name for path in files), MANIFEST])
@@ -140,7 +146,18 @@ class Store:
         return Entry(folder, manifest["facts"], built=True, recipe=manifest["recipe"])
 
 
+def _in_the_way(folder: Path, partial: Path) -> list[Path]:
+    """The files that are not embedlab's, and that writing this entry would destroy."""
+    foreign = ownership.foreign_files(partial) if os.path.lexists(partial) else []
+    if os.path.lexists(folder) and (folder.is_symlink() or not folder.is_dir()):
+        foreign.append(folder)
+    elif ownership.has_foreign_manifest(folder):
+        foreign.append(folder / MANIFEST)
+    return foreign
+
+
 def _publish(partial: Path, folder: Path, names: list[str]) -> None:
+    """Move the named files into the entry's place, so that a power cut leaves it whole or missing."""
     for path in (*(partial / name for name in names), partial):
         partials.sync(path)
     if folder.exists():  # damaged: only the entry's files are replaced, and whatever else is there stays

@@ -2,23 +2,25 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.store.entries import FORMAT, Store
-from embedlab.store.ownership import KEY, MANIFEST, delete, is_entry, is_proof, strangers
+from embedlab.store.ownership import KEY, MANIFEST, delete, foreign_files, has_sizes, is_entry, proves_store
 from embedlab.system import guard, partials, progress
 from embedlab.system.files import is_locked, locked, read_json, real
 
 KINDS = ("corpus", "overlap", "embedding", "ngrams", "teacher", "trial", "score", "parses")
-_OURS = re.compile(rf"({KEY})(\.(partial|checkpoint|saving))?")
+_ENTRY_NAME = re.compile(rf"({KEY})(\.(partial|checkpoint|saving))?")
 _SHORTEST_KEY = 6
 
 
 class Item(NamedTuple):
+    """All that a store has under one key: an entry, or what was left of building one."""
+
     kind: str
     key: str
     paths: list[Path]
@@ -33,19 +35,22 @@ class Item(NamedTuple):
 
 
 def is_store(store: Store) -> bool:
-    """A store has no marker file. It is known by what is in it, or by having been emptied."""
+    """Whether the folder is a store. It has no marker, and is known by its entries or its emptied folders."""
     folders = [folder for kind in KINDS if (folder := store.root / kind).is_dir()]
-    if any(is_proof(path) for folder in folders for path in folder.glob(f"{KEY}*")):
+    if any(proves_store(path) for folder in folders for path in folder.glob(f"{KEY}*")):
         return True
     return bool(folders) and not any(any(folder.iterdir()) for folder in folders)
 
 
 def inventory(store: Store) -> list[Item]:
-    """By kind, and then by age. Only manifests are read."""
+    """The store's items, by kind and then by age. Only manifests are read."""
+    if not is_store(store):
+        return []
     found: dict[tuple[str, str], list[Path]] = defaultdict(list)
-    for kind in KINDS if is_store(store) else ():
+    for kind in KINDS:
         for path in sorted((store.root / kind).glob("*")):
-            if (match := _OURS.fullmatch(path.name)) and is_entry(path):
+            match = _ENTRY_NAME.fullmatch(path.name)
+            if match and is_entry(path):
                 found[kind, match[1]].append(path)
     items = [
         Item(kind, key, paths, sum(map(_size, paths)), *_describe(kind, paths))
@@ -55,7 +60,7 @@ def inventory(store: Store) -> list[Item]:
 
 
 def choose(items: Sequence[Item], names: Sequence[str]) -> list[Item]:
-    """Each of `names` is a kind, a name, or the start of one key."""
+    """The items that `names` select. Each of those is a kind, an item's name, or the start of one key."""
     chosen: dict[str, Item] = {}
     for name in names:
         by_key = [item for item in items if len(name) >= _SHORTEST_KEY and item.key.startswith(name)]
@@ -73,15 +78,18 @@ def choose(items: Sequence[Item], names: Sequence[str]) -> list[Item]:
 
 
 def remove(store: Store, items: Sequence[Item]) -> list[Item]:
-    """Returns those that went: not the ones being built. Nothing goes if any holds a file of the user's."""
+    """Delete the items, except for those being built, and return the deleted ones.
+
+    Nothing is deleted if any of them holds a file of the user's.
+    """
     for item in items:
         for path in item.paths:
-            if not _is_inside(store, path):
+            if not real(path).is_relative_to(real(store.root)):
                 raise EmbedlabError(
                     f"{path} lies outside the store, through a link, so nothing was removed: delete it "
                     "yourself, or leave it out of remove=."
                 )
-            guard.check(guard.Target(other, "remove", ours=False) for other in strangers(path))
+            guard.check(guard.Target(other, "remove", ours=False) for other in foreign_files(path))
     removed = []
     for item in items:
         if is_locked(item.lock):
@@ -95,22 +103,20 @@ def remove(store: Store, items: Sequence[Item]) -> list[Item]:
 
 
 def clear_unfinished(store: Store) -> None:
-    """What killed processes were writing. Checkpoints and parsed chunks stay, to be carried on from."""
+    """Delete what killed processes were writing. Checkpoints and parsed chunks stay, to carry on from."""
     from filelock import FileLock
 
     for folder in store.digests, *store.parses.glob(KEY):
         partials.clear(folder)
     left = [path for kind in KINDS for path in (store.root / kind).glob(f"{KEY}.*")]
     left = [path for path in left if path.suffix in (".partial", ".saving") and is_entry(path)]
-    for path in left if left and is_store(store) else ():
+    if not (left and is_store(store)):
+        return
+    for path in left:
         # A live process has the lock, and filelock's Timeout is an OSError.
         with suppress(OSError), FileLock(path.with_suffix(".lock"), timeout=0):
-            if not strangers(path):
+            if not foreign_files(path):
                 delete(path)
-
-
-def _is_inside(store: Store, path: Path) -> bool:
-    return real(path).is_relative_to(real(store.root))
 
 
 def _size(path: Path) -> int:
@@ -121,29 +127,34 @@ def _size(path: Path) -> int:
 
 
 def _describe(kind: str, paths: list[Path]) -> tuple[str, str, str]:
+    """An item's date, its name, and a few words about it."""
     if kind == "parses" or paths[0].suffix:
-        return "", "unfinished", "with a checkpoint" * any(path.suffix == ".checkpoint" for path in paths)
+        has_checkpoint = any(path.suffix == ".checkpoint" for path in paths)
+        return "", "unfinished", "with a checkpoint" if has_checkpoint else ""
     try:
         manifest = read_json(paths[0] / MANIFEST)
         if manifest["format"] > FORMAT:
             return "", "newer", "from a newer embedlab"
-        if any((paths[0] / name).stat().st_size != size for name, size in manifest["files"].items()):
-            return "", "damaged", ""
-        metadata = manifest["facts"]
-        if kind == "corpus":
-            about = f"{metadata['size']:,} tokens, min_count={metadata['min_count']}"
-        elif kind == "embedding":
-            sources = "+".join(source["name"] for source in metadata.get("sources", []))
-            origin = sources or (metadata.get("corpus") or {}).get("name")
-            about = f"{metadata['words']:,} x {metadata['dim']}" + f", of {origin}" * bool(origin)
-        elif kind == "ngrams":
-            about = f"{metadata['ngrams']:,} x {metadata['dim']}"
-        elif kind in ("overlap", "teacher", "trial"):
-            about = metadata["about"]
-        else:
-            score = metadata["score"]
-            about = f"{score['metric']} " + ("none" if score["score"] is None else f"{score['score']:.1f}")
-            about += f", of {metadata['embedding']}" if "embedding" in metadata else ""
-        return manifest["created"], metadata.get("name", ""), about
+        if has_sizes(paths[0], manifest):
+            return manifest["created"], manifest["facts"].get("name", ""), _about(kind, manifest["facts"])
     except (OSError, ValueError, KeyError, TypeError):
-        return "", "damaged", ""
+        pass
+    return "", "damaged", ""
+
+
+def _about(kind: str, metadata: Mapping[str, Any]) -> str:
+    if kind == "corpus":
+        return f"{metadata['size']:,} tokens, min_count={metadata['min_count']}"
+    if kind == "ngrams":
+        return f"{metadata['ngrams']:,} x {metadata['dim']}"
+    if kind == "embedding":
+        shape = f"{metadata['words']:,} x {metadata['dim']}"
+        sources = "+".join(source["name"] for source in metadata.get("sources", []))
+        origin = sources or (metadata.get("corpus") or {}).get("name")
+        return f"{shape}, of {origin}" if origin else shape
+    if kind == "score":
+        score = metadata["score"]
+        points = "none" if score["score"] is None else f"{score['score']:.1f}"
+        subject = f", of {metadata['embedding']}" if "embedding" in metadata else ""
+        return f"{score['metric']} {points}{subject}"
+    return str(metadata["about"])
