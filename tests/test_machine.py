@@ -76,7 +76,7 @@ def test_threads_far_beyond_the_cores_are_not_started(monkeypatch, capsys):
 
 @pytest.mark.parametrize(("others", "expected"), [(0, 4), (0.3, 4), (1, 3), (2.8, 1), (4, 1)])
 def test_dense_products_leave_out_the_cores_that_others_use(monkeypatch, others, expected):
-    readings = iter([(0, 7, 4), (10, 7 + 10 * others, 4)])
+    readings = iter([cores._Usage(0, 7, 4), cores._Usage(10, 7 + 10 * others, 4)])
     monkeypatch.setattr(cores, "_usage", lambda: next(readings))
     monkeypatch.setattr(runtime, "_load", cores.Load())
     assert runtime.Runtime(4, yielding=True).dense_threads() == expected

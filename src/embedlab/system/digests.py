@@ -1,6 +1,7 @@
 """Telling files apart by content, without reading an untouched one again."""
 
 import hashlib
+import os
 import re
 import time
 from contextlib import suppress
@@ -20,49 +21,64 @@ _digests: dict[str, str] = {}
 
 
 def digest(path: Path, memo: Path | None = None, algorithm: str = "sha256") -> str:
-    """Read once a process for as long as the file stays untouched.
+    """The hash of a file's content in hex, for which a process reads an untouched file only once.
 
-    That of a large file is also noted in the folder `memo`, for later processes.
+    The hash of a large file is also noted in the folder `memo`, for later processes.
     """
-    state, note = _state(path, memo, algorithm)
+    stat = path.stat()
+    state = _state(path, stat, algorithm)
     if state in _digests:
         return _digests[state]
-    with suppress(OSError):
-        if note and re.fullmatch(rb"([0-9a-f]{32}){1,2}", noted := note.read_bytes()):
-            return noted.decode()
-    stat = path.stat()
-    settled = time.time_ns() - max(stat.st_mtime_ns, stat.st_ctime_ns) > _CLOCK_TICK_NS
+    note = _note_path(memo, state, stat.st_size)
+    if noted := _read_note(note):
+        return noted
+    is_settled = time.time_ns() - max(stat.st_mtime_ns, stat.st_ctime_ns) > _CLOCK_TICK_NS
     with path.open("rb") as file:
         value: str = hashlib.file_digest(file, _ALGORITHMS[algorithm]).hexdigest()
-    if settled:
+    if is_settled:
         _digests[state] = value
-        _write(note, value)
+        _write_note(note, value)
     return value
 
 
 def remember(path: Path, memo: Path, algorithm: str, value: str) -> None:
-    """For a file that we have just written, and that nobody else writes to."""
-    _write(_state(path, memo, algorithm)[1], value)
-
-
-def _state(path: Path, memo: Path | None, algorithm: str) -> tuple[str, Path | None]:
+    """Note the hash of a file that this process has just written, and that no other writes to."""
     stat = path.stat()
+    _write_note(_note_path(memo, _state(path, stat, algorithm), stat.st_size), value)
+
+
+def _state(path: Path, stat: os.stat_result, algorithm: str) -> str:
+    """Text that stays the same for as long as the file is untouched."""
     state = repr((str(path.resolve()), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
     if algorithm != "sha256":  # a checksum: after a power cut a file may have changed under its time stamps
         state += algorithm + _boot()
-    is_noted = memo is not None and stat.st_size >= _LARGE
-    return state, memo / hashlib.sha256(state.encode()).hexdigest()[:24] if memo and is_noted else None
+    return state
 
 
 @cache
 def _boot() -> str:
-    """Something that changes when the machine restarts, or else each day."""
+    """Text that changes when the machine restarts or, where that cannot be told, each day."""
     with suppress(OSError):
         return Path("/proc/sys/kernel/random/boot_id").read_text()
     return time.strftime("%F")
 
 
-def _write(note: Path | None, value: str) -> None:
+def _note_path(memo: Path | None, state: str, size: int) -> Path | None:
+    """Where the hash of a file in that state is noted. A small file has no note."""
+    if memo is None or size < _LARGE:
+        return None
+    return memo / hashlib.sha256(state.encode()).hexdigest()[:24]
+
+
+def _read_note(note: Path | None) -> str | None:
+    with suppress(OSError):
+        noted = note.read_bytes() if note else b""
+        if re.fullmatch(rb"([0-9a-f]{32}){1,2}", noted):
+            return noted.decode()
+    return None
+
+
+def _write_note(note: Path | None, value: str) -> None:
     if note:
         with suppress(OSError):  # a store that can only be read still serves
             write_text(note, value)

@@ -6,7 +6,7 @@ from embedlab.inference.errors import visible
 
 
 class VisibleOutput:
-    """Stands for standard output. Bytes are data, which only a terminal gets escaped."""
+    """A wrapper of standard output that escapes text. Bytes are data, and are escaped only for a terminal."""
 
     def __init__(self, stream: Any) -> None:
         self.unescaped = stream

@@ -12,18 +12,17 @@ RECORD = ".embedlab-files"
 
 
 def note(path: Path, content: bytes | None = None) -> None:
-    """Of what the file is about to hold, or else of what it holds now."""
-    if (line := _line(path, content)) not in _lines(path):
+    """Record the `content` that the file is about to hold, or else what it holds now."""
+    line = _line(path, content)
+    if line not in _record(path):
         with path.with_name(RECORD).open("ab") as file:
             file.write(line)
 
 
-def mentions(path: Path) -> bool:
-    return _ending(path) in _lines(path)
-
-
 def matches(path: Path) -> bool:
-    return mentions(path) and _line(path, None) in _lines(path)
+    """Whether the file's content is one that its folder's record lists for it."""
+    record = _record(path)
+    return _ending(path) in record and _line(path, None) in record  # an unlisted file is not worth hashing
 
 
 def _line(path: Path, content: bytes | None) -> bytes:
@@ -37,7 +36,7 @@ def _ending(path: Path) -> bytes:
     return b"  " + os.fsencode(path.name) + b"\n"
 
 
-def _lines(path: Path) -> bytes:
+def _record(path: Path) -> bytes:
     with suppress(FileNotFoundError, NotADirectoryError):
         return path.with_name(RECORD).read_bytes()
     return b""

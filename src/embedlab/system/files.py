@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all, and one process at a time."""
+"""Paths, locks, and writing a file whole or not at all."""
 
 import bz2
 import gzip
@@ -21,24 +21,25 @@ COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
 
 
 def expand(path: str | Path) -> Path:
-    """A leading ~ or ~user becomes that home folder. With no such user, it is an ordinary name."""
+    """The path with a leading ~ or ~user replaced by that home folder, if there is such a user."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def real(path: Path) -> Path:
-    """Without links and `..`. Unlike Path.resolve, it does not fail on a loop of links."""
+    """The absolute path without links and `..`. Unlike Path.resolve, this survives a loop of links."""
     return Path(os.path.realpath(path))
 
 
 def identity(path: Path) -> tuple[int | str, ...]:
-    """The same for all the names of one file, whatever the links and the file system's view of case.
+    """A value that all the names of one file share, whatever the links and the file system's view of case.
 
     For a file that does not exist yet, it is that of the nearest folder that does, and the rest of the path.
     """
     with suppress(OSError):
         stat = path.stat()
         return stat.st_dev, stat.st_ino or str(real(path))  # some file systems number no files
-    if (resolved := real(path)) != path:
+    resolved = real(path)
+    if resolved != path:
         return identity(resolved)
     return (*identity(path.parent), path.name.casefold()) if path.name else (str(path),)
 
@@ -47,7 +48,7 @@ def identity(path: Path) -> tuple[int | str, ...]:
 def replacing(path: Path, partial: Path | None = None, *, durable: bool = False) -> Iterator[Path]:
     """A temporary name that becomes `path`, with its permissions, if the block ends well.
 
-    What is `durable` outlasts a power cut, which costs too much time for the small files of a job.
+    A `durable` file outlasts a power cut, which costs too much time for the small files of a job.
     """
     path = real(path)  # a link is written through, not replaced
     created = [folder for folder in path.parents if not folder.exists()]
@@ -66,13 +67,14 @@ def replacing(path: Path, partial: Path | None = None, *, durable: bool = False)
             temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)
-    for new in (path, *created) if durable else ():
-        partials.sync(new.parent)
+    if durable:
+        for new in path, *created:
+            partials.sync(new.parent)
 
 
 @contextmanager
 def writing(path: Path, *, durable: bool = True) -> Iterator[IO[bytes]]:
-    """Whole or not at all, and compressed if the name ends in one of COMPRESSORS."""
+    """A stream that writes the file whole or not at all, compressed if its suffix is one of COMPRESSORS."""
     compress = COMPRESSORS.get(path.suffix.lower(), nullcontext)
     with replacing(path, durable=durable) as partial, partial.open("wb") as file, compress(file) as stream:
         yield stream
@@ -80,7 +82,10 @@ def writing(path: Path, *, durable: bool = True) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def locked(path: Path, doing: str) -> Iterator[None]:
-    """One process at a time. The system frees the lock of one that is killed."""
+    """Hold the lock file, after waiting for any other process, which is said to be `doing` something.
+
+    The system frees the lock of a process that is killed.
+    """
     from filelock import FileLock, Timeout
 
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -97,18 +102,20 @@ def locked(path: Path, doing: str) -> Iterator[None]:
 
 
 def is_locked(path: Path) -> bool:
+    """Whether a live process holds the lock file."""
     from filelock import FileLock, Timeout
 
-    with suppress(Timeout):
-        if path.exists():
-            with FileLock(path, timeout=0):
-                pass
+    if not path.exists():
         return False
-    return True
+    try:
+        with FileLock(path, timeout=0):
+            return False
+    except Timeout:
+        return True
 
 
 def plain_suffix(path: Path) -> str:
-    """That of a.vec and of a.vec.gz is .vec."""
+    """The suffix in lower case, without that of a compression: .vec for both a.vec and a.vec.gz."""
     return (path.with_suffix("") if path.suffix.lower() in COMPRESSORS else path).suffix.lower()
 
 

@@ -1,4 +1,4 @@
-"""`check`, which decides for every writer, and the writing and deleting of files that it has allowed."""
+"""The guard that keeps embedlab from writing over an input, or over a file that it did not make."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,17 +13,17 @@ from embedlab.system.files import identity, real, replacing
 
 
 class Input(Protocol):
-    """What a setting names for reading."""
+    """A file, folder or pattern that a setting names for reading."""
 
     @property
     def shared(self) -> bool:
         """Whether it is a folder in which users keep their exports too, as data_dir is."""
 
     def files(self, *, below: bool) -> Iterable[Path]:
-        """What it names, even if that is missing, and with `below` the files in its folders."""
+        """The paths that the input names, even missing ones, and with `below` the files in its folders."""
 
     def would_read(self, paths: Sequence[Path]) -> Path | None:
-        """One of those paths that it would take in, if there were a file there."""
+        """One of those paths that the input would take in if there were a file there, or None."""
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,12 @@ class Target:
 
     path: Path
     setting: str
-    named: bool = False  # the user gave this very path, as to `export`
-    ours: bool | None = None  # where the writer can tell that itself, and the folder's record cannot
+    named: bool = False  # whether the user gave this very path, as to `export`
+    ours: bool | None = None  # whether embedlab made the file; None leaves that to the folder's record
 
 
 in_use: dict[Input, None] = {}
-"""What the workbenches of this process name. To `Embedding.save`, the process is the launch."""
+"""The inputs of every Workbench in this process, which `Embedding.save` must not write over."""
 
 
 def check(targets: Iterable[Target], inputs: Iterable[Input] = ()) -> None:
@@ -50,30 +50,25 @@ def check(targets: Iterable[Target], inputs: Iterable[Input] = ()) -> None:
             f"{subject} would write over or into the input {source}: give {target.setting}= another value."
         )
     for target in targets:
-        path = real(target.path)
-        if target.ours is False or (
-            target.ours is None and not target.named and path.exists() and not is_ours(target.path)
-        ):
+        if _is_foreign(target):
             raise EmbedlabError(
                 f"{target.path} was not made by embedlab, or has been edited since: move it, or give "
                 f"{target.setting}= another value."
             )
         if target.named:
-            _check_place(target.path, path)
+            _check_writable(target.path)
 
 
 def is_ours(path: Path) -> bool:
-    """Whether it is as embedlab left it. An empty file, such as a lock, has nothing to lose."""
+    """Whether the file is as embedlab left it. An empty one, such as a lock, has nothing to lose."""
     path = real(path.parent) / path.name
     if not path.is_file():
         return False
-    if not path.stat().st_size:
-        return True
-    return file_record.matches(path)
+    return path.stat().st_size == 0 or file_record.matches(path)
 
 
 def write(target: Target, content: bytes) -> None:
-    """The launch has been checked, but the user may have put a file there since."""
+    """Write and record a file. It is checked again, as the user may have put one there since the launch."""
     check([target])
     with replacing(target.path) as partial:
         partial.write_bytes(content)
@@ -81,7 +76,7 @@ def write(target: Target, content: bytes) -> None:
 
 
 def write_together(files: Mapping[Target, bytes | None], folder: Path) -> None:
-    """Files in a locked folder that only make sense with each other. One without content is removed.
+    """Write files that only make sense together, in a locked folder. A file whose content is None is removed.
 
     All are on the disk under other names before an old one goes, and all old ones go before a new one takes
     its name. The first file goes first and comes last, so a reader finds the old set, the new or none.
@@ -102,34 +97,58 @@ def write_together(files: Mapping[Target, bytes | None], folder: Path) -> None:
 
 
 def remove(paths: Iterable[Path]) -> None:
-    """Those that are ours. All are judged first, since one may vouch for another."""
-    for path in [path for path in paths if is_ours(path)]:
+    """Delete each of the files that is as embedlab left it."""
+    for path in filter(is_ours, paths):
         path.unlink(missing_ok=True)
 
 
 def note_export(path: Path, inputs: Iterable[Input]) -> None:
-    """So that one among the data sets can be exported again. Elsewhere an export needs no record."""
+    """Record an export that lies among the data sets, so that it can be replaced. Others need no record."""
     if any(source.shared and source.would_read([path]) for source in inputs):
         file_record.note(real(path))
 
 
+def _is_foreign(target: Target) -> bool:
+    """Whether a file that embedlab did not make is in the way. One that the user named may be replaced."""
+    if target.ours is not None:
+        return not target.ours
+    return not target.named and real(target.path).exists() and not is_ours(target.path)
+
+
 def _first_read(targets: Sequence[Target], inputs: Sequence[Input]) -> tuple[Target, Input] | None:
-    """A folder may hold a great many files, which are gone through only if a target could be one of them."""
-    places = {identity(target.path): target for target in reversed(targets)} if inputs else {}
-    there = {place: target for place, target in places.items() if real(target.path).is_file()}
-    unrecorded = {place: t for place, t in there.items() if t.named and not file_record.matches(real(t.path))}
+    """The first target that an input reads, together with that input.
+
+    A folder may hold a great many files, so they are gone through only if a target could be one of them. In a
+    shared folder, only a named target is at stake, and only if it is no export that embedlab recorded there.
+    """
+    if not inputs:
+        return None
+    by_identity = {identity(target.path): target for target in reversed(targets)}
+    existing = {key: target for key, target in by_identity.items() if real(target.path).is_file()}
+    unrecorded = {
+        key: target
+        for key, target in existing.items()
+        if target.named and not file_record.matches(real(target.path))
+    }
     named = {target.path: target for target in targets if target.named}
     for source in inputs:
-        if named and not source.shared and (path := source.would_read(list(named))):
-            return named[path], source
-        at_stake = unrecorded if source.shared else places
-        for file in source.files(below=bool(unrecorded if source.shared else there)):
+        if source.shared:
+            at_stake = unrecorded
+            files = source.files(below=bool(unrecorded))
+        else:
+            if named and (path := source.would_read(list(named))):
+                return named[path], source
+            at_stake = by_identity
+            files = source.files(below=bool(existing))
+        for file in files:
             if target := at_stake.get(identity(file)):
                 return target, source
     return None
 
 
-def _check_place(shown: Path, path: Path) -> None:
+def _check_writable(shown: Path) -> None:
+    """Refuse a path at which no regular file can be written."""
+    path = real(shown)
     if path.is_dir():
         raise EmbedlabError(f"{shown} is a folder: name a file.")
     if shown.exists() and not path.is_file():

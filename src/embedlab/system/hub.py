@@ -21,12 +21,15 @@ class Revision(NamedTuple):
 
 
 def is_name(name: str) -> bool:
-    """A path into a folder that exists is taken for a path, so that a mistyped one is not sent anywhere."""
+    """Whether the text is a name on the Hub.
+
+    One that leads into an existing folder is taken for a path, so that a mistyped path is not sent anywhere.
+    """
     return bool(_NAME.fullmatch(name)) and not Path(name.partition("/")[0]).exists()
 
 
 def is_model_name(name: str) -> bool:
-    """Whether it is a name on the Hub where it might be a file's, which would end in a suffix."""
+    """Whether a text that might also name a file is a name on the Hub. A file's would end in a suffix."""
     return is_name(name) and not Path(name.partition("@")[0]).suffix[1:2].isalpha()
 
 
@@ -42,7 +45,7 @@ def cause(error: BaseException) -> str:
 
 @cache
 def revision(name: str, key: str) -> Revision:
-    """The Hub's, or without a network that of the cached copy. `key` is the setting that gave the name."""
+    """The model's commit on the Hub, or without a network in the cache. `key` is its setting."""
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError
 
@@ -57,11 +60,12 @@ def revision(name: str, key: str) -> Revision:
 
 
 def optional_file(name: str, key: str, file: str) -> Path | None:
-    """That file of a folder or of a model on the Hub, if it has one. Without a network, the cache decides."""
+    """The path of that file in a folder or a model on the Hub, or None. Offline, the cache decides."""
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError
 
-    if (folder := expand(name)).is_dir():
+    folder = expand(name)
+    if folder.is_dir():
         return folder / file if (folder / file).is_file() else None
     repository, commit = revision(name, key)
     with fetching(name, key):
@@ -73,7 +77,10 @@ def optional_file(name: str, key: str, file: str) -> Path | None:
 
 @contextmanager
 def fetching(name: str, key: str, otherwise: str = "could not be opened") -> Iterator[None]:
-    """Words the errors of the block. `otherwise` is what is said of one that does not come from the Hub."""
+    """A block whose errors become an EmbedlabError that says what to do about the model `name`.
+
+    `otherwise` is what is said of the model if the error does not come from the Hub.
+    """
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it would report each try
@@ -83,40 +90,37 @@ def fetching(name: str, key: str, otherwise: str = "could not be opened") -> Ite
     except (EmbedlabError, MemoryError):
         raise
     except Exception as error:  # each library passes on those of the one below it
-        raise EmbedlabError(
-            f"{name} {_fault(error, name, key) or f'{otherwise} ({cause(error)})'}."
-        ) from error
+        fault = _fault(error, name, key) or f"{otherwise} ({cause(error)})"
+        raise EmbedlabError(f"{name} {fault}.") from error
 
 
 def _fault(error: BaseException, name: str, key: str) -> str | None:
-    """What the Hub or the network did, by the errors that led to this one."""
+    """What the Hub or the network did, as the rest of a sentence, or None if the error is of neither."""
     from huggingface_hub import errors, is_offline_mode
 
     chain = [error]
     while earlier := chain[-1].__cause__ or chain[-1].__context__:
         chain.append(earlier)
 
-    def found(*kinds: type[Exception]) -> BaseException | None:
-        return next((link for link in chain if isinstance(link, kinds)), None)
+    def found(*kinds: type[Exception]) -> bool:
+        return any(isinstance(link, kinds) for link in chain)
 
     repository, _, wanted = name.partition("@")
-    command = " ".join(
-        ["hf download", repository, *(["--revision", wanted] if wanted else []), "--local-dir FOLDER"]
-    )
-    by_hand = f"download it elsewhere with `{command}` and give {key}=FOLDER"
-    absent, log_in = "is no folder, is not in the cache", "run `hf auth login`"
+    download = f"hf download {repository} --revision {wanted}" if wanted else f"hf download {repository}"
+    by_hand = f"download it elsewhere with `{download} --local-dir FOLDER` and give {key}=FOLDER"
+    absent = "is no folder, is not in the cache"
+    log_in = "run `hf auth login`"
     if found(errors.GatedRepoError):
         return f"is a gated model: ask for access at huggingface.co/{repository}, and {log_in}"
     if found(errors.RevisionNotFoundError):
         return f"names the revision {wanted!r}, which {repository} does not have"
     if found(errors.RepositoryNotFoundError):
         return f"is no folder or model on the Hugging Face Hub: check the name, or if it is private {log_in}"
-    if found(errors.LocalEntryNotFoundError, errors.OfflineModeIsEnabled) and (
-        is_offline() or is_offline_mode()
-    ):
+    is_forbidden = is_offline() or is_offline_mode()
+    if is_forbidden and found(errors.LocalEntryNotFoundError, errors.OfflineModeIsEnabled):
         variable = "EMBEDLAB_OFFLINE" if is_offline() else "HF_HUB_OFFLINE"
         return f"{absent}, and {variable} forbids a download: unset that, or {by_hand}"
-    if isinstance(chain[0], errors.RemoteEntryNotFoundError):
+    if isinstance(error, errors.RemoteEntryNotFoundError):
         return "is on the Hugging Face Hub, but is no model of sentence-transformers or model2vec"
     for link in chain:
         if isinstance(link, errors.HfHubHTTPError) and not isinstance(link, errors.EntryNotFoundError):

@@ -18,24 +18,34 @@ _SECONDS_BETWEEN_TRIES = 0.1
 
 
 class _Watch:
+    """Notes the signals that ask a command to stop, and raises KeyboardInterrupt until it has."""
+
     def __init__(self, signals: socket.socket) -> None:
-        self.signals, self.ended = signals, threading.Event()
-        self._asked = self._repeating = False
+        self.ended = threading.Event()
+        self._signals = signals  # from which each signal's number can be read
+        self._asked = False
+        self._repeating = False
 
     def asked(self) -> bool:
+        """Whether SIGINT or SIGTERM has come."""
         with suppress(BlockingIOError):
-            if {signal.SIGINT, signal.SIGTERM}.intersection(self.signals.recv(4096)):
+            if {signal.SIGINT, signal.SIGTERM}.intersection(self._signals.recv(4096)):
                 self._asked = True
         return self._asked
 
     def handle(self, number: int, frame: Any) -> None:
-        """A repeat lets the clearing up after an exception finish. The user's own second Ctrl-C does not."""
-        repeated, self._repeating, self._asked = self._repeating, False, True
+        """Handle SIGINT. A repeat lets the clean-up after an exception finish; a second Ctrl-C does not."""
+        repeated = self._repeating
+        self._repeating = False
+        self._asked = True
         if not (self.ended.is_set() or (repeated and sys.exception())):
             raise KeyboardInterrupt
 
     def repeat(self, thread: int) -> None:
-        """Another handler, such as that of a checkpoint, is left to stop in its own time."""
+        """Once a signal has come, send SIGINT to the thread again and again until the watch has ended.
+
+        Another handler, such as that of a checkpoint, is left to stop in its own time.
+        """
         while not self.ended.wait(_SECONDS_BETWEEN_TRIES):
             if self.asked() and signal.getsignal(signal.SIGINT) == self.handle:
                 self._repeating = True
@@ -50,7 +60,7 @@ _watches: list[_Watch] = []
 
 @contextmanager
 def watching() -> Iterator[None]:
-    """If a signal comes within the block, it ends soon, and with KeyboardInterrupt."""
+    """A block that ends soon, and with KeyboardInterrupt, if Ctrl-C or SIGTERM comes within it."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -59,12 +69,16 @@ def watching() -> Iterator[None]:
         reader.setblocking(False)
         writer.setblocking(False)
         # Python writes each signal's number there, whichever handler is in place.
-        stack.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(writer.fileno(), warn_on_full_buffer=False))
-        _watches.append(watch := _Watch(reader))
+        old_descriptor = signal.set_wakeup_fd(writer.fileno(), warn_on_full_buffer=False)
+        stack.callback(signal.set_wakeup_fd, old_descriptor)
+        watch = _Watch(reader)
+        _watches.append(watch)
         stack.callback(_watches.pop)
         if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a background job ignores it
-            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, watch.handle))
-        stack.callback(setattr, sys, "unraisablehook", report := sys.unraisablehook)
+            signal.signal(signal.SIGINT, watch.handle)
+            stack.callback(signal.signal, signal.SIGINT, signal.default_int_handler)
+        report = sys.unraisablehook
+        stack.callback(setattr, sys, "unraisablehook", report)
         sys.unraisablehook = lambda lost: None if lost.exc_type is KeyboardInterrupt else report(lost)
         repeater = threading.Thread(target=watch.repeat, args=[threading.get_ident()], daemon=True)
         repeater.start()
@@ -78,8 +92,8 @@ def watching() -> Iterator[None]:
 
 @contextmanager
 def deferred() -> Iterator[None]:
-    """Ctrl-C and SIGTERM wait until the block has ended, for a few steps that must not be parted."""
-    if threading.current_thread() is not threading.main_thread():  # the only one that they reach
+    """A block of a few steps that must not be parted: Ctrl-C and SIGTERM wait until it has ended."""
+    if threading.current_thread() is not threading.main_thread():  # signals reach no other
         yield
         return
     waiting: list[int] = []

@@ -1,4 +1,4 @@
-"""The file that a writer fills before it takes its name, and clearing those of killed processes."""
+"""Partial files, which a writer fills before they take their names, and clearing those of killed writers."""
 
 import os
 import re
@@ -14,7 +14,7 @@ _NAME = re.compile(r"\.partial-([0-9a-f]{8})-[0-9a-f]{8}(\.lock)?")
 
 @contextmanager
 def temporary(folder: Path) -> Iterator[Path]:
-    """A name that `clear` leaves alone for as long as the block lasts and the process lives."""
+    """A path for a partial file, which `clear` leaves alone while the block lasts and the process lives."""
     from filelock import FileLock
 
     path = folder / _name(secrets.token_hex(4))
@@ -30,16 +30,19 @@ def temporary(folder: Path) -> Iterator[Path]:
 
 
 def is_partial(path: Path) -> bool:
-    """Or the lock of one."""
-    return bool((match := _NAME.fullmatch(path.name)) and path.stem == _name(match[1]))
+    """Whether the path is a partial file, or the lock of one."""
+    match = _NAME.fullmatch(path.name)
+    return match is not None and path.stem == _name(match[1])
 
 
 def clear(folder: Path) -> None:
+    """Delete the folder's partial files whose writers are no longer alive."""
     from filelock import FileLock
 
     for path in [path for path in folder.glob(".partial-*") if is_partial(path) and not path.suffix]:
+        lock = path.with_suffix(".lock")
         with suppress(OSError, NotImplementedError):  # Timeout is an OSError
-            with FileLock(lock := path.with_suffix(".lock"), timeout=0):
+            with FileLock(lock, timeout=0):
                 path.unlink(missing_ok=True)
             lock.unlink(missing_ok=True)
 
@@ -62,5 +65,5 @@ def _sync(path: Path, mode: int) -> None:
 
 
 def _name(token: str) -> str:
-    """It ends in its own checksum, so that a user's file cannot have such a name by chance."""
+    """A partial file's name. It ends in its own checksum, so that no user's file has it by chance."""
     return f".partial-{token}-{zlib.crc32(f'embedlab {token}'.encode()):08x}"

@@ -1,4 +1,4 @@
-"""What a process that works for another must do."""
+"""Ending a worker process together with its parent."""
 
 import os
 import threading
@@ -8,7 +8,10 @@ from functools import cache
 
 @cache
 def end_with_parent(parent: int) -> None:
-    """A pool's workers would otherwise outlive a command that was killed, and keep their memory and locks."""
+    """Start a thread that ends this process once the process `parent` has gone.
+
+    A pool's workers would otherwise outlive a command that was killed, and keep their memory and locks.
+    """
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -13,33 +13,36 @@ Update = Callable[[float, str], None]
 """Takes the share of the work that is done, from 0 to 1, and a few words on its state."""
 
 _SECONDS_BETWEEN_LINES = 10.0
-_plain = _muted = False
+_plain = False
+_muted = False
 
 
 def note(message: str) -> None:
+    """Print a message, with its control characters escaped."""
     line = visible(message, "\n") + "\n"
     print(line, end="", file=sys.stderr, flush=True)  # in one piece, among other processes' lines
 
 
 @cache
 def once(message: str) -> None:
-    """However many jobs of a sweep meet it."""
+    """Print a message only the first time, however many jobs of a sweep give it."""
     note(message)
 
 
 def warn(message: str) -> None:
+    """Print a warning, once."""
     once(f"Warning: {message}")
 
 
 def keep_plain() -> None:
-    """From now on, lines in the place of bars."""
+    """From now on, show progress as plain lines in the place of bars."""
     global _plain
     _plain = True
 
 
 @contextmanager
 def without_bars() -> Iterator[None]:
-    """For the many small jobs inside one that has a bar of its own."""
+    """A block that shows no progress, for the many small jobs inside one that has a bar of its own."""
     global _muted
     _muted = True
     try:
@@ -50,13 +53,16 @@ def without_bars() -> Iterator[None]:
 
 @contextmanager
 def bar(title: str) -> Iterator[Update]:
-    """A bar with the time left. A log file gets a plain line now and then instead."""
+    """Show a bar with the time left, and yield its update function. A log file gets plain lines instead."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
     console = Console(stderr=True)
-    if _muted or _plain or not console.is_interactive:
-        yield (lambda done, state: None) if _muted else _lines(title)
+    if _muted:
+        yield lambda done, state: None
+        return
+    if _plain or not console.is_interactive:
+        yield _lines(title)
         return
     columns = (
         TextColumn("{task.description}", markup=False),
@@ -71,6 +77,7 @@ def bar(title: str) -> Iterator[Update]:
 
 
 def _lines(title: str) -> Update:
+    """An update function that prints a line now and then."""
     start = shown = time.monotonic()
 
     def update(done: float, state: str) -> None:

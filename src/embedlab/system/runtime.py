@@ -19,13 +19,15 @@ def _ignore(curve: str, point: Point) -> None:
 
 @dataclass(frozen=True)
 class Runtime:
+    """The threads, device and memory that work may use, and where it reports its curves."""
+
     threads: int = field(default_factory=usable_cores)
     accelerator: str = "cpu"
-    devices: int = 1  # more share a model's training, as processes under DDP
+    devices: int = 1  # several share a model's training, as processes under DDP
     repeatable: bool | None = None  # true: no Hogwild, but a block schedule; None: where that is cheap
     kernels: bool = True  # false runs the plain PyTorch steps on any device, to compare with
     memory_mb: int = 512  # for counting words, contexts and co-occurrences; what does not fit goes to disk
-    scratch: Path | None = None  # the folder for that, or else the system's
+    scratch: Path | None = None  # the folder for what goes to disk, or else the system's
     checkpoint: Path | None = None  # the file in which a model keeps its place
     checkpoint_seconds: float = 600
     yielding: bool = False  # whether to take fewer threads while other programs need the cores
@@ -34,6 +36,7 @@ class Runtime:
 
     @property
     def fused(self) -> bool:
+        """Whether models take their steps in Numba's kernels, which run on the CPU."""
         return self.kernels and self.accelerator == "cpu"
 
     @property
@@ -42,11 +45,15 @@ class Runtime:
         return self.memory_mb << 20
 
     def dense_threads(self) -> int:
-        """For now. Those of PyTorch and BLAS wait for each other at every product, so one that has to share
-        its core holds up all the rest.
+        """How many threads dense products should use, given the machine's present load.
+
+        The threads of PyTorch and BLAS wait for each other at every product, so one that has to share its
+        core holds up all the rest.
         """
-        return int(max(1, min(self.threads, _load.free_cores() + 0.5))) if self.yielding else self.threads
+        if not self.yielding:
+            return self.threads
+        return int(max(1, min(self.threads, _load.free_cores() + 0.5)))
 
     def untracked(self) -> "Runtime":
-        """For work whose curves nobody wants, such as the trials of a search."""
+        """The same runtime without the reporting of curves, for work such as the trials of a search."""
         return replace(self, on_point=_ignore)
