@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from embedlab.embedding import Embedding
 from embedlab.formats.benchmarks import Question, read_questions
-from embedlab.matrices import unit_rows
+from embedlab.matrices import Matrix, unit_rows
 from embedlab.settings import COUNT, Rule, one_of
 from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Origin, Score, side_by_side
 from embedlab.tasks.benchmark import WordBenchmark
+from embedlab.tasks.families import ANALOGY
 from embedlab.tasks.intervals import at_least_wilson, estimate
 from embedlab.tasks.outcomes import Mask, Questions
 
@@ -25,11 +26,15 @@ Rows = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Analogy(WordBenchmark):
+    """The share of questions "a is to b as c is to ?" that the nearest word answers."""
+
     store_id = "embedlab.tasks.analogy.Analogy"
     version = 2
     key_defaults: ClassVar[Mapping[str, Any]] = {"method": "add"}
     rules: ClassVar[Mapping[str, Rule]] = {"candidates": COUNT, "method": one_of("add", "mul")}
-    section, family, kinds = "analogy", "Analogy", ("analogy",)
+    section = ANALOGY.section
+    family = ANALOGY.title
+    kinds = ("analogy",)
     layout_rules: ClassVar[Mapping[str, Rule]] = {}
 
     questions: Sequence[Question]
@@ -40,9 +45,13 @@ class Analogy(WordBenchmark):
     def read(cls, origin: Origin) -> list[Question]:
         return read_questions(origin.source())
 
+    @property
+    def words(self) -> list[str]:
+        """The four words of each question in turn."""
+        return [word for question in self.questions for word in question[:4]]
+
     def outcomes(self, embedding: Embedding) -> Questions:
-        rows = embedding.rows((word for question in self.questions for word in question[:4]), fold=True)
-        rows = rows.reshape(-1, 4)
+        rows = embedding.rows(self.words, fold=True).reshape(-1, 4)
         known = ((rows >= 0) & (rows < self.candidates)).all(axis=1)
         folded = embedding.rows(embedding.words[: self.candidates], fold=True)
         right = np.full(len(rows), np.nan)
@@ -71,24 +80,27 @@ class Analogy(WordBenchmark):
         }
         if score is None:
             details["reason"] = f"each of the {len(sections):,} questions has a word that the embedding lacks"
-            details["reason"] += side_by_side(
-                embedding, [w for question in self.questions for w in question[:4]]
-            )
+            details["reason"] += side_by_side(embedding, self.words)
         return Score("accuracy", score, interval, coverage, details, outcomes)
 
 
 def _summary(outcomes: Questions, chosen: Mask) -> dict[str, Any]:
+    """The score and the counts of the chosen questions, as details of a result."""
     asked = chosen & outcomes.covered
-    covered, correct = int(asked.sum()), int(outcomes.right[asked].sum())
+    questions = int(chosen.sum())
+    covered = int(asked.sum())
+    correct = int(outcomes.right[asked].sum())
     return {
         "score": 100 * correct / covered if covered else None,
         "ci95": at_least_wilson(estimate(outcomes, asked).interval, correct, covered) if covered else None,
-        "coverage": covered / int(chosen.sum()),
-        **{"questions": int(chosen.sum()), "covered": covered, "correct": correct},
+        "coverage": covered / questions,
+        "questions": questions,
+        "covered": covered,
+        "correct": correct,
     }
 
 
-def _answer(vectors: NDArray[np.float32], folded: Rows, questions: Rows, method: str) -> Rows:
+def _answer(vectors: Matrix, folded: Rows, questions: Rows, method: str) -> Rows:
     """For each (a, b, c), the folded row of the word nearest b - a + c that is no variant of those three.
 
     3CosMul is such a sum too, of the logs of cosines that are moved to lie between 0 and 1. Questions reuse
@@ -97,14 +109,11 @@ def _answer(vectors: NDArray[np.float32], folded: Rows, questions: Rows, method:
     words, places = np.unique(questions, return_inverse=True)
     asked = unit_rows(vectors[words])
     triples = places.reshape(-1, 3).tolist()
-    best, answers = np.full(len(questions), -np.inf, np.float32), np.full(len(questions), -1)
+    best = np.full(len(questions), -np.inf, np.float32)
+    answers = np.full(len(questions), -1)
     for start in range(0, len(vectors), _BLOCK):
-        plus = asked @ unit_rows(vectors[start : start + _BLOCK]).T
-        if method == "mul":
-            plus = ((1 + plus) / 2).clip(min=1e-30)
-            plus, minus = np.log(plus), -np.log(plus + _EPSILON)
-        else:
-            minus = -plus
+        cosines = asked @ unit_rows(vectors[start : start + _BLOCK]).T
+        plus, minus = _terms(cosines, method)
         barred = words[:, None] == folded[start : start + _BLOCK]
         plus[barred] = minus[barred] = -np.inf
         offset, scores = np.empty((2, plus.shape[1]), np.float32)
@@ -117,3 +126,11 @@ def _answer(vectors: NDArray[np.float32], folded: Rows, questions: Rows, method:
             if scores[top] > best[index]:
                 best[index], answers[index] = scores[top], folded[start + top]
     return answers
+
+
+def _terms(cosines: Matrix, method: str) -> tuple[Matrix, Matrix]:
+    """What a word adds to each candidate's score as b or c of a question, and what it adds as a."""
+    if method == "add":
+        return cosines, -cosines
+    shifted = ((1 + cosines) / 2).clip(min=1e-30)
+    return np.log(shifted), -np.log(shifted + _EPSILON)

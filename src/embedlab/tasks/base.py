@@ -1,7 +1,7 @@
 """What a task is, where its data comes from, and what it gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import filterfalse, islice
 from pathlib import Path
@@ -23,27 +23,31 @@ from embedlab.tasks.outcomes import Outcomes
 
 @dataclass(frozen=True)
 class Origin:
-    """The data of the task so named: the catalogue's `dataset`, or else the user's `files`, by their keys."""
+    """Where a task's data comes from: the catalogue's `dataset`, or else the user's `files`."""
 
-    task: str
+    task: str  # its name
     dataset: str | None = None
-    files: Mapping[str, str | None] = field(default_factory=dict)
+    files: Mapping[str, str | None] = field(default_factory=dict)  # a setting's key -> its path
     encoding: str = "utf-8"
-    layout: Mapping[str, Any] = field(default_factory=dict)  # how those are read, where not by default
+    layout: Mapping[str, Any] = field(default_factory=dict)  # the settings that say how to read them
     data_dir: Path = Path("data")
     spares_corpus: bool = False  # whether data without a training part is to set one aside, as the corpus
 
     @property
     def title(self) -> str:
+        """The name of the data in a result: the data set, or else the last file, or else the first."""
         paths = list(self.files.values()) or [self.task]
         return self.dataset or str(paths[-1] or paths[0])
 
     def source(self, key: str = "path") -> InputFile:
+        """The one file that the setting `key` names."""
         return find_one(self.files[key] or "", self.encoding, "task.encoding")
 
 
 @dataclass(frozen=True)
 class TaskData:
+    """A task's items, with what a result says about them."""
+
     items: Any  # plain values, whose content the store hashes
     credit: str | None = None
     model_labelled: bool = False
@@ -52,7 +56,7 @@ class TaskData:
 
 @dataclass(frozen=True)
 class Score:
-    """`score` is in points, at most 100. Where there is none, `details["reason"]` says why."""
+    """What a task gives. `score` is in points, at most 100; if it is None, `details["reason"]` says why."""
 
     metric: str
     score: float | None
@@ -73,32 +77,34 @@ class Proxy(NamedTuple):
 
 
 class Task(Component, ABC):
-    """Takes its items, if it has any, and the settings of its file under conf/task."""
+    """A way to score an embedding. It is given its items, if it has any, and its settings from conf/task."""
 
     section: ClassVar[str] = "task"  # of the config, where its settings stand
-    family: ClassVar[str] = "Other tasks"  # the title of its table in a report
+    family: ClassVar[str] = "Other tasks"  # the title of its table in a report: see families.py
     kinds: ClassVar[tuple[str, ...]] = ()  # of data set in the catalogue; with none, it may need no data
-    file_keys: ClassVar[tuple[str, ...]] = ("path",)  # that name the user's files
-    needed_files: ClassVar[
-        Sequence[tuple[str, ...]]
-    ] = ()  # each set of those that is enough; default: the first
+    file_keys: ClassVar[tuple[str, ...]] = ("path",)  # the settings that name the user's files
+    # Each set of `file_keys` that is enough to run it. By default, the first key alone is.
+    needed_files: ClassVar[Sequence[tuple[str, ...]]] = ()
     usual_dataset: ClassVar[str | None] = None  # where neither the user nor the preset names one
     layout_rules: ClassVar[Mapping[str, Rule]] = {"rating_column": or_null(COLUMN)}
     outputs: ClassVar[tuple[str, ...]] = ()  # the names of its score's `files`
     holds_out: ClassVar[bool] = False  # whether its dev view is taken out of its test items
     chooses_on_dev: ClassVar[bool] = False  # whether it then does so by default, to choose settings there
     scores_unseen_texts: ClassVar[bool] = False  # whether its dev and test texts are kept out of a corpus
-    baselines: ClassVar[tuple[str, ...]] = ()  # the lexical ones that it can score; a sweep adds the first
+    baselines: ClassVar[tuple[str, ...]] = ()  # the lexical baselines that it can score; sweeps add the first
 
     @abstractmethod
-    def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score: ...
+    def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score:
+        """The embedding's score on the test items."""
 
     @classmethod
     def dataset(cls, origin: Origin) -> catalogue.Dataset | None:
+        """The catalogue's data set that the origin names, or None for the user's files."""
         return catalogue.find(origin.dataset, origin.task, cls.kinds) if origin.dataset else None
 
     @classmethod
     def load(cls, origin: Origin) -> TaskData:
+        """The data, from the catalogue or from the user's files."""
         if dataset := cls.dataset(origin):
             return TaskData(dataset.load(origin.data_dir), dataset.credit, dataset.model_labelled)
         return TaskData(cls.read(origin))
@@ -125,11 +131,11 @@ class Task(Component, ABC):
 
     @classmethod
     def test_view(cls, data: TaskData, title: str) -> TaskData:
-        """For a task that `holds_out`: the data without its dev view."""
+        """The data without its dev view, for a task that `holds_out`. `title` names it in errors."""
         return data
 
     def dev_score(self, embedding: Embedding, runtime: Runtime) -> float | None:
-        """For a task without a dev view, or one that can give the score on it sooner than `evaluate`."""
+        """The score on dev data, for a task that has no dev view or can score it faster than `evaluate`."""
         raise EmbedlabError(f"{type(self).__name__} has no dev_score.")
 
     @classmethod
@@ -139,6 +145,7 @@ class Task(Component, ABC):
 
     @classmethod
     def proxy(cls, origin: Origin, items: Any, settings: Mapping[str, Any]) -> Proxy | None:
+        """A cheaper form of the task for a search to go by, if there is one."""
         return None
 
     @classmethod
@@ -148,24 +155,29 @@ class Task(Component, ABC):
 
     @classmethod
     def interval(cls, outcomes: Outcomes) -> Interval | None:
+        """The 95% interval of the score that these outcomes give."""
         return estimate(outcomes).interval
 
     @classmethod
     def key_items(cls, items: Any, settings: Mapping[str, Any], is_baseline: bool) -> dict[str, Any]:
-        """What goes into a score's key besides the class, such as the version of a part that it uses."""
+        """Further items for a score's key in the store, such as the version of a baseline that it uses."""
         return {}
 
     @classmethod
     def remarks(cls, items: Any, outcomes: Outcomes | None) -> dict[str, Any]:
-        """Details that are not stored, so that a score of any release gets them."""
+        """Details for the result that are worked out each time, so that a score of any release gets them."""
         return {}
 
 
 def side_by_side(embedding: Embedding, words: Sequence[str]) -> str:
-    """For a result without a score, whose cause is often a prefix, a suffix or another language."""
+    """A clause that shows a few of the embedding's words, and a few of the `words` that it lacks.
+
+    It ends the reason for a missing score, whose cause is often a prefix, a suffix or another language.
+    """
     missing = (word for word, row in zip(words, embedding.rows(words, fold=True), strict=True) if row < 0)
-    known, unknown = (
-        ", ".join(repr(word[:40]) for word in islice(filterfalse(looks_private, some), 3))
-        for some in (embedding.words, dict.fromkeys(missing))
-    )
-    return f"; it has words like {known}, and lacks {unknown}" if unknown else ""
+    unknown = _examples(dict.fromkeys(missing))
+    return f"; it has words like {_examples(embedding.words)}, and lacks {unknown}" if unknown else ""
+
+
+def _examples(words: Iterable[str]) -> str:
+    return ", ".join(repr(word[:40]) for word in islice(filterfalse(looks_private, words), 3))

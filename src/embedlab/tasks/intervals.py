@@ -19,11 +19,11 @@ class Estimate(NamedTuple):
 
     score: float
     resampled: Floats
-    overcounted: Floats
+    overcounted: Floats  # see Outcomes.overcounted
 
     @property
     def variance(self) -> float:
-        """NaN if fewer than two resamples have a score."""
+        """The variance of the score, or NaN if fewer than two resamples have one."""
         known = self.resampled[~np.isnan(self.resampled)]
         once = float(self.overcounted @ self.overcounted)
         return max(float(known.var(ddof=1)) - 2 * once, once) if len(known) > 1 else np.nan
@@ -31,23 +31,31 @@ class Estimate(NamedTuple):
     @property
     def interval(self) -> Interval | None:
         """The 95% percentile interval, narrowed by whatever was counted too often."""
-        if np.isnan(variance := self.variance):
+        variance = self.variance
+        if np.isnan(variance):
             return None
         ends = np.nanpercentile(self.resampled, [2.5, 97.5])
-        if self.overcounted.any() and variance < (spread := np.nanvar(self.resampled, ddof=1)):
+        spread = np.nanvar(self.resampled, ddof=1)
+        if self.overcounted.any() and variance < spread:
             ends = self.score + (ends - self.score) * np.sqrt(variance / spread)
         return float(ends[0]), float(ends[1])
 
 
 def weighted_sum(estimates: Sequence[Estimate], weights: Sequence[float] | Floats) -> Estimate:
+    """The estimate of a weighted sum of scores on the same items, such as a mean or a difference."""
     score, *arrays = (np.dot(weights, np.array(column)) for column in zip(*estimates, strict=True))
     return Estimate(float(score), *arrays)
 
 
 def resample(runs: Sequence[Outcomes], chosen: Mask) -> list[Estimate]:
-    """On the chosen items. The draws depend on those alone, so estimates of separate calls are paired too."""
-    units, scorers = runs[0].units(chosen), [run.scorer(chosen) for run in runs]
-    random, offsets = np.random.default_rng(0), units * np.arange(_AT_A_TIME)[:, None]
+    """An estimate for each run, on the chosen items.
+
+    The draws depend on those items alone, so the estimates of separate calls are paired too.
+    """
+    units = runs[0].units(chosen)
+    scorers = [run.scorer(chosen) for run in runs]
+    random = np.random.default_rng(0)
+    offsets = units * np.arange(_AT_A_TIME)[:, None]  # so that one bincount counts each resample apart
     with np.errstate(invalid="ignore", divide="ignore"):
         values = [[scorer(np.ones((1, units)))] for scorer in scorers]
         for _ in range(_RESAMPLES // _AT_A_TIME):
@@ -62,6 +70,7 @@ def resample(runs: Sequence[Outcomes], chosen: Mask) -> list[Estimate]:
 
 
 def estimate(outcomes: Outcomes, chosen: Mask | None = None) -> Estimate:
+    """The score and its resamples, on the chosen items or else on all that are covered."""
     return resample([outcomes], outcomes.covered if chosen is None else chosen)[0]
 
 
@@ -84,12 +93,12 @@ def of_counts(outcomes: Outcomes) -> Interval:
 
 
 def at_least_wilson(interval: Interval | None, hits: float, trials: int) -> Interval:
-    """Widen the interval of a percentage to Wilson's.
+    """The interval of a percentage, widened to Wilson's for that many hits in that many trials.
 
     With no hits, or no misses, every resample agrees, and the bootstrap alone would claim certainty.
     """
     square = float(scipy.special.ndtri(0.975)) ** 2
     reach = (square * (hits * (trials - hits) / trials + square / 4)) ** 0.5
-    low, high = (100 * (hits + square / 2 + side * reach) / (trials + square) for side in (-1, 1))
-    low, high = low if hits else 0.0, high if hits < trials else 100.0
+    low = 100 * (hits + square / 2 - reach) / (trials + square) if hits else 0.0
+    high = 100 * (hits + square / 2 + reach) / (trials + square) if hits < trials else 100.0
     return (min(low, interval[0]), max(high, interval[1])) if interval else (low, high)

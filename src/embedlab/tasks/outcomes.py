@@ -16,9 +16,9 @@ Scorer = Callable[[Floats], Floats]
 
 
 class Outcomes(ABC):
-    """Those of two embeddings on the same data have the same items in the same order."""
+    """An outcome for each test item. Embeddings on the same data have the same items in the same order."""
 
-    items: ClassVar[str]  # what they are called
+    items: ClassVar[str]  # what the items are called, which also names the class in JSON
 
     @property
     @abstractmethod
@@ -27,7 +27,7 @@ class Outcomes(ABC):
 
     @abstractmethod
     def scorer(self, chosen: Mask) -> Scorer:
-        """For some of the covered items."""
+        """The function that scores resamples of the chosen items, all of which are covered."""
 
     def units(self, chosen: Mask) -> int:
         """How many things a resample draws from."""
@@ -46,13 +46,14 @@ class Outcomes(ABC):
         """A row for each item. Where two embeddings' rows are equal, the item cannot tell them apart."""
 
     def plain(self) -> dict[str, Any]:
-        """For JSON, in which null stands for NaN."""
+        """The outcomes as values for JSON, in which null stands for NaN."""
         null = np.array(None)
         arrays = {name: np.where(np.isnan(array), null, array).tolist() for name, array in vars(self).items()}
         return {"items": self.items, **arrays}
 
     @staticmethod
     def from_plain(record: Mapping[str, Any]) -> "Outcomes":
+        """The outcomes that `plain` gave this record of."""
         kinds: dict[str, Callable[..., Outcomes]] = {
             kind.items: kind for kind in Outcomes.__subclasses__() if kind is not Grouped
         }
@@ -62,7 +63,7 @@ class Outcomes(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Items(Outcomes):
-    """For any task whose score is a mean over its items, such as texts or queries."""
+    """The outcomes of any task whose score is a mean over its items, such as texts or queries."""
 
     items = "items"
 
@@ -81,6 +82,8 @@ class Items(Outcomes):
 
 @dataclass(frozen=True, eq=False)
 class Sentences(Outcomes):
+    """The outcomes of a tagger, whose score is the F1 of the counts summed over sentences."""
+
     items = "sentences"
 
     counts: NDArray[Any]  # a row for each: correct, gold and predicted words or spans
@@ -99,6 +102,8 @@ class Sentences(Outcomes):
 
 @dataclass(frozen=True, eq=False)
 class Pairs(Outcomes):
+    """The outcomes of rated pairs, whose score is Spearman's correlation of cosines with ratings."""
+
     items = "pairs"
 
     ratings: Floats
@@ -109,10 +114,11 @@ class Pairs(Outcomes):
         return ~np.isnan(self.cosines)
 
     def scorer(self, chosen: Mask) -> Scorer:
-        rankers = _ranker(self.ratings[chosen]), _ranker(self.cosines[chosen])
+        rank_ratings = _ranker(self.ratings[chosen])
+        rank_cosines = _ranker(self.cosines[chosen])
 
         def spearman(times: Floats) -> Floats:
-            x, y = (ranks(times) for ranks in rankers)
+            x, y = rank_ratings(times), rank_cosines(times)
             xy, xx, yy = (np.einsum("ij,ij,ij->i", times, *two) for two in ((x, y), (x, x), (y, y)))
             points: Floats = 100 * xy / np.sqrt(xx * yy)
             return points
@@ -125,8 +131,9 @@ class Pairs(Outcomes):
 
 @dataclass(frozen=True, eq=False)
 class Questions(Outcomes):
-    """Questions are made by crossing word pairs, and those that share a pair tend to fail together.
+    """The outcomes of analogy questions, whose score is their accuracy.
 
+    Questions are made by crossing word pairs, and those that share a pair tend to fail together.
     So pairs are resampled, and a question counts as often as its two pairs were drawn together.
     """
 
@@ -143,8 +150,9 @@ class Questions(Outcomes):
         return len(np.unique(self.pairs[chosen]))
 
     def independent(self, chosen: Mask) -> int:
-        """Each in turn that shares no pair with those already counted."""
-        count, used = 0, set[float]()
+        """How many questions, taken in turn, share no pair with those already counted."""
+        count = 0
+        used: set[float] = set()
         for pairs in self.pairs[chosen].tolist():
             if used.isdisjoint(pairs):
                 used.update(pairs)
@@ -152,7 +160,8 @@ class Questions(Outcomes):
         return count
 
     def scorer(self, chosen: Mask) -> Scorer:
-        right, asked = (self._by_pairs(chosen, values) for values in (self.right[chosen], 1))
+        right = self._by_pairs(chosen, self.right[chosen])
+        asked = self._by_pairs(chosen, 1)
 
         def accuracy(times: Floats) -> Floats:
             hits, trials = (((times @ counts) * times).sum(axis=1) for counts in (right, asked))
@@ -162,7 +171,7 @@ class Questions(Outcomes):
         return accuracy
 
     def overcounted(self, chosen: Mask) -> Floats:
-        """A product of two draws has variance 3, where a question's variance should count once."""
+        """The error of each crossing of two pairs. Its weight, a product of two draws, has variance 3."""
         right = self.right[chosen]
         crossings = np.unique(np.sort(self.pairs[chosen], axis=1) @ [1 << 26, 1], return_inverse=True)[1]
         return np.asarray(100 * np.bincount(crossings, right - right.mean()) / len(right), float)
@@ -171,6 +180,7 @@ class Questions(Outcomes):
         return self.right[:, None]
 
     def _by_pairs(self, chosen: Mask, values: Floats | int) -> Any:
+        """A sparse matrix of first by second word pairs, with the sum of their questions' values."""
         pairs, places = np.unique(self.pairs[chosen], return_inverse=True)
         first, second = places.reshape(-1, 2).T
         return scipy.sparse.csr_array(
@@ -182,7 +192,7 @@ class Questions(Outcomes):
 class Grouped(Outcomes):
     """Outcomes in which some items repeat others, and so are no further evidence. A group is drawn whole."""
 
-    each: Outcomes  # which resamples its items
+    each: Outcomes  # of the single items
     groups: NDArray[np.int64]  # a number for each item
 
     @staticmethod
@@ -204,7 +214,8 @@ class Grouped(Outcomes):
         return self.units(chosen)
 
     def scorer(self, chosen: Mask) -> Scorer:
-        units, of_items = np.unique(self.groups[chosen], return_inverse=True)[1], self.each.scorer(chosen)
+        units = np.unique(self.groups[chosen], return_inverse=True)[1]
+        of_items = self.each.scorer(chosen)
         return lambda times: of_items(times.take(units, axis=1))
 
     def values(self) -> Floats:
@@ -215,15 +226,19 @@ class Grouped(Outcomes):
 
 
 def f1(counts: NDArray[Any]) -> Floats:
-    """From (correct, gold, predicted) along the last axis. It is 0 where all three are."""
+    """The F1, from 0 to 1, of (correct, gold, predicted) along the last axis. Three zeros give 0."""
     share: Floats = 2 * counts[..., 0] / np.maximum(counts[..., 1] + counts[..., 2], 1)
     return share
 
 
 def _ranker(values: Floats) -> Callable[[Floats], Floats]:
-    """Each value's rank within a resample, less the mean rank. Ties share theirs, and one sort serves all."""
+    """A function that gives each value's rank within each resample, less the mean rank.
+
+    Ties share their rank, and one sort serves all resamples.
+    """
     _, ties, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    order, starts = np.argsort(ties), sizes.cumsum() - sizes
+    order = np.argsort(ties)
+    starts = sizes.cumsum() - sizes
 
     def ranks(times: Floats) -> Floats:
         drawn = np.add.reduceat(times.take(order, axis=1), starts, axis=1)

@@ -12,6 +12,7 @@ from embedlab.matrices import unit_rows
 from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Score, side_by_side
 from embedlab.tasks.benchmark import WordBenchmark
+from embedlab.tasks.families import SIMILARITY
 from embedlab.tasks.intervals import estimate
 from embedlab.tasks.outcomes import Pairs
 
@@ -20,9 +21,12 @@ _FEWEST_PAIRS = 3  # two can only give 100 or -100
 
 @dataclass(frozen=True)
 class Similarity(WordBenchmark):
+    """How well the cosines of word pairs follow their ratings."""
+
     store_id = "embedlab.tasks.similarity.Similarity"
     version = 2
-    family, kinds = "Similarity", ("similarity",)
+    family = SIMILARITY.title
+    kinds = ("similarity",)
 
     pairs: Sequence[Pair]
 
@@ -30,8 +34,13 @@ class Similarity(WordBenchmark):
     def groups(cls, items: Sequence[Pair]) -> list[frozenset[str]]:
         return [frozenset(map(fold, pair[:2])) for pair in items]
 
+    @property
+    def words(self) -> list[str]:
+        """The two words of each pair in turn."""
+        return [word for pair in self.pairs for word in pair[:2]]
+
     def outcomes(self, embedding: Embedding) -> Pairs:
-        words = [word for pair in self.pairs for word in pair[:2]]
+        words = self.words
         vectors, known = embedding.lookup(words, embedding.rows(words, fold=True))
         vectors = unit_rows(vectors)
         cosines = (vectors[::2] * vectors[1::2]).sum(axis=1, dtype=np.float64)
@@ -40,10 +49,12 @@ class Similarity(WordBenchmark):
 
     def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score:
         outcomes = self.outcomes(embedding)
-        known, words = outcomes.covered, [word for pair in self.pairs for word in pair[:2]]
+        known = outcomes.covered
+        words = self.words
         covered = embedding.covered(embedding.rows(words, fold=True), known.repeat(2)).reshape(-1, 2)
         count = int(covered.all(axis=1).sum())
-        coverage, details = count / len(known), {"pairs": len(known), "covered": count}
+        coverage = count / len(known)
+        details = {"pairs": len(known), "covered": count}
         if known.sum() < _FEWEST_PAIRS or not covered.any():  # spelling alone would hide a file's odd keys
             reason = f"the embedding knows {count} of the {len(known)} pairs{side_by_side(embedding, words)}"
         elif np.ptp(outcomes.ratings[known]) == 0 or np.ptp(outcomes.cosines[known]) == 0:

@@ -4,7 +4,6 @@ import time
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import compress
 from typing import Any, ClassVar, NamedTuple, Protocol
 
@@ -20,16 +19,21 @@ from embedlab.settings import SWITCH, Rule, one_of, or_null
 from embedlab.system.progress import warn
 from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Score, Task, TaskData, side_by_side
+from embedlab.tasks.families import TEXTS
 from embedlab.tasks.intervals import estimate
 from embedlab.tasks.outcomes import Outcomes
 from embedlab.tasks.text import lexical
 from embedlab.tasks.text.lexical import TFIDF
 
-_WARM_UP = " ".join([*(f"Qz{number}" for number in range(600)), "Qz" * 40, "Mr. I"])  # takes each path
+# A text that takes every path of the tokeniser and of pooling, so that all their kernels get loaded.
+_WARM_UP = " ".join([*(f"Qz{number}" for number in range(600)), "Qz" * 40, "Mr. I"])
+
+Grid = Mapping[str, Sequence[Any]]
+"""The values that dev data may choose from, in order, for each setting."""
 
 
 class Encoder(Protocol):
-    """Such as a transformer, which may treat queries unlike other texts."""
+    """A model of whole texts, such as a transformer, which may treat queries unlike other texts."""
 
     def encode(self, texts: Sequence[str]) -> Matrix: ...
 
@@ -41,38 +45,40 @@ Subject = Embedding | Encoder | str
 
 
 class Features(NamedTuple):
-    """Of the task's `texts`."""
+    """What a task's `texts` are scored by: vectors, a lexical baseline, or both."""
 
-    vectors: Matrix | None  # of unit length
+    vectors: Matrix | None  # a row of unit length for each text
     baseline: str | None
-    share: float  # of the baseline, where there are both
+    share: float  # the baseline's weight, where there are both
 
 
 class TextTask(Task):
-    family = "Texts"
+    """A task that pools word vectors into texts' vectors, and chooses its settings on dev data."""
+
+    family = TEXTS.title
     rules: ClassVar[Mapping[str, Rule]] = {"pooling": or_null(one_of(*WEIGHTINGS)), "lexical": SWITCH}
     baselines: ClassVar[tuple[str, ...]] = (TFIDF,)
     metric: ClassVar[str]
-    ladders: ClassVar[
-        Mapping[str, Sequence[Any]]
-    ] = {}  # what dev data chooses from, by steps from the middle
-    shares: ClassVar[Sequence[float]] = (0.1, 0.3, 0.5, 0.7, 0.9)
+    grid: ClassVar[Grid] = {}  # the task's own settings; the search starts from the middle values
+    shares: ClassVar[Sequence[float]] = (0.1, 0.3, 0.5, 0.7, 0.9)  # the weights tried for a baseline
 
     def __init__(self, items: Texts[Any], pooling: str | None = None, lexical: bool = False) -> None:
-        self.items, self.pooling, self.lexical = items, pooling, lexical
+        self.items = items
+        self.pooling = pooling
+        self.lexical = lexical
 
     @property
     @abstractmethod
     def texts(self) -> list[str]:
-        """All that need a vector."""
+        """All the texts that need a vector."""
 
     @abstractmethod
     def outcomes(self, features: Features, *, on_dev: bool, **chosen: Any) -> tuple[Outcomes, dict[str, Any]]:
-        """With details for the result."""
+        """The outcomes on dev or on test under the `chosen` settings, and details for the result."""
 
     @abstractmethod
     def prepare(self, baseline: str) -> Any:
-        """The baseline's features or index, which are kept."""
+        """Build and keep the baseline's features or index, and return them."""
 
     @classmethod
     def repeat_groups(cls, *parts: Sequence[Any]) -> list[list[int]]:
@@ -92,19 +98,21 @@ class TextTask(Task):
         """The user's dev items without those that repeat the `others`, on which nothing may be chosen."""
         if not dev:
             return dev
-        if (shared := repeats.among(*cls.repeat_groups(dev, others))).any():
+        shared = repeats.among(*cls.repeat_groups(dev, others))
+        if shared.any():
             warn(f"{shared.sum():,} of the {len(dev):,} dev items repeat {names} items, and are left out.")
         return list(compress(dev, ~shared))
 
     @classmethod
     def with_dev(cls, items: Texts[Any]) -> Texts[Any]:
-        """Without dev items, a fixed third of the test items become those.
+        """The items with a dev part: where they have none, a fixed third of the test items becomes it.
 
         Items that begin with the same text stay together, and so do near repeats.
         """
         if items.dev:
             return items
-        (firsts,), (groups,) = repeats.groups([item[0] for item in items.test]), cls.repeat_groups(items.test)
+        (firsts,) = repeats.groups([item[0] for item in items.test])
+        (groups,) = cls.repeat_groups(items.test)
         places = dict(sorted(zip(groups, firsts, strict=True)))
         held = np.array([places[group] % 3 == 0 for group in groups], bool)
         return items._replace(dev=list(compress(items.test, held)), test=list(compress(items.test, ~held)))
@@ -118,47 +126,27 @@ class TextTask(Task):
     def test_view(cls, data: TaskData, title: str) -> TaskData:
         if data.items.dev:
             return data
-        if not ((items := cls.with_dev(data.items)).test and items.dev):
+        items = cls.with_dev(data.items)
+        if not (items.test and items.dev):
             raise EmbedlabError(f"{title} has too few items to hold some out as dev: set hold_out=false.")
         split = f"{len(items.dev):,} dev and {len(items.test):,} test items; hold_out=false scores them all"
         return replace(data, items=items, details={**data.details, "split": split})
 
     def evaluate(self, embedding: Subject, runtime: Runtime) -> Score:
-        """A dev view has no test items, and is scored on dev."""
-        seconds: dict[str | None, float] = {}
-        baseline = embedding if isinstance(embedding, str) else self.baselines[0] if self.lexical else None
-        if baseline:
-            seconds[baseline] = _timed(lambda: self.prepare(baseline))[1]
-
-        @cache
-        def encoded(pooling: str | None) -> Pooled | None:
-            if isinstance(embedding, str):
-                return None
-            _warm_up(embedding, pooling)
-            found, seconds[pooling] = _timed(lambda: self._pooled(embedding, pooling))
-            return Pooled(unit_rows(found.vectors), found.coverage)
-
-        @cache
-        def tried(on_dev: bool, pooling: str | None, lexical_share: float, **rest: Any) -> Any:
-            pooled = encoded(pooling)
-            return self.outcomes(
-                Features(pooled and pooled.vectors, baseline, lexical_share), on_dev=on_dev, **rest
-            )
-
-        both = baseline and not isinstance(embedding, str)
-        ladders = {"pooling": self._poolings(embedding), **self.ladders}
-        ladders["lexical_share"] = self.shares if both else [float(bool(baseline))]
-        chosen = {name: ladder[len(ladder) // 2] for name, ladder in ladders.items()}
+        """The score on test, under the settings that do best on dev. A dev view is scored on dev."""
+        trials = _Trials(self, embedding)
+        grid = trials.grid()
+        chosen = {name: values[len(values) // 2] for name, values in grid.items()}
         details: dict[str, Any] = {}
         if self.items.dev:
-            chosen, dev = _climb(ladders, chosen, lambda point: _points(tried(True, **point)[0]))
-            details["dev_score"] = dev if dev > -np.inf else None
-        outcomes, more = tried(not self.items.test, **chosen)
-        spent = sum(seconds.get(key, 0) for key in {baseline or "", chosen["pooling"]})
-        details |= {**chosen, **more, "texts_per_second": round(len(self.texts) / spent)}
+            chosen, dev_score = _climb(grid, chosen, trials.dev_score)
+            details["dev_score"] = dev_score if dev_score > -np.inf else None
+        outcomes, measures = trials.outcomes(chosen, on_dev=not self.items.test)
+        speed = round(len(self.texts) / trials.seconds(chosen["pooling"]))
+        details |= {**chosen, **measures, "texts_per_second": speed}
 
-        pooled, found = encoded(chosen["pooling"]), estimate(outcomes)
-        coverage = pooled.coverage if pooled else 1.0
+        found = estimate(outcomes)
+        coverage = trials.encoded(chosen["pooling"]).coverage
         if isinstance(embedding, Embedding) and not coverage:
             sides = side_by_side(embedding, " ".join(self.texts[:100]).split())
             details |= {"reason": f"the embedding knows no word of the texts{sides}", "dev_score": None}
@@ -169,49 +157,105 @@ class TextTask(Task):
         return Score(self.metric, None, None, coverage, details)
 
     def encoded_by(self, encoder: Encoder) -> Matrix:
-        """A row for each of `texts`."""
+        """The encoder's vector for each of `texts`."""
         return encoder.encode(self.texts)
 
-    def _pooled(self, subject: Embedding | Encoder, pooling: str | None) -> Pooled:
+
+class _Encoded(NamedTuple):
+    vectors: Matrix | None  # of unit length; a baseline has none
+    coverage: float
+    seconds: float
+
+
+class _Trials:
+    """One subject on one task, under whichever settings are tried. Nothing is worked out twice."""
+
+    def __init__(self, task: TextTask, subject: Subject) -> None:
+        self._task = task
+        self._subject = subject
+        self._encoded: dict[str | None, _Encoded] = {}
+        self._outcomes: dict[tuple[Any, ...], tuple[Outcomes, dict[str, Any]]] = {}
+        self._baseline = task.baselines[0] if task.lexical else None
+        if isinstance(subject, str):
+            self._baseline = subject
+        began = time.perf_counter()
+        if self._baseline:
+            task.prepare(self._baseline)
+        self._baseline_seconds = time.perf_counter() - began
+
+    def grid(self) -> Grid:
+        """All that dev data may choose: the pooling, the task's own settings, and the baseline's weight."""
+        poolings: Sequence[str | None] = [None]
+        if isinstance(self._subject, Embedding):
+            poolings = self._subject.weightings(self._task.pooling)
+        if isinstance(self._subject, str):
+            shares: Sequence[float] = [1.0]
+        else:
+            shares = self._task.shares if self._baseline else [0.0]
+        return {"pooling": poolings, **self._task.grid, "lexical_share": shares}
+
+    def encoded(self, pooling: str | None) -> _Encoded:
+        if pooling not in self._encoded:
+            self._encoded[pooling] = self._encode(pooling)
+        return self._encoded[pooling]
+
+    def outcomes(self, chosen: Mapping[str, Any], *, on_dev: bool) -> tuple[Outcomes, dict[str, Any]]:
+        key = on_dev, *chosen.values()
+        if key not in self._outcomes:
+            features = Features(
+                self.encoded(chosen["pooling"]).vectors, self._baseline, chosen["lexical_share"]
+            )
+            own = {name: chosen[name] for name in self._task.grid}
+            self._outcomes[key] = self._task.outcomes(features, on_dev=on_dev, **own)
+        return self._outcomes[key]
+
+    def dev_score(self, chosen: Mapping[str, Any]) -> float:
+        """The score on dev without an interval, or minus infinity if there is none."""
+        outcomes, _ = self.outcomes(chosen, on_dev=True)
+        each_once = np.ones((1, len(outcomes.covered)))
+        with np.errstate(invalid="ignore", divide="ignore"):
+            score = float(outcomes.scorer(outcomes.covered)(each_once)[0])
+        return -np.inf if np.isnan(score) else score
+
+    def seconds(self, pooling: str | None) -> float:
+        """The time that it took to encode and to index all the texts."""
+        return self._baseline_seconds + self.encoded(pooling).seconds
+
+    def _encode(self, weighting: str | None) -> _Encoded:
+        """Encode the task's texts. One other text goes first, so that loading is not timed."""
+        subject = self._subject
+        if isinstance(subject, str):
+            return _Encoded(None, 1.0, 0.0)
         if isinstance(subject, Embedding):
-            return subject.pooled(self.texts, subject.pooling_by(pooling))
-        return Pooled(self.encoded_by(subject), 1.0)
-
-    def _poolings(self, embedding: Subject) -> list[str | None]:
-        return embedding.weightings(self.pooling) if isinstance(embedding, Embedding) else [None]
-
-
-def _warm_up(subject: Embedding | Encoder, pooling: str | None) -> None:
-    """Encode a text first, so that loading is not timed."""
-    if isinstance(subject, Embedding):
-        subject.pooled([_WARM_UP], subject.pooling_by(pooling))
-    else:
-        subject.encode([_WARM_UP])
-
-
-def _timed(work: Callable[[], Any]) -> tuple[Any, float]:
-    began = time.perf_counter()
-    return work(), time.perf_counter() - began
-
-
-def _points(outcomes: Outcomes) -> float:
-    with np.errstate(invalid="ignore", divide="ignore"):
-        score = float(outcomes.scorer(outcomes.covered)(np.ones((1, len(outcomes.covered))))[0])
-    return -np.inf if np.isnan(score) else score
+            pooling = subject.pooling_by(weighting)
+            subject.pooled([_WARM_UP], pooling)
+            began = time.perf_counter()
+            pooled = subject.pooled(self._task.texts, pooling)
+        else:
+            subject.encode([_WARM_UP])
+            began = time.perf_counter()
+            pooled = Pooled(self._task.encoded_by(subject), 1.0)
+        seconds = time.perf_counter() - began
+        return _Encoded(unit_rows(pooled.vectors), pooled.coverage, seconds)
 
 
 def _climb(
-    ladders: Mapping[str, Sequence[Any]], best: dict[str, Any], score: Callable[[dict[str, Any]], float]
+    grid: Grid, start: dict[str, Any], score: Callable[[dict[str, Any]], float]
 ) -> tuple[dict[str, Any], float]:
-    """One setting after another goes up its ladder, or else down, for as long as the score rises."""
-    most = score(best)
-    for name, ladder in ladders.items():
-        start = ladder.index(best[name])
-        for values in ladder[start + 1 :], ladder[:start][::-1]:
-            for value in values:
-                if (found := score(point := best | {name: value})) <= most:
+    """The best settings that a coordinate search finds, and their score.
+
+    One setting after another takes its next value up, or else down, for as long as the score rises.
+    """
+    best, best_score = start, score(start)
+    for name, values in grid.items():
+        middle = values.index(start[name])
+        for direction in values[middle + 1 :], values[:middle][::-1]:
+            for value in direction:
+                point = best | {name: value}
+                point_score = score(point)
+                if point_score <= best_score:
                     break
-                best, most = point, found
-            if best[name] != ladder[start]:
+                best, best_score = point, point_score
+            if best[name] != start[name]:
                 break
-    return best, most
+    return best, best_score

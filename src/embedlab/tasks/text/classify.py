@@ -28,9 +28,13 @@ _LABELS = Rule(
 
 
 class Classify(TextTask):
+    """Giving each text one of several labels. Dev data chooses the SVM's C."""
+
     store_id = "embedlab.tasks.text.Classify"
     version = 2
-    metric, kinds, usual_dataset = "accuracy", ("classify",), "banking77"
+    metric = "accuracy"
+    kinds = ("classify",)
+    usual_dataset = "banking77"
     file_keys = ("train", "dev", "test")
     scores_unseen_texts = True
     layout_rules: ClassVar[Mapping[str, Rule]] = {
@@ -38,7 +42,7 @@ class Classify(TextTask):
         "label_column": or_null(COLUMN),
         "missing_labels": or_null(_LABELS),
     }
-    ladders: ClassVar = {"C": (0.03, 0.1, 0.3, 1, 3, 10, 30)}
+    grid: ClassVar = {"C": (0.03, 0.1, 0.3, 1, 3, 10, 30)}
 
     @classmethod
     def load(cls, origin: Origin) -> TaskData:
@@ -57,7 +61,8 @@ class Classify(TextTask):
         sizes = "{:,} train, {:,} dev and {:,} test texts".format(*map(len, items[:3]))
         if is_divided:
             sizes += ", following its own division"
-        return TaskData(items, details={} if all(paths) and dev else {"split": sizes})
+        is_as_given = all(paths) and dev
+        return TaskData(items, details={} if is_as_given else {"split": sizes})
 
     @classmethod
     def repeat_groups(cls, *parts: Sequence[Labelled]) -> list[list[int]]:
@@ -97,32 +102,41 @@ class Classify(TextTask):
         return self._fitted_tfidf(len(self.items.train))
 
     def _fitted_tfidf(self, trained: int) -> Any:
+        """The TF-IDF rows of all `texts`, with the weights of the first `trained` of them."""
         return lexical.tfidf(self.texts[:trained], self.texts, longest=2)
 
     def outcomes(self, features: Features, *, on_dev: bool, **chosen: Any) -> tuple[Outcomes, dict[str, Any]]:
-        """Dev texts that were split off train go back to it for the test."""
-        from scipy import sparse
-
+        """Train the SVM and label dev or test. For test, dev texts that were split off train go back."""
         train, dev, test = self.items[:3]
-        scored, first = (dev, len(train)) if on_dev else (test, len(train) + len(dev))
-        rows: Any = features.vectors
-        if refits := self.items.dev_is_of_train and not on_dev:
+        scored = dev if on_dev else test
+        first = len(train) if on_dev else len(train) + len(dev)
+        if self.items.dev_is_of_train and not on_dev:
             train = train + dev
-        if features.baseline:
-            words = self._fitted_tfidf(len(train)) if refits else self._tfidf
-            if rows is not None:
-                weighted = sparse.csr_matrix(rows * (1 - features.share) ** 0.5), words * features.share**0.5
-                words = sparse.hstack(weighted, "csr")
-            rows = words
+        rows = self._rows(features, len(train))
         labels, classes = np.unique(np.array([row.label for row in train], object), return_inverse=True)
         found = svm.predict(rows[: len(train)], classes, rows[first : first + len(scored)], chosen["C"])
-        gold, predicted = [row.label for row in scored], labels[found]
-        return Items(1.0 * (predicted == np.array(gold, object))), _by_class(gold, predicted.tolist())
+        gold = [row.label for row in scored]
+        predicted = labels[found]
+        is_right = predicted == np.array(gold, object)
+        return Items(is_right.astype(float)), _by_class(gold, predicted.tolist())
+
+    def _rows(self, features: Features, trained: int) -> Any:
+        """The SVM's input for all `texts`: their vectors, their TF-IDF, or both side by side."""
+        from scipy import sparse
+
+        if not features.baseline:
+            return features.vectors
+        words = self._tfidf if trained == len(self.items.train) else self._fitted_tfidf(trained)
+        if features.vectors is None:
+            return words
+        vectors = sparse.csr_matrix(features.vectors * (1 - features.share) ** 0.5)
+        return sparse.hstack([vectors, words * features.share**0.5], "csr")
 
 
 def _by_class(gold: Sequence[str], predicted: Sequence[str]) -> dict[str, Any]:
-    """Macro-F1 is over the classes that occur on either side."""
-    pairs, wanted, found = Counter(zip(gold, predicted, strict=True)), Counter(gold), Counter(predicted)
+    """Each class's F1, their mean over the classes that occur on either side, and the commonest errors."""
+    pairs = Counter(zip(gold, predicted, strict=True))
+    wanted, found = Counter(gold), Counter(predicted)
     labels = {
         label: {"gold": wanted[label], "f1": 200 * pairs[label, label] / either}
         for label, either in (wanted + found).items()

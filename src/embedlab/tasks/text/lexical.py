@@ -26,7 +26,7 @@ def terms(text: str) -> list[str]:
 
 @lru_cache(1 << 18)
 def _terms_of_chunk(chunk: str) -> list[str]:
-    """A run of a script without spaces gives each two neighbouring letters, with their marks."""
+    """The terms between two spaces. In a script without spaces, each two neighbouring letters are a term."""
     found = []
     for token in map(fold, chain.from_iterable(sentences_of(clean(chunk)))):
         letters = regex.findall(r"\X", token) if _UNSPACED.search(token) else []
@@ -35,7 +35,7 @@ def _terms_of_chunk(chunk: str) -> list[str]:
 
 
 def tfidf(fitted_on: Sequence[str], texts: Sequence[str], longest: int = 1) -> Any:
-    """Sparse rows of unit length, for the n-grams of up to `longest` words."""
+    """A sparse row of unit length for each of `texts`, over the n-grams of up to `longest` words."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     vectoriser = TfidfVectorizer(
@@ -59,6 +59,7 @@ def bm25(documents: Sequence[str], stemmer: str | None) -> Callable[[Sequence[st
 
     @lru_cache(1 << 17)
     def indexed(term: str) -> str:
+        """The term's stem, or nothing for punctuation."""
         return str(stem(term)) if any(map(str.isalnum, term)) else ""
 
     def words(text: str) -> list[str]:

@@ -21,7 +21,8 @@ from embedlab.tasks.outcomes import Items, Outcomes
 from embedlab.tasks.text import lexical
 from embedlab.tasks.text.base import Encoder, Features, TextTask
 
-_TOP, _DEPTH = 10, 100
+_TOP = 10  # documents that count for nDCG and the reciprocal rank
+_DEPTH = 100  # documents that are ranked
 _SCORES_AT_A_TIME = 1 << 23
 _DISCOUNTS = 1 / np.log2(np.arange(2, _TOP + 2))
 _BEIR = {"documents": "corpus.jsonl", "queries": "queries.jsonl", "judgements": "qrels/test.tsv"}
@@ -34,13 +35,19 @@ def _is_stemmer(name: Any) -> bool:
 
 
 class Retrieval(TextTask):
+    """Finding the documents that are relevant to each query."""
+
     store_id = "embedlab.tasks.text.Retrieval"
-    metric, kinds, usual_dataset = "ndcg@10", ("retrieval",), "cranfield"
+    metric = "ndcg@10"
+    kinds = ("retrieval",)
+    usual_dataset = "cranfield"
     rules: ClassVar = {"stemmer": Rule(_is_stemmer, "null, or a language of Snowball's, such as english")}
-    file_keys, needed_files = ("path", *_BEIR), (("path",), (*_BEIR,))
+    file_keys = ("path", *_BEIR)
+    needed_files = (("path",), tuple(_BEIR))
     layout_rules: ClassVar[Mapping[str, Rule]] = {}
     baselines = (lexical.BM25, lexical.TFIDF)
-    holds_out = chooses_on_dev = True
+    holds_out = True
+    chooses_on_dev = True
 
     def __init__(self, items: Texts[Query], stemmer: str | None = None, **settings: Any) -> None:
         super().__init__(items, **settings)
@@ -50,13 +57,15 @@ class Retrieval(TextTask):
     @classmethod
     def read(cls, origin: Origin) -> Texts[Query]:
         files = _beir_files(origin) | {key: origin.source(key) for key in _BEIR if origin.files.get(key)}
-        for key in _BEIR.keys() - files.keys():
+        if missing := [key for key in _BEIR if key not in files]:
+            key = missing[0]
             raise EmbedlabError(
                 f"{origin.files['path']} is no BEIR folder, since it has no {_BEIR[key]}: give task.{key}."
             )
         check_fit(list(files.values()))
         documents, queries = read_texts(files["documents"]), read_texts(files["queries"])
-        if len(empty := [key for key, text in documents.items() if not text.strip()]) == len(documents):
+        empty = [key for key, text in documents.items() if not text.strip()]
+        if len(empty) == len(documents):
             raise EmbedlabError(f"Every document of {files['documents']} has an empty text.")
         if empty:
             warn(
@@ -83,7 +92,7 @@ class Retrieval(TextTask):
         return [*self.items.documents, *(query.text for query in (*self.items.dev, *self.items.test))]
 
     def prepare(self, baseline: str) -> Callable[[slice], Matrix]:
-        """From a slice of `texts`, which are queries, to their scores."""
+        """The baseline's index: a function from a slice of the queries in `texts` to their scores."""
         if baseline not in self._indexes:
             documents = self.items.documents
             if baseline == lexical.BM25:
@@ -96,15 +105,18 @@ class Retrieval(TextTask):
         return self._indexes[baseline]
 
     def outcomes(self, features: Features, *, on_dev: bool, **chosen: Any) -> tuple[Outcomes, dict[str, Any]]:
-        size, queries = len(self.items.documents), self.items.dev if on_dev else self.items.test
-        first, step = size + len(self.items.dev) * (not on_dev), max(1, _SCORES_AT_A_TIME // size)
+        size = len(self.items.documents)
+        queries = self.items.dev if on_dev else self.items.test
+        first = size if on_dev else size + len(self.items.dev)  # the first query's place in `texts`
+        step = max(1, _SCORES_AT_A_TIME // size)
+        floor = 0 if features.vectors is None else -np.inf  # a baseline finds no document without a match
         measures = []
         for start in range(0, len(queries), step):
             block = queries[start : start + step]
             scores = self._scores(features, slice(first + start, first + start + len(block)))
             for own, query in zip(scores, block, strict=True):
                 itself = [place for place, grade in query.grades if grade == ITSELF]
-                found = ranking(own, -np.inf if features.vectors is not None else 0, itself)
+                found = ranking(own, floor, itself)
                 measures.append(measured(found, [pair for pair in query.grades if pair[1] > 0]))
         ndcg, *others = np.array(measures).T
         names = f"recall@{_TOP}", f"recall@{_DEPTH}", f"mrr@{_TOP}"
@@ -112,12 +124,15 @@ class Retrieval(TextTask):
         return Items(ndcg), {**means, "queries": len(queries), "documents": size}
 
     def _scores(self, features: Features, queries: slice) -> Matrix:
-        """Two kinds are mixed as z-scores within each query."""
+        """The queries' scores for each document. Cosines and a baseline's scores are mixed as z-scores."""
         vectors, baseline, share = features
-        parts = [] if vectors is None else [vectors[queries] @ vectors[: len(self.items.documents)].T]
-        parts += [self.prepare(baseline)(queries)] if baseline else []
-        if not parts[1:]:
-            return parts[0]
+        parts = []
+        if vectors is not None:
+            parts.append(vectors[queries] @ vectors[: len(self.items.documents)].T)
+        if baseline:
+            parts.append(self.prepare(baseline)(queries))
+        if len(parts) == 1:
+            return np.asarray(parts[0])
         dense, sparse = (part / part.std(axis=1, keepdims=True).clip(min=1e-9) for part in parts)
         return np.asarray((1 - share) * dense + share * sparse)
 
@@ -125,8 +140,11 @@ class Retrieval(TextTask):
 def ranking(
     scores: NDArray[np.float32], above: float = -np.inf, without: list[int] | None = None
 ) -> list[int]:
-    """The first documents, with equals in the file's order. Where all are equal, none is found."""
-    if scores.min() == scores.max() and not scores[0]:
+    """The places of the best documents that score `above` a floor, leaving out those in `without`.
+
+    Equal documents keep the file's order. Where every score is 0, none is found.
+    """
+    if not scores.any():
         return []
     if without:
         scores = scores.copy()
@@ -137,24 +155,27 @@ def ranking(
 
 
 def measured(found: Sequence[int], grades: Sequence[tuple[int, int]]) -> tuple[float, float, float, float]:
-    """nDCG, whose gains are the grades; recall at two depths; and the reciprocal rank."""
+    """A ranking's nDCG, whose gains are the grades, its recall at two depths, and its reciprocal rank."""
     of_document = dict(grades)
     gains = np.array([of_document.get(place, 0) for place in found], float)
-    ideal, top = sorted((grade for _, grade in grades), reverse=True)[:_TOP], gains[:_TOP]
+    top = gains[:_TOP]
+    ideal = sorted((grade for _, grade in grades), reverse=True)[:_TOP]
     ndcg = top @ _DISCOUNTS[: len(top)] / (ideal @ _DISCOUNTS[: len(ideal)])
-    recalls = (np.count_nonzero(part) / len(grades) for part in (top, gains))
-    return float(ndcg), next(recalls), next(recalls), 1 / (1 + int((top > 0).argmax())) if top.any() else 0
+    hits = np.flatnonzero(top)
+    reciprocal_rank = 1 / (1 + int(hits[0])) if len(hits) else 0
+    return float(ndcg), len(hits) / len(grades), np.count_nonzero(gains) / len(grades), reciprocal_rank
 
 
 def _beir_files(origin: Origin) -> dict[str, InputFile]:
-    """In a folder or a zip archive, compressed or not."""
+    """BEIR's files in the folder or zip archive at `task.path`, compressed or not, by their keys."""
     path = origin.files.get("path")
     sources = find_sources(path, origin.encoding, "task.encoding") if path else []
     found: dict[str, InputFile] = {}
     for key, name in {**_BEIR, "dev": "qrels/dev.tsv"}.items():
         endings = tuple(f"/{name}{suffix}" for suffix in ("", ".gz", ".bz2", ".xz", ".zst"))
         matches = [source for source in sources if f"/{source.name.as_posix()}".endswith(endings)]
-        if matches[1:]:
+        if len(matches) > 1:
             raise EmbedlabError(f"{path} holds both {matches[0]} and {matches[1]}: give one BEIR folder.")
-        found |= {key: matches[0]} if matches else {}
+        if matches:
+            found[key] = matches[0]
     return found

@@ -21,31 +21,38 @@ from embedlab.tasks.text import lexical
 from embedlab.tasks.text.base import Features, TextTask
 
 _FEWEST_PAIRS = 3
-_TWO = Rule(lambda x: list_of(COLUMN).holds(x) and len(x) == 2, "two names or numbers, in square brackets")
+_TWO_COLUMNS = Rule(
+    lambda x: list_of(COLUMN).holds(x) and len(x) == 2, "two names or numbers, in square brackets"
+)
 
 
 class STS(TextTask):
+    """How well the cosines of pairs of texts follow their ratings."""
+
     store_id = "embedlab.tasks.text.STS"
-    metric, kinds, usual_dataset = "spearman", ("sts",), "stsb"
-    file_keys, needed_files = ("train", "dev", "path"), (("path",),)
+    metric = "spearman"
+    kinds = ("sts",)
+    usual_dataset = "stsb"
+    file_keys = ("train", "dev", "path")
+    needed_files = (("path",),)
     layout_rules: ClassVar[Mapping[str, Rule]] = {
-        "text_columns": or_null(_TWO),
+        "text_columns": or_null(_TWO_COLUMNS),
         "rating_column": or_null(COLUMN),
     }
-    holds_out = chooses_on_dev = scores_unseen_texts = True
+    holds_out = True
+    chooses_on_dev = True
+    scores_unseen_texts = True
 
     @classmethod
     def load(cls, origin: Origin) -> TaskData:
-        """Without training pairs, half of dev becomes those if the task's texts are to be the corpus."""
+        """The data, with half of dev as training pairs if it has none and its texts are to be the corpus."""
         data = super().load(origin)
         if data.items.train or not origin.spares_corpus:
             return data
         items = cls.with_dev(data.items)
         (firsts,) = repeats.groups([pair.first for pair in items.dev])
-        train, dev = (
-            [pair for pair, place in zip(items.dev, firsts, strict=True) if place % 2 == side]
-            for side in (0, 1)
-        )
+        train = [pair for pair, group in zip(items.dev, firsts, strict=True) if group % 2 == 0]
+        dev = [pair for pair, group in zip(items.dev, firsts, strict=True) if group % 2 == 1]
         if min(len(dev), len(items.test)) < _FEWEST_PAIRS:  # too few to spare any
             return data
         split = f"{len(train):,} pairs for the corpus, {len(dev):,} dev and {len(items.test):,} test pairs"
@@ -64,7 +71,7 @@ class STS(TextTask):
 
     @classmethod
     def repeat_groups(cls, *parts: Sequence[Rated]) -> list[list[int]]:
-        """Two pairs repeat each other if their texts do, in either order."""
+        """For each part, a number for each pair, which pairs share if their texts repeat, in either order."""
         of_texts = repeats.groups(*map(_texts, parts))
         return [list(map(operator.add, part[::2], part[1::2])) for part in of_texts]
 
@@ -93,24 +100,24 @@ class STS(TextTask):
 
     @cached_property
     def _tfidf(self) -> list[Any]:
-        """Of dev and of test, each weighted by its own texts' document frequencies."""
-        parts = self.texts[: 2 * len(self.items.dev)], self.texts[2 * len(self.items.dev) :]
+        """The TF-IDF rows of dev and those of test, each weighted by its own document frequencies."""
+        parts = _texts(self.items.dev), _texts(self.items.test)
         return [lexical.tfidf(part, part) if part else None for part in parts]
 
     def outcomes(self, features: Features, *, on_dev: bool, **chosen: Any) -> tuple[Outcomes, dict[str, Any]]:
-        """A text without a vector has the cosine 0, so that all embeddings are scored on all pairs."""
-        pairs, first = (self.items.dev, 0) if on_dev else (self.items.test, 2 * len(self.items.dev))
+        """Each pair's cosine. A text without a vector gives 0, so that every embedding scores all pairs."""
+        pairs = self.items.dev if on_dev else self.items.test
+        first = 0 if on_dev else 2 * len(self.items.dev)
         cosines = np.zeros(len(pairs))
         if features.vectors is not None:
             rows = features.vectors[first:][: 2 * len(pairs)]
             cosines += (1 - features.share) * (rows[::2] * rows[1::2]).sum(axis=1, dtype=np.float64)
         if features.baseline:
-            words = self._tfidf[not on_dev]
+            words = self._tfidf[0 if on_dev else 1]
             cosines += features.share * np.ravel(words[::2].multiply(words[1::2]).sum(axis=1))
+        ratings = np.array([pair.rating for pair in pairs], float)
         # Rounded, so that equal texts tie whatever the order of the sums.
-        return Pairs(np.array([pair.rating for pair in pairs], float), cosines.round(6)), {
-            "pairs": len(pairs)
-        }
+        return Pairs(ratings, cosines.round(6)), {"pairs": len(pairs)}
 
 
 def _texts(pairs: Sequence[Rated]) -> list[str]:

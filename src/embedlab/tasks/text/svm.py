@@ -25,9 +25,10 @@ def predict(train: Any, classes: NDArray[np.int64], new: Any, cost: float) -> ND
     from scipy import sparse
 
     train, new = (sparse.csr_array(rows, dtype=np.float32) for rows in (train, new))
-    count, width = int(classes.max()) + 1, train.shape[1]
-    step = min(_CLASSES_AT_A_TIME, max(_FEWEST_CLASSES, _MOST_WEIGHTS // width))
-    best, predicted = np.full(new.shape[0], -np.inf, np.float32), np.zeros(new.shape[0], np.int64)
+    count = int(classes.max()) + 1
+    step = min(_CLASSES_AT_A_TIME, max(_FEWEST_CLASSES, _MOST_WEIGHTS // train.shape[1]))
+    best = np.full(new.shape[0], -np.inf, np.float32)
+    predicted = np.zeros(new.shape[0], np.int64)
     for first in range(0, count, step):
         weights, intercepts = fit(train, classes - first, min(step, count - first), cost)
         scores = new @ weights + intercepts
@@ -40,10 +41,13 @@ def predict(train: Any, classes: NDArray[np.int64], new: Any, cost: float) -> ND
 
 def fit(rows: Any, classes: NDArray[np.int64], count: int, cost: float) -> tuple[Matrix, Matrix]:
     """A column of weights and an intercept for each class from 0 to below `count`, from sparse rows."""
-    weights, intercepts = np.zeros((rows.shape[1], count), np.float32), np.zeros(count, np.float32)
-    duals, random = np.zeros((len(classes), count), np.float32), np.random.default_rng(0)
+    weights = np.zeros((rows.shape[1], count), np.float32)
+    intercepts = np.zeros(count, np.float32)
+    duals = np.zeros((len(classes), count), np.float32)
+    scratch = np.empty((2, count), np.float32)
     arrays = rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False), rows.data
-    ridge, scratch = np.float32(0.5 / cost), np.empty((2, count), np.float32)
+    ridge = np.float32(0.5 / cost)
+    random = np.random.default_rng(0)
     for _ in range(_MOST_EPOCHS):
         order = random.permutation(len(classes))
         if not _epoch(*arrays, classes, order, ridge, _TOLERANCE, weights, intercepts, duals, *scratch):
@@ -66,7 +70,7 @@ def _epoch(
     scores: Matrix,
     steps: Matrix,
 ) -> int:
-    """One pass over the rows. Returns how many duals were still far from their best.
+    """Make one pass over the rows, and return how many duals were still far from their best.
 
     `scores` and `steps` are scratch space. For a row x and each class,
     with y = 1 for its own class and -1 for the others:
@@ -74,7 +78,8 @@ def _epoch(
         change = max(-gradient / (x . x + 1 + ridge), -dual)
         dual += change;  w += change * y * x;  b += change * y
     """
-    count, unsettled = len(intercepts), 0
+    count = len(intercepts)
+    unsettled = 0
     for row in order:
         curvature = np.float32(1) + ridge
         for label in range(count):
@@ -85,7 +90,8 @@ def _epoch(
             for label in range(count):
                 scores[label] += value * own[label]
 
-        moves, own_duals, own_class = 0, duals[row], classes[row]
+        moves = 0
+        own_duals, own_class = duals[row], classes[row]
         rate = np.float32(1) / curvature
         for label in range(count):  # without a branch, so that it takes vector instructions
             sign = np.float32(1 if own_class == label else -1)
