@@ -18,7 +18,7 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf
 
 from embedlab import Embedding, EmbedlabError, Workbench
-from embedlab.cli import plan
+from embedlab.config import plan
 from embedlab.config.compose import Composer
 from embedlab.config.options import Options
 from embedlab.config.sweeps import job_configs

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from embedlab.cli import launch, sweep
 from embedlab.cli.command_line import CommandLine
-from embedlab.cli.plan import Plan
 from embedlab.config.compose import LAUNCH
 from embedlab.config.overrides import READING_KEYS, Override, first_job, prepare, quoted, values_by_key
+from embedlab.config.plan import Plan
 from embedlab.config.schema import Settings
 from embedlab.config.sweeps import SweepSettings, check_search_of_several_tasks, shared_effort
 from embedlab.effort import CLASSIC, THOROUGH

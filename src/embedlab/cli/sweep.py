@@ -16,9 +16,9 @@ from omegaconf import DictConfig, OmegaConf
 
 from embedlab.cli import faults
 from embedlab.cli.context import Context
-from embedlab.cli.plan import Plan
 from embedlab.component import ComponentSpec
 from embedlab.config.compose import LAUNCH
+from embedlab.config.plan import Plan
 from embedlab.config.specs import spec_of
 from embedlab.errors import EmbedlabError
 from embedlab.results import job_files

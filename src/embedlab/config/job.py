@@ -53,14 +53,15 @@ class Job:
     @cached_property
     def workspace(self) -> Workspace:
         settings = self.settings
+        device = {key: value for key, value in settings.trainer.items() if key in rules.RUNTIME}
         runtime = Runtime(
             threads=threads_for(settings.threads or max(1, usable_cores() // settings.jobs_at_once)),
             yielding=not (settings.threads or settings.repeatable),
             repeatable=settings.repeatable,
             memory_mb=settings.memory_mb,
             checkpoint_seconds=settings.checkpoint_seconds,
-            flags={key: value for key, value in settings.trainer.items() if key not in rules.RUNTIME},
-            **{key: value for key, value in settings.trainer.items() if key in rules.RUNTIME},
+            flags={key: value for key, value in settings.trainer.items() if key not in device},
+            **device,
         )
         store = Store(expand(settings.located(settings.store)))
         data_dir = expand(settings.located(settings.data_dir))

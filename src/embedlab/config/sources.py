@@ -12,7 +12,7 @@ from embedlab.config.schema import Node, Settings
 from embedlab.config.specs import is_search, model_spec, spec_of, with_grid
 from embedlab.config.tasks import TaskBuilder
 from embedlab.datasets.pretrained import PRETRAINED
-from embedlab.effort import THOROUGH, any_left
+from embedlab.effort import THOROUGH, any_left, settled
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.corpora import CorpusRecipe, Tokens
 from embedlab.experiment.distilling import Distilling, StoredOutputs
@@ -141,6 +141,7 @@ def combination_spec(node: Node) -> tuple[ComponentSpec, Grid]:
     check(node, _OF_ANY_COMBINATION, "combination.")
     own = {key: value for key, value in node.items() if key not in _OF_ANY_COMBINATION}
     spec, grid = with_grid(spec_of(own, "combination"), "combination.")
+    spec = spec.updated(settled(spec.settings, {}))  # `effort` has no rule for a combination
     if is_search(node):  # whose tasks reach it as evaluators
         spec = replace(spec, settings={key: value for key, value in spec.settings.items() if key != "tasks"})
     return spec, grid

@@ -122,6 +122,7 @@ class WandbTracker(Tracker):
         limits: dict[str, Any] = {} if offline else {"init_timeout": _INIT_SECONDS}
         if not (offline or self.takes_vectors):  # vectors may take any time to upload
             limits["finish_timeout"] = _FINISH_SECONDS
+        limits = {key: value for key, value in limits.items() if f"WANDB_{key.upper()}" not in os.environ}
         return wandb.init(
             **options,
             mode=mode,
@@ -133,7 +134,7 @@ class WandbTracker(Tracker):
             config=dict(self.job.config),
             reinit="create_new",
             settings=wandb.Settings(
-                **{key: value for key, value in limits.items() if f"WANDB_{key.upper()}" not in os.environ},
+                **limits,
                 finish_timeout_raises=True,
                 silent=offline,
                 quiet=True,  # or its greeting waits for the server too, whatever the limit

@@ -18,6 +18,8 @@ from embedlab.system.files import read_json, write_json
 from embedlab.system.runtime import Point, Runtime
 from embedlab.training.flags import shaping
 
+_RECORDED = "threads", "accelerator", "devices", "fused", "memory_mb"  # of the runtime, with each entry
+
 
 @dataclass(frozen=True)
 class Workspace:
@@ -71,9 +73,9 @@ class Workspace:
                 metadata = make(folder, replace(self.runtime, scratch=folder, on_point=on_point))
             interrupts.check()  # a library that caught one may have left its work half done
             write_json(folder / CURVES, curves)
-            keys = "threads", "accelerator", "devices", "fused", "memory_mb"
             seconds = time.perf_counter() - began + metadata.get("earlier_seconds", 0)
-            return {**metadata, "seconds": seconds, **{key: getattr(self.runtime, key) for key in keys}}
+            runtime = {key: getattr(self.runtime, key) for key in _RECORDED}
+            return {**metadata, "seconds": seconds, **runtime}
 
         interrupts.check()
         entry = self.store.get(kind, identity, make_and_record)

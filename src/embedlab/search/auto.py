@@ -79,19 +79,19 @@ class Auto(Component):
             first = last = _Round(goal, mixer, clock)
             climb = _climb(first, list(starts(goal, mixer)), random.Random(self.seed))
             first.run(islice(climb, self.trials), self.seconds - reserved)
-            rounds = {"trials": first.records()}
+            records = {"trials": first.records()}
             if has_final:
                 for tagger in taggers:
                     if goal.evaluators[tagger.name].proxy:
                         goal.add(tagger, [aligned[goal.best_source(tagger.name)]])
                 last = _Round(goal, mixer, clock)
                 last.run(_finalists(first, last), self.seconds)
-                rounds["finals"] = last.records()
+                records["finals"] = last.records()
         return last.best, {
             "recipe": last.best.settings(self.dim),
             "dev_scores": last.tried[last.best],
             "best_of_sources": goal.best,
-            **rounds,
+            **records,
         }
 
     def _score_sources(

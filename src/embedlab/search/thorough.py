@@ -132,10 +132,8 @@ class Thorough(Searching):
             }
 
         metadata = workspace.get("trial", identity, make).metadata
-        return {
-            "settings": dict(point),
-            **{key: metadata[key] for key in ("dev_scores", "margins", "seconds")},
-        }
+        measured = {key: metadata[key] for key in ("dev_scores", "margins", "seconds")}
+        return {"settings": dict(point), **measured}
 
 
 def _worth(trial: Trial, margins: Mapping[str, float]) -> float:
