@@ -1,5 +1,9 @@
 """Short ways to the typed objects that `config/` makes."""
 
+import shutil
+import tempfile
+from functools import cache
+
 from embedlab.cli.command_line import CommandLine
 from embedlab.component import ComponentSpec
 from embedlab.config.compose import Composer, resolve
@@ -23,6 +27,19 @@ def job_of(*arguments, command="evaluate"):
     line = CommandLine(command, arguments)
     with (composer := line.composer(overrides := prepare(line.overrides))).active():
         return Job(Settings.of(composer.compose(overrides), line.options))
+
+
+@cache
+def _store_of_the_sample():
+    folder = tempfile.TemporaryDirectory()
+    job = job_of(f"store={folder.name}")
+    job.corpus.entry(job.workspace)
+    return folder
+
+
+def with_sample_corpus(store):
+    """Put the sample's corpus, which is built once for all tests, into that store."""
+    return shutil.copytree(_store_of_the_sample().name, store, dirs_exist_ok=True)
 
 
 def ner(files, name="ner", **settings):

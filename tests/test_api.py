@@ -7,6 +7,7 @@ from hydra.core.config_store import ConfigStore
 
 from embedlab import Embedding, EmbedlabError, Workbench
 from tests.conftest import TOPICS, call
+from tests.recipes import with_sample_corpus
 
 RANDOM = Embedding([f"w{number}" for number in range(50)], np.random.default_rng(0).normal(size=(50, 6)))
 
@@ -53,7 +54,7 @@ def test_vectors_in_memory_are_known_by_their_content(bench, source):
 
 @pytest.mark.slow
 def test_outside_vectors_in_a_combination_do_not_get_the_samples_labels_unasked(tmp_path):
-    bench = Workbench(store=tmp_path)
+    bench = Workbench(store=with_sample_corpus(tmp_path))
     mixed = bench.combine(
         [bench.train("random"), Embedding(["the", "cafe\u0301"], np.eye(2))], vocabulary="union"
     )
@@ -69,9 +70,12 @@ def test_a_combination_can_be_combined_again(bench):
 
 def test_it_works_inside_another_hydra_application(tmp_path):
     (tmp_path / "theirs.yaml").write_text("a: 1")
-    with hydra.initialize_config_dir(str(tmp_path), version_base="1.3"):
-        Workbench()
-        assert hydra.compose("theirs").a == 1
+    (tmp_path / "ours").mkdir()
+    with hydra.initialize_config_dir(str(tmp_path), "their_job", version_base="1.2"):
+        Workbench(config_dir=tmp_path / "ours")
+        theirs = hydra.compose("theirs", return_hydra_config=True)
+    assert (theirs.a, theirs.hydra.job.name, theirs.hydra.runtime.version_base) == (1, "their_job", "1.2")
+    assert not [source for source in theirs.hydra.runtime.config_sources if source.path.endswith("ours")]
 
 
 def test_it_leaves_hydras_config_store_as_it_was(bench):

@@ -9,6 +9,7 @@ from gensim.models import KeyedVectors
 from wandb.proto.wandb_internal_pb2 import Record
 
 from tests.conftest import call, results, run
+from tests.recipes import with_sample_corpus
 
 ROWS = ["random", "cbow", "skipgram", "glove", "cslm", "deps"] + [
     f"{name}-{combination}" for combination in ("concat", "pca", "autoencoder") for name in ("simple", "best")
@@ -108,7 +109,9 @@ def test_a_sweep_leaves_a_result_and_a_wandb_run_for_each_job_and_trains_once(tm
 
 @pytest.mark.slow
 def test_cslm_trains_on_the_sample(tmp_path):
-    done = run(tmp_path, "train.py", "model=cslm", "model.epochs=1", "+trainer.limit_train_batches=300")
+    with_sample_corpus(tmp_path / "outputs/store")
+    quick = ["model.epochs=1", "+trainer.limit_train_batches=300", "logger=none"]
+    done = call(tmp_path, "train", "model=cslm", *quick)
     (manifest,) = tmp_path.glob("outputs/store/embedding/*/manifest.json")
     perplexity = json.loads(manifest.read_text())["facts"]["perplexity"]
     assert 50 < perplexity < 300 and f"held-out perplexity {perplexity:.1f}" in done.stderr
@@ -117,7 +120,8 @@ def test_cslm_trains_on_the_sample(tmp_path):
 @pytest.mark.slow
 def test_a_study_has_twelve_rows_in_one_folder(tmp_path, small, topic_tags):
     own = [f"task.{split}={path}" for split, path in zip(("train", "dev", "test"), topic_tags, strict=True)]
-    quick = ["models.cslm.hidden=8", "tagger.epochs=1", "combination.epochs=2", "logger=none"]
+    quick = ["models.cslm.hidden=8", "tagger.epochs=1", "combination.epochs=1", "logger=none"]
+    quick += [f"models.{name}.epochs=1" for name in ("cbow", "skipgram", "glove", "deps")]
     done = call(tmp_path, "study", *small, *quick, *own, "task=ner,ws353")
     assert len(list(tmp_path.glob("multirun/*/*"))) == 1 and len(results(tmp_path / "multirun")) == 24
     lines = done.stdout.splitlines()
@@ -138,6 +142,7 @@ def test_a_study_has_twelve_rows_in_one_folder(tmp_path, small, topic_tags):
 @pytest.mark.slow
 def test_a_sweeps_rows_follow_what_was_built_and_not_what_was_typed(tmp_path, small):
     grid = ["embedding=cbow", "embedding.sources=[cbow],[glove]", "models.glove.epochs=1,2", "seed=1,2"]
+    grid.append("models.cbow.epochs=1")
     done = call(tmp_path, "evaluate", "-m", *small, *grid, "export=${hydra:job.num}.vec", "logger=none")
     rows = [" ".join(line.split()[:-1]) for line in done.stdout.splitlines() if line.endswith(("none", "*"))]
     assert rows == ["random", "cbow", "glove 1", "glove 2"]
@@ -241,7 +246,7 @@ def test_bad_input_gets_one_sentence_and_leaves_nothing_half_written(tmp_path, a
 
 @pytest.mark.slow
 def test_a_process_that_fails_in_training_says_one_sentence_too(tmp_path, small):
-    done = run(tmp_path, "train", *small, "model.lr=1e20", "model.subsample=0", status=1)
+    done = run(tmp_path, "train.py", *small, "model.lr=1e20", "model.subsample=0", status=1)
     assert [line.split()[0] for line in done.stderr.splitlines()] == ["Reading", "corpus", "Error:"]
 
 

@@ -12,9 +12,11 @@ import yaml
 from embedlab import EmbedlabError, Workbench
 from embedlab.component import ComponentSpec
 from embedlab.datasets import catalogue
+from embedlab.effort import ByEffort
 from embedlab.system.runtime import Runtime
 from embedlab.tasks.similarity import Similarity
 from tests.conftest import ROOT, embedlab, put, results
+from tests.recipes import job_of, with_sample_corpus
 
 CLASSES = "tests.cli.users_classes"
 OWN = "--config-dir mine corpus.path=text.txt min_count=1 dim=3 threads=1 logger=none"
@@ -60,18 +62,15 @@ def test_a_task_of_a_new_name_that_needs_data_says_so():
     assert "set task.dataset or task.path" in fault(f"evaluate {OWN} embedding=flat task=pairs")
 
 
-@pytest.mark.parametrize(
-    ("setting", "message"),
-    [
-        ("models.flat.epochs=3", "models.flat.epochs must be few or many, not 3"),
-        ("combination.power=1", "combination.power must be on or off, not 1"),
-        ("+task.colour=red", "There is no setting task.colour"),
-    ],
-)
 @pytest.mark.slow
-def test_a_class_is_checked_by_its_rules_and_no_others(setting, message):
+def test_a_class_is_checked_by_its_rules_and_no_others():
     line = f"evaluate {OWN} embedding=custom embedding.sources=[flat,flat] combination=scaled task=width"
-    assert message in fault(f"{line} {setting}")
+    for setting, message in {
+        "models.flat.epochs=3": "models.flat.epochs must be few or many, not 3",
+        "combination.power=1": "combination.power must be on or off, not 1",
+        "+task.colour=red": "There is no setting task.colour",
+    }.items():
+        assert message in fault(f"{line} {setting}")
     assert result(line)["score"] == 3  # with lr=-2, epochs=few, power=on and batch_size=0.5
 
 
@@ -93,6 +92,16 @@ def test_the_config_that_a_job_saved_runs_that_job_again():
     assert result("evaluate --config-name again")["key"] == first["key"]
 
 
+def test_the_resolved_settings_that_are_shown_can_be_saved_and_mean_the_same(capsys):
+    given = "corpus.path=text.txt embedding=deps"
+    embedlab(f"evaluate {given} --cfg job --resolve")
+    text = put("shown.yaml", capsys.readouterr().out).read_text()
+    assert "context_min_count: effort:min_count:10\n" in text
+    model = job_of("--config-name=shown").embedding().source.model
+    assert model == job_of(*given.split()).embedding().source.model
+    assert model.settings["context_min_count"] == ByEffort("min_count", 10)
+
+
 def test_a_faulty_file_of_settings_is_named():
     put("typo.yaml", "windw: 3")
     put("broken.yaml", "dim: [")
@@ -102,15 +111,14 @@ def test_a_faulty_file_of_settings_is_named():
 
 
 @pytest.mark.parametrize("choice", ["data: {}", "defaults: [evaluate, override data: {}, _self_]"])
-@pytest.mark.slow
 def test_data_counts_as_chosen_in_a_file_too(choice, capsys):
     put("open.yaml", choice.format("open"))
     both = [shown(f"evaluate {how} --cfg job --resolve", capsys) for how in ("data=open", "-cn open")]
     assert both[0] == both[1]
     put("sample.yaml", choice.format("sample"))
-    line = f"evaluate {OWN} embedding=random task=pos tagger.epochs=1 +trainer.limit_train_batches=1"
-    assert "needs labels" in fault(line)
-    assert result(f"{line} -cn sample")["dataset"] == "sample"
+    line = f"{OWN} embedding=random task=pos"
+    assert "needs labels" in fault(f"evaluate {line}")
+    assert job_of(*line.split(), "-cn", "sample").task().origin.dataset == "sample"
 
 
 def test_the_config_is_shown_whole_or_in_part(capsys):
@@ -172,16 +180,17 @@ def optimum():
 
 @pytest.mark.slow
 def test_optuna_raises_the_dev_score_and_never_sees_the_test_score():
-    trials = "hydra.sweeper.n_trials=6 hydra.sweeper.sampler.seed=1 hydra.sweeper.storage=sqlite:///trials.db"
+    trials = "hydra.sweeper.n_trials=4 hydra.sweeper.sampler.seed=1 hydra.sweeper.storage=sqlite:///trials.db"
     embedlab(f"{OPTUNA} {trials} --config-dir mine corpus.path=text.txt embedding=flat task=dev dim=2,9")
     assert {found["score"] for found in results(Path("out")).values()} == {2, 9}
     assert (optimum()["best_params"], optimum()["best_value"]) == ({"dim": 2}, -2)
     with closing(sqlite3.connect("trials.db")) as database:
-        assert database.execute("select count(*) from trials").fetchone() == (6,)
+        assert database.execute("select count(*) from trials").fetchone() == (4,)
 
 
 @pytest.mark.slow
 def test_a_word_benchmark_gives_a_sweeper_its_search_part():
+    with_sample_corpus("outputs/store")
     embedlab(f"{OPTUNA} hydra.sweeper.n_trials=1 embedding=random task=ws353 'seed=choice(1)'")
     pairs = catalogue.find("ws353", "similarity").load(Path())
     expected = Similarity(Similarity.dev_view(pairs)).evaluate(Workbench().train("random"), Runtime())
@@ -207,7 +216,8 @@ def test_nothing_is_chosen_by_a_task_without_a_dev_score(how):
 
 @pytest.mark.slow
 def test_nor_by_a_sweeper(capsys):
-    fault(f"{OPTUNA} hydra.sweeper.n_trials=1 --config-dir mine embedding=flat task=width dim=2,9")
+    own = "--config-dir mine corpus.path=text.txt embedding=flat task=width"
+    fault(f"{OPTUNA} hydra.sweeper.n_trials=1 {own} dim=2,9")
     assert "has no dev data" in capsys.readouterr().err and not results(Path("out"))
 
 

@@ -48,7 +48,7 @@ def test_a_failing_job_costs_only_its_own_cell_and_a_rerun_does_only_that(tmp_pa
         "task=ws353,rw,simlex",
         "logger=none",
     ]
-    done = run(tmp_path, *command, "models.cbow.lr=1e20", "models.cbow.subsample=0", status=1)
+    done = call(tmp_path, *command, "models.cbow.lr=1e20", "models.cbow.subsample=0", status=1)
     assert (table(done.stdout)["cbow"], table(done.stdout)["glove"]) == (
         ["failed"] * 3,
         ["none", "failed", "none"],
@@ -60,22 +60,19 @@ def test_a_failing_job_costs_only_its_own_cell_and_a_rerun_does_only_that(tmp_pa
     )
     assert "data=open or data=paper has it.\n  failed: embedding=cbow task=rw" in done.stderr
     assert "2 failed:</strong> Training cbow diverged" in next(tmp_path.rglob("report.html")).read_text()
-    again = run(tmp_path, *command, "task=ws353,simlex")
+    again = call(tmp_path, *command, "task=ws353,simlex", "hydra.sweep.dir=again")
     assert "cbow: 40 words" in again.stderr and "glove: " not in again.stderr
 
 
 @pytest.mark.slow
 def test_two_sweeps_at_once_keep_apart_and_build_an_embedding_once(tmp_path, grid):
-    (other := tmp_path / "other").mkdir()
-    (other / "pairs.txt").symlink_to(tmp_path / "pairs.txt")
-    shared = [*grid, "embedding=glove,cbow", "models.glove.epochs=2000", f"store={tmp_path}/store"]
-    place = f"hydra.sweep.dir='{tmp_path}/multirun/${{launch:}}'"
-    with started(tmp_path, *shared, place) as first, started(other, *shared, place) as second:
-        assert (first.wait(), second.wait()) == (0, 0)
-    said = (tmp_path / "log").read_text() + (other / "log").read_text()
-    assert (
-        said.count("glove: 40 words") == said.count("cbow: 40 words") == 1 and "Waiting for another" in said
-    )
+    shared = [*grid, "embedding=glove,svd", "models.glove.epochs=2000"]
+    with started(tmp_path, *shared) as first:
+        wait_until(lambda: list(tmp_path.glob("outputs/store/embedding/*.partial")), first)
+        second = call(tmp_path, *shared)
+        assert first.wait() == 0
+    said = (tmp_path / "log").read_text() + second.stderr
+    assert said.count("glove: 40 words") == said.count("svd: 40 words") == 1 and "Waiting for another" in said
     sweeps = [[r["key"] for r in results(folder).values()] for folder in tmp_path.glob("multirun/*/*")]
     assert len(sweeps) == 2 and len(sweeps[0]) == 2 and sweeps[0] == sweeps[1]
 
@@ -85,17 +82,17 @@ def test_a_named_folder_serves_one_sweep_and_a_killed_one_blocks_nobody(tmp_path
     named = [*grid, "embedding=cbow", "hydra.sweep.dir=named"]
     with started(tmp_path, *named, "models.cbow.epochs=1000000") as process:
         wait_until(lambda: list(tmp_path.glob("outputs/store/embedding/*.partial")), process)
-        assert "Another sweep is using named" in run(tmp_path, *named, status=1).stderr
-        assert "is being built, and stays" in run(tmp_path, "store", "remove=unfinished").stderr
-    assert "Removed 1 entry" in run(tmp_path, "store", "remove=unfinished").stdout
-    assert "Waiting" not in run(tmp_path, *named).stderr
+        assert "Another sweep is using named" in call(tmp_path, *named, status=1).stderr
+        assert "is being built, and stays" in call(tmp_path, "store", "remove=unfinished").stderr
+    assert "Removed 1 entry" in call(tmp_path, "store", "remove=unfinished").stdout
+    assert "Waiting" not in call(tmp_path, *named).stderr
 
 
 @pytest.mark.slow
 def test_a_full_disk_gives_a_message_and_no_score(tmp_path, grid):
     """A limit on the size of files stands in for it."""
     command = [*grid, "embedding=random", "dim=8,2000", "floor=false"]
-    run(tmp_path, *command[:-2])
+    call(tmp_path, *command[:-2])
     full = subprocess.run(
         [sys.executable, "-B", "-m", "embedlab", *command],  # -B, or the limit would cut bytecode files short
         cwd=tmp_path,
@@ -106,13 +103,13 @@ def test_a_full_disk_gives_a_message_and_no_score(tmp_path, grid):
     assert full.returncode == 1 and "Traceback" not in full.stderr
     assert "The store outputs/store has no room for another embedding" in full.stderr
     assert "random 2000 failed" in " ".join(full.stdout.split())
-    assert not list(tmp_path.rglob("*partial*")) and "failed" not in run(tmp_path, *command).stdout
+    assert not list(tmp_path.rglob("*partial*")) and "failed" not in call(tmp_path, *command).stdout
 
 
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
 @pytest.mark.slow
 def test_a_launcher_gives_what_one_process_does(tmp_path, grid, launcher):
-    command = [*grid, "embedding=deps,glove", "models.deps.negatives=3", "export=same.vec"]
+    command = [*grid, "embedding=deps,svd", "models.deps.negatives=3", "export=same.vec"]
     done = run(tmp_path, *command, f"hydra/launcher={launcher}", status=1)
     assert done.stderr.count("same.vec holds another job's vectors") == 1
     assert len({result["sweep"] for result in results(tmp_path / "multirun").values()}) == 1
@@ -187,14 +184,16 @@ def test_the_cores_are_shared_out(overrides, expected):
 
 
 def test_the_slurm_config_is_ready_and_requeues(tmp_path):
-    shown = run(tmp_path, "evaluate", "hydra/launcher=slurm", "--cfg", "hydra", "-p", "hydra.launcher").stdout
+    shown = call(
+        tmp_path, "evaluate", "hydra/launcher=slurm", "--cfg", "hydra", "-p", "hydra.launcher"
+    ).stdout
     assert "SlurmLauncher" in shown and "requeue: true" in shown
 
 
 @pytest.mark.slow
 def test_a_combination_brings_its_sources_and_its_vectors_go_to_wandb_once_on_request(tmp_path, grid):
     asked = ["embedding=custom", "embedding.sources=[random,glove]", "floor=false", "tagger.seed=1,2"]
-    done = run(tmp_path, *(own for own in grid if own != "logger=none"), *asked, "logger.artifacts=true")
+    done = call(tmp_path, *(own for own in grid if own != "logger=none"), *asked, "logger.artifacts=true")
     assert {"random", "glove", "random+glove-concat"} < table(done.stdout).keys()
     assert len(results(tmp_path / "multirun")) == 2 and "Warning" not in done.stderr
     (file,) = tmp_path.glob("multirun/*/*/*/wandb/vectors.safetensors")

@@ -15,7 +15,7 @@ from embedlab.report.recommendation import recommend
 from embedlab.tasks.outcomes import Items
 from tests.conftest import TOPICS, call, put, results
 from tests.made_up import scored, standings
-from tests.recipes import compose, job_of
+from tests.recipes import job_of
 
 QUIET = ["dim=8", "threads=1", "logger=none"]
 
@@ -119,6 +119,18 @@ def test_three_files_give_what_their_beir_folder_gives(elsewhere, beir, static_m
         bench.evaluate("bm25", "retrieval", path=beir)
 
 
+@pytest.mark.slow
+def test_a_workbench_compares_with_the_baselines_that_a_sweep_adds(elsewhere, tickets, topics_file):
+    task = ["task=classify", f"task.train={tickets}"]
+    call(elsewhere, "evaluate", "-m", "embedding=svd", f"corpus.path={topics_file}", *task, *QUIET)
+    with next(elsewhere.glob("multirun/*/*/tables.csv")).open() as file:
+        swept = {row["name"]: float(row["score"]) for row in csv.DictReader(file)}
+    bench = Workbench(topics_file, dim=8, threads=1)
+    compared = bench.compare([bench.train("svd")], "classify", train=tickets).results
+    assert {result.embedding: result.score for result in compared} == pytest.approx(swept)
+    assert swept.keys() == {"svd", "random", "tfidf"}
+
+
 def test_a_model2vec_model_keeps_its_own_tokeniser_also_in_an_export(elsewhere, static_model):
     from model2vec import StaticModel
 
@@ -148,10 +160,8 @@ def test_a_model2vec_model_keeps_its_own_tokeniser_also_in_an_export(elsewhere, 
     ],
 )
 def test_the_tasks_texts_are_the_corpus_unless_another_is_chosen(given, title, effort):
-    assert (
-        job_of("task=classify", *given).corpus.title,
-        compose("evaluate", ["task=classify", *given])["effort"],
-    ) == (title, effort)
+    job = job_of("task=classify", *given)
+    assert (job.corpus.title, job.settings.effort) == (title, effort)
 
 
 @pytest.mark.parametrize(

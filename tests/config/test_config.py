@@ -3,6 +3,9 @@
 import pytest
 
 from embedlab import EmbedlabError
+from embedlab.cli import export_commands
+from embedlab.config.command import Command
+from embedlab.config.overrides import Override, prepare
 from embedlab.search.tuning import Tuned
 from tests.recipes import compose, job_of
 
@@ -61,6 +64,25 @@ def test_tuning_is_one_switch_each_and_on_for_the_paper(overrides, tuned):
     assert set(task.grid) == ({"lr", "batch_size"} if tuned else set())
     assert isinstance(embedding, Tuned) == tuned
     assert not tuned or [evaluator.name for evaluator in embedding.evaluators] == ["ner"]
+
+
+def test_a_combination_is_tuned_on_the_task_that_its_settings_name():
+    embedding, _ = recipes(
+        "embedding=best", "combination=autoencoder", "data=paper", "combination.tune_on=pos"
+    )
+    assert [evaluator.title for evaluator in embedding.evaluators] == ["pos:wsj"]
+
+
+def test_the_command_for_a_source_leaves_out_what_does_not_shape_its_vectors():
+    typed = "embedding=custom embedding.sources=[glove,é.vec] embedding.encoding=cp1252 combination=pca"
+    typed += " task=analogy analogy.candidates=9 tagger.epochs=1 corpus.path=l'a.txt export=a.vec"
+    job = job_of(*typed.split())
+    ran = Command("evaluate", tuple(prepare(map(Override.parse, typed.split()))))
+    file = job.recipe("file", job.embedding().source.members[1])
+    assert export_commands.for_other_row(job, ran, file, with_task=False).words() == [
+        *("embedlab", "export", "embedding=file", "embedding.path=é.vec", "embedding.encoding=cp1252"),
+        "corpus.path='l\\'a.txt'",
+    ]
 
 
 @pytest.mark.parametrize(

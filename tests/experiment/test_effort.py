@@ -183,9 +183,11 @@ def test_a_search_keeps_to_its_time(tmp_path, topics_file, topic_tags):
 
 @pytest.mark.slow
 def test_a_search_on_word_benchmarks_is_scored_on_the_rest(tmp_path):
-    bench = Workbench(
-        effort="thorough", thorough={"seconds": 0.001}, auto={"tasks": ["ws353"]}, store=tmp_path
+    search = {"thorough": {"seconds": 0.001}, "auto": {"tasks": ["ws353"]}}
+    text = (
+        "tiger cat book paper computer keyboard plane car train telephone television radio money bank stock"
     )
+    bench = Workbench([text.split()] * 200, effort="thorough", dim=4, threads=1, store=tmp_path, **search)
     vectors = bench.train("cbow", epochs=1)
     assert bench.evaluate(vectors, "ws353").settings["hold_out"]
 

@@ -9,7 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from embedlab import Embedding, EmbedlabError, Tagger, Workbench
-from embedlab.config.overrides import Override, values_by_key
+from embedlab.config.compose import Composer
+from embedlab.config.options import Options
+from embedlab.config.overrides import Override, prepare, values_by_key
+from embedlab.config.sweeps import SweepSettings
 from embedlab.corpus import held_out
 from embedlab.corpus.reduced import write_reduced
 from embedlab.corpus.tokens import END, Corpus
@@ -17,7 +20,7 @@ from embedlab.formats.tokeniser import tokenise
 from embedlab.inference.tokeniser import sentences_of
 from tests.conftest import TOPICS, build_corpus, call, put, results
 from tests.datasets.test_repeats import WORDS, sentences, table
-from tests.recipes import compose, job_of
+from tests.recipes import job_of
 
 QUIET = ["dim=4", "threads=1", "logger=none"]
 
@@ -204,5 +207,21 @@ def test_without_a_corpus_the_training_sentences_are_one(tmp_path, topic_tags):
     ],
 )
 def test_only_an_embedding_that_is_trained_takes_the_tags_for_its_corpus(more, title, effort):
-    given = ["task=ner", "task.train=tags.txt", *more]
-    assert (job_of(*given).corpus.title, compose("evaluate", given)["effort"]) == (title, effort)
+    job = job_of("task=ner", "task.train=tags.txt", *more)
+    assert (job.corpus.title, job.settings.effort) == (title, effort)
+
+
+@pytest.mark.parametrize(
+    ("rows", "added"),
+    [
+        ("embedding=svd,glove-twitter-25", ["effort=standard"]),
+        ("embedding=custom embedding.sources=[svd],[a.vec]", ["effort=standard"]),
+        ("embedding=svd,glove", []),
+        ("embedding=svd,glove-twitter-25 data=sample", []),
+        ("embedding=svd,glove-twitter-25 effort=classic", []),
+    ],
+)
+def test_files_get_the_effort_of_the_rows_that_train_on_the_tags(rows, added):
+    given = prepare(map(Override.parse, f"task=ner task.train=tags.txt {rows}".split()), sweep=True)
+    completed = SweepSettings(Composer("evaluate", Options()), given).completed()
+    assert list(map(str, completed[len(given) :])) == added
