@@ -61,14 +61,14 @@ def unnamed_headings(rows: Sequence[Row], width: int, separator: str, schema: Sc
         if not (is_a_title or schema.is_heading(row.cells, columns_of(rows[place + 1 :], width))):
             break
         headings.append(row)
-        if schema.has_texts and could_name(row, width):
+        if schema.has_texts and spans_table(row.cells, width):
             break  # short texts could pass for headings, one after another
     return headings
 
 
-def could_name(row: Row, width: int) -> bool:
-    """Whether a heading may be the header. A title is narrower, or fills only one cell."""
-    return len(row.cells) == width and sum(map(bool, row.cells)) >= min(width, 2)
+def spans_table(cells: Sequence[str], width: int) -> bool:
+    """Whether a row is no title, which is narrower than the table or fills only one cell."""
+    return len(cells) == width and sum(map(bool, cells)) >= min(width, 2)
 
 
 def heads_numbers(cells: Sequence[str], below: Sequence[Column]) -> bool:
@@ -79,7 +79,7 @@ def heads_numbers(cells: Sequence[str], below: Sequence[Column]) -> bool:
     has_word = any(number(value) is None and not _NO_VALUE.fullmatch(value) for value in values)
     if numbers:  # a header may number its raters
         return has_word and len(numbers) > 1 and numbers == list(range(1, len(numbers) + 1))
-    is_filled = len(cells) == len(below) and all(cell or at in numeric for at, cell in enumerate(cells))
+    is_filled = spans_table(cells, len(below)) and all(cell or at in numeric for at, cell in enumerate(cells))
     return bool(numeric) and (has_word or not is_filled)
 
 

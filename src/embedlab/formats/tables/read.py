@@ -13,7 +13,7 @@ from embedlab.formats.json_records import is_json, read_json_table
 from embedlab.formats.source import InputFile, OnRead, ignore_progress
 from embedlab.formats.tables.columns import Column, number
 from embedlab.formats.tables.dialect import Dialect, Lines, Row, candidates
-from embedlab.formats.tables.header import Schema, columns_of, could_name, named_header, unnamed_headings
+from embedlab.formats.tables.header import Schema, columns_of, named_header, spans_table, unnamed_headings
 from embedlab.formats.tables.ragged import evened, some_lines
 from embedlab.system import progress
 
@@ -172,7 +172,7 @@ def _below_header(source: InputFile, schema: Schema, dialect: Dialect, width: in
         cells, last = header.cells, header.line
         width = max(width, len(cells)) if schema.is_ragged else len(cells)
     elif headings := unnamed_headings(rows, width, dialect.separator, schema):
-        cells = headings[-1].cells if could_name(headings[-1], width) else []
+        cells = headings[-1].cells if spans_table(headings[-1].cells, width) else []
         last = headings[-1].line
     else:
         cells, last = [], 0
