@@ -1,4 +1,4 @@
-"""Does the proxy of `combination=auto` rank embeddings as the tagger does? Takes a study's folder."""
+"""Compare how the proxy of `combination=auto` and the tagger rank the embeddings in a study's folder."""
 
 import argparse
 from functools import cache
@@ -24,7 +24,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--threads", type=int, default=Runtime().threads)
     args = parser.parse_args()
-    grid, vectors = Grid.of(read_sweep(args.folder).runs), cache(stored_vectors)
+    grid = Grid.of(read_sweep(args.folder).runs)
+    vectors = cache(stored_vectors)
     for column in (each for each in grid.columns if each.family == "Tagging"):
         rows = [row for row in grid.scored(column) if not row.is_random and vectors(row)]
         result = rows[0].cells[column].runs[0].result
@@ -33,9 +34,8 @@ def main() -> None:
         )
         origin = Origin(column.task, column.dataset, data_dir=Path(result.settings["data_dir"]))
         task = TaskRecipe(part, origin)
-        proxy = DevEvaluator(
-            task, task.kind.proxy(Origin("pos"), task.data.items, part.settings)
-        )  # for mentions too
+        # Mentions have no proxy of their own, so every task is given that of parts of speech.
+        proxy = DevEvaluator(task, task.kind.proxy(Origin("pos"), task.data.items, part.settings))
         real = [fmean(run.result.details["dev_score"] for run in row.cells[column].runs) for row in rows]
         quick = [
             proxy.score(open_embedding(entry), Runtime(args.threads)) or 0

@@ -9,7 +9,13 @@ from embedlab.formats.source import InputFile, OnRead
 from embedlab.formats.tables.columns import PHRASE, Column, number
 from embedlab.formats.tables.header import MOST_HEADINGS, Schema
 from embedlab.formats.tables.ragged import width_error
-from embedlab.formats.tables.read import TABLE_SUFFIXES, best_dialect, first_lines, sample_table, stream_table
+from embedlab.formats.tables.read import (
+    TABLE_SUFFIXES,
+    best_dialect,
+    sample_lines,
+    sample_table,
+    stream_table,
+)
 from embedlab.formats.tables.roles import Chosen, Given, Role, choose
 from embedlab.formats.tagged.columns import ColumnFile
 from embedlab.formats.tagged.read import check_tags_fit, format_of, read_tagged
@@ -27,7 +33,7 @@ _ANY_TAGS = Wanted("pos")
 
 def is_numbered(start: str) -> bool:
     """Whether each line begins with its number, or with a class as a number or as fastText writes it."""
-    lines = [line for _, line in first_lines(start) if line.strip()]
+    lines = [line for _, line in sample_lines(start) if line.strip()]
     matches = [match for line in lines if (match := _NUMBERED.match(line))]
     if len(matches) < max(len(lines), 2):
         return False
@@ -53,7 +59,7 @@ def is_table(source: InputFile, start: str, field: str) -> bool:
     Prose has commas too, so that takes a suffix, a header, tabs or a column of numbers.
     """
     has_suffix = source.has_suffix(*TABLE_SUFFIXES)
-    table = sample_table(source, _schema(field, "corpus"), first_lines(start))
+    table = sample_table(source, _schema(field, "corpus"), sample_lines(start))
     if table.header and not table.guessed:
         return has_suffix or table.width > 1
     rows = [row.cells for row in (*table.guessed, *table.rows) if row.cells]
@@ -97,7 +103,7 @@ def read_csv(source: InputFile, on_read: OnRead, field: str, section: str) -> It
 
 def is_tagged(source: InputFile, start: str) -> bool:
     """Whether the words stand among tags, in a form that `task.train` takes."""
-    lines = [line for line in first_lines(start) if line[1].strip() and not line[1].startswith("#")][:500]
+    lines = [line for line in sample_lines(start) if line[1].strip() and not line[1].startswith("#")][:500]
     items = [item for _, line in lines for item in line.split()]
     format = format_of(source, _ANY_TAGS)
     if format == "slashed":

@@ -101,7 +101,7 @@ def sample_table(source: InputFile, schema: Schema, lines: Sequence[tuple[int, s
     return _below_header(source, schema, dialect, width, list(dialect.unchecked_rows(lines)))
 
 
-def first_lines(start: str) -> list[tuple[int, str]]:
+def sample_lines(start: str) -> list[tuple[int, str]]:
     """The numbered lines of a file's `start`, without a last one that may be cut."""
     lines = start.split("\n")
     if len(start) > 60_000 and len(lines) > 1:
@@ -148,7 +148,7 @@ def _rows_of(
     source: InputFile, schema: Schema, on_read: OnRead, quotes: str
 ) -> tuple[Dialect, int, Iterator[Row]]:
     """The dialect, the width and the rows. Whether double quotes quote is judged on the whole file."""
-    dialect, width = best_dialect(first_lines(source.start()), schema, quotes)
+    dialect, width = best_dialect(sample_lines(source.start()), schema, quotes)
 
     def lines(on_read: OnRead = ignore_progress) -> Lines:
         return _without_hint(source.lines(on_read, dialect.longest))
