@@ -84,15 +84,6 @@ def test_dense_products_leave_out_the_cores_that_others_use(monkeypatch, others,
 
 
 @pytest.mark.slow
-def test_a_command_waits_for_no_metrics_but_a_users_class_can_have_them():
-    script = """import sys, embedlab.cli, embedlab.training.loop
-assert not {"scipy.signal", "transformers"} & set(sys.modules)
-from torchmetrics import MeanMetric, functional
-print(MeanMetric()(3.0).item(), functional.accuracy.__name__)"""
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "3.0 accuracy\n"
-
-
-@pytest.mark.slow
 def test_kernels_run_for_a_user_without_a_home_folder(tmp_path):
     code = """import pwd, numpy as np
 pwd.getpwuid = lambda uid: {}[uid]

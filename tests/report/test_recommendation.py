@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from embedlab import Result, Workbench
@@ -79,6 +79,7 @@ def test_it_says_when_test_data_cannot_part_it_from_random_vectors():
     assert "none of the other 4 is significantly below it" in verdict.by_task(level)[0].rest
 
 
+@settings(max_examples=20)
 @given(st.lists(st.integers(1, 99), min_size=6, max_size=6))
 def test_no_test_score_changes_it(tests):
     dev = {

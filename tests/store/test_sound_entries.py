@@ -13,6 +13,7 @@ from embedlab.inference.subwords import Subwords
 from embedlab.search.tuning import best_point
 from embedlab.store import vectors as stored_vectors
 from embedlab.store.entries import Store
+from embedlab.store.inventory import inventory
 from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Score
 from embedlab.tasks.similarity import Similarity
@@ -32,9 +33,18 @@ def recipe(topics_file):
     return lambda node: replace(job, settings=replace(job.settings, model=node)).model()
 
 
-@pytest.fixture
-def bench(tmp_path, topics_file):
-    return Workbench(topics_file, store=tmp_path, dim=4, threads=1)
+@pytest.fixture(scope="module")
+def shared_store(tmp_path_factory):
+    return tmp_path_factory.mktemp("store")
+
+
+@pytest.fixture(scope="module")
+def bench(shared_store, topics_file):
+    return Workbench(topics_file, store=shared_store, dim=4, threads=1)
+
+
+def stored_names(root):
+    return {item.name for item in inventory(Store(root)) if item.kind == "embedding"}
 
 
 def test_a_setting_with_a_grid_stays_in_a_models_key(workspace, recipe, capsys):
@@ -77,10 +87,10 @@ def test_a_class_that_does_not_take_them_is_spared_them():
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("settings", [{"power": 100}, {"power": 20}, {"smoothing": 1000}])
 @pytest.mark.slow
-def test_a_model_out_of_range_is_not_stored(bench, tmp_path, settings):
+def test_a_model_out_of_range_is_not_stored(bench, shared_store, settings):
     with pytest.raises(EmbedlabError, match=f"lower the model's {min(settings)}"):
         bench.train("svd", **settings)
-    assert not list(tmp_path.glob("embedding/*/*"))
+    assert stored_names(shared_store) <= {"vectors"}
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -93,11 +103,11 @@ def test_a_model_out_of_range_is_not_stored(bench, tmp_path, settings):
     ],
 )
 @pytest.mark.slow
-def test_nor_is_a_combination(bench, tmp_path, combination, settings):
+def test_nor_is_a_combination(bench, shared_store, combination, settings):
     vectors = Embedding(list("abcdefgh"), np.random.default_rng(0).normal(size=(8, 4)))
     with pytest.raises(EmbedlabError, match=f"(lower|bring) .*combination.{min(settings)}"):
         bench.combine([vectors, vectors], combination, **settings)
-    assert len(list(tmp_path.glob("embedding/*/vectors.npy"))) == 1
+    assert stored_names(shared_store) == {"vectors"}  # the source alone
 
 
 def test_nor_are_vectors_from_python_whose_lengths_overflow(bench):

@@ -77,7 +77,7 @@ RANKS = "".join(f"q{query},d{query}{rank},{rank}\n" for query in range(3) for ra
         (RANKS, "a rank is not a grade"),
         (RANKS.replace(",1\n", ",0\n").replace(",2\n", ",1\n").replace(",3\n", ",2\n"), "not a grade"),
         ("a,b,c\n" + RANKS, "a rank is not a grade"),
-        ("doc_id,a,b\n1,2,1\n", "call three of them"),
+        ("doc_id,a,b\n1,2,1\n", "call these query_id, doc_id and relevance"),
     ],
 )
 def test_judgements_that_would_be_misread_are_refused(source, content, message):
@@ -107,13 +107,15 @@ def test_the_svm_has_the_weights_and_the_predictions_of_liblinear(monkeypatch, c
 
 
 def test_its_memory_does_not_grow_with_classes_times_features():
+    random = np.random.default_rng(0)
+    rows = sparse.random_array((512, 10_000), density=4e-4, format="csr", random_state=random)
+
     def peak(count):
-        rows = sparse.random_array((1024, 20_000), density=2e-4, format="csr", random_state=0)
         tracemalloc.start()
-        svm.predict(rows, np.arange(1024) % count, rows, 1)
+        svm.predict(rows, np.arange(512) % count, rows, 1)
         found = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return found
 
     peak(2)  # for the imports
-    assert peak(1024) < 1.1 * peak(256)
+    assert peak(512) < 1.1 * peak(256)

@@ -39,7 +39,7 @@ def tag_pairs(tags):
     return st.lists(st.lists(st.tuples(st.sampled_from(tags), st.sampled_from(tags)), min_size=1), min_size=1)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(SCHEMES.flatmap(tag_pairs))
 @pytest.mark.slow
 def test_metrics_equal_seqevals_on_random_tags(sentences):

@@ -36,7 +36,7 @@ class Item(NamedTuple):
 
 def is_store(store: Store) -> bool:
     """Whether the folder is a store. It has no marker, and is known by its entries or its emptied folders."""
-    folders = [folder for kind in KINDS if (folder := store.root / kind).is_dir()]
+    folders = [store.root / kind for kind in KINDS if (store.root / kind).is_dir()]
     if any(proves_store(path) for folder in folders for path in folder.glob(f"{KEY}*")):
         return True
     return bool(folders) and not any(any(folder.iterdir()) for folder in folders)
