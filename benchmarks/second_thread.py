@@ -1,6 +1,6 @@
 """What a second thread gains in the negative-sampling kernel, and what it would if it shared fewer rows.
 
-BlockSchedule are sorted by how long a cache line then took from one thread's core to the other's.
+Rounds are sorted by how long a cache line then took from one thread's core to the other's.
 """
 
 import time
@@ -32,17 +32,19 @@ _NEAR = 120  # ns: within one last-level cache it takes about half of that, and 
 
 def compare(setup: Setup, name: str) -> None:
     corpus = Corpus.open(setup.text_entry.folder)
-    model, words = setup.model(name, corpus, 1), len(corpus.words)
-    spans, random = model.spans(), np.random.default_rng(0)
+    words = len(corpus.words)
+    model = setup.model(name, corpus, 1)
+    spans, stream = model.spans(), model.streams[0]
+    random = np.random.default_rng(0)
     outputs = new_table(2 * words, model.outputs.shape[1])  # the second half is private to the second thread
 
-    rule: tuple[float, bool] = model.lr, model.average
+    rule: tuple[float, bool] = model.lr, stream.average
 
     def work(thread: int, private_rows: int) -> Any:
         chosen = spans[random.permutation(len(spans))[: 1 + _TOKENS * len(spans) // len(corpus.tokens)]]
-        sources, positives = model.examples(Shard(chosen, int(random.integers(2**62)), 0))
+        sources, positives = stream.examples(Shard(chosen, int(random.integers(2**62)), 0))
         seed = np.uint64(random.integers(2**62))
-        targets = sampling.with_negatives(positives, NEGATIVES, model.uses, model.streams[0].noise, seed)
+        targets = sampling.with_negatives(positives, NEGATIVES, stream.uses, stream.noise, seed)
         targets[(targets >= 0) & (targets < private_rows)] += thread * words
         return sources, targets
 
@@ -54,7 +56,8 @@ def compare(setup: Setup, name: str) -> None:
 
     gains: dict[tuple[str, bool], list[float]] = defaultdict(list)
     with ThreadPoolExecutor(2) as pool:
-        speed(pool.map, 2**31 - 1), _latency(pool)  # compiles
+        speed(pool.map, 2**31 - 1)  # these two calls compile
+        _latency(pool)
         for _ in range(_ROUNDS * setup.repeats):
             alone = speed(map, 0)
             for mode, private_rows in _PRIVATE_ROWS.items():
@@ -73,8 +76,11 @@ def compare(setup: Setup, name: str) -> None:
 
 
 def _latency(pool: ThreadPoolExecutor) -> float:
+    """The nanoseconds that a cache line takes from one thread's core to the other's."""
+
     def once() -> float:
-        turn, began = np.zeros(1, np.int64), time.perf_counter()
+        turn = np.zeros(1, np.int64)
+        began = time.perf_counter()
         list(pool.map(lambda player: _play(turn, player), (0, 1)))
         return 1e9 * (time.perf_counter() - began) / max(1, int(turn[0]))
 
@@ -83,6 +89,8 @@ def _latency(pool: ThreadPoolExecutor) -> float:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _first_afresh(typing: Any, array: Any) -> Any:
+    """The array's first item, read from memory every time."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
         return builder.load_atomic(data, "acquire", 8)

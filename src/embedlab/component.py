@@ -1,22 +1,20 @@
 """Models, combinations and tasks: what their classes declare, and such a class with its settings."""
 
-import gc
 import inspect
 import pkgutil
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from typing import Any, ClassVar
 
 from embedlab.errors import EmbedlabError
 from embedlab.native import jit
 from embedlab.settings import Rule, check, unknown
 
-_DECLARED, _LOOP = "embedlab.models.declared", "embedlab.training.loop"
-
 
 class Component:
-    """A class that is none of these, as a baseline may be, gets these values."""
+    """What a model, a combination or a task may declare. A class that does not inherit gets these values."""
 
     store_id: ClassVar[str]  # names it in the store's keys, and is not inherited; default: its `_target_`
     version: ClassVar[int] = 1  # raise it with any change to what the same settings give
@@ -36,70 +34,75 @@ class ComponentSpec:
     settings: Mapping[str, Any] = field(default_factory=dict)
 
     def load(self) -> Any:
-        collecting = gc.isenabled()
-        gc.disable()  # importing torch makes a great many objects, and searching them for garbage is slow
+        """Import the class and return it."""
         try:
             return pkgutil.resolve_name(self.target)
         except (ValueError, AttributeError, ImportError) as error:
             raise EmbedlabError(
                 f"{self.name} needs {self.target}, which cannot be imported: {error}."
             ) from error
-        finally:
-            if collecting:
-                gc.enable()
 
     def declaration(self) -> Any:
-        """The class, or while a model of ours is not imported, the base that has all that it declares."""
-        module, _, name = self.target.rpartition(".")
-        if module == f"embedlab.models.{name.lower()}" and module not in sys.modules:
-            return getattr(pkgutil.resolve_name(_DECLARED), name, None) or self.load()
-        return self.load()
+        """The class, or while its module is not imported, a light base of it that its package lists."""
+        if self.target.rpartition(".")[0] in sys.modules:
+            return self.load()
+        return _listed_declaration(self.target) or self.load()
+
+    def declared(self, name: str) -> Any:
+        """The class's value for that attribute of `Component`."""
+        return getattr(self.declaration(), name, getattr(Component, name))
 
     @property
     def unloaded(self) -> Callable[[], object] | None:
-        """What starts PyTorch, Lightning and Numba, if it trains with them and that is still to do."""
+        """If it trains with Lightning, a function that does the slow imports, so that they are not timed."""
+        return self._start_up if self.declared("uses_trainer") else None
 
-        def load() -> None:
-            replace(self, target=_LOOP).load()
-            self.load()
-            jit.start()
-
-        return load if self.declared("uses_trainer") and _LOOP not in sys.modules else None
-
-    def declared(self, name: str) -> Any:
-        return getattr(self.declaration(), name, getattr(Component, name))
+    def _start_up(self) -> None:
+        import_module("pytorch_lightning")
+        self.load()
+        jit.start()
 
     def build(self, *arguments: Any) -> Any:
+        """An instance of the class, made from the arguments and the settings."""
         return self.load()(*arguments, **self.settings)
 
     def updated(self, settings: Mapping[str, Any]) -> "ComponentSpec":
+        """A copy in which those settings are added or replaced."""
         return replace(self, settings={**self.settings, **settings})
 
     def parameters(self) -> tuple[set[str], bool]:
         """The names that the class takes, and whether it takes any other too."""
         names: set[str] = set()
-        for kind in (kind for kind in self.load().__mro__[:-1] if "__init__" in vars(kind)):
-            spec = inspect.getfullargspec(kind.__init__)
-            names |= {*spec.args[1:], *spec.kwonlyargs}
-            if not spec.varkw:
-                return names, False
+        for kind in self.load().__mro__[:-1]:
+            if "__init__" in vars(kind):
+                spec = inspect.getfullargspec(kind.__init__)
+                names |= {*spec.args[1:], *spec.kwonlyargs}
+                if not spec.varkw:
+                    return names, False
         return names, self.load().__init__ is not object.__init__
 
     def check(self, prefix: str) -> None:
-        """By the class's rules. `prefix` is what stands before its settings in the config."""
-        if self.declaration().__module__ != _DECLARED or self.settings.keys() - self.rules().keys():
+        """Refuse a setting that is unknown or breaks a rule. `prefix` stands before its key in the config."""
+        rules = self.rules()
+        # The rules of a listed declaration name only settings that its class takes, which spares the import.
+        if not (_listed_declaration(self.target) and self.settings.keys() <= rules.keys()):
             names, takes_any = self.parameters()
-            for name in () if takes_any else sorted(self.settings.keys() - names):
-                raise unknown(prefix + name, [prefix + known for known in names & self.settings.keys()])
-        check(self.settings, self.rules(), prefix)
+            strangers = self.settings.keys() - names
+            if strangers and not takes_any:
+                known = names & self.settings.keys()
+                raise unknown(prefix + min(strangers), [prefix + name for name in known])
+        check(self.settings, rules, prefix)
 
     def rules(self) -> dict[str, Rule]:
-        declared = (vars(kind).get("rules", {}) for kind in reversed(self.declaration().__mro__))
-        return {name: rule for rules in declared for name, rule in rules.items()}
+        """The rules of the class and of all its bases, by setting."""
+        rules: dict[str, Rule] = {}
+        for kind in reversed(self.declaration().__mro__):
+            rules.update(vars(kind).get("rules", {}))
+        return rules
 
     def shaping(self, grid: Mapping[str, Any] = {}) -> dict[str, Any]:
-        """Its settings, but for those at their `key_defaults` and those that a grid chooses."""
-        defaults = self.declared("key_defaults") or getattr(self.declaration(), "unsaid", {})  # as released
+        """The settings that go into a store key: all but those at their `key_defaults` or in the grid."""
+        defaults = self.declared("key_defaults")
         return {
             name: value
             for name, value in self.settings.items()
@@ -107,23 +110,32 @@ class ComponentSpec:
         }
 
     def identity(self, grid: Mapping[str, Any] = {}) -> dict[str, Any]:
-        """What the store hashes."""
+        """What the store hashes of the component."""
         kind = self.declaration()
-        named = (vars(base) for base in kind.__mro__ if base is kind or _stands_for(base, kind))
+        named = _listed_declaration(f"{kind.__module__}.{kind.__name__}") or kind
         return {
-            "class": next((names["store_id"] for names in named if "store_id" in names), self.target),
+            "class": vars(named).get("store_id", self.target),
             "version": self.declared("version"),
             "settings": canonical(self.shaping(grid)),
             "grid": grid,
         }
 
 
-def _stands_for(base: type, kind: type) -> bool:
-    return base.__module__ == _DECLARED and kind.__module__ == f"embedlab.models.{base.__name__.lower()}"
+def _listed_declaration(target: str) -> Any:
+    """The base class that the target's package lists for it in `DECLARATIONS`, or None.
+
+    Such a base holds all that the class declares, and is quick to import. models/declared.py has ours.
+    """
+    module = target.rpartition(".")[0]
+    try:
+        package = import_module(module.rpartition(".")[0])
+    except (ValueError, TypeError, ImportError):  # it is in no package, or `load` will say what is wrong
+        return None
+    return getattr(package, "DECLARATIONS", {}).get(target)
 
 
 def canonical(value: Any) -> Any:
-    """1 and 1.0 are the same setting."""
+    """The value as a key holds it: 1.0 becomes 1 and a tuple a list, so that equal settings hash alike."""
     if isinstance(value, Mapping):
         return {name: canonical(item) for name, item in value.items()}
     if isinstance(value, list | tuple):

@@ -24,34 +24,36 @@ class Mapped(NamedTuple):
     steps: Steps = ()
 
     def then(self, operation: str, array: Any = None) -> "Mapped":
+        """The matrix after one more step."""
         return Mapped(transformed(self.matrix, [(operation, array)]), [*self.steps, (operation, array)])
 
     def centred(self) -> "Mapped":
         return self.then("add", -self.matrix.mean(axis=0, dtype=np.float64))
 
     def z_scores(self) -> "Mapped":
-        """Each column with mean 0 and variance 1. A constant column becomes zeros."""
+        """The matrix with mean 0 and variance 1 in each column. A constant column becomes zeros."""
         rows = self.centred()
         spread = np.sqrt(np.einsum("ij,ij->j", rows.matrix, rows.matrix, dtype=np.float64) / len(rows.matrix))
         return rows.then("divide", np.where(spread > 0, spread, 1))
 
     def unit_variance(self) -> "Mapped":
-        """Centred, and divided by one number, which leaves its rows a mean squared length of 1."""
+        """The matrix centred, and divided by one number so that its rows have a mean squared length of 1."""
         rows = self.centred()
         spread = np.sqrt(np.einsum("ij,ij->", rows.matrix, rows.matrix, dtype=np.float64) / len(rows.matrix))
         return rows.then("divide", np.asarray(spread or 1.0))
 
     def regressed(self, result: Matrix) -> "Mapped":
-        """That result, with the affine steps that come nearest to it by least squares."""
-        inputs, width = self.z_scores(), self.matrix.shape[1]
+        """`result`, with the affine steps from this matrix that come nearest to it by least squares."""
+        inputs = self.z_scores()
+        width = self.matrix.shape[1]
         products = gram(np.hstack([inputs.matrix, result]))[:width]
-        slopes = np.linalg.pinv(products[:, :width], 1e-10, hermitian=True) @ products[:, width:]
-        steps = [("project", slopes.astype(np.float32)), ("add", result.mean(axis=0, dtype=np.float64))]
+        coefficients = np.linalg.pinv(products[:, :width], 1e-10, hermitian=True) @ products[:, width:]
+        steps = [("project", coefficients.astype(np.float32)), ("add", result.mean(axis=0, dtype=np.float64))]
         return Mapped(result, [*inputs.steps, *steps])
 
 
 class Scratch(Mapped):
-    """Its steps write over its matrix, which nothing else may need."""
+    """A `Mapped` whose steps write over its matrix to save memory. Nothing else may need that matrix."""
 
     def then(self, operation: str, array: Any = None) -> "Scratch":
         width = array.shape[1] if operation == "project" else self.matrix.shape[1]
@@ -60,14 +62,18 @@ class Scratch(Mapped):
 
 
 def blocks(rows: int) -> list[slice]:
+    """Slices that cover so many rows, each small enough to copy."""
     return [slice(start, start + _BLOCK) for start in range(0, rows, _BLOCK)]
 
 
 def overwritten(matrix: Matrix, function: Callable[[Matrix], Matrix], width: int) -> Matrix:
-    """What the function makes of each block of rows, which is no wider than they are, in their memory."""
-    result = (
-        matrix if width == matrix.shape[1] else matrix.reshape(-1)[: len(matrix) * width].reshape(-1, width)
-    )
+    """Apply the function to each block of rows, and return the result in the matrix's own memory.
+
+    The result's `width` must be no more than the matrix's.
+    """
+    result = matrix
+    if width != matrix.shape[1]:
+        result = matrix.reshape(-1)[: len(matrix) * width].reshape(-1, width)
     for rows in blocks(len(matrix)):
         result[rows] = function(matrix[rows])
     return result
@@ -90,34 +96,26 @@ def centred(matrix: Matrix) -> Matrix:
     return Mapped(matrix).centred().matrix
 
 
-def z_scores(matrix: Matrix) -> Matrix:
-    return Mapped(matrix).z_scores().matrix
-
-
-def unit_variance(matrix: Matrix) -> Matrix:
-    return Mapped(matrix).unit_variance().matrix
-
-
 def gram(matrix: Matrix) -> Square:
-    """The products of its columns with each other."""
+    """The dot products of the matrix's columns with each other, in float64."""
     parts = (matrix[rows].astype(np.float64) for rows in blocks(len(matrix)))
     return np.asarray(sum(part.T @ part for part in parts))
 
 
 def fixed_signs(columns: NDArray[Any]) -> NDArray[Any]:
-    """Each with its largest value positive, since LAPACKs differ in the signs that they give."""
+    """The columns, each with its largest value made positive, since LAPACKs differ in their signs."""
     largest = columns[np.abs(columns).argmax(axis=0), np.arange(columns.shape[1])]
     return np.asarray(columns * np.sign(largest))
 
 
 def eigen(square: Square) -> tuple[Square, Square]:
-    """Of a symmetric matrix: the values, largest first, and a column for each."""
+    """The eigenvalues of a symmetric matrix, largest first, and its eigenvectors as columns."""
     values, axes = np.linalg.eigh(square)
     return values[::-1].clip(min=0), fixed_signs(axes[:, ::-1])
 
 
 def whitening_steps(matrix: Matrix, centre: bool = False, whiten: float = 0) -> Steps:
-    """Steps that centre it, and divide each principal direction by its spread to the power `whiten`."""
+    """Steps that centre the matrix, and divide each principal axis by its spread to the power `whiten`."""
     rows = Mapped(matrix).centred() if centre else Mapped(matrix)
     if not whiten:
         return rows.steps
@@ -128,7 +126,7 @@ def whitening_steps(matrix: Matrix, centre: bool = False, whiten: float = 0) -> 
 
 
 def principal_axes(matrix: Matrix) -> tuple[Square, Square]:
-    """Of a centred matrix: the sum of squares along each, largest first, and a column for each."""
+    """The sums of squares along a centred matrix's principal axes, largest first, and those as columns."""
     return eigen(gram(matrix))
 
 

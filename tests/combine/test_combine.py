@@ -14,7 +14,7 @@ from embedlab.combine.concat import Concat
 from embedlab.combine.gcca import GCCA
 from embedlab.combine.pca import PCA
 from embedlab.combine.preparation import Preparation
-from embedlab.matrices import unit_rows, unit_variance
+from embedlab.matrices import unit_rows
 from embedlab.system.runtime import Runtime
 
 RUNTIME = Runtime(threads=1)
@@ -27,6 +27,11 @@ def sources():
     factors, words = random.normal(size=(600, 5)), [f"w{index}" for index in range(600)]
     views = (factors @ random.normal(size=(5, 8)) + 0.1 * random.normal(size=(600, 8)) for _ in range(3))
     return [Embedding(words, scale * view + 3) for scale, view in zip((1, 50, 0.1), views, strict=True)]
+
+
+def unit_variance(matrix):
+    centred = matrix - matrix.mean(axis=0)
+    return centred / np.sqrt(np.square(centred).sum(axis=1).mean())
 
 
 def test_concat_matches_rows_by_word_and_counts_what_it_leaves_out():

@@ -33,9 +33,8 @@ BUILT_IN.append(Autoencoder(3, 1, 0.01, 16, 1))
 
 
 class Difference(Combination):
-    def scaled(self, matrix):
-        matrix /= matrix.std()
-        return matrix
+    def fit_scaling(self, source):
+        return source.unit_variance()
 
     def merge(self, matrices, runtime):
         matrices[0] -= matrices[1][:, :4] + 7
@@ -48,8 +47,8 @@ class Reversed(PCA):
 
 
 class Doubled(PCA):
-    def scaled(self, matrix):
-        return 2 * super().scaled(matrix)
+    def fit_scaling(self, source):
+        return super().fit_scaling(source).then("multiply", np.float32(2))
 
 
 def mapped(result, sources):

@@ -70,7 +70,7 @@ def test_windows_are_trained_on_past_position_2_to_the_32(far):
     keep = model.streams[0].keep
     assert keep[0] / 2**32 == pytest.approx(0.0101) and keep[1] == 2**32
     shard = Shard(np.array([[FAR, FAR + 5]]), 1, 0)
-    assert model.examples(shard)[0].tolist() == [[2, -1], [1, 3], [2, -1]]
+    assert model.streams[0].examples(shard)[0].tolist() == [[2, -1], [1, 3], [2, -1]]
     model.train_fused(shard)
     assert model.outputs.any(dim=1).all()
     assert model.units(Shard(spans, 1, 0), 0) == FAR + 3

@@ -229,7 +229,7 @@ def test_every_token_of_one_very_long_line_is_trained_on_in_bounded_memory(sourc
     assert corpus.size == 17_000_000 and peak < path.stat().st_size / 2
     model = CBOW(corpus, dim=2, window=1, seed=1, epochs=1, lr=0.01, negatives=1, subsample=0)
     shards = [shard for step in model.train_dataloader() for shard in step]
-    assert sum(len(model.examples(shard)[1]) for shard in shards) == 17_000_000
+    assert sum(len(model.streams[0].examples(shard)[1]) for shard in shards) == 17_000_000
 
 
 @pytest.mark.slow

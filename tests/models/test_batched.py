@@ -64,7 +64,9 @@ def test_only_a_crowded_rows_updates_are_scaled_down():
 def test_large_batches_of_few_words_train_only_with_damping(topics, monkeypatch):
     def last_loss():
         model = SkipGram(topics, dim=12, window=3, negatives=5, subsample=0, seed=1, epochs=1, lr=0.025)
-        sources, positives = model.examples_on_device(negative_sampling.Shard(model.spans(), 1, 0), random())
+        sources, positives = model.streams[0].examples_on_device(
+            negative_sampling.Shard(model.spans(), 1, 0), random()
+        )
         for rows in torch.arange(len(sources)).split(2000) * 2:
             targets = batched.with_negatives(positives[rows], 5, model.streams[0].noise_on_device, random())
             loss = model.plain_step(sources[rows].long(), targets, 0.025)

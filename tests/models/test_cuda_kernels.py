@@ -51,11 +51,9 @@ def test_negative_sampling(topics, kind, dim, negatives, width):
     start = model.inputs.numpy(), model.outputs.numpy()
     expected, tables = [table.copy() for table in start], there(*start)
 
-    loss, _ = negative_sampling.update(*expected, sources, targets, 0.05, model.average)
+    loss, _ = negative_sampling.update(*expected, sources, targets, 0.05, kind is CBOW)
     examples = there(sources[:, ::-1].copy(), targets)  # on the device, the -1s of a row may come first
-    assert float(cuda_sampling.update(*tables, *examples, 0.05, model.average, 1)) == pytest.approx(
-        loss, 2e-3
-    )
+    assert float(cuda_sampling.update(*tables, *examples, 0.05, kind is CBOW, 1)) == pytest.approx(loss, 2e-3)
     for table in zip(start, expected, tables, strict=True):
         assert_same_change(*table, within=0.01)
         assert not table[2][:, dim:].any()

@@ -41,7 +41,7 @@ def test_negative_sampling_kernel_equals_the_plain_step(topics, kind, dim, negat
     targets[::4, -1] = -1
     inputs, outputs = model.inputs.numpy().copy(), model.outputs.numpy().copy()
 
-    loss, predictions = negative_sampling.update(inputs, outputs, sources, targets, 0.05, model.average)
+    loss, predictions = negative_sampling.update(inputs, outputs, sources, targets, 0.05, kind is CBOW)
     rows = zip(torch.from_numpy(sources).split(1), torch.from_numpy(targets).split(1), strict=True)
     plain_loss = sum(float(model.plain_step(*example, 0.05)) for example in rows)
 
@@ -58,7 +58,7 @@ def test_a_row_that_occurs_twice_in_an_example_takes_both_steps(topics, kind):
     sources, targets = np.array([[3, 3, 5]], np.int32), np.array([[1, 2, 2, 4, 4, 4, 2, 9]], np.int32)
     before = [table.numpy().copy() for table in (model.inputs, model.outputs)]
     after = [table.copy() for table in before]
-    negative_sampling.update(*after, sources, targets, 1e-3, model.average)
+    negative_sampling.update(*after, sources, targets, 1e-3, kind is CBOW)
     model.plain_step(torch.from_numpy(sources), torch.from_numpy(targets), 1e-3)
     for start, fused, plain in zip(before, after, (model.inputs, model.outputs), strict=True):
         # The kernel's second step sees its first, which matters only in the square of the rate.

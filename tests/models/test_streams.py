@@ -1,4 +1,4 @@
-"""Several context streams on one input table, and subclasses that use the first release's names."""
+"""Several context streams on one input table."""
 
 from dataclasses import replace
 
@@ -11,10 +11,9 @@ from embedlab.models.deps import Dependencies
 from embedlab.models.kernels import sampling
 from embedlab.models.negative_sampling import NegativeSampling
 from embedlab.models.shards import Shard
-from embedlab.models.skipgram import SkipGram
 from embedlab.models.streams import Stream, Windows
 from embedlab.system.runtime import Runtime
-from tests.models.test_models import WORD2VEC, make, share_with_a_neighbour_on_topic
+from tests.models.test_models import share_with_a_neighbour_on_topic
 from tests.other_device import other_device
 from tests.training.test_resume import interrupted
 
@@ -95,29 +94,3 @@ def test_resuming_gives_the_same_bytes_in_every_table(topics, tmp_path, capsys):
     resumed.learn("it", runtime), unbroken.learn("it", ONE)
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
     assert "carrying on from" in capsys.readouterr().err
-
-
-def test_a_subclass_with_the_released_hooks_trains_as_it_did(topics):
-    windows = Windows(topics, WORD2VEC["window"], 0, 5)
-
-    class Released(NegativeSampling):
-        def prepare(self, runtime):
-            self.set_targets(self.corpus.counts)
-            self.facts |= {"mine": 1}
-
-        def examples(self, shard):
-            return windows.examples(shard)
-
-        def row_counts(self):
-            return windows.row_counts()
-
-        def rounds(self, threads):
-            self.facts["blocks"] = threads
-            return super().rounds(threads)
-
-    runtime = Runtime(threads=2, repeatable=True)
-    result, expected = (
-        model.learn("it", runtime) for model in (Released(topics, **COMMON), make(SkipGram, topics))
-    )
-    assert result.vectors.tobytes() == expected.vectors.tobytes()
-    assert (result.provenance["mine"], result.provenance["blocks"]) == (1, 2)

@@ -13,19 +13,23 @@ from embedlab.inference.folding import keeps_case
 
 
 class Aligned(NamedTuple):
+    """A combination's words, with their rows in its sources and figures on coverage."""
+
     words: list[str]
     rows: list[NDArray[np.int64]]  # for each source; -1 where it lacks the word
     metadata: dict[str, Any]
 
 
 def align(sources: Sequence[Embedding], *, union: bool) -> Aligned:
-    """Where some sources keep case and others do not, the first give the spellings: "paris" serves "Paris".
+    """Line up the sources by word, over the intersection or the union of their vocabularies.
 
+    Where some sources keep case and others do not, the first give the spellings: "paris" serves "Paris".
     An intersection keeps the order of its first source with case. A union is in order of a word's best rank.
     """
     cased = [source for source in sources if keeps_case(source.words)] or list(sources)
     spellings = dict.fromkeys(word for source in cased for word in source.words)
-    if lowered := [source for source in sources if source not in cased]:
+    lowered = [source for source in sources if source not in cased]
+    if lowered:
         served = {word.lower() for word in spellings}
         spellings |= dict.fromkeys(w for source in lowered for w in source.words if w.lower() not in served)
     words = list(spellings)

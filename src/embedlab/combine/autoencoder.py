@@ -46,7 +46,15 @@ class Autoencoder(Combination):
         from embedlab.training.loop import fit
 
         check_reduces(sum(widths), self.dim)
-        network = AutoencoderNetwork(torch.from_numpy(joined.matrix), self)
+        network = AutoencoderNetwork(
+            torch.from_numpy(joined.matrix),
+            dim=self.dim,
+            epochs=self.epochs,
+            lr=self.lr,
+            batch_size=self.batch_size,
+            seed=self.seed,
+            noise=self.noise,
+        )
         fit(network, "autoencoder", runtime)
         del network.inputs  # Lightning's cycles keep a module until the next search for garbage
         with torch.no_grad():  # not by the steps, since NumPy's rounding would change the stored vectors

@@ -1,7 +1,5 @@
 """The autoencoder's LightningModule. Its settings are in autoencoder.py, which imports no PyTorch."""
 
-from typing import TYPE_CHECKING
-
 import torch
 from torch import nn
 from torch.nn.functional import mse_loss
@@ -9,22 +7,31 @@ from torch.nn.functional import mse_loss
 from embedlab.training.descent import Batch, Descent
 from embedlab.training.module import Batches, seeded
 
-if TYPE_CHECKING:
-    from embedlab.combine.autoencoder import Autoencoder
-
 
 class AutoencoderNetwork(Descent):
+    """Learns to restore the rows of `inputs` from a hidden layer of `dim` units."""
+
     lr_key = "combination.lr"
     inputs: torch.Tensor
 
-    def __init__(self, inputs: torch.Tensor, settings: "Autoencoder") -> None:
-        super().__init__(settings.epochs)
-        self.lr, self.batch_size, self.noise = settings.lr, settings.batch_size, settings.noise
+    def __init__(
+        self,
+        inputs: torch.Tensor,
+        *,
+        dim: int,
+        epochs: int,
+        lr: float,
+        batch_size: int,
+        seed: int,
+        noise: float,
+    ) -> None:
+        super().__init__(epochs)
+        self.lr, self.batch_size, self.noise = lr, batch_size, noise
         self.register_buffer("inputs", inputs, persistent=False)
-        self.random = torch.Generator().manual_seed(settings.seed)
-        with seeded(settings.seed):
-            self.encoder = nn.Sequential(nn.Linear(inputs.shape[1], settings.dim), nn.Tanh())
-            self.decoder = nn.Linear(settings.dim, inputs.shape[1])
+        self.random = torch.Generator().manual_seed(seed)
+        with seeded(seed):
+            self.encoder = nn.Sequential(nn.Linear(inputs.shape[1], dim), nn.Tanh())
+            self.decoder = nn.Linear(dim, inputs.shape[1])
 
     def chance_loss(self) -> float:
         return sum(float(rows.square().sum()) for rows in self.inputs.split(1 << 14)) / self.inputs.numel()

@@ -22,8 +22,10 @@ class Average(Combination):
         return source.unit_variance()
 
     def fit_merge(self, joined: Mapped, widths: Sequence[int], runtime: Runtime) -> Mapped:
-        products, rotations = gram(joined.matrix), np.zeros((sum(widths), max(widths)))
+        products = gram(joined.matrix)
+        rotations = np.zeros((sum(widths), max(widths)))
         blocks = [slice(stop - width, stop) for width, stop in zip(widths, np.cumsum(widths), strict=True)]
+        # The first target is the widest source that is not all zeros.
         widest = max(blocks, key=lambda rows: (products[rows, rows].any(), rows.stop - rows.start))
         rotations[widest] = np.eye(widest.stop - widest.start, max(widths))
         for rows in blocks * _ITERATIONS:  # each towards the sum so far

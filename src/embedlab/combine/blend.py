@@ -24,11 +24,12 @@ class Blend(Combination):
     store_id = "embedlab.combine.blend.Blend"
     _in_place = True
     rules: ClassVar = {"dim": WIDTH, "geometry": WEIGHTS, "power": NOT_NEGATIVE, "taper": NOT_NEGATIVE}
-    scaled_by, per_source = ("geometry", "power"), ("geometry",)
+    scaled_by = ("geometry", "power")
+    per_source = ("geometry",)
 
     dim: int
     geometry: Sequence[float] | None = None  # each source's weight in the cosines; None: as in `weights`
-    power: float = 1.0  # of each direction's length; below 1 evens them out
+    power: float = 1.0  # of each direction's length; below 1 whitens them in part
     taper: float = 0.0  # of a word's rank, by which its row shrinks
 
     def fit_scaling(self, source: Mapped) -> Mapped:
@@ -42,16 +43,20 @@ class Blend(Combination):
         return Mapped(vectors, [*steps, ("multiply", factors[-1].copy())])
 
     def tapered(self, vectors: Matrix) -> Matrix:
-        """Frequent words, whose vectors are most reliable, become the longest. The first 50 differ little."""
+        """The vectors, shrunk by their rank, so that the reliable ones of frequent words are the longest.
+
+        The first 50 differ little.
+        """
         factors = (1 + np.arange(len(vectors))[:, None] / 50) ** -self.taper
         check_range(float(factors.min(initial=1)), "blend's rarest words", "combination.taper")
         return vectors * factors.astype(np.float32)
 
     def projection(self, covariance: Square, widths: Sequence[int]) -> Matrix:
-        """From the weighted sources, side by side, to the result."""
+        """The matrix that takes the weighted sources, side by side, to the result before its taper."""
         check_reduces(sum(widths), self.dim)
         check_weights(self.geometry, len(widths), "geometry")
-        variances, axes = (array[..., : self.dim] for array in eigen(covariance))
+        variances, axes = eigen(covariance)
+        variances, axes = variances[: self.dim], axes[:, : self.dim]
         whitening = axes / np.sqrt(np.where(variances > 1e-9 * variances[0], variances, np.inf))
 
         loadings = whitening.T @ covariance  # each source's columns, in terms of the kept directions

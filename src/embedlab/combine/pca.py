@@ -27,4 +27,5 @@ class PCA(Combination):
 
     def fit_merge(self, joined: Mapped, widths: Sequence[int], runtime: Runtime) -> Mapped:
         check_reduces(sum(widths), self.dim)
-        return joined.then("project", principal_axes(joined.matrix)[1][:, : self.dim].astype(np.float32))
+        _, axes = principal_axes(joined.matrix)
+        return joined.then("project", axes[:, : self.dim].astype(np.float32))

@@ -1,5 +1,6 @@
-"""What the trainers have in common."""
+"""The base classes of the models that train with Lightning."""
 
+import math
 import time
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -25,9 +26,14 @@ from embedlab.training.flags import counts_steps
 from embedlab.training.loop import fit
 from embedlab.training.module import Batches, Module
 
+_KERNEL_SHARD, _DEVICE_SHARD = 1 << 15, 1 << 19  # tokens or cells in a shard, roughly
+
 
 class EmbeddingModel(Module, declared.EmbeddingModel):
-    """Takes a corpus, the settings that it lists in `shared`, and those of its file under conf/model."""
+    """A LightningModule that learns a vector for each word of a corpus.
+
+    It is given the corpus, the settings that it lists in `shared`, and those of its file under conf/model.
+    """
 
     lr_key = "the model's lr"
     starting_length: ClassVar[float] = 4  # of pretrained rows: the longer they are, the less they move
@@ -41,18 +47,18 @@ class EmbeddingModel(Module, declared.EmbeddingModel):
         """One row for each word of the corpus."""
 
     def unseen(self) -> Unseen | None:
-        """Its own way to a vector for any other word."""
+        """The model's own way to give a vector to a word outside its vocabulary, if it has one."""
         return None
 
     def trained(self, start: torch.Tensor, vectors: torch.Tensor) -> torch.Tensor:
-        """Which words to keep, given some columns from before and after training."""
+        """A mask of the words to keep, given some columns of the vectors from before and after training."""
         return (vectors != start).any(dim=1)
 
     def prepare(self, runtime: Runtime) -> None:
         """Count what the model needs to know of the corpus before it trains."""
 
     def learn(self, title: str, runtime: Runtime) -> Embedding:
-        """Train. A word that no example reached has only its random start, and is left out."""
+        """Train, and return the embedding. A word that no example reached is left out, as it is random."""
         if runtime.devices > 1 and not self.uses_ddp:
             raise EmbedlabError(
                 f"{title} cannot use trainer=ddp, which is for cslm: its threads share the work. Use "
@@ -70,9 +76,14 @@ class EmbeddingModel(Module, declared.EmbeddingModel):
                 f"The corpus is too small for {title}, which trained no word: give more text."
             )
         losses = [point["loss"] for point in curve if "loss" in point]
-        metadata = {"loss": losses[-1], "training_seconds": seconds, "untrained_words": int((~trained).sum())}
+        provenance = {
+            "loss": losses[-1],
+            "training_seconds": seconds,
+            "untrained_words": int((~trained).sum()),
+            **self.metadata,
+        }
         words = [word for word, kept in zip(self.corpus.words, trained, strict=True) if kept]
-        return Embedding(words, vectors.numpy()[trained], {**metadata, **self.metadata}, self.unseen())
+        return Embedding(words, vectors.numpy()[trained], provenance, self.unseen())
 
 
 class FusedModel(EmbeddingModel):
@@ -91,12 +102,8 @@ class FusedModel(EmbeddingModel):
     _schedule: BlockSchedule | None = None
 
     def block_schedule(self, threads: int) -> BlockSchedule | None:
-        """How threads share the work so that no two touch one row, if they can."""
+        """A schedule under which no two threads touch one row, or None if the model has none."""
         return None
-
-    def rounds(self, threads: int) -> BlockSchedule | None:
-        """The hook's name in the first release. It is the one called, since a subclass may override it."""
-        return self.block_schedule(threads)
 
     def spans(self) -> Spans:
         """The data in short stretches, to be shuffled afresh for each epoch. By default, the corpus."""
@@ -108,14 +115,14 @@ class FusedModel(EmbeddingModel):
 
     @abstractmethod
     def train_on_device(self, shard: Shard) -> tuple[torch.Tensor, int, int]:
-        """The same there. The loss is left unread, so that the host can fetch the next shard meanwhile."""
+        """Do as `train_fused` does, on the device. The loss stays there, so that the host need not wait."""
 
     def batches_in(self, examples: int) -> int:
-        """For one shard. A small corpus gets small batches, or it would have too few steps."""
-        return max(8, -(-examples // self.most_in_a_batch))
+        """How many batches a shard's examples make. A small corpus gets small ones, to have enough steps."""
+        return max(8, math.ceil(examples / self.most_in_a_batch))
 
     def words_in(self, shard: Shard) -> int:
-        """Of the text, subsampled or not, as word2vec counts them."""
+        """How many words of the text the shard holds, before subsampling, as word2vec counts them."""
         return shard.size * self.corpus.size // len(self.corpus.tokens)
 
     def new_table(self, rows: int, width: int, bound: float, stream: int = 0) -> torch.nn.Parameter:
@@ -127,42 +134,47 @@ class FusedModel(EmbeddingModel):
         return torch.nn.Parameter(torch.from_numpy(table), requires_grad=False)
 
     def train_dataloader(self) -> Batches[list[Shard]]:
-        spans, threads = self._spans, 1 if counts_steps(self.runtime.flags) else self.runtime.threads
+        spans, fused = self._spans, self.runtime.fused
         # A shard has one learning rate, so a small corpus needs small shards.
-        count = min(len(spans), max(32, int(spans[-1, 1]) >> (15 if self.runtime.fused else 19)))
-        if not self.runtime.fused:
-            size = 1
-        elif self._schedule or threads == 1:  # small steps: each has one rate, and checkpoints fall between
-            size = threads * min(self._SHARDS_A_THREAD, max(1, count // (16 * threads)))
-        else:
-            size = threads * self._SHARDS_A_THREAD
-        ways = self.runtime.threads if self.runtime.fused and not self._schedule else 1
+        count = min(len(spans), max(32, int(spans[-1, 1]) // (_KERNEL_SHARD if fused else _DEVICE_SHARD)))
+        size = self._shards_a_step(count)
+        parts = self.runtime.threads if fused and not self._schedule else 1  # of the targets, for negatives
 
         def epoch(first: int) -> Iterator[list[Shard]]:
             random = np.random.default_rng([self.seed, 2, self.epoch])
-            parts = np.array_split(random.permutation(spans), count)
             shards = [
                 Shard(
-                    part,
-                    int(random.integers(2**62)),
-                    (self.epoch + index / count) / self.epochs,
-                    ((self.epoch * count + index) % ways, ways),
+                    its_spans,
+                    seed=int(random.integers(2**62)),
+                    done=(self.epoch + index / count) / self.epochs,
+                    part=((self.epoch * count + index) % parts, parts),
                 )
-                for index, part in enumerate(parts)
+                for index, its_spans in enumerate(np.array_split(random.permutation(spans), count))
             ]
             return (shards[start : start + size] for start in range(first * size, count, size))
 
-        return self.rest_of_epoch(-(-count // size), epoch)
+        return self.rest_of_epoch(math.ceil(count / size), epoch)
+
+    def _shards_a_step(self, shards_an_epoch: int) -> int:
+        if not self.runtime.fused:
+            return 1
+        threads = 1 if counts_steps(self.runtime.flags) else self.runtime.threads
+        if self._schedule or threads == 1:  # small steps: each has one rate, and checkpoints fall between
+            return threads * min(self._SHARDS_A_THREAD, max(1, shards_an_epoch // (16 * threads)))
+        return threads * self._SHARDS_A_THREAD
 
     def training_step(self, shards: list[Shard], index: int) -> dict[str, Any]:
         if not self.runtime.fused:
             return self.outcome(*self.train_on_device(*shards))
         # Where other programs leave one core, this thread does it all. Blocks give the same bytes either way.
-        each: Any = self._pool.map if self.runtime.threads > 1 and self.runtime.dense_threads() > 1 else map
+        on_pool = self.runtime.threads > 1 and self.runtime.dense_threads() > 1
         if self._schedule:
-            return self.outcome(*self._schedule.train(shards, each))
-        done = map(self.train_fused, shards) if each is map else by_part(self.train_fused, shards, each)
-        losses, predictions, units = zip(*done, strict=True)
+            return self.outcome(*self._schedule.train(shards, self._pool.map if on_pool else map))
+        if on_pool:
+            outcomes = by_part(self.train_fused, shards, self._pool.map)
+        else:
+            outcomes = [self.train_fused(shard) for shard in shards]
+        losses, predictions, units = zip(*outcomes, strict=True)
         return self.outcome(sum(losses), sum(predictions), sum(units))
 
     def learn(self, title: str, runtime: Runtime) -> Embedding:
@@ -173,17 +185,16 @@ class FusedModel(EmbeddingModel):
         runtime = self.runtime
         wanted = self.blocks_are_cheap if runtime.repeatable is None else runtime.repeatable
         if wanted and runtime.fused and runtime.threads > 1:
-            self._schedule = self.rounds(runtime.threads)
+            self._schedule = self.block_schedule(runtime.threads)
             if not self._schedule:
                 progress.once(f"To be repeatable, {type(self).__name__} trains on one thread.")
                 self.runtime = replace(runtime, threads=1)
-        self.metadata.setdefault(
-            "repeatable", runtime.fused and bool(self._schedule or self.runtime.threads == 1)
-        )
+        is_repeatable = runtime.fused and (self._schedule is not None or self.runtime.threads == 1)
+        self.metadata.setdefault("repeatable", is_repeatable)  # a checkpoint may have said that it is not
 
     @cached_property
     def _spans(self) -> Spans:
         return self.spans()
 
     def configure_optimizers(self) -> None:
-        """There is none: a step updates the tables itself."""
+        """Return no optimiser, since a step updates the tables itself."""

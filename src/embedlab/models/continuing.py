@@ -12,11 +12,11 @@ from embedlab.inference.unseen import Deferred
 from embedlab.models.ngram_fitting import fitted_ngrams
 from embedlab.system.runtime import Runtime
 
-_FEWEST = 10  # words: the mean gain of fewer is mostly their own
+_FEWEST = 10  # words from which the drift is estimated in full: the mean gain of fewer is mostly their own
 
 
 def go_on(model: Any, start: Embedding, title: str, runtime: Runtime) -> Embedding:
-    """The pretrained words in their order, and then the corpus's new ones.
+    """Train the model from the `start` vectors, and return the pretrained words and then the new ones.
 
     The rows train at the model's `starting_length`, whatever the file's scale, and come back at the file's.
     """
@@ -34,16 +34,14 @@ def go_on(model: Any, start: Embedding, title: str, runtime: Runtime) -> Embeddi
         )
     scale = np.float32(np.sqrt(np.square(given, dtype=np.float64).sum(axis=1).mean()) / model.starting_length)
     # A small corpus says little of a new word, so it starts where its spelling puts it.
-    guessing = replace(
-        start, unseen=start.unseen or Deferred(partial(fitted_ngrams, start.words, start.vectors))
-    )
-    guesses, guessed = guessing.lookup(words, rows)
+    unseen = start.unseen or Deferred(partial(fitted_ngrams, start.words, start.vectors))
+    guesses, guessed = replace(start, unseen=unseen).lookup(words, rows)
     model.start_from(np.flatnonzero(guessed).astype(np.int32), guesses[guessed] / scale)
     trained: Embedding = model.learn(title, runtime)
 
     began = dict(zip(words, rows.tolist(), strict=True))
     origins = np.array([began[word] for word in trained.words])
-    # What all trained words gained would part them from those that the corpus lacks.
+    # The drift that all trained words share would part them from those that the corpus lacks, so it goes.
     gains = scale * trained.vectors[origins >= 0] - start.vectors[origins[origins >= 0]]
     drift = gains.sum(axis=0) / max(len(gains), _FEWEST)
     trained = trained.mapped([("multiply", scale), ("add", -drift)])

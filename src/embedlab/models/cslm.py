@@ -95,6 +95,7 @@ class CSLM(declared.CSLM, EmbeddingModel, Descent):
         return history.masked_fill(history == UNKNOWN, self.unknown).masked_fill(outside, self.start), targets
 
     def forward(self, history: torch.Tensor) -> torch.Tensor:
+        """The last hidden layer's state for each history."""
         state: torch.Tensor = self.hidden(embedding(history, self.projection, sparse=True).flatten(1))
         return state
 

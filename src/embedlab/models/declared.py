@@ -1,7 +1,8 @@
 """What the LightningModules declare: their names in the store, their rules and their standard settings.
 
-Each inherits from the class of its name here, which `Part.declaration` takes in its place. So checking
-settings, and finding an answer that is in the store, do not wait for PyTorch.
+A model inherits from its declaration here, and `DECLARATIONS` lists that under the model's `_target_`.
+`ComponentSpec` reads a declaration in the place of its model, so that checking settings, and finding an
+answer in the store, do not import PyTorch. A model that is not listed works too, but is imported for those.
 """
 
 from typing import ClassVar
@@ -16,7 +17,7 @@ SUBSAMPLE = SHARE._replace(wanted="a number from 0 (keep every word) to below 1"
 
 class EmbeddingModel(Component):
     rules: ClassVar = {"epochs": COUNT, "lr": POSITIVE}
-    shared: ClassVar[tuple[str, ...]] = ("dim", "window", "seed")
+    shared: ClassVar[tuple[str, ...]] = ("dim", "window", "seed")  # the general settings that it is given
     uses_trainer = True
 
 
@@ -62,7 +63,10 @@ class GloVe(EmbeddingModel):
 class CSLM(EmbeddingModel):
     store_id = "embedlab.models.cslm.CSLM"
     rules: ClassVar = {
-        **dict.fromkeys(["batch_size", "held_out", "samples", "shortlist"], COUNT),
+        "batch_size": COUNT,
+        "held_out": COUNT,
+        "samples": COUNT,
+        "shortlist": COUNT,
         "hidden": WIDTH,
         "softmax": one_of("full", "sampled"),
     }
@@ -92,22 +96,30 @@ class Structured(NegativeSampling):
 class Joint(EmbeddingModel):
     store_id = "embedlab.models.joint.Joint"
     rules: ClassVar = {
-        **{"negatives": NEGATIVES, "subsample": SUBSAMPLE, "positions": POSITIONS, "ngram_min_count": COUNT},
+        "negatives": NEGATIVES,
+        "subsample": SUBSAMPLE,
+        "positions": POSITIONS,
+        "ngram_min_count": COUNT,
         "ngram_share": number(lambda x: 0 <= x <= 1, "a number from 0 to 1"),
-        **dict.fromkeys(["min_n", "max_n"], whole(1, 20)),
-        **dict.fromkeys(["position_weight", "dependency_weight", "context_weight"], NOT_NEGATIVE),
+        "min_n": whole(1, 20),
+        "max_n": whole(1, 20),
+        "position_weight": NOT_NEGATIVE,
+        "dependency_weight": NOT_NEGATIVE,
+        "context_weight": NOT_NEGATIVE,
     }
     standard: ClassVar = {
-        **{"epochs": (40, 12, 12, 4), "lr": (0.05, 0.035, 0.025, 0.025), "negatives": (10, 10, 14, 14)},
-        **{
-            "subsample": (3e-4, 1e-4, 7e-5, 7e-5),
-            "position_weight": 1.0,
-            "context_weight": 0.35,
-            "ngram_share": (1.0, 0.8, 0.7, 0.7),
-        },
-        **{"min_n": (1, 3, 3, 3), "max_n": (4, 5, 5, 5), "ngram_min_count": (2, 3, 3, 3)},
+        "epochs": (40, 12, 12, 4),
+        "lr": (0.05, 0.035, 0.025, 0.025),
+        "negatives": (10, 10, 14, 14),
+        "subsample": (3e-4, 1e-4, 7e-5, 7e-5),
+        "position_weight": 1.0,
+        "context_weight": 0.35,
+        "ngram_share": (1.0, 0.8, 0.7, 0.7),
+        "min_n": (1, 3, 3, 3),
+        "max_n": (4, 5, 5, 5),
+        "ngram_min_count": (2, 3, 3, 3),
     }
-    reads_spellings = True
+    reads_spellings = True  # its corpus keeps how each word is spelt in the text
 
 
 class Distilled(EmbeddingModel):
@@ -115,4 +127,16 @@ class Distilled(EmbeddingModel):
     rules: ClassVar = {"sentences": COUNT, "batch_size": COUNT, "prior": NOT_NEGATIVE}
     standard: ClassVar = {"epochs": (12, 6, 4, 4), "prior": (0.1, 0.2, 0.4, 0.4)}
     shared = ("dim", "seed")
-    has_teacher = True
+    has_teacher = True  # it is given a function that encodes texts, after the corpus
+
+
+DECLARATIONS: dict[str, type[EmbeddingModel]] = {
+    "embedlab.models.cbow.CBOW": CBOW,
+    "embedlab.models.cslm.CSLM": CSLM,
+    "embedlab.models.deps.Deps": Deps,
+    "embedlab.models.distilled.Distilled": Distilled,
+    "embedlab.models.glove.GloVe": GloVe,
+    "embedlab.models.joint.Joint": Joint,
+    "embedlab.models.skipgram.SkipGram": SkipGram,
+    "embedlab.models.structured.Structured": Structured,
+}

@@ -28,7 +28,7 @@ class Dependencies(Stream):
         self.register_buffer("keys", torch.from_numpy(contexts.keys), persistent=False)
 
     def row_counts(self) -> tuple[Counts, Counts]:
-        """A word is an input about as often as it is in a context."""
+        """How often each row is used. A word is an input about as often as it is in a context."""
         counts = self.contexts.counts
         return np.bincount(self.contexts.keys >> 32, counts, len(self.corpus.words)).astype(np.int64), counts
 
@@ -42,16 +42,18 @@ class Dependencies(Stream):
         return words[:, None], contexts
 
     def around(self, text: Text, places: Places) -> Ids:
-        """The governor has the first column. Of two dependents that fall in one, the later stays."""
+        """Each token's contexts, the governor first. Of two dependents in one column, the later stays."""
         words, contexts = self.contexts.placed(*read_arcs(self.corpus, self.arcs, text.shard.spans))
         rows = np.full((len(text.tokens), self.width), -1, np.int32)
-        rows[words, np.where(self.contexts.keys[contexts] & 1, 0, 1 + contexts % (self.width - 1))] = contexts
+        is_governor = self.contexts.keys[contexts] & 1
+        rows[words, np.where(is_governor, 0, 1 + contexts % (self.width - 1))] = contexts
         return rows.take(places, axis=0)
 
 
 class Deps(declared.Deps, NegativeSampling):
+    """Skip-gram whose contexts are a word's neighbours in the parse tree."""
+
     unit = "pairs"
-    uses = 4
     blocks_are_cheap = True
 
     def __init__(self, corpus: Corpus, *, context_min_count: int, **settings: Any) -> None:
@@ -70,7 +72,7 @@ class Deps(declared.Deps, NegativeSampling):
                 f"No dependency context occurs context_min_count={self.context_min_count} times: "
                 "lower that or give more text."
             )
-        self.set_streams(Dependencies(self.corpus, self.arcs, self.contexts, self.negatives, self.uses))
+        self.set_streams(Dependencies(self.corpus, self.arcs, self.contexts, self.negatives))
         self.metadata |= {"pairs": int(self.contexts.counts.sum()), "contexts": len(self.contexts.keys)}
 
     def units(self, shard: Shard, examples: int) -> int:

@@ -5,6 +5,7 @@ sentence of the corpus, weighted by frequency, points the way of the teacher's v
 are taken on the principal axes of the teacher's sentence vectors.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -29,18 +30,20 @@ from embedlab.training.descent import Batch, Descent
 from embedlab.training.module import Batches
 
 _LONGEST = 40  # tokens: a longer sentence is cut into parts
-_WORDS_SAY = 0.1  # in the axes, so that a few sentences still span them all
+_WORDS_WEIGHT = 0.1  # of single words in choosing the axes, so that a few sentences still span them all
 _WHITEN = 0.25  # the power of an axis's spread by which it is divided
-_LENGTH = 4  # of a finished row, roughly: as the other models', so that neither drowns the other in a concat
+_LENGTH = 4  # of a final row, roughly: as the other models', so that neither drowns the other in a concat
 
 
 class Distilled(declared.Distilled, EmbeddingModel, Descent):
+    """The distilled model's trainer. `teacher` takes texts and the name of their kind, and encodes them."""
+
     unit = "sentences"
-    ids: Tensor
-    targets: Tensor
-    starts: Tensor
-    weights: Tensor
-    pulls: Tensor
+    ids: Tensor  # the words of each sentence
+    targets: Tensor  # the teacher's vector for each sentence
+    starts: Tensor  # the teacher's vector for each word alone
+    weights: Tensor  # of each word in a sentence's sum
+    pulls: Tensor  # how strongly each word is held to its start
 
     def __init__(
         self,
@@ -56,20 +59,21 @@ class Distilled(declared.Distilled, EmbeddingModel, Descent):
         self.teacher, self.sentences, self.batch_size, self.prior = teacher, sentences, batch_size, prior
 
     def prepare(self, runtime: Runtime) -> None:
-        spellings, size = self.corpus.spellings or self.corpus.words, len(self.corpus.words)
-        if not (sentences := list(islice(sample(self.corpus), self.sentences))):
+        spellings = self.corpus.spellings or self.corpus.words
+        size = len(self.corpus.words)
+        sentences = list(islice(sample(self.corpus), self.sentences))
+        if not sentences:
             raise EmbedlabError(
                 "No sentence of the corpus has enough known words to distil: lower min_count."
             )
         alone = centred(unit_rows(self.teacher(spellings, "words")))
-        if (width := alone.shape[1]) < self.dim:
+        width = alone.shape[1]
+        if width < self.dim:
             raise EmbedlabError(f"The teacher has {width} dimensions, fewer than dim={self.dim}: lower dim.")
         texts = [" ".join(spellings[word] for word in sentence) for sentence in sentences]
         whole = unit_rows(self.teacher(texts, "sentences"))
-        squares, axes = (
-            part[..., : self.dim]
-            for part in eigen(gram(whole) / len(whole) + _WORDS_SAY * gram(alone) / size)
-        )
+        squares, axes = eigen(gram(whole) / len(whole) + _WORDS_WEIGHT * gram(alone) / size)
+        squares, axes = squares[: self.dim], axes[:, : self.dim]
         axes = (axes * (squares / squares.mean()).clip(min=0.01) ** (-_WHITEN / 2)).astype(np.float32)
 
         ids = np.full((len(sentences), max(map(len, sentences))), size, np.int32)  # a row of zeros fills up
@@ -89,17 +93,18 @@ class Distilled(declared.Distilled, EmbeddingModel, Descent):
         return (_LENGTH * self.weights * self.table)[:-1]
 
     def trained(self, start: Tensor, vectors: Tensor) -> Tensor:
-        """A word that is in none of the sentences has the teacher's vector."""
+        """Keep every word, since one that is in none of the sentences still has the teacher's vector."""
         return torch.ones(len(vectors), dtype=torch.bool)
 
     def learn(self, title: str, runtime: Runtime) -> Embedding:
-        """The weights are in the rows, so pooling is the mean. An unseen word weighs as a rare one does."""
+        """Train, and return the embedding.
+
+        The words' weights are in their rows, so pooling is the mean. An unseen word weighs as a rare one.
+        """
         found = super().learn(title, runtime)
         length = np.linalg.norm(found.vectors[len(found) // 2 :], axis=1).mean()
-        steps, fill = (
-            [("unit_length", None), ("multiply", np.asarray(length))],
-            np.zeros((1, self.dim), np.float32),
-        )
+        steps = [("unit_length", None), ("multiply", np.asarray(length))]
+        fill = np.zeros((1, self.dim), np.float32)
         unseen = CombinedUnseen(FittedMap([steps], [fill], []), [fitted_ngrams(found.words, found.vectors)])
         return replace(found, unseen=unseen, pooling=Pooling(MEAN))
 
@@ -126,12 +131,13 @@ def sample(corpus: Corpus) -> Iterator[tuple[int, ...]]:
 
     So the teacher's stored outputs serve every seed, and a larger sample begins with a smaller one.
     """
-    spans, seen = np.random.default_rng(0).permutation(corpus.spans(max(16, len(corpus.tokens) >> 20))), set()
+    spans = np.random.default_rng(0).permutation(corpus.spans(max(16, len(corpus.tokens) >> 20)))
+    seen = set()
     for first in range(0, len(spans), 256):
         tokens = corpus.tokens.gather(spans[first : first + 256], END)
         for sentence in np.split(tokens, np.flatnonzero(tokens == END)):
             words = sentence[sentence != END]
-            for part in np.array_split(words, -(-len(words) // _LONGEST) or 1):
+            for part in np.array_split(words, max(1, math.ceil(len(words) / _LONGEST))):
                 known = tuple(part[part >= 0].tolist())
                 if len(known) >= max(2, 0.85 * len(part)) and known not in seen:
                     seen.add(known)

@@ -21,10 +21,17 @@ _LONGEST_SENTENCE = 10_000  # gensim would drop the rest
 
 @dataclass(frozen=True)
 class FastText(Component):
+    """The baseline `fasttext`."""
+
     store_id = "embedlab.baselines.fasttext.FastText"
     rules: ClassVar = {
-        **dict.fromkeys(["buckets", "epochs", "max_n", "min_n"], COUNT),
-        **{"lr": POSITIVE, "negatives": NEGATIVES, "subsample": SUBSAMPLE},
+        "buckets": COUNT,
+        "epochs": COUNT,
+        "max_n": COUNT,
+        "min_n": COUNT,
+        "lr": POSITIVE,
+        "negatives": NEGATIVES,
+        "subsample": SUBSAMPLE,
     }
     standard: ClassVar = {
         "epochs": (40, 15, 5, 5),
@@ -53,9 +60,17 @@ class FastText(Component):
             raise EmbedlabError(f"{title}'s min_n={self.min_n} is above its max_n={self.max_n}.")
         words = self.corpus.words
         model = GensimFastText(
-            **{"sg": 1, "vector_size": self.dim, "window": self.window, "min_count": 1, "seed": self.seed},
-            **{"alpha": self.lr, "negative": self.negatives, "sample": self.subsample},
-            **{"min_n": self.min_n, "max_n": self.max_n, "bucket": self.buckets},
+            sg=1,
+            vector_size=self.dim,
+            window=self.window,
+            min_count=1,
+            seed=self.seed,
+            alpha=self.lr,
+            negative=self.negatives,
+            sample=self.subsample,
+            min_n=self.min_n,
+            max_n=self.max_n,
+            bucket=self.buckets,
             workers=1 if runtime.repeatable else runtime.threads,
         )
         model.build_vocab_from_freq(dict(zip(words, self.corpus.counts.tolist(), strict=True)))
@@ -70,7 +85,7 @@ class FastText(Component):
 
 @dataclass
 class _Sentences:
-    """gensim reads it once for each epoch."""
+    """The corpus as lists of words, which gensim reads once for each epoch. It moves the progress bar."""
 
     corpus: Corpus
     epochs: int
@@ -78,7 +93,8 @@ class _Sentences:
     read: int = 0
 
     def __iter__(self) -> Iterator[list[str]]:
-        words, tokens = np.array(self.corpus.words, object), self.corpus.tokens
+        words = np.array(self.corpus.words, object)
+        tokens = self.corpus.tokens
         for span in self.corpus.spans(1 << 16):
             ids = tokens.gather(span[None], END)
             ids = ids[ids != UNKNOWN]

@@ -36,7 +36,7 @@ from embedlab.training.cuda import in_flight
 
 
 class GloVe(declared.GloVe, FusedModel):
-    """The cells stay on disk, and are read back a span at a time."""
+    """GloVe's trainer. The cells of the co-occurrence matrix stay on disk, and are read a span at a time."""
 
     unit = "cells"
     blocks_are_cheap = True
@@ -46,9 +46,11 @@ class GloVe(declared.GloVe, FusedModel):
         self, corpus: Corpus, *, window: int, x_max: float, clip: float | None = None, **settings: Any
     ) -> None:
         super().__init__(corpus, **settings)
-        self.window, self.x_max, self.clip = window, x_max, float(clip or math.inf)
-        self._loss_at_zero, self._cells_of = 0.0, np.zeros(len(corpus.words), np.int64)  # for each word
-        self._loss_of_start = 0.0
+        self.window, self.x_max = window, x_max
+        self.clip = float(clip or math.inf)
+        self._cells_of = np.zeros(len(corpus.words), np.int64)  # how many cells each word has
+        self._loss_at_zero = 0.0  # summed over all cells, for vectors of zeros
+        self._loss_of_start = 0.0  # what pretrained vectors may add to a cell's
         self._reading = threading.Lock()
         shape = len(corpus.words), padded(self.dim) + LANES
         self.words = self.new_table(*shape, 0.5 / self.dim, stream=0)
@@ -70,6 +72,7 @@ class GloVe(declared.GloVe, FusedModel):
             raise EmbedlabError("No two known words share a sentence, so glove has nothing to count.")
 
     def count(self, runtime: Runtime) -> Iterator[NDArray[np.void]]:
+        """The cells of the co-occurrence matrix, in arrays of CELL."""
         for words, contexts, counts in count_cooccurrences(self.corpus, self.window, runtime):
             cells = np.empty(len(counts), CELL)
             cells["word"], cells["context"] = words, contexts
@@ -92,6 +95,7 @@ class GloVe(declared.GloVe, FusedModel):
         return np.column_stack([starts, np.append(starts[1:], self.metadata["cells"])])
 
     def read(self, spans: Spans) -> NDArray[np.void]:
+        """The cells in those spans of the file."""
         sizes = spans[:, 1] - spans[:, 0]
         cells = np.empty(sizes.sum(), CELL)
         with self._reading:
@@ -129,9 +133,12 @@ class GloVe(declared.GloVe, FusedModel):
                     self.words, self.contexts, cells, float(self.lr), self.dim, programs, self.clip
                 )
                 return loss, shard.size, shard.size
-        columns = *cells[:, :2].long().T, *cells.view(torch.float32)[:, 2:].T
-        batches = (column.tensor_split(self.batches_in(len(cells))) for column in columns)
-        return torch.stack(list(map(self.plain_step, *batches))).sum(), shard.size, shard.size
+        losses = []
+        for batch in cells.tensor_split(self.batches_in(len(cells))):
+            words, contexts = batch[:, :2].long().T
+            log_counts, weights = batch.view(torch.float32)[:, 2:].T
+            losses.append(self.plain_step(words, contexts, log_counts, weights))
+        return torch.stack(losses).sum(), shard.size, shard.size
 
     def plain_step(self, words: Tensor, contexts: Tensor, log_counts: Tensor, weights: Tensor) -> Tensor:
         """The kernel's update for a batch of cells at once. Returns their summed loss."""

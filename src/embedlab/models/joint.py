@@ -33,16 +33,18 @@ from embedlab.training.cuda import in_flight
 
 _POSITION_NEGATIVES, _DEPENDENCY_NEGATIVES = 3, 5
 _USES = 4  # examples that one draw of negatives serves
-_LESS_SUBSAMPLED = 7  # than windows, for the other contexts, which frequent words have more to learn from
+_LESS_SUBSAMPLED = 7  # times the windows' threshold, as frequent words learn more from the other contexts
 _FREQUENT_SHARE = 0.5  # of a frequent word's step, which its n-grams take
 _RARE = 50  # the count of a word whose share is halfway to `ngram_share`
 
 
 class Joint(declared.Joint, FusedModel):
+    """The joint model's trainer. Its input table has a row for each word, and then one for each n-gram."""
+
     max_collisions, most_programs = 64.0, 2048  # for `in_flight`; estimates, not yet tuned on a GPU
-    ngram_rows: Tensor
-    shares: Tensor
-    weights: Tensor
+    ngram_rows: Tensor  # for each word, the input rows of its n-grams, filled up with -1
+    shares: Tensor  # for each word, the share of its step that its n-grams take
+    weights: Tensor  # for each column of an example's targets: below 0 for a positive, above for a negative
 
     def __init__(
         self,
@@ -68,11 +70,11 @@ class Joint(declared.Joint, FusedModel):
         self.keep = sampling.keep_thresholds(corpus.counts, _LESS_SUBSAMPLED * subsample)
         self.streams: dict[Stream, float] = {Windows(corpus, window, subsample, negatives): 1}
         if position_weight:
-            self.streams |= dict.fromkeys(
-                Position.within(positions, corpus, 0, _POSITION_NEGATIVES), position_weight
-            )
+            for stream in Position.within(positions, corpus, 0, _POSITION_NEGATIVES):
+                self.streams[stream] = position_weight
 
-        self.spellings, size = corpus.spellings or corpus.words, len(corpus.words)
+        self.spellings = corpus.spellings or corpus.words
+        size = len(corpus.words)
         self.ngrams = common_ngrams(self.spellings, min_n, max_n, ngram_min_count)
         self._means = averaging_matrix(self.ngrams, self.spellings)
         sizes = np.diff(self._means.indptr)
@@ -84,20 +86,19 @@ class Joint(declared.Joint, FusedModel):
         self.inputs = self.new_table(size + len(self.ngrams.names), padded(self.dim), 1 / self.dim)
 
     def prepare(self, runtime: Runtime) -> None:
-        if self.dependency_weight and (arcs := self.corpus.arcs):
+        arcs = self.corpus.arcs
+        if self.dependency_weight and arcs:
             contexts = Contexts.count(self.corpus, arcs, int(self.corpus.counts[-1]), runtime)
             if len(contexts.keys):
-                self.streams[Dependencies(self.corpus, arcs, contexts, _DEPENDENCY_NEGATIVES)] = (
-                    self.dependency_weight
-                )
+                dependencies = Dependencies(self.corpus, arcs, contexts, _DEPENDENCY_NEGATIVES)
+                self.streams[dependencies] = self.dependency_weight
                 self.metadata["contexts"] = len(contexts.keys)
-        self.starts = np.cumsum([0, *(len(stream.counts) for stream in self.streams)]).tolist()
-        self.outputs = self.new_table(self.starts.pop(), padded(self.dim), 0)
-        weights = [
-            sign * weight
-            for stream, weight in self.streams.items()
-            for sign in [-1] * stream.width + [1] * stream.negatives
-        ]
+        # Each stream has a stretch of the output table.
+        *self.starts, rows = np.cumsum([0, *(len(stream.counts) for stream in self.streams)]).tolist()
+        self.outputs = self.new_table(rows, padded(self.dim), 0)
+        weights: list[float] = []
+        for stream, weight in self.streams.items():
+            weights += [-weight] * stream.width + [weight] * stream.negatives
         self.register_buffer("weights", torch.tensor(weights, dtype=torch.float32), persistent=False)
 
     def vectors(self) -> Tensor:
@@ -111,7 +112,7 @@ class Joint(declared.Joint, FusedModel):
         return replace(self.ngrams, table=table.cpu().numpy().copy())
 
     def start_from(self, rows: Ids, vectors: Matrix) -> None:
-        """The n-grams are fitted to the vectors, and a word's own row holds what they miss."""
+        """Start from pretrained vectors: the n-grams are fitted to them, and a word's row holds the rest."""
         table = fitted_table(self.ngrams, [self.spellings[row] for row in rows], vectors)
         self.inputs[len(self.corpus.words) :, : self.dim] = torch.from_numpy(table)
         self.inputs[rows, : self.dim] = torch.from_numpy(vectors - self._means[rows] @ table)
@@ -122,12 +123,14 @@ class Joint(declared.Joint, FusedModel):
     def examples(self, shard: Shard) -> tuple[Ids, Ids]:
         """The words that subsampling keeps, and for each the positives and negatives of every stream."""
         text = Text.of(shard, self.corpus.tokens.gather(shard.spans, END))
-        places, column = text.kept(self.keep), 0
+        places = text.kept(self.keep)
         targets = np.empty((len(places), len(self.weights)), np.int32)
+        column = 0
         for stream, start in zip(self.streams, self.starts, strict=True):
             noise, ids = stream.noise_for(shard)
-            drawing = stream.negatives, _USES, noise, np.uint64(text.random.integers(2**62)), ids
-            sampling.add_targets(targets, column, start, stream.around(text, places), *drawing)
+            seed = np.uint64(text.random.integers(2**62))
+            positives = stream.around(text, places)
+            sampling.add_targets(targets, column, start, positives, stream.negatives, _USES, noise, seed, ids)
             column += stream.width + stream.negatives
         return text.tokens[places], targets
 
@@ -138,8 +141,8 @@ class Joint(declared.Joint, FusedModel):
         return loss, round(weight), self.words_in(shard)
 
     def train_on_device(self, shard: Shard) -> tuple[Tensor, int, int]:
-        rate, examples = self.lr * (1 - shard.done), self.examples(shard)
-        words, targets = map(self.on_device, examples)
+        rate = self.lr * (1 - shard.done)
+        words, targets = map(self.on_device, self.examples(shard))
         weight = round(float(((targets >= 0) * self.weights.abs()).sum()))
         if self.with_triton and len(words):
             from embedlab.models.cuda import joint as cuda
@@ -165,7 +168,8 @@ class Joint(declared.Joint, FusedModel):
         rows = torch.cat([words[:, None], ngrams.where(ngrams >= 0, words[:, None])], dim=1)
         parts = torch.cat([torch.ones_like(shares), (ngrams >= 0) / sizes.clamp(min=1)], dim=1)
         factors = torch.cat([1 - shares, (ngrams >= 0) * shares], dim=1)
-        weights, targets = self.weights * (targets >= 0), targets.clamp(min=0)
+        weights = self.weights * (targets >= 0)
+        targets = targets.clamp(min=0)
 
         x = embedding_bag(rows, self.inputs, mode="sum", per_sample_weights=parts)
         y = embedding(targets, self.outputs)

@@ -21,7 +21,7 @@ from embedlab.models.batched.crowding import OVERLAP, damping
 from embedlab.models.kernels import blocks, negative_sampling, sampling
 from embedlab.models.kernels.tables import padded
 from embedlab.models.shards import BlockSchedule, Shard
-from embedlab.models.streams import Counts, Stream, Windows
+from embedlab.models.streams import Stream, Windows
 from embedlab.training.cuda import in_flight
 
 _SEED_STRIDE = 0x2545F4914F6CDD1D  # between the streams of one shard
@@ -33,8 +33,6 @@ class NegativeSampling(FusedModel, declared.NegativeSampling):
     Each context stream has an output table, and all of them train the one input table, a shard at a time.
     """
 
-    average: ClassVar[bool] = False  # these two are for the `Stream` of a model that has only one
-    uses: ClassVar[int] = 2
     max_collisions, most_programs = 64.0, 2048  # for `in_flight`; estimates, not yet tuned on a GPU
     streams: list[Stream]
 
@@ -44,28 +42,15 @@ class NegativeSampling(FusedModel, declared.NegativeSampling):
         self.inputs = self.new_table(len(corpus.words), padded(self.dim), 1 / self.dim)
 
     def set_streams(self, *streams: Stream) -> None:
-        """In `__init__` or `prepare`."""
-        self.streams, self._submodules = list(streams), torch.nn.ModuleList(streams)
+        """Set the context streams, and give each an output table. Call it in `__init__` or `prepare`."""
+        self.streams = list(streams)
+        self._submodules = torch.nn.ModuleList(streams)  # so that their buffers move to the device
         for index, stream in enumerate(streams):
-            self.register_parameter(
-                _table_name(index), self.new_table(len(stream.counts), padded(self.dim), 0)
-            )
+            table = self.new_table(len(stream.counts), padded(self.dim), 0)
+            self.register_parameter(_table_name(index), table)
 
     def output_table(self, stream: int) -> Tensor:
         return self.get_parameter(_table_name(stream))
-
-    # The first stream is reached through these four, so a model with only one may override them instead.
-    def set_targets(self, counts: Counts) -> None:
-        self.set_streams(Stream(counts, self.negatives, self.average, self.uses))
-
-    def examples(self, shard: Shard) -> tuple[Ids, Ids]:
-        return self.streams[0].examples(shard)
-
-    def examples_on_device(self, shard: Shard, random: torch.Generator) -> tuple[Tensor, Tensor]:
-        return self.streams[0].examples_on_device(shard, random)
-
-    def row_counts(self) -> tuple[Counts, Counts] | None:
-        return self.streams[0].row_counts()
 
     def vectors(self) -> Tensor:
         return self.inputs[:, : self.dim]
@@ -77,42 +62,50 @@ class NegativeSampling(FusedModel, declared.NegativeSampling):
         return (1 + max(stream.negatives for stream in self.streams)) * math.log(2)
 
     def train_fused(self, shard: Shard) -> tuple[float, int, int]:
-        outcomes, rate = [], self.lr * (1 - shard.done)
+        rate = self.lr * (1 - shard.done)
+        loss, predictions, examples = 0.0, 0, 0
         for index, stream in enumerate(self.streams):
             seed = (shard.seed + index * _SEED_STRIDE) % 2**62
-            sources, positives = (stream if index else self).examples(shard._replace(seed=seed))
-            apart = np.uint64(seed + 2**62)  # from the seeds of the examples
+            sources, positives = stream.examples(shard._replace(seed=seed))
             noise, ids = stream.noise_for(shard)
-            targets = sampling.with_negatives(positives, stream.negatives, stream.uses, noise, apart, ids)
-            tables = self.inputs.numpy(), self.output_table(index).numpy()
-            outcomes.append(
-                (*negative_sampling.update(*tables, sources, targets, rate, stream.average), len(sources))
+            noise_seed = np.uint64(seed + 2**62)  # apart from the seeds of the examples
+            targets = sampling.with_negatives(
+                positives, stream.negatives, stream.uses, noise, noise_seed, ids
             )
-        losses, predictions, examples = zip(*outcomes, strict=True)
-        return sum(losses), sum(predictions), self.units(shard, sum(examples))
+            stream_loss, stream_predictions = negative_sampling.update(
+                self.inputs.numpy(), self.output_table(index).numpy(), sources, targets, rate, stream.average
+            )
+            loss += stream_loss
+            predictions += stream_predictions
+            examples += len(sources)
+        return loss, predictions, self.units(shard, examples)
 
     def block_schedule(self, threads: int) -> BlockSchedule | None:
-        """An example's negatives come from its positive's block, and its inputs are parted by block."""
+        """A schedule that draws negatives from the positive's block, and splits the inputs by block."""
         stream, *others = self.streams
         # A schedule divides two tables, and a mean needs all of its inputs at once.
-        if others or stream.average or not (loads := self.row_counts()):
+        if others or stream.average:
+            return None
+        loads = stream.row_counts()
+        if not loads:
             return None
         of_inputs, of_targets = (blocks.balanced(load, threads) for load in loads)
         members = [np.flatnonzero(of_targets == block).astype(np.int32) for block in range(threads)]
         noises = [sampling.alias_table(stream.counts[ids] ** 0.75) for ids in members]
 
         def rows(shard: Shard) -> tuple[Ids, int]:
-            sources, positives = self.examples(shard)
+            sources, positives = stream.examples(shard)
             return blocks.split_by_block(positives, sources, of_inputs, threads), self.units(
                 shard, len(sources)
             )
 
         def update(rows: Ids, block: int, seed: int, done: float) -> tuple[float, int]:
             positives, sources = rows[:, 0].copy(), rows[:, 1:].copy()
-            drawing = stream.negatives, stream.uses, noises[block], np.uint64(seed), members[block]
-            targets, rate = sampling.with_negatives(positives, *drawing), self.lr * (1 - done)
+            targets = sampling.with_negatives(
+                positives, stream.negatives, stream.uses, noises[block], np.uint64(seed), members[block]
+            )
             tables = self.inputs.numpy(), self.output_table(0).numpy()
-            return negative_sampling.update(*tables, sources, targets, rate, False)
+            return negative_sampling.update(*tables, sources, targets, self.lr * (1 - done), average=False)
 
         return BlockSchedule(threads, (of_targets, of_inputs), rows, update)
 
@@ -120,7 +113,7 @@ class NegativeSampling(FusedModel, declared.NegativeSampling):
         random = torch.Generator(self.device).manual_seed(shard.seed)
         losses, predictions, examples = [], 0, 0
         for index, stream in enumerate(self.streams):
-            sources, positives = (stream if index else self).examples_on_device(shard, random)
+            sources, positives = stream.examples_on_device(shard, random)
             targets = batched.with_negatives(
                 positives.long(), stream.negatives, stream.noise_on_device, random
             )
@@ -132,6 +125,7 @@ class NegativeSampling(FusedModel, declared.NegativeSampling):
     def _device_steps(
         self, sources: Tensor, targets: Tensor, rate: float, stream: int, random: torch.Generator
     ) -> list[Tensor]:
+        """Train on one stream's examples, by Triton or else in batches, and return the summed losses."""
         if self.with_triton and len(sources):
             from embedlab.models.cuda import negative_sampling as cuda
 
@@ -145,6 +139,7 @@ class NegativeSampling(FusedModel, declared.NegativeSampling):
         return [self.plain_step(x, y, rate, stream) for x, y in zip(*batches, strict=True)]
 
     def units(self, shard: Shard, examples: int) -> int:
+        """The work that a shard with so many examples stands for, in the model's `unit`."""
         return self.words_in(shard)
 
     def plain_step(self, sources: Tensor, targets: Tensor, rate: float, stream: int = 0) -> Tensor:
@@ -171,14 +166,16 @@ class NegativeSampling(FusedModel, declared.NegativeSampling):
 
 
 class WindowModel(NegativeSampling, declared.WindowModel):
-    """Its one stream is of words and the words around them."""
+    """A model with one stream, whose examples are words and the words around them."""
+
+    average: ClassVar[bool] = False  # whether the mean of the context words predicts, rather than each
 
     def __init__(self, corpus: Corpus, *, window: int, subsample: float, **settings: Any) -> None:
         super().__init__(corpus, **settings)
         self.window = window
-        self.set_streams(Windows(corpus, window, subsample, self.negatives, self.average, self.uses))
+        self.set_streams(Windows(corpus, window, subsample, self.negatives, self.average))
 
 
 def _table_name(stream: int) -> str:
-    """In a checkpoint."""
+    """The name of a stream's output table, as checkpoints have it."""
     return f"outputs_{stream}" if stream else "outputs"

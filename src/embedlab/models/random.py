@@ -13,7 +13,7 @@ from embedlab.system.runtime import Runtime
 
 @dataclass(frozen=True)
 class Random(Component):
-    """Has a model's interface, without importing torch."""
+    """Gives each word a vector from the standard normal distribution."""
 
     store_id = "embedlab.models.random.Random"
     shared: ClassVar[tuple[str, ...]] = ("dim", "seed")

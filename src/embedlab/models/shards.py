@@ -17,7 +17,7 @@ from embedlab.models.kernels import blocks
 
 T = TypeVar("T")
 
-_LEAD = 2  # shards
+_LEAD = 2  # shards by which a thread may get ahead, before it helps another
 
 
 class Shard(NamedTuple):
@@ -36,11 +36,11 @@ class Shard(NamedTuple):
 def by_part(
     train: Callable[[Shard], T], shards: Sequence[Shard], each: Callable[..., Iterable[Any]]
 ) -> list[T]:
-    """Lock-free. A thread keeps to one part's shards, so that the rows of its negatives stay in its cache.
+    """Train on the shards on lock-free threads, and return the results. `each` is a thread pool's `map`.
 
-    If it gets ahead, it helps the part that is furthest behind, or the vectors would adapt to a lopsided
-    noise. `each` is a `map`. Private copies of the rows would not do: their summed changes overshoot as
-    threads are added.
+    A thread keeps to one part's shards, so that the rows of its negatives stay in its cache. If it gets
+    ahead, it helps the part that is furthest behind, or the vectors would adapt to a lopsided noise. Private
+    copies of the rows would not do: their summed changes overshoot as threads are added.
     """
     queues = [deque(shard for shard in shards if shard.part[0] == part) for part in range(shards[0].part[1])]
     lock = threading.Lock()
@@ -52,7 +52,10 @@ def by_part(
             return queue.popleft() if queue else None
 
     def work(part: int) -> list[T]:
-        return list(map(train, iter(partial(take, part), None)))
+        results = []
+        while shard := take(part):
+            results.append(train(shard))
+        return results
 
     try:
         return list(chain.from_iterable(each(work, range(len(queues)))))
@@ -64,19 +67,20 @@ def by_part(
 
 @dataclass(frozen=True)
 class BlockSchedule:
-    """Each of a model's two tables is divided into as many blocks of rows as there are threads.
+    """A way for threads to train on shards that gives the same result every time.
 
-    An example is an even number of ints, and starts with its row in either table. In round r, thread t takes
-    the examples of block t of the first table and block t + r of the second, so no two threads touch one row.
+    Each of a model's two tables is divided into as many blocks of rows as there are threads. An example is an
+    even number of ints, and starts with its row in either table. In round r, thread t takes the examples of
+    block t of the first table and block t + r of the second, so no two threads touch one row.
     """
 
     threads: int
-    block_of: tuple[Ids, Ids]
-    examples: Callable[[Shard], tuple[Ids, int]]  # with the units of work that they stand for
-    update: Callable[[Ids, int, int, float], tuple[float, int]]  # takes t, a seed and `done` too
+    block_of: tuple[Ids, Ids]  # the block of each row, for either table
+    examples: Callable[[Shard], tuple[Ids, int]]  # gives them, and the units of work that they stand for
+    update: Callable[[Ids, int, int, float], tuple[float, int]]  # takes examples, t, a seed and `done`
 
     def train(self, shards: Sequence[Shard], each: Callable[..., Iterable[Any]]) -> tuple[float, int, int]:
-        """Returns the summed loss, the number of predictions and the units of work. `each` is a `map`."""
+        """Return the summed loss, the number of predictions and the units of work. `each` is a `map`."""
         parts, units, places, counts = zip(*each(self._classified, shards), strict=True)
         sizes = np.array(counts).T  # (pairs of blocks, shards)
         starts = (sizes.cumsum() - sizes.ravel()).reshape(sizes.shape)
@@ -89,9 +93,9 @@ class BlockSchedule:
 
         def work(turn: int, thread: int) -> tuple[float, int]:
             bucket = thread * self.threads + (thread + turn) % self.threads
-            return (
-                self.update(buckets[bucket], thread, seeds[bucket], done) if len(buckets[bucket]) else (0, 0)
-            )
+            if not len(buckets[bucket]):
+                return 0, 0
+            return self.update(buckets[bucket], thread, seeds[bucket], done)
 
         threads = range(self.threads)
         outcomes = [outcome for turn in threads for outcome in each(partial(work, turn), threads)]
@@ -100,6 +104,3 @@ class BlockSchedule:
     def _classified(self, shard: Shard) -> tuple[Ids, int, Ids, Ids]:
         rows, units = self.examples(shard)
         return rows, units, *blocks.classify(rows, *self.block_of, self.threads)
-
-
-Piece, Rounds = Shard, BlockSchedule  # their names in the first release

@@ -34,11 +34,15 @@ class Text(NamedTuple):
         return cls(shard, tokens, random.integers(2**32, size=len(tokens), dtype=np.uint32), random)
 
     def kept(self, thresholds: NDArray[np.uint64]) -> Places:
+        """The places of the tokens that subsampling keeps, given each word's threshold."""
         return np.flatnonzero((self.tokens >= 0) & (self.bits < thresholds.take(self.tokens, mode="clip")))
 
 
 class Stream(torch.nn.Module):
-    """`counts` says how often each target occurs. Its buffers follow the model to its device."""
+    """One kind of example, with the noise from which its negatives are drawn.
+
+    `counts` says how often each target occurs. The stream's buffers follow the model to its device.
+    """
 
     noise_on_device: Tensor
     width = 1  # of what `around` gives
@@ -48,7 +52,7 @@ class Stream(torch.nn.Module):
         self.counts, self.negatives = counts, negatives
         self.average = average  # whether the mean of the inputs predicts, rather than each of them
         self.uses = uses  # examples that one draw of negatives serves; more than 2 cost CBOW a point on MSR
-        self.noise = self._usual = sampling.alias_table(counts**0.75)
+        self.noise = sampling.alias_table(counts**0.75)
         self.register_buffer("noise_on_device", torch.from_numpy(self.noise).long(), persistent=False)
         self._parted: dict[int, list[Noise]] = {}
 
@@ -57,7 +61,7 @@ class Stream(torch.nn.Module):
         part, parts = shard.part
         while parts > 1 and len(self.counts) < parts * _FEWEST:  # threads then share parts, evenly
             parts //= next(factor for factor in range(2, parts + 1) if parts % factor == 0)
-        if parts == 1 or self.noise is not self._usual:  # a subclass may have put in its own
+        if parts == 1:
             return self.noise, None
         if parts not in self._parted:
             self._parted[parts] = list(sampling.parted_noise(self.counts**0.75, parts))
@@ -68,7 +72,7 @@ class Stream(torch.nn.Module):
         raise NotImplementedError
 
     def examples_on_device(self, shard: Shard, random: torch.Generator) -> tuple[Tensor, Tensor]:
-        """The same, but a row's -1s may be anywhere in it."""
+        """What `examples` gives, as tensors on the device. A row's -1s may be anywhere in it."""
         sources, positives = self.examples(shard)
         return self.on_device(sources), self.on_device(positives)
 
@@ -112,11 +116,13 @@ class Windows(Stream):
         return batched.windows(tokens, self.keep_on_device, self.window, random)
 
     def around(self, text: Text, places: Places) -> Ids:
-        """The windows are made of the tokens' places, of which all that are left are kept."""
+        """The words in the window of the token at each place."""
         size, kept = len(text.tokens), text.kept(self.keep)
+        # The kernel is given the places of the kept tokens as if they were words, and subsamples no further.
         marked = np.where(text.tokens == END, np.int32(END), np.int32(UNKNOWN))
         marked[kept] = kept
-        seed, always = np.uint64(text.random.integers(2**62)), np.full(size, 2**32, np.uint64)
+        seed = np.uint64(text.random.integers(2**62))
+        always = np.full(size, 2**32, np.uint64)
         contexts, centres = sampling.windows(marked, np.array([[0, size]]), always, self.window, seed)
         rows = np.full((size, self.width), -1, np.int32)
         rows[centres] = np.append(text.tokens, np.int32(-1)).take(contexts)
@@ -134,13 +140,15 @@ class Position(Stream):
     """
 
     def __init__(self, corpus: Corpus, offset: int, subsample: float, negatives: int) -> None:
-        edges, unknown = abs(offset) * (len(corpus.tokens) - corpus.size), corpus.size - corpus.counts.sum()
+        edges = abs(offset) * (len(corpus.tokens) - corpus.size)
+        unknown = corpus.size - corpus.counts.sum()
         super().__init__(np.append(corpus.counts, [edges, unknown]), negatives)
         self.tokens, self.offset = corpus.tokens, offset
         self.keep = sampling.keep_thresholds(corpus.counts, subsample)
 
     @classmethod
     def within(cls, reach: int, corpus: Corpus, subsample: float, negatives: int) -> list["Position"]:
+        """A stream for each offset up to `reach`, on either side."""
         return [cls(corpus, offset, subsample, negatives) for offset in range(-reach, reach + 1) if offset]
 
     def examples(self, shard: Shard) -> tuple[Ids, Ids]:
@@ -149,7 +157,8 @@ class Position(Stream):
         return text.tokens[places, None], self.around(text, places)[:, 0]
 
     def around(self, text: Text, places: Places) -> Ids:
-        """A shard's tokens close with END, so that wrapping round finds an edge at either end."""
+        """What stands at the offset from each place, as a column."""
+        # A shard's tokens close with END, so that wrapping round finds an edge at either end.
         found = text.tokens[places]
         for step in np.sign(self.offset) * np.arange(1, abs(self.offset) + 1):
             found = np.where(found == END, found, text.tokens.take(places + step, mode="wrap"))

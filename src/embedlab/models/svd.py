@@ -17,6 +17,8 @@ from embedlab.system.runtime import Runtime
 
 @dataclass(frozen=True)
 class SVD(Component):
+    """The baseline `svd`."""
+
     store_id = "embedlab.baselines.svd.SVD"
     rules: ClassVar = {"power": NOT_NEGATIVE, "smoothing": NOT_NEGATIVE}
     shared: ClassVar[tuple[str, ...]] = ("dim", "window")
@@ -44,15 +46,15 @@ class SVD(Component):
         return Embedding(words, vectors, {"cells": int(ppmi.nnz), "untrained_words": int((~kept).sum())})
 
     def ppmi(self, runtime: Runtime) -> Any:
-        """Unlike GloVe, it holds all the cells in memory."""
+        """The sparse matrix of positive PMI. Unlike GloVe's cells, it is all held in memory."""
         from scipy.sparse import csr_array
 
         from embedlab.corpus.cooccurrence import count_cooccurrences
 
         size = len(self.corpus.words)
         parts = [
-            (*cells[:2], cells.counts.astype(np.float32))
-            for cells in count_cooccurrences(self.corpus, self.window, runtime)
+            (words, contexts, counts.astype(np.float32))
+            for words, contexts, counts in count_cooccurrences(self.corpus, self.window, runtime)
         ]
         if not any(len(part[0]) for part in parts):
             raise EmbedlabError("No two known words share a sentence, so svd has nothing to count.")

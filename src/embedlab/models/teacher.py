@@ -19,25 +19,28 @@ from embedlab.system.files import expand, read_json
 
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
 
-_BATCH, _BATCHES_A_STEP = 64, 8
+_BATCH_ON_CPU, _BATCH_ON_GPU = 64, 512  # texts
+_BATCHES_A_STEP = 8  # of the progress bar
 _OTHER_RUNTIMES = {"onnx", "openvino"}  # folders of copies that are not loaded
 
 
 @dataclass(frozen=True)
 class Teacher:
+    """A transformer that encodes texts. It is loaded only when it first has to."""
+
     name: str
     threads: int = 1
     query_prompt: str | None = None  # None: the one that it declares, if any
     document_prompt: str | None = None
 
     def identity(self, memo: Path | None = None) -> dict[str, Any]:
-        """What shapes its vectors."""
+        """What shapes the teacher's vectors, for a store key: its files, and its prompts if it has any."""
         files = self._files(memo)
         return {**files, "prompts": self.prompts} if any(self.prompts.values()) else files
 
     @property
     def settings(self) -> dict[str, str]:
-        """Those that were given, under their keys in the config."""
+        """The teacher's name and the prompts that were given, under their keys in the config."""
         prompts = {
             "teacher_prompts.query": self.query_prompt,
             "teacher_prompts.document": self.document_prompt,
@@ -55,10 +58,12 @@ class Teacher:
             raise EmbedlabError(f"{path} is damaged ({hub.cause(error)}).") from error
 
         def prompt(given: str | None, *names: str) -> str:
-            found = (
-                declared[name] for name in (*names, config.get("default_prompt_name")) if name in declared
-            )
-            return next(found, "") if given is None else given
+            if given is not None:
+                return given
+            for name in (*names, config.get("default_prompt_name")):
+                if name in declared:
+                    return str(declared[name])
+            return ""
 
         return {
             "query": prompt(self.query_prompt, "query"),
@@ -66,7 +71,7 @@ class Teacher:
         }
 
     def _files(self, memo: Path | None = None) -> dict[str, Any]:
-        """Its commit on the Hub, or the content of its folder."""
+        """What identifies the teacher's files: its commit on the Hub, or the digests of its folder."""
         if not importlib.util.find_spec("sentence_transformers"):
             raise EmbedlabError(
                 "A teacher needs sentence-transformers: install embedlab with its extra `distill`."
@@ -93,28 +98,28 @@ class Teacher:
     def _encoded(
         self, encode: Callable[..., Any], texts: Sequence[str], update: progress.Update | None = None
     ) -> Matrix:
-        """Texts of like length share a batch, so that little of it is padding."""
+        """The vectors that `encode` gives. Texts of like length share a batch, so that little is padding."""
         import torch
 
         if update is None:
             with progress.bar("teacher") as update:
                 return self._encoded(encode, texts, update)
-        model, parts = self._model, []
+        batch_size = _BATCH_ON_CPU if self._model.device.type == "cpu" else _BATCH_ON_GPU
+        step = batch_size * _BATCHES_A_STEP
         torch.set_num_threads(self.threads)
         order = np.argsort([-len(text) for text in texts], kind="stable")
-        for start in range(
-            0, len(order), size := _BATCH * _BATCHES_A_STEP * (1 + 7 * (model.device.type != "cpu"))
-        ):
-            some = [texts[at] for at in order[start : start + size]]
-            parts.append(encode(some, batch_size=size // _BATCHES_A_STEP, show_progress_bar=False))
-            update(min((start + size) / len(order), 1), "")
+        parts = []
+        for start in range(0, len(order), step):
+            some = [texts[at] for at in order[start : start + step]]
+            parts.append(encode(some, batch_size=batch_size, show_progress_bar=False))
+            update(min((start + step) / len(order), 1), "")
         vectors: Matrix = np.concatenate(parts, dtype=np.float32)[np.argsort(order)]
         if not np.isfinite(vectors).all():
             raise EmbedlabError(f"teacher={self.name} gives NaN or infinity: choose another.")
         return vectors
 
     def licence(self) -> str | None:
-        """As its model card states it."""
+        """The licence that the teacher's model card states, or None."""
         from huggingface_hub import metadata_load
 
         with suppress(Exception):  # it has no card, or one that is no YAML, or the network has gone
@@ -124,7 +129,7 @@ class Teacher:
 
     @property
     def arithmetic(self) -> str:
-        """Recorded, and not hashed."""
+        """The device and the number type that the teacher runs in. They are recorded, and not hashed."""
         return f"{self._model.device.type} {str(next(self._model.parameters()).dtype).removeprefix('torch.')}"
 
     @property
@@ -134,7 +139,10 @@ class Teacher:
 
 @lru_cache(1)
 def _load(name: str, identity: str) -> Any:
-    """On a GPU if there is one. In bfloat16 where the hardware has it, which is about three times as fast."""
+    """Load the model, on a GPU if there is one. `identity` serves only as a key of the cache.
+
+    It runs in bfloat16 where the hardware has that, which is about three times as fast.
+    """
     import torch
     from sentence_transformers import SentenceTransformer
     from transformers.utils import logging
@@ -157,7 +165,7 @@ def _load(name: str, identity: str) -> Any:
                 repository, revision=commit, local_files_only=hub.is_offline(), **options
             )
     if model.device.type == "cuda":
-        halved = torch.cuda.is_bf16_supported(including_emulation=False)
+        has_bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        halved = model.device.type == "cpu" and cpu_has_bfloat16()
-    return model.to(torch.bfloat16) if halved else model
+        has_bfloat16 = model.device.type == "cpu" and cpu_has_bfloat16()
+    return model.to(torch.bfloat16) if has_bfloat16 else model

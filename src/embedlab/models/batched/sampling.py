@@ -40,7 +40,7 @@ def with_negatives(positives: Tensor, negatives: int, table: Tensor, random: Gen
 
 
 def _bits(shape: torch.Size, beside: Tensor, random: Generator) -> Tensor:
-    """32 random bits for each. Other devices, such as MPS, may draw in int32, where 2**32 overflows."""
+    """A tensor of 32 random bits each. A device such as MPS may draw in int32, where 2**32 overflows."""
     if beside.device.type in ("cpu", "cuda"):
         return torch.randint(2**32, shape, generator=random, device=beside.device)
     halves = torch.randint(2**16, (2, *shape), generator=random, device=beside.device)
