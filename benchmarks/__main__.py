@@ -40,10 +40,13 @@ from embedlab.models.teacher import DEFAULT
 from embedlab.system.cores import usable_cores
 
 MODELS = ["skipgram", "cbow", "glove", "deps", "joint"]  # those with a peer
+WINDOW_MODELS = ["skipgram", "cbow"]
 USUAL = ["skipgram", "cbow", "joint", "steps", "reading", "answers", "combining"]
-JOBS = [*MODELS, "analogy", "tagger", "cslm", "loading", "scale", "batched", "threads", "repeatable", "gpu"]
-JOBS += ["busy", "quality", "domain", "texts", "encode", "reading", "steps", "answers", "combining", "cores"]
-JOBS += ["headline"]
+JOBS = [
+    *MODELS,
+    *"""analogy tagger cslm steps answers combining loading reading scale batched gpu cores threads repeatable
+    busy headline quality domain texts encode""".split(),
+]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -92,16 +95,16 @@ def parse_arguments() -> argparse.Namespace:
 
     programs = {"glove": (args.glove, "glove"), "deps": (args.word2vecf, "word2vecf")}
     args.corpus = args.corpus or args.data_dir / "corpora/enwiki-2015-AA.conllu.xz"
-    args.jobs = (
-        args.jobs or args.models or [*USUAL, *(job for job, (folder, _) in programs.items() if folder)]
-    )
+    with_programs = [job for job, (folder, _) in programs.items() if folder]
+    args.jobs = args.jobs or args.models or [*USUAL, *with_programs]
     if "structured" in args.jobs:
         parser.error("structured has no peer: name a job that takes --models, such as --jobs scale")
     for job, (folder, name) in programs.items():
         if job in args.jobs and not (folder and (folder / name).is_file()):
             parser.error(f"{job} needs --{name}, the folder that holds the built program `{name}`")
-    args.models, args.seeds = args.models or MODELS[:3], max(args.seeds or 1, args.repeats)
-    if "threads" in args.jobs and not set(args.models) & set(MODELS[:2]):
+    args.models = args.models or ["skipgram", "cbow", "glove"]
+    args.seeds = max(args.seeds or 1, args.repeats)
+    if "threads" in args.jobs and not set(args.models) & set(WINDOW_MODELS):
         parser.error("threads needs skipgram or cbow among --models")
     return args
 
@@ -147,8 +150,13 @@ def main() -> None:
         "loading": loading.compare,
         "gpu": lambda setup: gpu.compare(setup, args.models),
     }
-    by_model = {"scale": scale.compare, "batched": batched.compare, "threads": second_thread.compare}
-    by_model |= {"repeatable": repeatable.compare, "cores": scale.cores}
+    by_model = {
+        "scale": scale.compare,
+        "batched": batched.compare,
+        "threads": second_thread.compare,
+        "repeatable": repeatable.compare,
+        "cores": scale.cores,
+    }
     args.keep.mkdir(parents=True, exist_ok=True)
     # Scratch files run to gigabytes, and the system's own folder for them may be held in memory.
     with tempfile.TemporaryDirectory(dir=args.keep) as folder, threadpool_limits(args.threads, "blas"):
@@ -165,7 +173,7 @@ def main() -> None:
                 whole[job](setup)
             else:
                 for model in args.models:
-                    if job != "threads" or model in MODELS[:2]:
+                    if job != "threads" or model in WINDOW_MODELS:
                         by_model[job](setup, model)
 
 

@@ -14,7 +14,7 @@ from embedlab.tasks.analogy import Analogy
 
 
 def compare(setup: Setup) -> None:
-    """Each side's time includes reading the questions, and ours the intervals too."""
+    """Print both times and scores. Each time includes reading the questions, and ours the intervals too."""
     stored = kept_vectors(setup, "skipgram", 1)
     words, vectors = list(stored.words), np.array(stored.vectors)
     ours, theirs = [], []

@@ -10,14 +10,15 @@ _RUNS_A_REPEAT = 3
 
 
 def compare(setup: Setup) -> None:
-    """The defaults hold, so each job is an offline W&B run too. A task's data is read to find its key."""
+    """Print both times. Under the defaults a job is an offline W&B run too, and reads its task's data."""
     common = [
         f"corpus.path={setup.text}",
         f"dim={setup.dim}",
         f"min_count={setup.min_count}",
         "store=answers",
+        f"data_dir={setup.data_dir}",
+        "effort=classic",
     ]
-    common += [f"data_dir={setup.data_dir}", "effort=classic"]
     evaluate = ["evaluate", "embedding=cbow", "models.cbow.epochs=1"]
     commands = {
         "train": ["train", "model=cbow", "model.epochs=1"],

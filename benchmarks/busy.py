@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from benchmarks import table
@@ -24,21 +24,18 @@ _SPINNING = ["env", "GOMP_SPINCOUNT=300000"]  # OpenMP's own default
 
 
 def compare(setup: Setup) -> None:
-    """Times are those of the training, which imports do not dilute. Idle, the peer is threads that spin."""
+    """Print training times, without imports. On an idle machine the other side is threads that spin."""
     ready, store = setup.folder / "ready", setup.folder / "store"
     embedlab = [sys.executable, "-m", "embedlab"]
     execute(setup, [*embedlab, *_COMMANDS["glove"].split(), "logger=none"])  # compiles its kernels
     execute(setup, [*embedlab, *_SOURCES.split(), "logger=none", f"store={ready}"])
 
-    def seconds(command: str, *settings: str, before: list[str] | None = None) -> float:
+    def seconds(command: str, *settings: str, before: Sequence[str] = ()) -> float:
         shutil.rmtree(store, ignore_errors=True)
         old = set(shutil.copytree(ready, store).glob("*/*/manifest.json"))
-        execute(
-            setup, [*(before or []), *embedlab, *command.split(), *settings, "logger=none", f"store={store}"]
-        )
-        return float(
-            sum(read_json(path)["facts"]["seconds"] for path in {*store.glob("*/*/manifest.json")} - old)
-        )
+        execute(setup, [*before, *embedlab, *command.split(), *settings, "logger=none", f"store={store}"])
+        new = set(store.glob("*/*/manifest.json")) - old
+        return float(sum(read_json(path)["facts"]["seconds"] for path in new))
 
     for loops in dict.fromkeys([0, (setup.threads + 1) // 2, 2 * setup.threads]):
         table.title(
@@ -48,7 +45,7 @@ def compare(setup: Setup) -> None:
             for name, command in _COMMANDS.items():
                 fixed = f"threads={1 if loops else setup.threads}"
                 runs = [
-                    (seconds(command, fixed, before=None if loops else _SPINNING), seconds(command))
+                    (seconds(command, fixed, before=() if loops else _SPINNING), seconds(command))
                     for _ in range(setup.repeats)
                 ]
                 table.times(name, *zip(*runs, strict=True))

@@ -14,8 +14,9 @@ _COMBINATIONS = "concat", "pca", "average", "gcca", "blend", "autoencoder"
 
 
 def compare(setup: Setup) -> None:
-    """The sources have a quarter of --rows, and the same words in different orders."""
-    size, random = setup.rows // 4, np.random.default_rng(0)
+    """Print each combination's peak. The sources have a quarter of --rows words, in different orders."""
+    size = setup.rows // 4
+    random = np.random.default_rng(0)
     for name in "abc":
         words = [f"word{number}" for number in random.permutation(size)]
         Embedding(words, random.standard_normal((size, setup.dim), np.float32)).save(
@@ -37,8 +38,9 @@ def compare(setup: Setup) -> None:
         f"combining {3 * size * setup.dim * 4 / 1e6:,.0f} MB of sources", "peak memory, MB", "time, s"
     )
     for name in _COMBINATIONS:
-        process = execute(
-            setup, [*command, f"combination={name}", *["combination.epochs=1"] * (name == "autoencoder")]
-        )
+        settings = [f"combination={name}"]
+        if name == "autoencoder":
+            settings.append("combination.epochs=1")
+        process = execute(setup, [*command, *settings])
         table.row(name, f"{process.peak_bytes / 1e6:.0f}", f"{process.seconds:.1f}")
     shutil.rmtree(setup.folder / "combined")

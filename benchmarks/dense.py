@@ -33,16 +33,21 @@ _CSLM_SIZES = {  # the overrides, and the n-grams to train on for each repeat
 
 
 class Meter:
-    """`layers` runs the dense layers alone, forward and backward, and returns the tokens that it took."""
+    """Times the machine at each point of a training curve, and sets training's speed against that.
+
+    `layers` runs the dense layers alone, forward and backward, and returns the tokens that it took.
+    """
 
     def __init__(self, setup: Setup, layers: Callable[[], int] | None = None) -> None:
-        self.runtime, self._layers = replace(setup.runtime, on_point=self._on_point), layers
+        self.runtime = replace(setup.runtime, on_point=self._on_point)
+        self._layers = layers
         self._matrices = torch.randn(3, _SIDE, _SIDE)
         self._rates: dict[str, list[float]] = defaultdict(list)
 
     def _on_point(self, curve: str, point: Point) -> None:
         def rate(work: Callable[[], Any], amount: float | None = None) -> float:
-            began, result = time.perf_counter(), work()
+            began = time.perf_counter()
+            result = work()
             return (amount or float(result)) / (time.perf_counter() - began)
 
         a, b, product = self._matrices
@@ -59,13 +64,15 @@ class Meter:
             pairs = zip(self._rates[name], self._rates["torch"], strict=True)
             return f"{median(tokens * flops_a_token / machine for tokens, machine in pairs):.0%}"
 
-        return {
+        figures = {
             "the product in PyTorch, GFLOP/s": f"{median(self._rates['torch']) / 1e9:.0f}",
             "the same in NumPy, GFLOP/s": f"{median(self._rates['numpy']) / 1e9:.0f}",
             "tokens/s": f"{median(self._rates['steps']):,.0f}",
             "whole steps, share of PyTorch's rate": share("steps"),
-            **({"dense layers, share of PyTorch's rate": share("layers")} if self._layers else {}),
         }
+        if self._layers:
+            figures["dense layers, share of PyTorch's rate"] = share("layers")
+        return figures
 
 
 def tagger(setup: Setup) -> None:
@@ -75,9 +82,9 @@ def tagger(setup: Setup) -> None:
     meter = Meter(setup)
     model = task.train(kept_vectors(setup, "skipgram", 1), meter.runtime)
     # A weight costs 2 FLOPs forward, 2 for its gradient, and 2 for its input's, which frozen vectors lack.
-    flops = 4 * _weights(model.network.left, model.network.centre, model.network.right) + 6 * _weights(
-        model.network.joint, model.network.output
-    )
+    network = model.network
+    flops = 4 * _weights(network.left, network.centre, network.right)
+    flops += 6 * _weights(network.joint, network.output)
     figures = {**meter.figures(flops), "dev accuracy": f"{model.best_dev:.1f}"}
     _print(f"tagger, {settings['epochs']} epochs", {f"pos on {setup.tags}": figures})
 
@@ -93,12 +100,12 @@ def _cslm(setup: Setup, overrides: list[str], ngrams: int) -> dict[str, str]:
     drawn = round(float((1 - (1 - model.noise) ** model.samples).sum()))  # distinct words, on average
     network = copy.deepcopy(model.hidden).append(nn.Linear(node["hidden"], drawn or model.shortlist))
     inputs = torch.randn(model.batch_size, HISTORY * setup.dim, requires_grad=True)
-    slopes = torch.randn_like(network(inputs))
+    gradients = torch.randn_like(network(inputs))
 
     def layers() -> int:
         steps = max(1, ngrams // 20_000)
         for _ in range(steps):
-            torch.autograd.grad(network(inputs), [inputs, *network.parameters()], slopes)
+            torch.autograd.grad(network(inputs), [inputs, *network.parameters()], gradients)
         return steps * len(inputs)
 
     meter = Meter(setup, layers)

@@ -40,9 +40,9 @@ def compare(setup: Setup, models: Sequence[str]) -> None:
 def _runs(
     setup: Setup, title: str, sides: dict[str, Runtime], work: Callable[[int, Runtime], Any]
 ) -> list[list[Any]]:
-    """What each seed gives on each side. Speed is the median of the curves' points, without compiling.
+    """Print each side's speed, and return what `work` gives for each of its seeds.
 
-    The plain steps, which are slow, take one seed.
+    Speed is the median of the curves' points, and so leaves out compiling. The slow plain steps get one seed.
     """
     speeds: dict[str, list[float]] = {side: [] for side in sides}
 

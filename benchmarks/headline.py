@@ -25,7 +25,7 @@ def compare(setup: Setup, tasks: Mapping[str, tuple[str, dict[str, Any]]] = _TAS
     bench = texts.workbench(setup)
 
     def trained(model: str) -> tuple[Embedding, float]:
-        embedding = bench.train(model, **{"epochs": setup.epochs} if setup.epochs else {})
+        embedding = bench.train(model, **texts.given_epochs(setup))
         return embedding, embedding.provenance["seconds"]
 
     def word2vec() -> tuple[Embedding, float]:
@@ -33,8 +33,9 @@ def compare(setup: Setup, tasks: Mapping[str, tuple[str, dict[str, Any]]] = _TAS
         return run.embedding, run.seconds["training loop"]
 
     def model2vec() -> tuple[Embedding, float]:
+        folder = setup.folder / "model2vec"
         began = time.perf_counter()
-        texts.distil_by_model2vec(setup, folder := setup.folder / "model2vec")
+        texts.distil_by_model2vec(setup, folder)
         seconds = time.perf_counter() - began
         return bench.load(folder), seconds
 

@@ -32,14 +32,12 @@ RATES = {"skipgram": 0.025, "cbow": 0.05, "glove": 0.05, "deps": 0.025, "joint":
 
 def configured(section: str, *overrides: str) -> ComponentSpec:
     """The `model` or the `tagger` that a command would have, under effort=classic."""
-    values = resolve(
-        Composer("train" if section == "model" else "tag", Options()).compose([*overrides, "effort=classic"])
-    )
-    node = (
-        values["model"]
-        if section == "model"
-        else {key: values["task"][key] for key in ("name", "_target_", "settings")}
-    )
+    command = "train" if section == "model" else "tag"
+    values = resolve(Composer(command, Options()).compose([*overrides, "effort=classic"]))
+    if section == "model":
+        node = values["model"]
+    else:
+        node = {key: values["task"][key] for key in ("name", "_target_", "settings")}
     return without_init(with_grid(spec_of(node, section), f"{section}.")[0], "")[0]
 
 
@@ -78,26 +76,34 @@ class Setup:
         return self.epochs or EPOCHS[model]
 
     def overrides(self, model: str, seed: int) -> list[str]:
-        """For `embedlab train`: the settings that the peers are given too."""
+        """The arguments for `embedlab train`, with the settings that the peers are given too."""
         settings = {
-            **{"data": "open", "effort": "classic", "model": model, "seed": seed, "threads": self.threads},
-            **{"dim": self.dim, "min_count": self.min_count, "window": WINDOW},
+            "data": "open",
+            "effort": "classic",
+            "model": model,
+            "seed": seed,
+            "threads": self.threads,
+            "dim": self.dim,
+            "min_count": self.min_count,
+            "window": WINDOW,
             "repeatable": "false",  # the peers' threads are lock-free too
             "model.epochs": self.epochs_of(model),
-            **({"model.lr": RATES[model]} if model in RATES else {}),
-            **({"model.x_max": X_MAX} if model == "glove" else {}),
-            **({"model.negatives": NEGATIVES} if model in ("skipgram", "cbow", "deps") else {}),
-            **({"model.subsample": SUBSAMPLE} if model in ("skipgram", "cbow") else {}),
         }
+        if model in RATES:
+            settings["model.lr"] = RATES[model]
+        if model == "glove":
+            settings["model.x_max"] = X_MAX
+        if model in ("skipgram", "cbow", "deps"):
+            settings["model.negatives"] = NEGATIVES
+        if model in ("skipgram", "cbow"):
+            settings["model.subsample"] = SUBSAMPLE
         return [f"{key}={value}" for key, value in settings.items()]
 
     def model(self, name: str, corpus: Corpus, seed: int) -> Any:
-        """With those settings, for a job that works on it in this process."""
-        part, shared = (
-            configured("model", *self.overrides(name, seed)),
-            {"dim": self.dim, "window": WINDOW, "seed": seed},
-        )
-        return part.updated({key: shared[key] for key in part.load().shared}).build(corpus)
+        """An untrained model with the settings of `overrides`, for a job that works in this process."""
+        spec = configured("model", *self.overrides(name, seed))
+        shared = {"dim": self.dim, "window": WINDOW, "seed": seed}
+        return spec.updated({key: shared[key] for key in spec.load().shared}).build(corpus)
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
@@ -122,7 +128,7 @@ class Setup:
 
     @cached_property
     def text(self) -> Path:
-        """A lower-cased, tokenised sentence a line."""
+        """A file of the corpus, with a lower-cased, tokenised sentence a line."""
 
         def write(file: TextIO) -> None:
             for passage in read_passages(self.recipe.readings()[0]):
@@ -133,7 +139,7 @@ class Setup:
 
     @cached_property
     def pairs(self) -> Path:
-        """The very pairs that `deps` trains on, one a line."""
+        """A file of the very pairs that `deps` trains on, one a line."""
 
         def write(file: TextIO) -> None:
             corpus = Corpus.open(self.corpus_entry.folder)
@@ -152,6 +158,8 @@ class Setup:
         return [digest(file) for file in find_files(self.corpus)]
 
     def kept_file(self, name: str, recipe: Mapping[str, Any], write: Callable[[TextIO], None]) -> Path:
+        """The file that `write` makes, which is kept under its recipe for later runs."""
+
         def make(folder: Path) -> dict[str, Any]:
             with (folder / name).open("w", encoding="utf-8", newline="\n") as file:
                 write(file)

@@ -47,7 +47,7 @@ def compare(setup: Setup) -> None:
 
 
 def _write(path: Path, rows: int) -> None:
-    """With four decimals, as fastText's published vectors have."""
+    """Write a file of random vectors. As text it has four decimals, as fastText's published vectors have."""
     values = np.random.default_rng(0).normal(0, 0.1, (min(rows, _DISTINCT), _DIM)).astype("<f4")
     text = path.suffix == ".vec"
     tails = [

@@ -33,7 +33,10 @@ def kept_vectors(setup: Setup, model: str, seed: int, fresh: Embedding | None = 
     recipe = {
         "peer": version("gensim") if PEERS[model].name == "gensim" else folder and digest(folder / program),
         "corpus": setup.corpus_digest,
-        **{"model": model, "seed": seed, "epochs": setup.epochs_of(model), "threads": setup.threads},
+        "model": model,
+        "seed": seed,
+        "epochs": setup.epochs_of(model),
+        "threads": setup.threads,
         "settings": [setup.dim, setup.min_count, WINDOW, NEGATIVES, SUBSAMPLE, X_MAX, RATES[model]],
     }
 

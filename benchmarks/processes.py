@@ -29,6 +29,7 @@ class Process(NamedTuple):
 def execute(
     setup: Setup, command: Sequence[object], read: Path | None = None, write: str = "stdout"
 ) -> Process:
+    """Run the command in the scratch folder, with the file `read` as its input and `write` as its output."""
     with (
         Path(read or os.devnull).open("rb") as stdin,
         (setup.folder / write).open("wb") as stdout,

@@ -28,13 +28,23 @@ class Task(NamedTuple):
 
 _NER = Task("ner", {"dataset": "conll2003"})
 _TESTS = {
-    **{"POS": Task("pos", {}), "chunks": Task("chunk", {}), "NER (CoNLL-2003)": _NER},
-    **{"mentions": Task("mention", {}), "analogies": Task("analogy", {}), "WS353": Task("ws353", {})},
-    **{"RW, known pairs": Task("rw", {}, {"unknown": "zero"}), "RW, all pairs": Task("rw", {})},
-    **{"MEN, known pairs": Task("men", {}, {"unknown": "zero"}), "MEN, all pairs": Task("men", {})},
+    "POS": Task("pos", {}),
+    "chunks": Task("chunk", {}),
+    "NER (CoNLL-2003)": _NER,
+    "mentions": Task("mention", {}),
+    "analogies": Task("analogy", {}),
+    "WS353": Task("ws353", {}),
+    "RW, known pairs": Task("rw", {}, {"unknown": "zero"}),
+    "RW, all pairs": Task("rw", {}),
+    "MEN, known pairs": Task("men", {}, {"unknown": "zero"}),
+    "MEN, all pairs": Task("men", {}),
 }
-_DEV = [_NER, Task("analogy", {"dataset": "msr"})]
-_DEV += [Task("similarity", {"dataset": name}) for name in ("simverb", "mturk771")]
+_DEV = [
+    _NER,
+    Task("analogy", {"dataset": "msr"}),
+    Task("similarity", {"dataset": "simverb"}),
+    Task("similarity", {"dataset": "mturk771"}),
+]
 
 _SEARCHED = "epochs", "lr", "negatives", "subsample", "min_n", "max_n"
 # Each is tried on top of the best so far.
@@ -54,12 +64,13 @@ def on_the_corpus(setup: Setup) -> None:
 
 
 def on_bc5cdr(setup: Setup) -> None:
-    """The corpus is the text of its train and dev files."""
+    """Compare on BC5CDR's NER, with the text of its train and dev files as the corpus."""
     files = {
         split: str(setup.data_dir / "bc5cdr" / f"{name}.tsv")
         for split, name in {"train": "train", "dev": "devel", "test": "test"}.items()
     }
-    splits, task = user_splits(Wanted("ner"), list(files.values()))[0], Task("ner", files)
+    splits, _ = user_splits(Wanted("ner"), list(files.values()))
+    task = Task("ner", files)
     text = [sentence.words for sentence in (*splits.train, *splits.dev)]
     _compare(setup, partial(_bench, setup, text), [task], {"NER (BC5CDR)": task})
 
@@ -90,7 +101,7 @@ def _compare(setup: Setup, bench: Bench, dev: Sequence[Task], tests: Mapping[str
 
 
 def _tuned(setup: Setup, bench: Bench, dev: Sequence[Task], start: Mapping[str, Any]) -> dict[str, Any]:
-    """From the settings of effort=standard, by the mean of the dev scores."""
+    """FastText's best settings by the mean of the dev scores, searched from those of effort=standard."""
     own = bench(tagger={"seed": 1})
 
     def worth(embedding: Embedding) -> float:
@@ -103,6 +114,8 @@ def _tuned(setup: Setup, bench: Bench, dev: Sequence[Task], start: Mapping[str, 
     best = {key: value for key, value in first.provenance["settings"].items() if key in _SEARCHED}
     most = worth(first)
     for change in _CHANGES[: setup.trials - 1]:
-        if (found := worth(own.train("fasttext", **(settings := best | change(best))))) > most:
+        settings = best | change(best)
+        found = worth(own.train("fasttext", **settings))
+        if found > most:
             best, most = settings, found
     return best

@@ -13,13 +13,16 @@ from embedlab.formats.source import InputFile
 
 
 def compare(setup: Setup) -> None:
-    if (reading := setup.recipe.readings()[0]).format != "conllu":
+    reading = setup.recipe.readings()[0]
+    if reading.format != "conllu":
         raise EmbedlabError(f"reading needs CoNLL-U, and {setup.corpus} is not.")
-    with (parsed := setup.folder / "corpus.conllu").open("w", encoding="utf-8") as file:
+    parsed = setup.folder / "corpus.conllu"
+    with parsed.open("w", encoding="utf-8") as file:
         file.writelines(block for source in reading.sources for block in (*source.blocks(), "\n\n"))
 
     def seconds(reading: Reading) -> float:
-        (folder := setup.folder / "corpus").mkdir()
+        folder = setup.folder / "corpus"
+        folder.mkdir()
         began = time.perf_counter()
         build(
             read_passages(reading),

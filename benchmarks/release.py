@@ -38,7 +38,9 @@ def compare(setup: Setup) -> None:
             if not (precision or cpu_has_bfloat16()):
                 table.row(f"{name}, {title}", "not measured: this CPU has no bfloat16")
                 continue
-            flags = ["effort=classic", *[f"+trainer.precision={precision}"] * bool(precision)]
+            flags = ["effort=classic"]
+            if precision:
+                flags.append(f"+trainer.precision={precision}")
             runs = [
                 (_run(setup, [*command, *flags]), _run(setup, command, is_release=True))
                 for _ in range(setup.repeats)
@@ -53,7 +55,7 @@ def _run(setup: Setup, arguments: list[str], *, is_release: bool = False) -> tup
     """The seconds for a million tokens, and the dev score or the perplexity."""
     for name in "steps", "job":
         shutil.rmtree(setup.folder / name, ignore_errors=True)
-    path = f"sys.path.insert(0, {str(setup.folder / 'release/src')!r}); " * is_release
+    path = f"sys.path.insert(0, {str(setup.folder / 'release/src')!r}); " if is_release else ""
     program = f"import runpy, sys; {path}runpy.run_module('embedlab', run_name='__main__')"
     common = [
         "data=open",

@@ -23,16 +23,16 @@ _SENTENCE = 25  # words
 
 def compare(setup: Setup, model: str) -> None:
     trainers.warm_up(setup, model)
-    metadata, folder = setup.text_entry.metadata, setup.folder / "scaled"
+    metadata = setup.text_entry.metadata
+    folder = setup.folder / "scaled"
     runs, disks = [], []
     for times in 1, _TIMES:
         folder.mkdir()
         if model == "glove":
             _write_zipf(folder / "zipf.txt", metadata["words"], times * metadata["size"])
         else:
-            for number, file in enumerate(
-                find_files(setup.corpus if model == "deps" else setup.text) * times
-            ):
+            files = find_files(setup.corpus if model == "deps" else setup.text)
+            for number, file in enumerate(files * times):
                 shutil.copyfile(file, folder / f"{number:06}")
         scaled = replace(setup, min_count=1 if model == "glove" else times * setup.min_count)
         shutil.rmtree(setup.folder / "store", ignore_errors=True)
@@ -60,24 +60,23 @@ def compare(setup: Setup, model: str) -> None:
 def cores(setup: Setup, model: str) -> None:
     trainers.warm_up(setup, model)
     counts = sorted({2**power for power in range(setup.threads.bit_length())} | {setup.threads})
-    loops = [
-        [
-            trainers.embedlab(
-                replace(setup, threads=threads, epochs=setup.epochs or 1), model, 1, fresh=not (repeat or at)
-            ).seconds["training loop"]
-            for at, threads in enumerate(counts)
-        ]
-        for repeat in range(setup.repeats)
-    ]
-    table.title(f"{model}, {setup.epochs or 1} epochs", "these threads", "one thread", "faster by")
-    for at, threads in enumerate(counts):
-        table.times(f"{threads} threads", [row[at] for row in loops], [row[0] for row in loops])
+    epochs = setup.epochs or 1
+    seconds: dict[int, list[float]] = {threads: [] for threads in counts}
+    for _ in range(setup.repeats):
+        for threads in counts:
+            is_first = not seconds[1]  # the later runs find its corpus in the store
+            run = trainers.embedlab(replace(setup, threads=threads, epochs=epochs), model, 1, fresh=is_first)
+            seconds[threads].append(run.seconds["training loop"])
+    table.title(f"{model}, {epochs} epochs", "these threads", "one thread", "faster by")
+    for threads in counts:
+        table.times(f"{threads} threads", seconds[threads], seconds[1])
 
 
 def _write_zipf(path: Path, words: int, tokens: int) -> None:
     spellings = np.array([f"{word:x}".ljust(len(f"{words:x}") + 1) for word in range(words)], np.bytes_)
     shares = np.cumsum(1 / np.arange(1, words + 1))
-    random, sentences = np.random.default_rng(0), tokens // _SENTENCE
+    random = np.random.default_rng(0)
+    sentences = tokens // _SENTENCE
     with path.open("wb") as file:
         for start in range(0, sentences, 1 << 16):
             draws = random.random((min(1 << 16, sentences - start), _SENTENCE)) * shares[-1]
@@ -89,7 +88,9 @@ def _write_zipf(path: Path, words: int, tokens: int) -> None:
 @contextmanager
 def _disk_used(folder: Path) -> Iterator[list[int]]:
     """Samples of how much fuller the whole disk is, since temporary files have no names to find them by."""
-    start, samples, done = shutil.disk_usage(folder).used, [0], threading.Event()
+    start = shutil.disk_usage(folder).used
+    samples = [0]
+    done = threading.Event()
 
     def watch() -> None:
         while not done.wait(0.2):

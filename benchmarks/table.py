@@ -18,7 +18,7 @@ def row(name: str, *cells: str) -> None:
 
 
 def times(name: str, ours: Sequence[float], theirs: Sequence[float], *, unit: str = "s") -> None:
-    """Median seconds, and the median and the range of the ratios between runs that were made in turn."""
+    """Print the median times, and the median and range of the ratios of runs that were made in turn."""
     ratios = [b / a for a, b in zip(ours, theirs, strict=True)]
     span = [f"{min(ratios):.1f} to {max(ratios):.1f}"] if len(ratios) > 1 else []
     row(f"{name}, {unit}", f"{median(ours):.2f}", f"{median(theirs):.2f}", f"{median(ratios):.2f}x", *span)
@@ -29,13 +29,13 @@ def megabytes(name: str, *sizes: float) -> None:
 
 
 def mean(values: Sequence[float | None]) -> str:
-    """Of scores, unless one of them is missing."""
+    """The mean of the scores as a cell, which says "none" if one of them is missing."""
     known = [value for value in values if value is not None]
     return f"{fmean(known):.1f}" if len(known) == len(values) else "none"
 
 
 def scores(tasks: Mapping[str, Task], *sides: Sequence[Embedding]) -> None:
-    """A side's embeddings differ in their seeds."""
+    """Print each side's mean score on each task. A side's embeddings differ in their seeds."""
     for name, task in tasks.items():
         runs = " and ".join(dict.fromkeys(str(len(side)) for side in sides))
         means = (mean([task.evaluate(embedding, Runtime()).score for embedding in side]) for side in sides)

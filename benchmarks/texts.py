@@ -25,6 +25,7 @@ from embedlab.tasks.text.retrieval import Retrieval
 from embedlab.tasks.text.sts import STS
 
 BASELINES = {"sts": "tfidf", "classify": "tfidf", "retrieval": "bm25"}
+_STAGES = "opening, and first texts", "new texts", "the same again", "one at a time"
 _WORDS = {"MEN": "men", "SimLex": "simlex", "analogies": "analogy"}
 _TEXTS = {
     "STS benchmark": ("sts", {"dataset": "stsb"}),
@@ -36,16 +37,12 @@ _TEXTS = {
 
 
 def compare(setup: Setup, words: Mapping[str, str] = _WORDS, texts: Mapping[str, Any] = _TEXTS) -> None:
-    """Retrieval is scored on all queries, as published figures are, and so with its default settings."""
-    plain, known, together = (
-        workbench(setup),
-        workbench(setup, unknown="zero"),
-        workbench(setup, lexical=True),
-    )
+    """Print each side's scores. Retrieval takes all queries, as published figures do, and so is not tuned."""
+    plain = workbench(setup)
+    known = workbench(setup, unknown="zero")
+    together = workbench(setup, lexical=True)
     distilled = plain.train("distilled")
-    mix = plain.combine(
-        [plain.train("joint", **{"epochs": setup.epochs} if setup.epochs else {}), distilled], "pca"
-    )
+    mix = plain.combine([plain.train("joint", **given_epochs(setup)), distilled], "pca")
     sides = [distilled, mix, plain.load(_by_model2vec(setup))]
 
     def row(
@@ -70,28 +67,27 @@ def compare(setup: Setup, words: Mapping[str, str] = _WORDS, texts: Mapping[str,
 
 
 def encode(setup: Setup, texts: Mapping[str, Any] = _TEXTS) -> None:
-    """Each side is opened afresh and given half of a task's texts, then the other half, then that again."""
+    """Time each side, newly opened, on half of a task's texts, on the other half, and on that again."""
     from model2vec import StaticModel
 
-    workbench(setup).train("distilled").save(path := setup.folder / "distilled.safetensors")
+    path = setup.folder / "distilled.safetensors"
+    workbench(setup).train("distilled").save(path)
     sides = partial(Embedding.load, path), partial(StaticModel.from_pretrained, _by_model2vec(setup))
     for title, (task, settings) in texts.items():
         kind: Any = {"sts": STS, "retrieval": Retrieval, "classify": Classify}[task]
         files = {key: value for key, value in settings.items() if key != "dataset"}
-        every = kind(
-            kind.load(Origin(task, settings.get("dataset"), files, data_dir=setup.data_dir)).items
-        ).texts
+        data = kind.load(Origin(task, settings.get("dataset"), files, data_dir=setup.data_dir))
+        every = kind(data.items).texts
         random.Random(0).shuffle(every)
         runs = [[_stages(side, every[::2], every[1::2]) for side in sides] for _ in range(1 + setup.repeats)]
         table.title(f"{title}, {len(every) // 2:,} texts", "embedlab", "model2vec")
-        for stage, name in enumerate(
-            ["opening, and first texts", "new texts", "the same again", "one at a time"]
-        ):
+        for stage, name in enumerate(_STAGES):
             # The first run has the imports.
             table.times(name, *([run[side][stage] for run in runs[1:]] for side in (0, 1)), unit="ms")
 
 
 def _stages(opened: Callable[[], Any], first: list[str], second: list[str]) -> list[float]:
+    """The milliseconds that each of the stages takes."""
     marks = [time.perf_counter()]
     model = opened()
     for batches in [first], [second], [second], [[text] for text in second]:
@@ -99,6 +95,11 @@ def _stages(opened: Callable[[], Any], first: list[str], second: list[str]) -> l
             model.encode(batch)
         marks.append(time.perf_counter())
     return [1000 * (stop - start) for start, stop in pairwise(marks)]
+
+
+def given_epochs(setup: Setup) -> dict[str, int]:
+    """The option --epochs as a model's settings, which are empty if it was not given."""
+    return {"epochs": setup.epochs} if setup.epochs else {}
 
 
 def workbench(setup: Setup, **settings: Any) -> Workbench:
@@ -109,13 +110,14 @@ def workbench(setup: Setup, **settings: Any) -> Workbench:
 
 
 def _by_model2vec(setup: Setup) -> Path:
-    if not (folder := setup.keep / f"model2vec-{fingerprint([setup.teacher, setup.dim])}").exists():
+    folder = setup.keep / f"model2vec-{fingerprint([setup.teacher, setup.dim])}"
+    if not folder.exists():
         distil_by_model2vec(setup, folder)
     return folder
 
 
 def distil_by_model2vec(setup: Setup, folder: Path) -> None:
-    """It needs skeletoken, from model2vec's extra `distill`."""
+    """Save model2vec's distillation of the teacher. This needs model2vec's extra `distill`."""
     from model2vec.distill import distill
 
     torch.set_num_threads(setup.threads)

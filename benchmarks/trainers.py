@@ -25,23 +25,17 @@ def warm_up(setup: Setup, model: str) -> None:
     """Compile the kernels, which happens once after an install, by an epoch on a few words."""
     path = setup.folder / "warm-up.txt"
     arcs = "".join(f"{word + 1}\tw{word}\t_\t_\t_\t_\t{word}\tdep\t_\t_\n" for word in range(9))
-    words = "".join(
-        f"w{word}" + " \n"[word % 9 == 0] for word in range(20_000)
-    )  # enough to part the negatives
+    # Enough words for the threads to draw their negatives from different parts.
+    words = "".join(f"w{word} " if word % 9 else f"w{word}\n" for word in range(20_000))
     path.write_text(100 * f"{arcs}\n" if model == "deps" else words)
-    unsampled = ["model.subsample=0"] * (model in ("skipgram", "cbow", "joint", "structured"))
-    settings = (
-        f"model={model}",
-        f"corpus.path={path}",
-        "model.epochs=1",
-        f"threads={setup.threads}",
-        *unsampled,
-    )
+    settings = [f"model={model}", f"corpus.path={path}", "model.epochs=1", f"threads={setup.threads}"]
+    if model in ("skipgram", "cbow", "joint", "structured"):
+        settings.append("model.subsample=0")
     execute(setup, [sys.executable, "-m", "embedlab", "train", *settings, "logger=none", "store=warm-up"])
 
 
 def embedlab(setup: Setup, model: str, seed: int, *, fresh: bool = True, corpus: Path | None = None) -> Run:
-    """A run that is not `fresh` finds the last one's corpus in the store."""
+    """Run `embedlab train`. A run that is not `fresh` finds the last one's corpus in the store."""
     shutil.rmtree(setup.folder / ("store" if fresh else "store/embedding"), ignore_errors=True)
     corpus = corpus or (setup.corpus if model == "deps" else setup.text)
     settings = *setup.overrides(model, seed), f"corpus.path={corpus}", "store=store", "export=ours.bin"
@@ -59,13 +53,19 @@ def embedlab(setup: Setup, model: str, seed: int, *, fresh: bool = True, corpus:
 
 def gensim(setup: Setup, model: str, seed: int) -> Run:
     settings = {
-        **{"sg": int(model != "cbow"), "vector_size": setup.dim, "min_count": setup.min_count},
-        **{"window": WINDOW, "negative": NEGATIVES, "sample": SUBSAMPLE, "alpha": RATES[model]},
-        **{"epochs": setup.epochs_of(model), "workers": setup.threads, "seed": seed},
-        **(
-            {"min_n": 3, "max_n": 6, "bucket": 500_000} if model == "joint" else {}
-        ),  # as the baseline `fasttext`
+        "sg": int(model != "cbow"),
+        "vector_size": setup.dim,
+        "min_count": setup.min_count,
+        "window": WINDOW,
+        "negative": NEGATIVES,
+        "sample": SUBSAMPLE,
+        "alpha": RATES[model],
+        "epochs": setup.epochs_of(model),
+        "workers": setup.threads,
+        "seed": seed,
     }
+    if model == "joint":  # its peer is FastText, set as the baseline `fasttext` is
+        settings |= {"min_n": 3, "max_n": 6, "bucket": 500_000}
     script = Path(__file__).with_name("gensim_train.py")
     process = execute(setup, [sys.executable, script, setup.text, "peer.bin", json.dumps(settings)])
     seconds = {
@@ -98,7 +98,7 @@ def stanford_glove(setup: Setup, model: str, seed: int) -> Run:
 
 
 def word2vecf(setup: Setup, model: str, seed: int) -> Run:
-    """It takes no seed, and reports no time: its loop is what a run takes beyond a run of no epochs."""
+    """Run word2vecf, which takes no seed. Its loop's time is what a run takes beyond one of no epochs."""
     assert setup.word2vecf
     files = ["-train", setup.pairs, "-wvocab", "words", "-cvocab", "contexts"]
     execute(setup, [setup.word2vecf / "count_and_filter", *files, "-min-count", 1])

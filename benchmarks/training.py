@@ -7,8 +7,9 @@ from embedlab.system import progress
 
 
 def compare(setup: Setup, model: str) -> None:
-    """The first `repeats` seeds are timed on both sides. For the others, the peer's kept vectors will do."""
-    peer, seeds = PEERS[model], range(1, setup.seeds + 1)
+    """Print the comparison. Only the first `repeats` seeds are timed; others use the peer's kept vectors."""
+    peer = PEERS[model]
+    seeds = range(1, setup.seeds + 1)
     trainers.warm_up(setup, model)
     ours, theirs, their_vectors = [], [], []
     for seed in seeds:

@@ -1,6 +1,5 @@
 """Hogwild threads draw negatives from parts of the targets. Kernels take 8 or 16 lanes."""
 
-import os
 import subprocess
 import sys
 import threading
@@ -56,7 +55,10 @@ def test_a_thread_keeps_to_its_part_until_it_is_two_shards_ahead():
 
     def train(shard):
         seen.setdefault(threading.get_ident(), []).append(shard.seed)
-        _ = helped.set() if shard.seed == 8 else shard.seed == 0 and helped.wait(10)
+        if shard.seed == 8:
+            helped.set()
+        elif shard.seed == 0:
+            helped.wait(10)
         return shard.seed
 
     with ThreadPoolExecutor(2) as pool:
@@ -76,10 +78,13 @@ def test_training_in_parts_reaches_the_same_loss(topics, monkeypatch, kind):
 
 @pytest.mark.slow
 def test_with_the_lanes_that_this_cpu_does_not_take_the_kernels_equal_the_plain_steps(tmp_path):
-    program = """import sys, pytest, embedlab.cli
-from embedlab.native import simd
+    program = """import sys, pytest
+from embedlab.native import jit, simd
 simd.WIDE = 24 - simd.WIDE
 simd.wide = simd._zeros(simd.WIDE)
+from embedlab.models.kernels import joint, negative_sampling
+for module in joint, negative_sampling:  # only these take the wide lanes, and they must pass the cache by
+    module._update = jit.inline(module._update.made().py_func)
 sys.exit(pytest.main(sys.argv[1:]))"""
     tests = (
         "test_kernels.py::test_negative_sampling_kernel_equals_the_plain_step",
@@ -95,6 +100,5 @@ sys.exit(pytest.main(sys.argv[1:]))"""
         "not Deps",
         *tests,
     ]
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    done = subprocess.run(command, cwd=ROOT / "tests/models", env=environment, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=ROOT / "tests/models", capture_output=True, text=True)
     assert done.returncode == 0, done.stdout

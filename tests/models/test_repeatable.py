@@ -25,9 +25,10 @@ from tests.models.test_models import make, share_with_a_neighbour_on_topic
 @pytest.mark.slow
 def test_the_same_seed_gives_the_same_bytes_on_several_threads(topics, kind, repeatable, threads):
     runtime = Runtime(threads=threads, repeatable=repeatable)
-    first, second = (make(kind, topics).learn("it", runtime) for _ in range(2))
+    settings = {"batch_size": 512} if kind is CSLM else {}
+    first, second = (make(kind, topics, **settings).learn("it", runtime) for _ in range(2))
     assert first.vectors.tobytes() == second.vectors.tobytes()
-    alone = make(kind, topics).learn("it", Runtime(threads=1))
+    alone = make(kind, topics, **settings).learn("it", Runtime(threads=1))
     assert share_with_a_neighbour_on_topic(first) >= share_with_a_neighbour_on_topic(alone) - 0.1
 
 

@@ -8,7 +8,7 @@ import torch
 from embedlab import EmbedlabError
 from embedlab.models.cslm import CSLM
 from embedlab.system.runtime import Runtime
-from tests.conftest import run
+from tests.conftest import call
 from tests.ddp_spy import Spy
 from tests.models.test_models import SETTINGS
 from tests.training.test_resume import interrupted
@@ -88,5 +88,5 @@ def test_a_sweep_trains_under_ddp_and_scores_in_one_process(tmp_path, small, top
         f"task.train={topic_tags[0]}",
         "tagger.seed=1,2",
     ]
-    done = run(tmp_path, "evaluate", "-m", *small, *grid, "trainer=ddp", "logger=none")
+    done = call(tmp_path, "evaluate", "-m", *small, *grid, "trainer=ddp", "logger=none")
     assert done.stderr.count("held-out perplexity") == 1 and len(list(tmp_path.rglob("result.json"))) == 2

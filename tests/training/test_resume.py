@@ -17,9 +17,11 @@ from embedlab.models.glove import GloVe
 from embedlab.models.skipgram import SkipGram
 from embedlab.models.structured import Structured
 from embedlab.system.runtime import Runtime
-from tests.conftest import run, started, wait_until
+from embedlab.training.checkpoints import Checkpoints
+from tests.conftest import call, started, wait_until
 from tests.models.test_models import make
 
+SHARED = {"dim": 8, "min_count": 2, "threads": 1, "effort": "classic"}
 CSLM_SETTINGS = {"epochs": 3, "hidden": 8, "samples": 9, "batch_size": 200}
 
 
@@ -39,15 +41,17 @@ def wide_file(topics_file):
     return path
 
 
-@pytest.mark.parametrize("model", ["cbow", "glove", "cslm", "joint"])
+def exported(wide_file, store, model, settings, **options):
+    """The bytes of the model's vector file."""
+    path = store.with_suffix(".bin")
+    Workbench(wide_file, store=store, **SHARED, **options).train(model, **settings).save(path)
+    return path.read_bytes()
+
+
 @pytest.mark.slow
-def test_a_process_that_is_killed_mid_epoch_ends_with_the_same_bytes(tmp_path, wide_file, model, capsys):
-    settings = CSLM_SETTINGS if model == "cslm" else {"epochs": 30 if model == "glove" else 10}
-    shared = {"dim": 8, "min_count": 2, "threads": 1, "effort": "classic"}
-    command = ["train", f"model={model}", f"corpus.path={wide_file}", "logger=none", "export=a.bin"]
-    command += [f"{key}={value}" for key, value in shared.items()] + [
-        f"model.{k}={v}" for k, v in settings.items()
-    ]
+def test_a_process_that_is_killed_mid_epoch_ends_with_the_same_bytes(tmp_path, wide_file):
+    command = ["train", "model=cbow", "model.epochs=10", f"corpus.path={wide_file}", "logger=none"]
+    command += ["export=a.bin", *(f"{key}={value}" for key, value in SHARED.items())]
 
     with started(tmp_path, *command, "checkpoint_seconds=0") as process:
 
@@ -59,17 +63,32 @@ def test_a_process_that_is_killed_mid_epoch_ends_with_the_same_bytes(tmp_path, w
         wait_until(is_held_mid_epoch, process)
         process.kill()
         assert process.wait() == -signal.SIGKILL
-    notice = f"{model}: carrying on from {sum(place(tmp_path)) / settings['epochs']:.0%}"
-
-    def train(store, name):
-        Workbench(wide_file, store=tmp_path / store, **shared).train(model, **settings).save(tmp_path / name)
-        return capsys.readouterr().err
-
-    # A new process takes seconds to start, and the command carries on in the same way for every model.
-    assert notice in (run(tmp_path, *command).stderr if model == "cbow" else train("outputs/store", "a.bin"))
-    train("other", "b.bin")
-    assert (tmp_path / "a.bin").read_bytes() == (tmp_path / "b.bin").read_bytes()
+    notice = f"cbow: carrying on from {sum(place(tmp_path)) / 10:.0%}"
+    assert notice in call(tmp_path, *command).stderr
+    assert (tmp_path / "a.bin").read_bytes() == exported(wide_file, tmp_path / "b", "cbow", {"epochs": 10})
     assert {path.suffix for path in tmp_path.glob("outputs/store/embedding/*")} <= {"", ".lock"}
+
+
+@pytest.mark.parametrize(
+    ("model", "settings"), [("glove", {"epochs": 3}), ("joint", {"epochs": 3}), ("cslm", CSLM_SETTINGS)]
+)
+@pytest.mark.slow
+def test_the_other_models_carry_on_from_a_save_mid_epoch(tmp_path, wide_file, model, settings, capsys):
+    store, save = tmp_path / "outputs/store", Checkpoints._save
+
+    def save_and_crash(self, trainer, index):
+        if trainer.current_epoch and index:
+            save(self, trainer, index)
+            raise ZeroDivisionError
+
+    with mock.patch.object(Checkpoints, "_save", save_and_crash), pytest.raises(ZeroDivisionError):
+        exported(wide_file, store, model, settings, checkpoint_seconds=0)
+    assert all(place(tmp_path))
+    notice = f"{model}: carrying on from {sum(place(tmp_path)) / 3:.0%}"
+    resumed = exported(wide_file, store, model, settings)
+    assert notice in capsys.readouterr().err
+    assert resumed == exported(wide_file, tmp_path / "b", model, settings)
+    assert {path.suffix for path in store.glob("embedding/*")} <= {"", ".lock"}
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
