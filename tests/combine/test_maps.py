@@ -48,7 +48,7 @@ class Reversed(PCA):
 
 class Doubled(PCA):
     def fit_scaling(self, source):
-        return super().fit_scaling(source).then("multiply", np.float32(2))
+        return super().fit_scaling(source).then("multiply", np.asarray(2.0))
 
 
 def mapped(result, sources):

@@ -122,7 +122,7 @@ def test_cslm_histories_stop_at_the_sentence_and_targets_at_the_shortlist(corpus
 def test_cslm_never_trains_on_what_it_holds_out(corpus_of):
     model = make(CSLM, corpus_of(" ".join(f"w{index}" for index in range(3000))), shortlist=3000)
     model.trainer = pl.Trainer(logger=False)
-    trained = torch.cat([targets for ((_, targets),) in model.train_dataloader()])
+    trained = torch.cat([targets for step in model.train_dataloader() for _, targets in step])
     assert sorted(torch.cat([trained, model.held_out[1]]).tolist()) == list(range(3000))
 
 
