@@ -37,7 +37,7 @@ def test_an_answer_from_the_store_imports_no_heavy_library_and_is_still_a_wandb_
         "effort=standard",
         "models.cbow.epochs=1",
     ]
-    command += ["models.cslm.epochs=1", "combination.epochs=1"]
+    command += ["models.cslm.epochs=1", "combination.epochs=1", "tagger.lr=0.002"]
     first = call(tmp_path, *command, "logger=none").stdout
     command += ["hydra.run.dir=job", "+hydra.job.env_set.WANDB_MODE=offline"]  # which wins over the shell's
     done = run(tmp_path, *command, PYTHONPROFILEIMPORTTIME="1", WANDB_MODE="disabled")
