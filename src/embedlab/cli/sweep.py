@@ -116,9 +116,10 @@ def _record(context: Context, cause: str) -> None:
 
 def finish(*, has_sweeper: bool = False) -> bool:
     """End the sweep, if any, with its tables, its failures and its report. Returns whether all ended well."""
-    folder, current.folder = current.folder, None
+    folder = current.folder
     if folder is None:
         return True
+    current.folder = None
     from embedlab.cli import report
     from embedlab.results.sweeps import read_sweep
 

@@ -53,7 +53,8 @@ def save(job: Job, context: Context, predictor: ScoredPredictor) -> None:
 
 def reading_of(job: Job) -> Reading | None:
     """How to read the text of `embedlab tag`, or None where the tagger is only to be saved."""
-    export, files = job.settings.export, job.settings.tagger_files
+    export = job.settings.export
+    files = job.settings.tagger_files
     if export.format not in (None, "jsonl"):
         raise EmbedlabError("`tag` writes tags: its only export_format is jsonl.")
     if export.precision != FLOAT32 and not files.save:

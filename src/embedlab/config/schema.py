@@ -153,7 +153,9 @@ class Settings:
             values = resolve(config)
             origins = defaults.vector_origins(values)
         task_is_corpus = defaults.task_is_corpus(values)
-        data, task, tagger = values["data"], values.get("task"), values["tagger"]
+        data = values["data"]
+        task = values.get("task")
+        tagger = values["tagger"]
         is_users = values["corpus"]["path"] or origins.any_from_outside or task_is_corpus
         usable = data.get("user_datasets", data["datasets"]) if is_users else data["datasets"]
         models: Any = OmegaConf.to_container(config.models) if "models" in values else {}

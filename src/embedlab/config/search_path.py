@@ -32,8 +32,9 @@ def hydra_for(folders: tuple[str, ...]) -> Any:
 
     It is not left as the global instance, since the program that calls us may be a Hydra application too.
     """
-    current, version = GlobalHydra.instance(), VersionBase.instance()
-    theirs, their_version = current.hydra, version.version_base
+    current = GlobalHydra.instance()
+    theirs = current.hydra
+    their_version = VersionBase.instance().version_base
     Plugins.instance().register(_UserFolders)
     _UserFolders.folders = folders
     current.clear()
@@ -44,4 +45,4 @@ def hydra_for(folders: tuple[str, ...]) -> Any:
         _UserFolders.folders = ()
         current.hydra = theirs
         if theirs:
-            version.version_base = their_version
+            VersionBase.instance().version_base = their_version

@@ -120,7 +120,8 @@ class TaskBuilder:
         return Origin(name, dataset, data_dir=data_dir)
 
     def _no_data(self, name: str, file_key: str) -> EmbedlabError:
-        data, options = self.settings.data, self.settings.options
+        data = self.settings.data
+        options = self.settings.options
         if name in data.datasets:
             return EmbedlabError(
                 f"task={name} on your own corpus or vectors needs labels: choose data=open, give "

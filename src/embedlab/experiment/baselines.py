@@ -9,6 +9,8 @@ from embedlab.experiment.scoring import TaskRecipe
 
 
 class Baselines(NamedTuple):
+    """The rows that embeddings are compared with on one task."""
+
     random: Recipe | None  # if some row was trained on the corpus, whose words the random vectors have
     references: list[Reference]  # the task's first baseline, and then the teacher of a distilled row
 

@@ -129,8 +129,8 @@ class Searched(Searching):
         vocabulary = self.source.vocabulary
         sources = list(map(open_embedding, inputs))
         best, record = spec.build().search(sources, vocabulary, self.evaluators, runtime.untracked())
-        blend, preparation = best.blend(spec.settings["dim"]), best.preparation
-        embedding = blend.combine(sources, runtime, vocabulary, preparation)
+        blend = best.blend(spec.settings["dim"])
+        embedding = blend.combine(sources, runtime, vocabulary, best.preparation)
         record["word_tasks"] = self.word_tasks
         return noting(embedding, settings=spec.settings, search=record, **self.as_asked(inputs))
 
