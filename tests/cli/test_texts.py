@@ -69,7 +69,7 @@ def test_a_study_goes_from_one_file_to_a_recommendation_and_its_export(
     assert (
         "distilled †" in said
         and "the corpus is the training texts" in said
-        and "The ceiling, teacher" in said
+        and "The teacher itself scores" in said
     )
     assert "macro-F1" in (folder / "report.html").read_text()
     corpus = next(iter(results(folder).values()))["provenance"]["corpus"]
@@ -193,7 +193,7 @@ def test_when_the_baseline_wins_the_verdict_says_so_and_the_teacher_is_never_cho
         "tfidf is best (90.0). It leads joint by 30.0 (" in str(finding) and str(finding).count("leads") == 1
     )
     assert "The baseline tfidf wins: no embedding scores above it." in str(finding)
-    assert "The ceiling, teacher, scores 99.0 at 20 texts a second, against 54,000." in str(finding)
+    assert "The teacher itself scores 99.0 at 20 texts a second, against 54,000." in str(finding)
     assert str(advice).startswith(
         "tfidf is the one to use: no embedding is above this baseline on the dev data"
     )

@@ -9,7 +9,7 @@ from embedlab.experiment.evaluation import Recipe, unscored_result
 from embedlab.experiment.scoring import Scorable, TaskRecipe
 from embedlab.experiment.workspace import Workspace
 from embedlab.models.teacher import Teacher
-from embedlab.results.result import BASELINE, CEILING
+from embedlab.results.result import BASELINE_ROLE, TEACHER_ROLE
 from embedlab.results.runs import Run
 from embedlab.tasks.text.lexical import BASELINES
 
@@ -66,7 +66,7 @@ class Reference(ABC):
 class LexicalBaseline(Reference):
     """A baseline that matches words, such as TF-IDF or BM25. The task itself runs it."""
 
-    role = BASELINE
+    role = BASELINE_ROLE
     advice = "lexical=true scores an embedding together with it"
 
     def scorable(self, workspace: Workspace) -> Scorable:
@@ -84,7 +84,7 @@ class LexicalBaseline(Reference):
 class TeacherReference(Reference):
     """The transformer that vectors are distilled from, which shows what distilling loses."""
 
-    role = CEILING
+    role = TEACHER_ROLE
     advice = "embedding=distilled makes some from it"
 
     teacher: Teacher

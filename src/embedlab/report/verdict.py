@@ -193,7 +193,7 @@ def _against_references(grid: Grid, column: Column, ranking: Ranking) -> str:
         score = wording.points(row.score(column) or 0)
         if row.is_teacher:
             ours, theirs = (wording.speed(side.cells[column].texts_per_second) for side in (first, row))
-            text += f" The ceiling, {row.name}, scores {score} at {theirs} texts a second, against {ours}."
+            text += f" The teacher itself scores {score} at {theirs} texts a second, against {ours}."
         elif row.is_baseline:
             text += _against_baseline(ranking, first, row, score)
     return text

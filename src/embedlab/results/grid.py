@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from embedlab.results import statistics
-from embedlab.results.result import BASELINE, CEILING, Result
+from embedlab.results.result import BASELINE_ROLE, TEACHER_ROLE, Result
 from embedlab.results.runs import Run
 from embedlab.results.variants import column_variants, row_names, without_setting
 from embedlab.tasks.families import family_titled
@@ -108,11 +108,11 @@ class Row:
 
     @property
     def is_baseline(self) -> bool:
-        return self.role == BASELINE
+        return self.role == BASELINE_ROLE
 
     @property
     def is_teacher(self) -> bool:
-        return self.role == CEILING
+        return self.role == TEACHER_ROLE
 
     @property
     def is_random(self) -> bool:

@@ -11,7 +11,7 @@ from embedlab.results.migrations import upgraded
 from embedlab.system.files import as_json, read_json
 
 FORMAT = 1
-BASELINE, CEILING = "baseline", "ceiling"  # the stored roles of a lexical baseline and of a teacher
+BASELINE_ROLE, TEACHER_ROLE = "baseline", "ceiling"  # as results record a row that has no word vectors
 
 
 @dataclass(frozen=True, repr=False)

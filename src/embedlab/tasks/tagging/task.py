@@ -23,6 +23,7 @@ from embedlab.matrices import centred, unit_rows
 from embedlab.settings import COLUMN, COUNT, POSITIVE, SEED, SWITCH, WIDTH, Rule, one_of, or_null
 from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Origin, Proxy, Score, Task, TaskData, side_by_side
+from embedlab.tasks.families import TAGGING
 from embedlab.tasks.intervals import Interval, of_counts
 from embedlab.tasks.outcomes import Outcomes, Sentences
 from embedlab.tasks.tagging import weights
@@ -53,8 +54,8 @@ class WordTagging(Task):
     }
     uses_trainer = True
     outputs = (_PREDICTIONS,)
-    section = "tagger"
-    family = "Tagging"
+    section = TAGGING.section
+    family = TAGGING.title
     file_keys = Splits._fields
     kinds: ClassVar[tuple[str, ...]] = ("pos",)
     layout_rules: ClassVar[Mapping[str, Rule]] = {
