@@ -32,6 +32,7 @@ def benchmark(keep, *options):
 
 def parsed(output):
     """Title -> row -> cells."""
+    output = output.replace("[INFO] Running in WANDB offline mode", "")  # printed on importing transformers
     tables = [text.splitlines() for text in output.strip().split("\n\n")]
     return {rows[0][:40].strip(): {row[:40].strip(): row[40:].split() for row in rows[1:]} for rows in tables}
 
@@ -64,7 +65,8 @@ def test_the_peers_score_is_that_which_gensim_gives_its_kept_vectors(tmp_path):
 @pytest.mark.slow
 @pytest.mark.benchmarks
 def test_the_jobs_that_score_get_real_scores(tmp_path):
-    analogies, tagger, cslm = (tables := benchmark(tmp_path, "--jobs", "analogy", "tagger", "cslm")).values()
+    tables = benchmark(tmp_path, "--jobs", "analogy", "tagger", "cslm")
+    analogies, tagger, cslm = tables.values()
     ours, gensims = map(float, analogies["accuracy"])
     assert ours == pytest.approx(gensims, abs=0.5)
     tags = Counter(tag for sentence in sample.tagged_sentences("pos")["dev"] for tag in sentence.tags)

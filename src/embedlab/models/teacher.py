@@ -76,7 +76,8 @@ class Teacher:
             raise EmbedlabError(
                 "A teacher needs sentence-transformers: install embedlab with its extra `distill`."
             )
-        if (folder := expand(self.name)).is_dir():
+        folder = expand(self.name)
+        if folder.is_dir():
             files = (path.relative_to(folder) for path in files_below(folder))
             used = (name for name in files if name.parts[0] not in _OTHER_RUNTIMES)
             return {"sha256": {name.as_posix(): digest(folder / name, memo) for name in used}}

@@ -106,7 +106,8 @@ def leading(
             f"Training {title} on several processes (DDP) needs a Unix system, such as Linux or macOS: use "
             "trainer=cpu or trainer=gpu, with one device."
         )
-    if runtime.accelerator == "gpu" and (found := torch.cuda.device_count()) < runtime.devices:
+    if runtime.accelerator == "gpu" and torch.cuda.device_count() < runtime.devices:
+        found = torch.cuda.device_count()
         raise EmbedlabError(f"trainer.devices={runtime.devices}, but PyTorch finds {found} CUDA devices.")
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=runtime.scratch)))

@@ -27,7 +27,7 @@ class Network(nn.Module):
             self.learnt[name] = torch.zeros(rows, layout.dim) if name == TUNING else torch.randn(rows, WIDTH)
 
     def forward(self, windows: Tensor, table: Tensor, ids: Tensor) -> Tensor:
-        """`windows` has rows of the `table` of vectors, and of the features' `ids`."""
+        """The logits of each window, whose words are rows of the `table` and of the features' `ids`."""
         parts = windows.split([RADIUS, 1, RADIUS], dim=1)
         layers = self.left, self.centre, self.right
         streams = [layer(self._inputs(part, table, ids)) for layer, part in zip(layers, parts, strict=True)]
@@ -35,6 +35,7 @@ class Network(nn.Module):
         return logits
 
     def _inputs(self, words: Tensor, table: Tensor, ids: Tensor) -> Tensor:
+        """One stream's input: the vectors of its words, each with its learnt features, side by side."""
         parts = [embedding(words, table)]
         for column, name in enumerate(self.layout.vocabularies):
             feature = ids[words, column]
@@ -43,7 +44,8 @@ class Network(nn.Module):
                 parts[0] = parts[0].addcmul(change, (feature > 0)[..., None].float(), value=TUNING_GAIN)
             else:
                 parts.append(embedding(feature, self.learnt[name]))
-        return (torch.cat(parts, dim=2) if parts[1:] else parts[0]).flatten(1)
+        joined = torch.cat(parts, dim=2) if len(parts) > 1 else parts[0]
+        return joined.flatten(1)
 
     def in_numpy(self) -> WindowNetwork:
         """A copy of the network as it stands, which tags without PyTorch."""
