@@ -28,10 +28,11 @@ def by_words(
     A span is unknown, or unseen, if any of its words is.
     """
     trained = {word.casefold() for sentence in train for word in sentence.words}
-    seen = np.array([word.casefold() in trained for sentence in test for word in sentence.words])
+    seen = [word.casefold() in trained for sentence in test for word in sentence.words]
+    has_vector = known.tolist()
 
     def groups(words: slice, label: str) -> tuple[str, str]:
-        return "known" if known[words].all() else "unknown", "seen" if seen[words].all() else "unseen"
+        return "known" if all(has_vector[words]) else "unknown", "seen" if all(seen[words]) else "unseen"
 
     return _grouped(metric, predicted, test, groups)
 
