@@ -23,6 +23,7 @@ jobs:
   domain           the same on BC5CDR's NER, with its own text as the corpus
   texts            distilled on word and text tasks, against model2vec's distillation of the same --teacher
   encode           texts to vectors, from an export of distilled, against that model2vec model
+  light            texts to vectors in embedlab-inference, against the full package
 """
 
 import argparse
@@ -45,7 +46,7 @@ USUAL = ["skipgram", "cbow", "joint", "steps", "reading", "answers", "combining"
 JOBS = [
     *MODELS,
     *"""analogy tagger cslm steps answers combining loading reading scale batched gpu cores threads repeatable
-    busy headline quality domain texts encode""".split(),
+    busy headline quality domain texts encode light""".split(),
 ]
 
 
@@ -120,6 +121,7 @@ def main() -> None:
         dense,
         gpu,
         headline,
+        light,
         loading,
         quality,
         reading,
@@ -146,6 +148,7 @@ def main() -> None:
         "domain": quality.on_bc5cdr,
         "texts": texts.compare,
         "encode": texts.encode,
+        "light": light.compare,
         "reading": reading.compare,
         "loading": loading.compare,
         "gpu": lambda setup: gpu.compare(setup, args.models),

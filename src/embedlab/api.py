@@ -25,9 +25,8 @@ from embedlab.experiment.corpora import Tokens
 from embedlab.experiment.evaluation import Recipe, has_seen_benchmarks
 from embedlab.experiment.health import examined
 from embedlab.experiment.outside import InMemory
-from embedlab.experiment.predictors import ScoredPredictor
+from embedlab.experiment.predictors import ScoredPredictor, check_path
 from embedlab.experiment.references import REFERENCES, Contender
-from embedlab.experiment.taggers import check_path
 from embedlab.inference.pooling import MEAN
 from embedlab.report.comparison import Comparison
 from embedlab.results.grid import leaves
@@ -235,8 +234,10 @@ class Workbench:
 
     def _source(self, embedding: object) -> InMemory:
         if not isinstance(embedding, Embedding):
+            kind = type(embedding)
+            name = f"{kind.__module__}.{kind.__name__}".removeprefix("builtins.")
             raise EmbedlabError(
-                f"An Embedding is needed, not a {type(embedding).__name__}: train, load and "
+                f"An embedlab.Embedding is needed, not a {name}: train, load and "
                 "Embedding.from_gensim make one."
             )
         return InMemory(embedding, self._entries.get(embedding))

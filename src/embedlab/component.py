@@ -2,7 +2,6 @@
 
 import inspect
 import pkgutil
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from importlib import import_module
@@ -43,9 +42,7 @@ class ComponentSpec:
             ) from error
 
     def declaration(self) -> Any:
-        """The class, or while its module is not imported, a light base of it that its package lists."""
-        if self.target.rpartition(".")[0] in sys.modules:
-            return self.load()
+        """The light base that the class's package lists for it, or else the class itself."""
         return _listed_declaration(self.target) or self.load()
 
     def declared(self, name: str) -> Any:
@@ -54,7 +51,7 @@ class ComponentSpec:
 
     @property
     def unloaded(self) -> Callable[[], object] | None:
-        """If it trains with Lightning, a function that does the slow imports, so that they are not timed."""
+        """A function that imports what training needs before its clock starts. None if it needs nothing."""
         return self._start_up if self.declared("uses_trainer") else None
 
     def _start_up(self) -> None:

@@ -61,17 +61,16 @@ def test_an_answer_from_the_store_imports_no_heavy_library_and_is_still_a_wandb_
 def test_a_declaration_says_all_that_its_class_does(monkeypatch, name):
     part = job_of(f"model={name}", command="train").model().source.model
 
-    def said():
-        names = "version key_defaults standard scaled_by uses_trainer".split()
-        others = [
-            getattr(part.declaration(), name, None) for name in ("shared", "has_teacher", "reads_spellings")
-        ]
-        return part.identity(), part.rules(), [*map(part.declared, names)], others
+    kind, declaration = part.load(), part.declaration()
+    assert issubclass(kind, declaration) and declaration.__module__ == declared.__name__
+    for name in "store_id version key_defaults standard scaled_by uses_trainer shared".split():
+        assert getattr(kind, name) == getattr(declaration, name)
+    for name in "has_teacher", "reads_spellings":
+        assert getattr(kind, name, None) == getattr(declaration, name, None)
+    rules = {name for base in kind.__mro__ for name in vars(base).get("rules", {})}
+    assert rules == part.rules().keys() <= part.parameters()[0] and part.identity()["class"] == part.target
 
-    kind, whole = part.load(), said()
-    assert part.rules().keys() <= part.parameters()[0] and whole[0]["class"] == part.target
     monkeypatch.delitem(sys.modules, kind.__module__)
-    assert part.declaration() is getattr(declared, kind.__name__) and said() == whole
     part.check("model.")
     assert kind.__module__ not in sys.modules
 

@@ -14,7 +14,7 @@ from embedlab.corpus import build, vocabulary
 from embedlab.corpus.dependencies import Contexts
 from embedlab.corpus.passages import Passage
 from embedlab.corpus.tokens import END, UNKNOWN, Arcs, Corpus
-from embedlab.formats.arrays import Column, appending, laid_out
+from embedlab.formats.arrays import ArrayFile, appending, laid_out
 from embedlab.formats.text import read_words
 from embedlab.models.cslm import CSLM
 from embedlab.models.shards import Shard
@@ -30,10 +30,10 @@ def column(path, values):
     with appending(path, "<i4") as append:
         for part in np.array_split(values, 3):
             append(part)
-    return Column(path)
+    return ArrayFile(path)
 
 
-class FarColumn(Column):
+class FarColumn(ArrayFile):
     def chunks(self):
         """The zeros are not read from the file, since they are 16 GB."""
         yield from [np.zeros(1 << 20, np.int8)] * 4096

@@ -19,7 +19,7 @@ from embedlab.inference.pooling import Pooling
 from embedlab.inference.subwords import Subwords
 from embedlab.inference.tagging.features import feature_ids
 from embedlab.inference.tagging.lookup import Lookup
-from embedlab.inference.tagging.window import Layout, WindowNetwork
+from embedlab.inference.tagging.window import WindowLayout, WindowNetwork
 from embedlab.inference.unseen import CombinedUnseen, FittedMap
 from embedlab.models.ngram_fitting import fitted_ngrams
 from embedlab.tasks.tagging.features import vocabularies
@@ -84,7 +84,7 @@ def test_the_buckets_of_a_word_are_gensims(word, shortest, longest):
 def test_the_network_in_numpy_gives_the_logits_of_the_one_in_pytorch(features):
     sentences = [WORDS[:5], ["Police"], ["zzz", *WORDS[3:9]]]
     learnt = vocabularies(WORDS[:7] * 2, fine_tune=features, case=features, suffix=features)
-    network = Network(Layout(11, ["A", "B", "C"], learnt, units=4))
+    network = Network(WindowLayout(11, ["A", "B", "C"], learnt, units=4))
     for weights in network.learnt.values():
         torch.nn.init.normal_(weights, generator=torch.Generator().manual_seed(0))
     lookup = Lookup(Embedding(WORDS, VECTORS), sentences)

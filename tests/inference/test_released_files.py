@@ -1,6 +1,7 @@
 """The exports and taggers of each release open in inference/, and give what that release gave."""
 
 import json
+import pickle
 import sys
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 import safetensors.numpy
 
 import embedlab
+from embedlab.errors import DivergedError, FormatError, NewerFormatError
 from embedlab.inference import Embedding, EmbedlabError, Tagger
 from tests.conftest import ROOT, put
 
@@ -59,9 +61,17 @@ def test_a_file_of_another_kind_says_what_is_wrong(tmp_path):
     for path, message in {
         tmp_path / "missing.safetensors": "does not exist",
         tmp_path: "is not a regular file",
-        put(tmp_path / "words.vec", "1 2\nsea 0.5 1\n"): "is not a whole, uncompressed safetensors file",
+        put(tmp_path / "words.vec", "1 2\nsea 0.5 1\n"): "is not a whole, .* `embedlab export embedding=file",
         FILES / "plain.safetensors": "holds vectors, and no tagger",
         tmp_path / "odd.safetensors": "is damaged .*do not fit",
     }.items():
         with pytest.raises(EmbedlabError, match=message):
             Tagger.load(path)
+
+
+@pytest.mark.parametrize(
+    "error", [NewerFormatError("a"), FormatError("a", 3, "bad"), DivergedError("it", "lr")]
+)
+def test_an_error_comes_back_whole_from_another_process(error):
+    copy = pickle.loads(pickle.dumps(error))
+    assert (type(copy), str(copy)) == (type(error), str(error))

@@ -12,7 +12,7 @@ from embedlab.corpus.dependencies import Contexts, read_arcs
 from embedlab.corpus.tokens import END, UNKNOWN
 from embedlab.models import negative_sampling
 from embedlab.models.batched import sampling as batched
-from embedlab.models.batched.crowding import damping
+from embedlab.models.batched.collisions import damping
 from embedlab.models.kernels import sampling
 from embedlab.models.skipgram import SkipGram
 from embedlab.system.runtime import Runtime

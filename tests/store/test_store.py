@@ -161,7 +161,7 @@ def test_whatever_shapes_the_vectors_builds_anew(workspace, recipe, monkeypatch)
     ]
     assert all(other.entry(workspace).built for other in changed)
     assert not recipe.entry(workspace).built
-    monkeypatch.setattr(SkipGram, "version", SkipGram.version + 1)
+    monkeypatch.setattr("embedlab.models.declared.SkipGram.version", SkipGram.version + 1)
     assert recipe.entry(workspace).built
 
 

@@ -75,7 +75,7 @@ def without_search(job: Job, ran: Command, found: Entry) -> Command:
     kept = (
         Override.of("embedding", name) if one == as_row else one for one in ran.without(dropped).overrides
     )
-    blend = map(Override.parse, found_settings(found.metadata))
+    blend = (Override.of(key, value) for key, value in found_settings(found.metadata).items())
     return Command("export", (*kept, *blend, Override.of("export", "mix.vec")), ran.files)
 
 

@@ -15,10 +15,9 @@ from embedlab.experiment.describe import describe_embedding
 from embedlab.experiment.evaluation import Recipe
 from embedlab.experiment.health import below_random
 from embedlab.experiment.outside import FromFile
-from embedlab.experiment.predictors import ScoredPredictor
+from embedlab.experiment.predictors import ScoredPredictor, tagging_of
 from embedlab.experiment.references import Contender, Reference
 from embedlab.experiment.scoring import TaskRecipe
-from embedlab.experiment.taggers import tagging_of
 from embedlab.experiment.tracking import Tracker
 from embedlab.experiment.workspace import Workspace
 from embedlab.formats.paths import check_writable

@@ -8,9 +8,8 @@ from rich.filesize import decimal
 from embedlab.cli.context import Context
 from embedlab.config.job import Job
 from embedlab.errors import EmbedlabError
-from embedlab.experiment.predictors import ScoredPredictor
+from embedlab.experiment.predictors import ScoredPredictor, check_path, score_of_file
 from embedlab.experiment.scoring import TaskRecipe
-from embedlab.experiment.taggers import check_path, score_of_file
 from embedlab.export.precision import FLOAT32
 from embedlab.formats.corpora import Reading
 from embedlab.formats.paths import check_writable

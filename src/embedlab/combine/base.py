@@ -90,7 +90,7 @@ class Combination(Component):
         return Embedding(aligned.words, merged.matrix, provenance, unseen, fitted)
 
     def prepared(self, source: Embedding, rows: NDArray[np.int64], preparation: Preparation) -> Matrix:
-        """Those rows of the source, ready for their weight."""
+        """Those rows of the source, prepared and scaled as they are before a weight multiplies them."""
         room = np.empty((len(rows), source.dim), np.float32)
         return self._fit_source(source, rows, room, preparation).rows.matrix
 

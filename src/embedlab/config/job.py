@@ -42,7 +42,7 @@ from embedlab.training import flags
 
 @dataclass(frozen=True)
 class Job:
-    """What a front end asks for the embedding, the task and the workspace that some settings describe.
+    """Makes the embedding, the task and the workspace that some settings describe, for either front end.
 
     Each object is made when it is asked for, so that a fault in settings that are not used stops nothing.
     """

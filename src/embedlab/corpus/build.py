@@ -11,7 +11,7 @@ import numpy as np
 from embedlab.corpus.passages import Passage
 from embedlab.corpus.vocabulary import WordCounter
 from embedlab.errors import EmbedlabError
-from embedlab.formats.arrays import Column, appending
+from embedlab.formats.arrays import ArrayFile, appending
 from embedlab.system import progress
 from embedlab.system.files import write_json
 
@@ -42,7 +42,7 @@ def build(
             raise EmbedlabError(
                 f"No word of {name} occurs min_count={min_count} times: lower min_count or give more text."
             )
-        counter.settle(Column(folder / "tokens.npy"), words)
+        counter.settle(ArrayFile(folder / "tokens.npy"), words)
 
     np.save(folder / "counts.npy", counts)
     metadata = {"size": counter.size, "sentences": counter.sentences, "parsed": labels is not None}

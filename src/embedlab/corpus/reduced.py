@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from embedlab.corpus.tokens import END, UNKNOWN, Corpus, Ids
 from embedlab.errors import EmbedlabError
-from embedlab.formats.arrays import Column, appending
+from embedlab.formats.arrays import ArrayFile, appending
 from embedlab.formats.private import looks_private, may_be_a_piece, private_pieces
 from embedlab.system.files import write_json
 
@@ -83,7 +83,7 @@ def write_reduced(
     return {**sizes, "words": len(ids), "private_words": len(private)}
 
 
-def _kept_values(column: Column, kept: Kept | None) -> Iterator[Ids]:
+def _kept_values(column: ArrayFile, kept: Kept | None) -> Iterator[Ids]:
     if kept is None:
         yield from column.chunks()
         return

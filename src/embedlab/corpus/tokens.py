@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from embedlab.formats.arrays import Column, Spans
+from embedlab.formats.arrays import ArrayFile, Spans
 from embedlab.system.files import read_json
 
 UNKNOWN = -1
@@ -24,8 +24,8 @@ _REACH = 10_000  # positions
 class Arcs:
     """For each position of the corpus, the distance to its head (0 for none) and that arc's label."""
 
-    heads: Column
-    labels: Column
+    heads: ArrayFile
+    labels: ArrayFile
     names: list[str]
 
 
@@ -38,7 +38,7 @@ class Corpus:
 
     words: list[str]
     counts: NDArray[np.int64]
-    tokens: Column
+    tokens: ArrayFile
     size: int  # tokens of text, unknown ones too
     arcs: Arcs | None = None
     spellings: list[str] | None = None  # each word's most frequent spelling, before lower-casing
@@ -48,8 +48,8 @@ class Corpus:
         metadata = read_json(folder / "corpus.json")
         arcs = None
         if metadata["parsed"]:
-            arcs = Arcs(Column(folder / "heads.npy"), Column(folder / "labels.npy"), metadata["labels"])
-        counts, tokens = np.load(folder / "counts.npy"), Column(folder / "tokens.npy")
+            arcs = Arcs(ArrayFile(folder / "heads.npy"), ArrayFile(folder / "labels.npy"), metadata["labels"])
+        counts, tokens = np.load(folder / "counts.npy"), ArrayFile(folder / "tokens.npy")
         return cls(metadata["words"], counts, tokens, metadata["size"], arcs, metadata.get("spellings"))
 
     def spans(self, length: int) -> Spans:

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedlab.corpus.tokens import END, UNKNOWN, Ids
-from embedlab.formats.arrays import Column
+from embedlab.formats.arrays import ArrayFile
 from embedlab.inference.tokeniser import SENTENCE_END
 
 _BYTES_A_SPELLING = 400  # with the copies that lower-casing and summing make
@@ -70,7 +70,7 @@ class WordCounter(ExitStack):
         self.spellings = [spelling for _, _, spelling in found]
         return [word for _, word, _ in found], -np.array([times for times, _, _ in found], np.int64)
 
-    def settle(self, tokens: Column, words: Sequence[str]) -> None:
+    def settle(self, tokens: ArrayFile, words: Sequence[str]) -> None:
         """Replace the provisional ids in the file by places in `words`."""
         ids = {word: index for index, word in enumerate(words)}
         segments = _lines(self._earlier)

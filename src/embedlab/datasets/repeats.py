@@ -99,7 +99,7 @@ def _cores(words: list[str], in_texts: Counter[str]) -> Iterator[str]:
 
 
 def _joined(links: Iterable[tuple[str, Hashable]], count: int) -> dict[str, str]:
-    """For each key that shares a core with others, one key that stands for them all.
+    """Group the keys that share a core, by union-find, and map each key to the one that names its group.
 
     `links` pairs keys with their cores, and there are `count` keys in all.
     """

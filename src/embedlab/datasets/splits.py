@@ -68,13 +68,13 @@ def _joined(group: Sequence[InputFile], files: Mapping[InputFile, Tagged], wante
     tags = {tag for sentence in sentences for tag in sentence.tags}
     if group and (left_out or sentences) and tags <= PLACEHOLDERS:
         raise EmbedlabError(
-            f"The column for task={wanted.task} is empty in {name}: there is nothing to score."
+            f"The column for task={wanted.kind} is empty in {name}: there is nothing to score."
         )
     if group and not sentences:
         raise EmbedlabError(f"{group[0]} holds no tagged sentences.")
     if left_out:
         progress.once(
-            f"Documents of {name} that are left out, as not annotated for {wanted.task}: {left_out:,}."
+            f"Documents of {name} that are left out, as not annotated for {wanted.kind}: {left_out:,}."
         )
     reading = "; also ".join(dict.fromkeys(filter(None, (files[s].reading for s in group))))
     return Tagged(sentences, reading, left_out=left_out)

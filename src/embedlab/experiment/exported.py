@@ -36,7 +36,7 @@ def last_pooling(workspace: Workspace, vectors: Entry, unknown: Unknown) -> str 
 def scores_of(
     results: Sequence[Result], vectors: Entry, unknown: Unknown, pooling: str | None = None
 ) -> list[Scored]:
-    """Of a command's results, the last on each data set that an export of these vectors would repeat."""
+    """The scores for a model card: the last on each data set, of those that an export would get again."""
     by_task = {
         (result.task, result.dataset): Scored(result.task, result.dataset, result.metric, result.score)
         for result in results

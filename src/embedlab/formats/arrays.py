@@ -46,7 +46,7 @@ def appending(path: Path, dtype: str, *row_shape: int) -> Iterator[Callable[[Arr
         file.write(header())
 
 
-class Column:
+class ArrayFile:
     """A file of int32 values. Any number of threads may read it at once."""
 
     def __init__(self, path: Path) -> None:
@@ -115,7 +115,7 @@ def _read_at(file: io.FileIO, offset: int, into: memoryview) -> int:
 
 
 def laid_out(spans: Spans) -> Spans:
-    """The [start, stop) of each span in the array that `Column.gather` returns."""
+    """The [start, stop) of each span in the array that `ArrayFile.gather` returns."""
     sizes = spans[:, 1] - spans[:, 0]
     stops = np.cumsum(sizes + 1) - 1
     return np.column_stack([stops - sizes, stops])

@@ -16,9 +16,13 @@ __all__ = ["Embedding", "EmbedlabError", "Tagger"]
 
 _MODULES = {"Embedding": ".embedding", "EmbedlabError": ".errors", "Tagger": ".tagging.tagger"}
 
+if not TYPE_CHECKING:  # a type checker would take any name for one of the package's
 
-def __getattr__(name: str) -> Any:
-    """Import a public name on first use, so that importing the errors alone waits for no library."""
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name], __name__), name)
+    def __getattr__(name: str) -> Any:
+        """Import a public name on first use, so that importing the errors alone waits for no library."""
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name], __name__), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,6 +1,7 @@
 """The errors that using a model can raise, and the escaping of a user's text within them."""
 
 import re
+from typing import Any
 
 # C0, DEL and C1; line and paragraph separators; bidirectional embeddings, overrides and isolates.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -19,6 +20,10 @@ class EmbedlabError(Exception):
 
     def __str__(self) -> str:
         return visible(super().__str__(), "\n")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Unpickle without `__init__`, since a subclass takes other arguments than its message."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
 
 
 class NewerFormatError(EmbedlabError):

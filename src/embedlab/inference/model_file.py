@@ -99,9 +99,12 @@ class ModelFile:
 
     def _not_whole(self, error: Exception) -> EmbedlabError:
         cause = f"it has no {error}" if isinstance(error, KeyError) else error
-        return EmbedlabError(
+        fault = (
             f"{self.path} is not a whole, uncompressed safetensors file of `words` and `vectors` ({cause})."
         )
+        if self.path.suffix.lower() != ".safetensors":
+            fault += " `embedlab export embedding=file embedding.path=FILE export=my.safetensors` makes one."
+        return EmbedlabError(fault)
 
 
 def damaged_unseen(path: object, error: Exception) -> EmbedlabError:

@@ -24,7 +24,7 @@ from embedlab.formats.arrays import Spans
 from embedlab.matrices import Matrix
 from embedlab.models import declared
 from embedlab.models.base import FusedModel
-from embedlab.models.batched.crowding import damping
+from embedlab.models.batched.collisions import damping
 from embedlab.models.kernels import glove
 from embedlab.models.kernels.blocks import balanced
 from embedlab.models.kernels.glove import BIAS, BIAS_SQUARES, CELL, VECTOR_SQUARES

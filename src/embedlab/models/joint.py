@@ -21,7 +21,7 @@ from embedlab.inference.ngrams import NGrams
 from embedlab.matrices import Matrix
 from embedlab.models import declared
 from embedlab.models.base import FusedModel
-from embedlab.models.batched.crowding import OVERLAP, damping
+from embedlab.models.batched.collisions import OVERLAP, damping
 from embedlab.models.deps import Dependencies
 from embedlab.models.kernels import joint, sampling
 from embedlab.models.kernels.tables import padded

@@ -17,7 +17,7 @@ from embedlab.matrices import Matrix
 from embedlab.models import declared
 from embedlab.models.base import FusedModel
 from embedlab.models.batched import sampling as batched
-from embedlab.models.batched.crowding import OVERLAP, damping
+from embedlab.models.batched.collisions import OVERLAP, damping
 from embedlab.models.kernels import blocks, negative_sampling, sampling
 from embedlab.models.kernels.tables import padded
 from embedlab.models.shards import BlockSchedule, Shard

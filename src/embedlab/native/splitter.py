@@ -88,7 +88,10 @@ def _joined(texts: list[bytes]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
 
 @cache
 def _characters() -> tuple[NDArray[np.uint8], NDArray[np.uint16]]:
-    """For each character, its kind and a letter that all its cases share: none for s, as ß folds to two."""
+    """Two tables by code point: a character's kind, and the letter that stands for it in any case.
+
+    No letter stands for s, since ß folds to two of them.
+    """
     every, kinds = "".join(map(chr, range(_PLANE))), np.zeros(_PLANE + 1, np.uint8)
     classes = {
         _LETTER: r"\p{L}",

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from embedlab.inference.errors import visible
 from embedlab.report import wording
-from embedlab.report.tables import KEY, MARKS, Entry, Record, Table
+from embedlab.report.tables import KEY, MARKS, Record, Table, TableCell
 
 _LATEX_ESCAPES = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -118,7 +118,7 @@ def _tabular(table: Table) -> list[str]:
 
 
 def _cells(
-    table: Table, entries: Sequence[Entry], escape: Callable[[str], str], bold: str, underlined: str
+    table: Table, entries: Sequence[TableCell], escape: Callable[[str], str], bold: str, underlined: str
 ) -> list[str]:
     """A line's scores in a format's markup. A cell shows its coverage where that varies down the column."""
     cells = []

@@ -81,7 +81,8 @@ def _recipes(grid: Grid) -> dict[str, str]:
         for run in row.runs:
             if "search" in run.result.provenance:
                 name = f"{row.name} at seed={run.result.seed}" if len(row.vectors) > 1 else row.name
-                recipes[name] = shlex.join(found_settings(run.result.provenance))
+                found = found_settings(run.result.provenance)
+                recipes[name] = shlex.join(f"{key}={value}" for key, value in found.items())
     return recipes
 
 

@@ -26,7 +26,7 @@ Record = dict[str, str | float | bool | None]
 """A line of a CSV file."""
 
 
-class Entry(NamedTuple):
+class TableCell(NamedTuple):
     """A cell as text. `text` is a score, `failed`, `none` or `-`; the rest are empty unless they apply."""
 
     text: str
@@ -43,7 +43,7 @@ class Line(NamedTuple):
 
     name: str
     dim: str
-    entries: list[Entry]
+    entries: list[TableCell]
     values: Sequence[str] = ()  # of the table's `settings`
 
 
@@ -62,7 +62,7 @@ class Table(NamedTuple):
         return [line for lines in self.groups.values() for line in lines]
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[TableCell]:
         return [entry for line in self.lines for entry in line.entries]
 
     @property
@@ -207,17 +207,17 @@ def _record(standings: Standings, row: Row, column: Column, swept: Sequence[str]
     }
 
 
-def _entry(standings: Standings, row: Row, column: Column) -> Entry:
+def _entry(standings: Standings, row: Row, column: Column) -> TableCell:
     cell = row.cells.get(column)
     if cell is None:
-        return Entry("-")
+        return TableCell("-")
     coverage = "" if cell.coverage is None else wording.share(cell.coverage)
     summary = cell.summary
     if summary is None:
-        return Entry("none" if cell.runs else "failed", coverage=coverage)
+        return TableCell("none" if cell.runs else "failed", coverage=coverage)
     most_tries = max(other.cells[column].tries for other in standings.grid.scored(column))
     gain = standings.gain(row, column)
-    return Entry(
+    return TableCell(
         wording.points(summary.score),
         "" if summary.margin is None else f"{summary.margin:.1f}",
         "" if summary.spread is None else f"{summary.spread:.1f}",

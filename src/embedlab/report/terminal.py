@@ -16,7 +16,7 @@ from rich.text import Text
 from embedlab.inference.errors import visible
 from embedlab.report import caveats, leakage, texts, verdict, wording
 from embedlab.report.recommendation import headlines
-from embedlab.report.tables import KEY, Entry, Table, table
+from embedlab.report.tables import KEY, Table, TableCell, table
 from embedlab.report.terms import terms
 from embedlab.results.result import Result
 from embedlab.results.spelling import name_of
@@ -119,7 +119,7 @@ def _drawn(scores: Table) -> RichTable:
     return drawn
 
 
-def _cell(entry: Entry) -> Text:
+def _cell(entry: TableCell) -> Text:
     """An entry as styled text. Its marks stand before the number, which keeps a column's digits in line."""
     if entry.significant:
         cell = Text.assemble(" ++", (entry.text, "bold underline"))

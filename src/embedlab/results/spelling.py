@@ -23,14 +23,13 @@ def spelt(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def found_settings(provenance: Mapping[str, Any]) -> list[str]:
-    """The overrides that give a search's vectors without the search, and score them on the same items."""
+def found_settings(provenance: Mapping[str, Any]) -> dict[str, str]:
+    """The settings that give a search's vectors without the search, and score them on the same items."""
     search = provenance["search"]
-    recipe = dict(search["recipe"])
+    found = {"combination": "blend"}
+    found |= {f"combination.{name}": spelt(value) for name, value in search["recipe"].items()}
     if provenance["vocabulary"] == "union":
-        recipe["vocabulary"] = "union"
-    overrides = ["combination=blend"]
-    overrides += [f"combination.{name}={spelt(value)}" for name, value in recipe.items()]
+        found["combination.vocabulary"] = "union"
     if search["word_tasks"]:
-        overrides.append("hold_out=true")
-    return overrides
+        found["hold_out"] = "true"
+    return found

@@ -11,7 +11,7 @@ from embedlab.system import progress
 _ROWS_TO_JUDGE = 10_000
 
 
-def evened(
+def fitted_to_width(
     source: object, rows: Sequence[Row], width: int, separator: str, *, may_be_short: bool
 ) -> list[Row]:
     """The rows, each padded or cut to the width. Raises an error where that could misread one."""

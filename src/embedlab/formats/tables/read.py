@@ -14,7 +14,7 @@ from embedlab.formats.source import InputFile, OnRead, ignore_progress
 from embedlab.formats.tables.columns import Column, number
 from embedlab.formats.tables.dialect import Dialect, Lines, Row, candidates
 from embedlab.formats.tables.header import Schema, columns_of, named_header, spans_table, unnamed_headings
-from embedlab.formats.tables.ragged import evened, some_lines
+from embedlab.formats.tables.ragged import fitted_to_width, some_lines
 from embedlab.system import progress
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
@@ -75,7 +75,7 @@ def load_table(source: InputFile, schema: Schema) -> Table:
         rows = table.rows if schema.has_texts else table.without_comments()
         rows = [row for row in rows if row.cells and row.cells != table.header]  # of files that were joined
         may_be_short = schema.is_ragged or dialect.separator == "\t"  # editors strip a row's last tabs
-        rows = evened(source, rows, table.width, table.separator, may_be_short=may_be_short)
+        rows = fitted_to_width(source, rows, table.width, table.separator, may_be_short=may_be_short)
         if rows and _is_total(rows[-1], rows[:-1]):
             progress.once(f"{source}, line {rows.pop().line}: the row of totals is left out.")
     if not rows:

@@ -148,7 +148,7 @@ def read_columns(source: InputFile, wanted: Wanted) -> Tagged:
         cause = "a line holds a whole sentence: give a word and its tag on each line, or JSON Lines"
         raise FormatError(source, lines[0], cause)
     scheme = scheme_of(tags) if wanted.spans else None
-    if wanted.task == "ner" and wanted.tag_column is None and scheme and are_chunks(tags):
+    if wanted.kind == "ner" and wanted.tag_column is None and scheme and are_chunks(tags):
         progress.warn(f"The tags of {source} look like chunks, not like named entities.")
 
     sentences = []

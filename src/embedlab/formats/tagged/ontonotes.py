@@ -24,9 +24,9 @@ def is_conll2012(start: str, lines: list[str]) -> bool:
 
 def read_conll2012(source: InputFile, wanted: Wanted) -> Tagged:
     """The sentences of the documents that are annotated for the task."""
-    if wanted.task not in _COLUMNS:
-        raise EmbedlabError(f"{source} is CoNLL-2012, which has no column for task={wanted.task}.")
-    column, least = _COLUMNS[wanted.task], _FEWEST_COLUMNS[wanted.task]
+    if wanted.kind not in _COLUMNS:
+        raise EmbedlabError(f"{source} is CoNLL-2012, which has no column for task={wanted.kind}.")
+    column, least = _COLUMNS[wanted.kind], _FEWEST_COLUMNS[wanted.kind]
     sentences = []
     document = 0
     unnamed = set()  # the documents without named entities
@@ -48,7 +48,7 @@ def read_conll2012(source: InputFile, wanted: Wanted) -> Tagged:
             continue
         if rows:
             words, tags, lines = map(list, zip(*rows, strict=True))
-            if wanted.task == "mention":
+            if wanted.kind == "mention":
                 sentence = flatten(source, words, tags, lines)
             elif wanted.spans:
                 sentence = TaggedSentence(words, span_tags(source, tags, lines, Scheme("brackets")))
@@ -62,9 +62,9 @@ def read_conll2012(source: InputFile, wanted: Wanted) -> Tagged:
     def is_annotated(document: int, group: list[TaggedSentence]) -> bool:
         """Whether the document has the task's layer. One that lacks it has a column of placeholders."""
         tags = {tag for sentence in group for tag in sentence.tags}
-        if wanted.task == "pos":
+        if wanted.kind == "pos":
             return tags == {"VERB"} or not tags <= _NO_PARTS_OF_SPEECH
-        return tags != {"O"} or (wanted.task == "ner" and document not in unnamed)
+        return tags != {"O"} or (wanted.kind == "ner" and document not in unnamed)
 
     documents = [(key, list(group)) for key, group in groupby(sentences, lambda sentence: sentence.document)]
     kept = [group for key, group in documents if is_annotated(key, group)]

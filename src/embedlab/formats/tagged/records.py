@@ -49,7 +49,7 @@ def _has_tags(record: Any, wanted: Wanted) -> bool:
     if wanted.tag_column or not isinstance(record, dict):
         return False
     named = (
-        value for key, value in record.items() if re.fullmatch(f"{TAGS[wanted.task]}|{ANY_TAG}", key.lower())
+        value for key, value in record.items() if re.fullmatch(f"{TAGS[wanted.kind]}|{ANY_TAG}", key.lower())
     )
     return any(isinstance(value, list) and value and type(value[0]) in (str, int) for value in named)
 

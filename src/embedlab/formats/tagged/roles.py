@@ -41,13 +41,13 @@ def roles_of(wanted: Wanted) -> tuple[Role, Role]:
         by_content=_words,
     )
     tags = Role(
-        f"the tags of task={wanted.task}",
+        f"the tags of task={wanted.kind}",
         "task.tag_column",
         wanted.tag_column,
-        names=[TAGS[wanted.task]],
+        names=[TAGS[wanted.kind]],
         hints=[ANY_TAG, *TAGS.values()],
         may_be_named=lambda column: any(column.cells),
-        by_content=partial(_tags, wanted.task),
+        by_content=partial(_tags, wanted.kind),
         prefer=_fullest if wanted.spans else lambda columns: columns[-1],
         advice="" if wanted.spans else "spans, offsets and lemmas are not taken for parts of speech",
     )

@@ -26,17 +26,17 @@ class Tagged(NamedTuple):
 
 @dataclass(frozen=True)
 class Wanted:
-    """The task whose tags to read, and where. A column is a name, or a number from 1, or from -1."""
+    """Which tags to read, and where. A column is a name, or a number from 1, or from -1."""
 
-    task: str
+    kind: str  # of annotation: pos, chunk, ner or mention. A task declares its own in `kinds`
     format: str = "auto"
     word_column: int | str | None = None
     tag_column: int | str | None = None
 
     @property
     def spans(self) -> bool:
-        """Whether the task's tags mark spans, and not single words."""
-        return self.task != "pos"
+        """Whether the tags mark spans, and not single words."""
+        return self.kind != "pos"
 
 
 def span_tags(

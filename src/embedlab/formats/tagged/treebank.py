@@ -103,4 +103,4 @@ def _sentence(leaves: list[tuple[str, str]]) -> TaggedSentence:
 
 def _check(source: InputFile, wanted: Wanted) -> None:
     if wanted.spans:
-        raise EmbedlabError(f"{source} gives parts of speech, and no tags for task={wanted.task}.")
+        raise EmbedlabError(f"{source} gives parts of speech, and no tags for task={wanted.kind}.")

@@ -19,7 +19,7 @@ _USUAL_IN_MISC = {"ner": ["NER", "NE", "name"], "chunk": ["Chunk"], "mention": [
 def read_conllu(source: InputFile, wanted: Wanted) -> Tagged:
     """The sentences, with the tags of the column or MISC key that is wanted, or else of the usual one."""
     word = _name(source, wanted.word_column or "FORM")
-    name = _name(source, wanted.tag_column) if wanted.tag_column else _usual(source, wanted.task)
+    name = _name(source, wanted.tag_column) if wanted.tag_column else _usual(source, wanted.kind)
     if word not in _NAMES:
         raise EmbedlabError(f"{source} has no column {word}.")
     read, lines = [], []

@@ -86,7 +86,7 @@ def read_judgements(source: InputFile) -> Judgements:
 
 
 def _ids(columns: Sequence[Column], chosen: Chosen) -> Sequence[Column]:
-    """Of two columns without known names, the first, unless it alone is prose."""
+    """The candidates for the column of ids. Of two unnamed ones it is the first, unless that is prose."""
     if any(chosen) or len(columns) != 2:
         return columns
     return columns[1:] if columns[0].is_prose and not columns[1].is_prose else columns[:1]

@@ -167,7 +167,7 @@ def _labels(columns: Sequence[Column], chosen: Chosen) -> Sequence[Column]:
 
 
 def _names_among_ids(columns: Sequence[Column]) -> Column | None:
-    """Of columns that are named like labels and part the rows alike, the one with names. Otherwise None."""
+    """The column of class names, if the columns all hold the same labels, as names or as ids. Else None."""
     if not all(column.is_named(_LABELS) for column in columns):
         return None
     classes = set(zip(*(column.cells for column in columns), strict=True))

@@ -19,7 +19,7 @@ _BATCH = 1_024  # words
 _STREAMS = {"left": slice(RADIUS), "centre": slice(RADIUS, RADIUS + 1), "right": slice(RADIUS + 1, None)}
 
 
-class Layout(NamedTuple):
+class WindowLayout(NamedTuple):
     """All of a network but its weights. Files hold these fields."""
 
     dim: int
@@ -52,7 +52,7 @@ class Layout(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class WindowNetwork:
-    layout: Layout
+    layout: WindowLayout
     weights: Mapping[str, Matrix]
 
     @classmethod
@@ -61,7 +61,7 @@ class WindowNetwork:
         fields = dict(record)
         if fields.pop("format") > _FORMAT:
             raise NewerFormatError(path)
-        layout = Layout(**fields)
+        layout = WindowLayout(**fields)
         shapes = {name: values.shape for name, values in weights.items()}
         if shapes != layout.shapes() or layout.vocabularies.keys() - FEATURES.keys():
             raise ValueError("its weights do not fit its layout")

@@ -6,13 +6,13 @@ from torch.nn.functional import embedding
 
 from embedlab.inference.tagging.features import TUNING, TUNING_GAIN, WIDTH
 from embedlab.inference.tagging.lookup import RADIUS
-from embedlab.inference.tagging.window import Layout, WindowNetwork
+from embedlab.inference.tagging.window import WindowLayout, WindowNetwork
 
 
 class Network(nn.Module):
     """Three relu streams over a five-word window, joined by a tanh layer."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: WindowLayout) -> None:
         super().__init__()
         self.layout = layout
         sizes = layout.layers()

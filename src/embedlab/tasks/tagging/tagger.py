@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy
 from embedlab.formats.tagged.sentences import TaggedSentence
 from embedlab.inference.tagging.features import TUNING, feature_ids
 from embedlab.inference.tagging.lookup import Lookup
-from embedlab.inference.tagging.window import Layout
+from embedlab.inference.tagging.window import WindowLayout
 from embedlab.tasks.tagging.features import vocabularies
 from embedlab.tasks.tagging.metrics import SpanF1, TagMetric
 from embedlab.tasks.tagging.network import Network
@@ -59,7 +59,7 @@ class TaggerModule(Descent):
 
         self.random = torch.Generator().manual_seed(seed)
         with seeded(seed):
-            self.network = Network(Layout(lookup.table.shape[1], labels, learnt, viterbi, units))
+            self.network = Network(WindowLayout(lookup.table.shape[1], labels, learnt, viterbi, units))
         with torch.no_grad():
             # Left to learn that most tags are O, Adam can do it by saturating the tanh layer for good.
             self.network.output.bias.copy_((targets.bincount() / len(targets)).log())
