@@ -6,7 +6,7 @@ jobs:
   glove, deps      training, against Stanford GloVe (needs --glove) and word2vecf (needs --word2vecf)
   analogy          scoring over the whole vocabulary, against gensim
   tagger, cslm     the rate of the dense layers, against one large matrix product
-  steps            the tagger's and cslm's steps, against those of the commit --release
+  study            the study of the offline sample, against that of the commit --release
   answers          commands whose answer is in the store, against `import torch`
   combining        the peak memory of each combination
   loading          a large vector file, against gensim
@@ -42,10 +42,10 @@ from embedlab.system.cores import usable_cores
 
 MODELS = ["skipgram", "cbow", "glove", "deps", "joint"]  # those with a peer
 WINDOW_MODELS = ["skipgram", "cbow"]
-USUAL = ["skipgram", "cbow", "joint", "steps", "reading", "answers", "combining"]
+USUAL = ["skipgram", "cbow", "joint", "reading", "answers", "combining"]
 JOBS = [
     *MODELS,
-    *"""analogy tagger cslm steps answers combining loading reading scale batched gpu cores threads repeatable
+    *"""analogy tagger cslm study answers combining loading reading scale batched gpu cores threads repeatable
     busy headline quality domain texts encode light""".split(),
 ]
 
@@ -91,7 +91,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--keep", type=absolute, default="outputs/benchmarks", help="holds the inputs and the peers' vectors")
     add("--glove", type=absolute, help="the folder of Stanford GloVe's programs")
     add("--word2vecf", type=absolute, help="the folder of word2vecf's programs")
-    add("--release", default="9ee2ecc", help="the commit for steps (default: that of version 0.1.0)")
+    add("--release", default="99493ec", help="the commit for study (default: the latest release)")
     args = parser.parse_args()
 
     programs = {"glove": (args.glove, "glove"), "deps": (args.word2vecf, "word2vecf")}
@@ -139,7 +139,7 @@ def main() -> None:
         "analogy": analogies.compare,
         "tagger": dense.tagger,
         "cslm": dense.cslm,
-        "steps": release.compare,
+        "study": release.compare,
         "answers": answers.compare,
         "combining": combining.compare,
         "busy": busy.compare,

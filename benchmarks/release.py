@@ -1,74 +1,40 @@
-"""The steps of the tagger and of CSLM, against those of an earlier commit of this clone.
+"""The whole of `embedlab study` on the offline sample, against that of an earlier commit of this clone."""
 
-Each side is a whole command, whose speed is the mean over the points of its training curve but the first.
-"""
-
-import csv
 import shutil
 import sys
-from itertools import islice
 from pathlib import Path
-from statistics import harmonic_mean
 
 from benchmarks import table
 from benchmarks.inputs import Setup
-from benchmarks.peers import kept_vectors
 from benchmarks.processes import execute
-from embedlab.system.files import read_json
 from embedlab.training.module import cpu_has_bfloat16
 
-_SENTENCES = 60_000  # of the corpus, for CSLM
+_MODELS = "cbow", "skipgram", "glove", "cslm", "deps"
+_WARM_UP = ["task=ner,analogy", "tagger.epochs=1", *(f"models.{model}.epochs=1" for model in _MODELS)]
 
 
 def compare(setup: Setup) -> None:
+    """A CPU with bfloat16 also runs both sides in float32, which is what any other CPU does."""
     archive = ["git", "-C", Path(__file__).parents[1], "archive", setup.release, "src", "conf"]
     execute(setup, archive, write="release.tar")
     shutil.unpack_archive(setup.folder / "release.tar", setup.folder / "release")
-    kept_vectors(setup, "cbow", 1).save(setup.folder / "vectors.bin")
-    with setup.text.open(encoding="utf-8") as lines:
-        (setup.folder / "start.txt").write_text("".join(islice(lines, _SENTENCES)), encoding="utf-8")
-    tagger = ["embedding=file", "embedding.path=vectors.bin", "task=pos", f"task.dataset={setup.tags}"]
-    commands = {
-        "tagger": ["evaluate", *tagger, f"tagger.epochs={setup.epochs or 4}"],
-        "cslm": ["train", "model=cslm", "corpus.path=start.txt", f"dim={setup.dim}", "min_count=3"],
-    }
-    table.title("steps, for a million tokens", "embedlab", setup.release[:14], "faster by")
-    for name, command in commands.items():
-        for title, precision in ("float32", "32-true"), ("bfloat16", None):
-            if not (precision or cpu_has_bfloat16()):
-                table.row(f"{name}, {title}", "not measured: this CPU has no bfloat16")
-                continue
-            flags = ["effort=classic"]
-            if precision:
-                flags.append(f"+trainer.precision={precision}")
-            runs = [
-                (_run(setup, [*command, *flags]), _run(setup, command, is_release=True))
-                for _ in range(setup.repeats)
-            ]
-            ours, theirs = zip(*runs, strict=True)
-            table.times(f"{name}, {title}", *([seconds for seconds, _ in side] for side in (ours, theirs)))
-            quality = "dev accuracy" if name == "tagger" else "perplexity"
-            table.row(f"{name}, {title}, {quality}", f"{ours[0][1]:.1f}", f"{theirs[0][1]:.1f}")
+    sides = setup.folder / "release/src", Path(__file__).parents[1] / "src"
+    for source in sides:  # which compiles the kernels
+        _seconds(setup, source, _WARM_UP)
+
+    precisions: dict[str, list[str]] = {"float32": []}
+    if cpu_has_bfloat16():
+        precisions = {"bfloat16": [], "float32": ["+trainer.precision=32-true"]}
+    table.title("the study of the sample", setup.release[:14], "embedlab", "takes")
+    for name, flags in precisions.items():
+        runs = [[_seconds(setup, source, flags) for source in sides] for _ in range(setup.repeats)]
+        table.times(name, *zip(*runs, strict=True))
 
 
-def _run(setup: Setup, arguments: list[str], *, is_release: bool = False) -> tuple[float, float]:
-    """The seconds for a million tokens, and the dev score or the perplexity."""
-    for name in "steps", "job":
+def _seconds(setup: Setup, source: Path, settings: list[str]) -> float:
+    """The time of a study from an empty store, by the package in that folder."""
+    for name in "study-store", "study":
         shutil.rmtree(setup.folder / name, ignore_errors=True)
-    path = f"sys.path.insert(0, {str(setup.folder / 'release/src')!r}); " if is_release else ""
-    program = f"import runpy, sys; {path}runpy.run_module('embedlab', run_name='__main__')"
-    common = [
-        "data=open",
-        f"data_dir={setup.data_dir}",
-        f"threads={setup.threads}",
-        "store=steps",
-        "logger=csv",
-    ]
-    execute(setup, [sys.executable, "-c", program, *arguments, *common, "hydra.run.dir=job"])
-    with (setup.folder / "job/metrics.csv").open(newline="") as file:
-        values = [(row["name"], float(row["value"])) for row in csv.DictReader(file)]
-    speeds = [value for name, value in values if name.endswith("_per_second")]
-    quality = (
-        dict(values).get("perplexity") or read_json(setup.folder / "job/result.json")["details"]["dev_score"]
-    )
-    return 1e6 / harmonic_mean(speeds[1:]), quality
+    program = f"import runpy, sys; sys.path.insert(0, {str(source)!r}); runpy.run_module('embedlab')"
+    folders = ["store=study-store", "hydra.sweep.dir=study"]
+    return execute(setup, [sys.executable, "-c", program, "study", *folders, *settings]).seconds
