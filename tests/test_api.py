@@ -128,7 +128,7 @@ def test_a_callback_is_given_as_an_object(topics_file, tmp_path):
             "dim is shared by all that is compared: give it to Workbench",
         ),
         (lambda bench: bench.combine([RANDOM], "pac"), "There is no combination=pac"),
-        (lambda bench: bench.combine([RANDOM.to_gensim()]), "not a KeyedVectors"),
+        (lambda bench: bench.combine([RANDOM.to_gensim()]), "not a gensim.models.keyedvectors.KeyedVectors"),
         (lambda bench: bench.evaluate(Embedding(["a"], [[np.nan]])), "no NaN"),
         (lambda bench: Workbench(store=bench._workspace.store.root).evaluate(RANDOM, "pos"), "needs labels"),
         (lambda bench: bench.evaluate(Embedding([1], [[1]])), "must be a string"),
