@@ -23,6 +23,7 @@ from embedlab.datasets import catalogue
 from embedlab.models.cslm import CSLM, HISTORY
 from embedlab.system.runtime import Point
 from embedlab.tasks.tagging.task import WordTagging
+from embedlab.tasks.tagging.window import Window
 
 _SIDE = 2048
 _CSLM_SIZES = {  # the overrides, and the n-grams to train on for each repeat
@@ -83,6 +84,7 @@ def tagger(setup: Setup) -> None:
     model = task.train(kept_vectors(setup, "skipgram", 1), meter.runtime)
     # A weight costs 2 FLOPs forward, 2 for its gradient, and 2 for its input's, which frozen vectors lack.
     network = model.network
+    assert isinstance(network, Window)
     flops = 4 * _weights(network.left, network.centre, network.right)
     flops += 6 * _weights(network.joint, network.output)
     figures = {**meter.figures(flops), "dev accuracy": f"{model.best_dev:.1f}"}

@@ -1,11 +1,12 @@
 """The same text, pairs and settings, in the form that each tool reads."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TextIO
 
+from embedlab import Workbench
 from embedlab.component import ComponentSpec
 from embedlab.config.compose import Composer, resolve
 from embedlab.config.options import Options
@@ -63,6 +64,16 @@ class Setup:
     glove: Path | None
     word2vecf: Path | None
     release: str
+    only: list[str] | None
+
+    def bench(self, corpus: Any, **settings: Any) -> Workbench:
+        """A Workbench with the settings of data=open, whose store is kept."""
+        places: dict[str, Any] = {"store": self.keep / "store", "data_dir": self.data_dir}
+        return Workbench(corpus, data="open", dim=self.dim, threads=self.threads, **places, **settings)
+
+    def chosen(self, datasets: Iterable[str]) -> list[str]:
+        """Those of a job's data sets that it is to run on."""
+        return [name for name in datasets if not self.only or name in self.only]
 
     @property
     def kept(self) -> Store:

@@ -60,7 +60,7 @@ Bench = Callable[..., Workbench]
 
 
 def on_the_corpus(setup: Setup) -> None:
-    _compare(setup, partial(_bench, setup, setup.corpus), _DEV, _TESTS)
+    _compare(setup, partial(setup.bench, setup.corpus), _DEV, _TESTS)
 
 
 def on_bc5cdr(setup: Setup) -> None:
@@ -72,12 +72,7 @@ def on_bc5cdr(setup: Setup) -> None:
     splits, _ = user_splits(Wanted("ner"), list(files.values()))
     task = Task("ner", files)
     text = [sentence.words for sentence in (*splits.train, *splits.dev)]
-    _compare(setup, partial(_bench, setup, text), [task], {"NER (BC5CDR)": task})
-
-
-def _bench(setup: Setup, corpus: Any, **settings: Any) -> Workbench:
-    places = {"store": setup.keep / "store", "data_dir": setup.data_dir}
-    return Workbench(corpus, data="open", dim=setup.dim, threads=setup.threads, **places, **settings)
+    _compare(setup, partial(setup.bench, text), [task], {"NER (BC5CDR)": task})
 
 
 def _compare(setup: Setup, bench: Bench, dev: Sequence[Task], tests: Mapping[str, Task]) -> None:

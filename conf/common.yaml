@@ -43,7 +43,7 @@ data_dir: ${oc.env:EMBEDLAB_DATA,data}  # where data sets are kept
 store: outputs/store  # where corpora, vectors and scores are kept
 export: null  # also write the vectors to this .vec, .txt, .bin or .safetensors file
 export_format: null  # or model2vec, spacy or fasttext, for those libraries; for `tag`, jsonl
-export_precision: float32  # or float16 or int8, for .safetensors, model2vec and tagger.save
+export_precision: null  # float32, float16 or int8; null: float32, but for a saved predictor the smallest that loses nothing on dev
 export_language: en  # of a spaCy pipeline
 underscores: false  # in that file, write _ for white space within a word
 

@@ -2,7 +2,7 @@
 
     python scripts/check_light_install.py
 
-It downloads NumPy and regex, and so is no test. The git URL is that of this checkout's last commit.
+It downloads packages, and so is no test. The git URL is that of this checkout's last commit.
 """
 
 import json
@@ -17,9 +17,9 @@ from typing import Any
 
 import numpy as np
 
-from embedlab import Embedding, Tagger
+from embedlab import Embedding, Tagger, Workbench
 from embedlab.export.card import History
-from embedlab.export.model_file import write_tagger
+from embedlab.export.model_file import write_predictor
 
 ROOT = Path(__file__).resolve().parents[1]
 RELEASED = ROOT / "tests/stores/second-release-files"
@@ -28,13 +28,17 @@ MOST_MEGABYTES, MOST_SECONDS = 100, 1
 TEXTS = ["Chloé doesn't paint the CAFÉ in Zürich. Anna Berg's harbourmaster does!", "w7 W49999 zzz", ""]
 PROGRAM = """
 import json, sys
-from {package} import Embedding, Tagger
+from {package} import Classifier, Embedding, Index, Tagger
 
 texts, found = json.load(sys.stdin), dict()
 for path in sys.argv[1:]:
     found[path] = dict(vectors=Embedding.load(path).encode(texts).tolist())
+    if "classifier" in path:
+        found[path]["answers"] = Classifier.load(path).predict_proba(texts).tolist()
+    if "index" in path:
+        found[path]["answers"] = [Index.load(path).search(text) for text in texts]
     if "tagger" in path:
-        found[path]["tags"] = [[tags.words, tags, tags.spans] for tags in Tagger.load(path).tag(texts)]
+        found[path]["answers"] = [[tags.words, tags, tags.spans] for tags in Tagger.load(path).tag(texts)]
 json.dump(found, sys.stdout)
 """
 
@@ -61,12 +65,21 @@ def main() -> None:
 
 
 def write_new_files(folder: Path) -> list[Path]:
-    """An export of a usual size and a tagger, as today's code writes them."""
+    """An export of a usual size, a tagger, a classifier and an index, as today's code writes them."""
     export, tagger = folder / "export.safetensors", folder / "tagger.safetensors"
     vectors = np.random.default_rng(0).normal(size=(50_000, 200)).astype(np.float32)
     Embedding([f"w{row}" for row in range(len(vectors))], vectors).with_pooling("sif").save(export)
-    write_tagger(Tagger.load(RELEASED / "tagger-ner-options.safetensors"), tagger, History())
-    return [export, tagger]
+    write_predictor(Tagger.load(RELEASED / "tagger-ner-options.safetensors"), tagger, History())
+    classifier, index = folder / "classifier.safetensors", folder / "index.safetensors"
+    examples = folder / "examples.csv"
+    rows = (
+        f"{text[:start]} w{start},{label}\n" for label, text in enumerate(TEXTS[:2]) for start in range(5, 25)
+    )
+    examples.write_text("text,label\n" + "".join(rows), "utf-8")
+    bench, small = Workbench(store=folder / "store", lexical=True), Embedding.load(tagger)
+    bench.classifier(small, train=examples, save=classifier)
+    bench.index(small, documents=examples, save=index)
+    return [export, tagger, classifier, index]
 
 
 def pip(*arguments: object) -> None:
@@ -83,8 +96,8 @@ def results(python: Path, package: str, files: list[Path]) -> Any:
 def compare(found: Any, wanted: Any) -> None:
     for path, expected in wanted.items():
         np.testing.assert_allclose(found[path]["vectors"], expected["vectors"], atol=1e-5, err_msg=path)
-        if found[path].get("tags") != expected.get("tags"):
-            sys.exit(f"{path} gives other tags than in the full package.")
+        if found[path].get("answers") != expected.get("answers"):
+            sys.exit(f"{path} gives other answers than in the full package.")
 
 
 def check_cost(kind: str, python: Path, files: list[Path]) -> None:

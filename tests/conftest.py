@@ -21,6 +21,7 @@ from embedlab.cli import main, sweep
 from embedlab.corpus import build
 from embedlab.corpus.passages import read_passages
 from embedlab.corpus.tokens import Corpus
+from embedlab.datasets.texts import Document
 from embedlab.datasets.user_tags import user_splits
 from embedlab.formats.corpora import Reading
 from embedlab.formats.source import InputFile
@@ -192,6 +193,10 @@ def wait_until(condition, process):
         assert process.poll() is None and time.monotonic() < deadline
         time.sleep(0.01)
     return found
+
+
+def documents(texts):
+    return [Document(f"d{number}", text) for number, text in enumerate(texts)]
 
 
 def results(folder):

@@ -85,6 +85,7 @@ def other_device():
         mock.patch("torch.tensor", _tensor),
         mock.patch("torch.__future__._overwrite_module_params_on_conversion", True),
         mock.patch("torch.optim.Adam", lambda weights, **fused: adam(weights)),
+        mock.patch("torch.optim.AdamW", lambda weights, **fused: adam(weights)),
         mock.patch("embedlab.training.descent.DeviceRowAdam", adam),
         mock.patch("embedlab.models.cslm.embedding", lambda rows, table, sparse: embedding(rows, table)),
         device,

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 from benchmarks import dense, headline, loading, quality, scale, table, texts
+from benchmarks.inputs import Setup
 from embedlab import Embedding, EmbedlabError
 from embedlab.datasets import sample
 from embedlab.store.entries import Store
@@ -168,7 +169,7 @@ def test_the_peer_is_tuned_on_dev_and_each_side_scored_with_every_seed(
 ):
     setup = SimpleNamespace(keep=tmp_path, data_dir=tmp_path, dim=8, threads=1, epochs=2, seeds=2, trials=2)
     task = quality.Task("ner", dict(zip(("train", "dev", "test"), topic_tags, strict=True)))
-    bench = partial(quality._bench, setup, topics_file, models={"fasttext": {"buckets": 1000}})
+    bench = partial(Setup.bench, setup, topics_file, models={"fasttext": {"buckets": 1000}})
     quality._compare(setup, bench, [task], {"NER": task})
     out, err = capsys.readouterr()
     assert (

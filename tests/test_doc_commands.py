@@ -19,7 +19,7 @@ RUN_BY_TEST_DOCS = re.compile(r"shipping\.md|extending\.md|parsed\.conllu\.gz")
 # These need a French pipeline, a cluster, an account, or hours on real data. Their settings are checked.
 NOT_RUN = re.compile(r"fr_core_news_sm|launcher=slurm|mode=online|results\.md")
 SMALL = "dim=8 min_count=2 threads=1 logger=none tagger.epochs=2 auto.trials=2".split()
-MODELS = "cbow skipgram glove cslm deps structured joint".split()
+MODELS = "cbow skipgram glove cslm deps structured joint contrastive".split()
 
 
 def commands(page):
@@ -36,7 +36,7 @@ def made_small(number, command, *arguments):
         return [command, *arguments, "export=workspace.json"]
     given = {word.partition("=")[0]: word for word in arguments}
     more = [*SMALL, f"hydra.sweep.dir=sweeps/{number}", f"hydra.run.dir=runs/{number}"]
-    if not given.keys() & {"corpus.path", "task.train", "task.path", "embedding.path"}:
+    if not given.keys() & {"corpus.path", "task.train", "task.path", "task.documents", "embedding.path"}:
         more += "corpus.path=sample.conllu data=sample effort=classic tagger.epochs=1".split()
         more.remove("tagger.epochs=2")
     more += ["model.epochs=1"] if command == "train" else [f"models.{model}.epochs=3" for model in MODELS]
@@ -93,7 +93,7 @@ def test_the_commands_of_a_page(home, page):
             assert "data_dir:" in call(home, *first_job(words), "--cfg", "job").stdout
             continue
         done = call(home, *made_small(number, *words))
-        assert done.stdout or words[0] == "tag", words
+        assert done.stdout or words[0] in ("tag", "classify", "search"), words
         for name in re.findall(r"\bexport=([\w./-]+)(?: |$)", " ".join(words)):
             assert (home / name).stat().st_size, words
         if words[0] == "study":
@@ -102,6 +102,10 @@ def test_the_commands_of_a_page(home, page):
         with in_folder(home):
             exec(re.search(r"```python\n(.*?)```", page.read_text(), re.DOTALL)[1], names := {})
         assert names["vectors"].shape == (1, Embedding.load(home / "my.safetensors").dim)
+    if page.name == "predictors.md":
+        with in_folder(home):
+            exec(re.search(r"```python\n(.*?)```", page.read_text(), re.DOTALL)[1], names := {})
+        assert len(names["tags"]) == 7 and len(names["classifier"].labels) == 4
     assert [r["overrides"] for r in results(home).values() if r["score"] is None] == []
 
 

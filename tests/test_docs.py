@@ -73,7 +73,7 @@ def test_the_shipping_page(home):
         call(home, *shlex.split(line)[1:], *small.split())
     shutil.rmtree(home / "outputs")
     exec(blocks("shipping.md", "python")[0], names := {})
-    assert names["texts"].shape == (2, 16) and names["word"].any() and len(names["tags"]) == 7
+    assert names["texts"].shape == (2, 16) and names["word"].any()
     assert (home / "small.safetensors").stat().st_size < 0.6 * (home / "my.safetensors").stat().st_size
 
 

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from embedlab.embedding import Embedding
     from embedlab.errors import EmbedlabError
     from embedlab.inference.tagging.tagger import Tagger
+    from embedlab.inference.texts.classifier import Classifier
+    from embedlab.inference.texts.index import Index
     from embedlab.report.comparison import Comparison
     from embedlab.results.result import Result
 
@@ -16,12 +18,14 @@ if TYPE_CHECKING:
 if "OMP_WAIT_POLICY" not in os.environ:
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
 
-__all__ = ["Comparison", "Embedding", "EmbedlabError", "Result", "Tagger", "Workbench"]
+__all__ = ["Classifier", "Comparison", "Embedding", "EmbedlabError", "Index", "Result", "Tagger", "Workbench"]
 
 _HOMES = {
+    "Classifier": "inference.texts.classifier",
     "Comparison": "report.comparison",
     "Embedding": "embedding",
     "EmbedlabError": "errors",
+    "Index": "inference.texts.index",
     "Result": "results.result",
     "Tagger": "inference.tagging.tagger",
     "Workbench": "api",

@@ -22,12 +22,16 @@ from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.baselines import baselines_for
 from embedlab.experiment.corpora import Tokens
-from embedlab.experiment.evaluation import Recipe, has_seen_benchmarks
+from embedlab.experiment.evaluation import has_seen_benchmarks
 from embedlab.experiment.health import examined
 from embedlab.experiment.outside import InMemory
-from embedlab.experiment.predictors import ScoredPredictor, check_path
+from embedlab.experiment.predictors import Fitted, check_path, check_predicts
 from embedlab.experiment.references import REFERENCES, Contender
 from embedlab.inference.pooling import MEAN
+from embedlab.inference.predictor import P
+from embedlab.inference.tagging.tagger import Tagger
+from embedlab.inference.texts.classifier import Classifier
+from embedlab.inference.texts.index import Index
 from embedlab.report.comparison import Comparison
 from embedlab.results.grid import leaves
 from embedlab.results.result import Result
@@ -112,16 +116,16 @@ class Workbench:
     def evaluate(self, embedding: Embedding | str, task: str = "ws353", **settings: Any) -> Result:
         """Score an embedding with a task's settings, as in `evaluate(a, "ner", train="my-tags.txt")`.
 
-        A text task also takes "tfidf", "bm25" or "teacher" in the place of an embedding.
+        A text task also takes "tfidf", "bm25" or "teacher" in the place of an embedding, and tagging "crf".
         """
         job, (row,) = self._rows([embedding], task, settings)
         on = job.task()
-        path = job.settings.tagger_files.save
-        if path:
-            check_path(path, on, list(in_use))
+        for kind, path in job.settings.saves.items():
+            check_predicts(kind, on, row)
+            check_path(kind, path, list(in_use))
         run = row.evaluate(self._workspace, on)
-        if path and isinstance(row, Recipe):
-            ScoredPredictor(self._workspace, row, on, run).save(path, job.scoring)
+        for path in job.settings.saves.values():
+            Fitted(self._workspace, row, on, run).save(path, job.scoring)
         chosen = run.result.details.get("pooling")
         if (
             chosen
@@ -167,8 +171,51 @@ class Workbench:
             runs += [row.evaluate(self._workspace, on) for row in rows]
         return Comparison(runs, vectors)
 
+    def tagger(
+        self, embedding: Embedding, task: str = "ner", *, save: PathLike | None = None, **settings: Any
+    ) -> Tagger:
+        """The tagger for a task's settings: outside effort=classic, the strong one. `save` is its file."""
+        return self._predictor(Tagger, embedding, task, save, settings)
+
+    def classifier(
+        self, embedding: Embedding | str = "tfidf", *, save: PathLike | None = None, **settings: Any
+    ) -> Classifier:
+        """The classifier that `evaluate` scores, as in `classifier(a, train="tickets.csv")`."""
+        return self._predictor(Classifier, embedding, "classify", save, settings)
+
+    def index(
+        self, embedding: Embedding | str = "bm25", *, save: PathLike | None = None, **settings: Any
+    ) -> Index:
+        """The index that `evaluate` scores, or one without judgements: `index(a, documents="a.csv")`."""
+        return self._predictor(Index, embedding, "retrieval", save, settings)
+
+    def _predictor(
+        self,
+        kind: type[P],
+        embedding: Embedding | str,
+        task: str,
+        save: PathLike | None,
+        settings: Mapping[str, Any],
+    ) -> P:
+        job, (row,) = self._rows([embedding], task, settings, is_kept=True)
+        on = job.task()
+        check_predicts(kind.kind, on, row)
+        path = expand(os.fspath(save)) if save else job.settings.saves.get(kind.kind)
+        if path:
+            check_path(kind.kind, path, list(in_use))
+        run = row.evaluate(self._workspace, on) if on.data.items.test else None
+        fitted = Fitted(self._workspace, row, on, run)
+        if path:
+            fitted.save(path, job.scoring)
+        return cast(P, fitted.open())
+
     def _rows(
-        self, embeddings: Sequence[Embedding | str], task: str, settings: Mapping[str, Any]
+        self,
+        embeddings: Sequence[Embedding | str],
+        task: str,
+        settings: Mapping[str, Any],
+        *,
+        is_kept: bool = False,
     ) -> tuple[Job, list[Contender]]:
         """The checked job that scores these embeddings and references on the task, and a row for each."""
         sources = {
@@ -179,6 +226,8 @@ class Workbench:
         self._refuse_shared(settings)
         origins = self._origins(sources.values()) if sources else None
         job = self._job({"task": task, **_within("task", settings)}, origins)
+        if is_kept:
+            job = replace(job, settings=replace(job.settings, keeps_tagger=True))
         job.check(tasks=[job.task()])
         rows: list[Contender] = []
         for place, item in enumerate(embeddings):

@@ -20,6 +20,7 @@ class Component:
     key_defaults: ClassVar[Mapping[str, Any]] = {}  # settings that leave the key alone at these values
     rules: ClassVar[Mapping[str, Rule]] = {}  # for its settings, besides those of the classes above it
     standard: ClassVar[Mapping[str, Any]] = {}  # a model's settings under that effort, for `effort.by_size`
+    fully_whitened: ClassVar[int | None] = 15_000  # tokens, for `effort.post_processing`; None: no such step
     scaled_by: ClassVar[tuple[str, ...]] = ()  # the settings to name if its vectors are out of range
     uses_trainer: ClassVar[bool] = False  # whether Lightning's Trainer, and so its flags, shape what it gives
 

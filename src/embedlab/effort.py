@@ -11,7 +11,9 @@ EFFORTS = CLASSIC, STANDARD, THOROUGH = "classic", "standard", "thorough"
 
 SIZES = 200_000, 2_000_000, 19_000_000, 1_000_000_000  # tokens
 MIN_COUNT = 1, 3, 10, 50  # for each of SIZES
-POST_PROCESSING = {"centre": True, "whiten": 0.15}  # of every model's vectors
+
+_LEAST_WHITENING = 0.15
+_WHITENING_FALLS_OVER = 13  # times the tokens
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,15 @@ def by_size(values: Any, tokens: int) -> Any:
     lower = upper - 1
     share = math.log(tokens / SIZES[lower]) / math.log(SIZES[upper] / SIZES[lower])
     return rounded_like(values[0], values[lower] * (values[upper] / values[lower]) ** share)
+
+
+def post_processing(tokens: int, fully_whitened: int) -> dict[str, Any]:
+    """`centre` and `whiten` for a model's vectors, which are whitened in full up to that many tokens.
+
+    On little text, training leaves rare words alike, and whitening tells them apart again.
+    """
+    share = math.log(tokens / fully_whitened, _WHITENING_FALLS_OVER)
+    return {"centre": True, "whiten": rounded_like(1.0, _LEAST_WHITENING ** min(max(share, 0), 1))}
 
 
 def rounded_like(example: Any, value: float) -> Any:

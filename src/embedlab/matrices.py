@@ -13,6 +13,9 @@ from embedlab.inference.steps import unit_rows as unit_rows
 
 Square = NDArray[np.float64]
 
+STRONG_WHITENING = 0.5
+
+_ROUNDING = 1e-8  # of the mean variance
 _BLOCK = 1 << 14  # rows in float64 at a time
 _RIDGE_PENALTY, _RIDGE_STEPS = 0.02, 25
 
@@ -120,8 +123,11 @@ def whitening_steps(matrix: Matrix, centre: bool = False, whiten: float = 0) -> 
     if not whiten:
         return rows.steps
     squares, axes = principal_axes(rows.matrix)
-    # A direction that is all but empty holds rounding errors, which must not be blown up.
-    factors = (squares / (squares.mean() or 1)).clip(min=0.01) ** (-whiten / 2)
+    shares = squares / (squares.mean() or 1)
+    # A direction that is all but empty holds rounding errors, which must not be blown up. But strong
+    # whitening is there for the faint ones that tell rare words apart.
+    is_lifted = (shares > _ROUNDING) & (whiten > STRONG_WHITENING)
+    factors = shares.clip(min=np.where(is_lifted, 1e-5, 0.01)) ** (-whiten / 2)
     return [*rows.steps, ("project", (axes * factors @ axes.T).astype(np.float32))]
 
 

@@ -83,3 +83,6 @@ def unknown(key: str, valid: Iterable[str]) -> EmbedlabError:
     names = list(valid)
     ending = f": {suggest(key, names)}" if names else "."
     return EmbedlabError(f"There is no setting {key}{ending}")
+
+
+COLUMNS = Rule(lambda x: COLUMN.holds(x) or list_of(COLUMN).holds(x), f"{COLUMN.wanted}, or a list of those")

@@ -65,7 +65,7 @@ def test_a_declaration_says_all_that_its_class_does(monkeypatch, name):
     assert issubclass(kind, declaration) and declaration.__module__ == declared.__name__
     for name in "store_id version key_defaults standard scaled_by uses_trainer shared".split():
         assert getattr(kind, name) == getattr(declaration, name)
-    for name in "has_teacher", "reads_spellings":
+    for name in "has_teacher", "needs":
         assert getattr(kind, name, None) == getattr(declaration, name, None)
     rules = {name for base in kind.__mro__ for name in vars(base).get("rules", {})}
     assert rules == part.rules().keys() <= part.parameters()[0] and part.identity()["class"] == part.target

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from embedlab import EmbedlabError, Workbench
-from embedlab.cli import study
+from embedlab.cli import study_rows
 from embedlab.report import verdict
 from embedlab.report.recommendation import recommend
 from embedlab.tasks.outcomes import Items
@@ -43,10 +43,8 @@ def beir(tmp_path):
 def test_a_study_goes_from_one_file_to_a_recommendation_and_its_export(
     tmp_path, tickets, static_model, monkeypatch
 ):
-    monkeypatch.setattr(study, "COMBINATIONS", [])
-    monkeypatch.setattr(study, "MODELS", ["random", "glove"])
-    monkeypatch.setattr(study, "BEYOND_CLASSIC", [])
-    task = ["task=classify", f"task.train={tickets}"]
+    monkeypatch.setattr(study_rows, "FOR_TEXTS", ["glove", "glove"])
+    task = ["task=classify", f"task.train={tickets}", "lexical=false"]
     done = call(
         tmp_path,
         "study",

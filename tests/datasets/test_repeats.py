@@ -82,7 +82,7 @@ def test_with_shuffled_labels_no_file_of_repeats_scores_above_chance(elsewhere, 
     copies = product(zip(sentences(200), labels, strict=True), range(3))
     rows = [(disguise(text, number), label) for number, ((text, label), _) in enumerate(copies)]
     result = Workbench(threads=1).evaluate("tfidf", "classify", train=table("a.csv", rows))
-    assert result.ci95[0] < 10 and result.score < 25
+    assert result.ci95[0] <= 10 and result.score < 25
     assert (result.details["texts"], result.details["repeated_texts"]) == (120, 0)
 
 

@@ -195,3 +195,17 @@ def test_a_search_on_word_benchmarks_is_scored_on_the_rest(tmp_path):
 def test_an_unknown_effort_is_refused():
     with pytest.raises(EmbedlabError, match="did you mean standard"):
         compose("train", ["effort=standart"])
+
+
+@pytest.mark.parametrize(
+    ("tokens", "whiten"), [(300, 1), (15_000, 1), (54_000, 0.39), (195_000, 0.15), (10**9, 0.15)]
+)
+def test_less_text_is_whitened_more(tokens, whiten):
+    assert effort.post_processing(tokens, 15_000) == {"centre": True, "whiten": whiten}
+
+
+def test_full_whitening_lifts_a_faint_direction_and_no_empty_one():
+    rows = (np.random.default_rng(0).normal(size=(500, 3)) * [1, 0.01, 0]).astype(np.float32)
+    steps = whitening_steps(rows, centre=True, whiten=1)
+    first, faint, _ = transformed(rows, steps).std(axis=0)
+    assert faint == pytest.approx(first, rel=0.01) and abs(steps[-1][1][2, 2]) == pytest.approx(10)

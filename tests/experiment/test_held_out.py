@@ -98,9 +98,10 @@ def test_vectors_that_saw_the_dev_texts_before_the_task_was_known_are_not_chosen
     elsewhere, capsys
 ):
     """Each text has words of its own, so that only vectors which were trained on it can know its class."""
-    rows = [(f"{word}a {word}b {word}c {word}d", n % 2) for n, word in enumerate(WORDS)]
+    shuffled = np.random.default_rng(0).permutation(WORDS)
+    rows = [(f"{word}a {word}b {word}c {word}d", n % 2) for n, word in enumerate(shuffled)]
     put("my.txt", "".join(f"{text}\n" + f"{text} {['left', 'right'][label]}\n" * 3 for text, label in rows))
-    bench = Workbench("my.txt", dim=2, threads=1, unknown="zero", min_count=1)
+    bench = Workbench("my.txt", dim=2, threads=1, unknown="zero", min_count=1, whiten=0.15)
     vectors = bench.train("svd")
     found = bench.compare([vectors], "classify", train=table("a.csv", rows))
     assert found.results[0].details["in_corpus"] == {"dev": 19, "dev_texts": 19, "test": 24, "test_texts": 24}
@@ -185,7 +186,9 @@ def test_without_a_corpus_the_training_sentences_are_one(tmp_path, topic_tags):
     files = [f"task.train={topic_tags[0]}", f"task.dev={topic_tags[1]}", f"task.test={test}"]
     Embedding(["sea1", "x"], np.eye(2)).save(tmp_path / "a.vec")
     rows = ["embedding=svd,file", "embedding.path=a.vec", "tagger.save=${embedding.name}.safetensors"]
-    done = call(tmp_path, "evaluate", "-m", "task=ner", *files, *rows, *QUIET, "floor=false")
+    done = call(
+        tmp_path, "evaluate", "-m", "task=ner", *files, *rows, *QUIET, "tagger.model=window", "floor=false"
+    )
     assert sorted(Tagger.load(tmp_path / "svd.safetensors").embedding.words) == sorted(np.ravel(TOPICS))
     trained, file = results(tmp_path / "multirun").values()
     assert (

@@ -34,6 +34,7 @@ def shipped(tmp_path_factory, topics_file):
         "task=ner",
         f"task.train={put(folder / 'tags.txt', chr(10).join(sentences))}",
         "tagger.epochs=3",
+        "tagger.model=window",
         *QUIET,
     ]
     files = ["export=svd.safetensors", "tagger.save=ner.safetensors"]
@@ -85,8 +86,8 @@ def test_a_tagger_is_saved_in_the_precision_of_exports_and_scored_in_it(shipped,
     said = call(tmp_path, "tag", *given, "tagger.save=small.safetensors").stderr
     small, whole = tmp_path / "small.safetensors", shipped[0] / "ner.safetensors"
     assert small.stat().st_size < 0.3 * whole.stat().st_size
-    score, before = map(float, re.search(r"scores ([\d.]+), against ([\d.]+) in float32", said).groups())
-    assert before == round(shipped[2]["score"], 2) and score == pytest.approx(before, abs=2)
+    score = float(re.search(r"in int8, with f1 ([\d.]+) on test data", said)[1])
+    assert score == pytest.approx(shipped[2]["score"], abs=2)
     tagger = Tagger.load(small)
     small.write_bytes(b"")
     assert tagger.tag("sea1 sky1") == ["B-SEA", "O"]
@@ -99,6 +100,7 @@ def test_tagging_a_file_needs_nothing_but_the_tagger_and_can_give_offsets(shippe
     call(tmp_path, "tag", *given, "export=tags.jsonl")
     first, second = map(json.loads, (tmp_path / "tags.jsonl").read_text().splitlines())
     seas = [span for span in first["spans"] if "sea" in span["text"]]
+    assert all(0.5 < span.pop("confidence") < 1 for span in seas)
     assert seas == [
         {"start": 7, "end": 11, "label": "SEA", "text": "sea1"},
         {"start": 26, "end": 30, "label": "SEA", "text": "sea3"},
@@ -143,7 +145,7 @@ def test_a_file_that_is_no_whole_tagger_says_so(shipped, tmp_path):
     for changed, message in [
         (content[:-9], "not a whole"),
         ((shipped[0] / "svd.safetensors").read_bytes(), "holds vectors, and no tagger"),
-        (content.replace(rb"{\"format\": 1", rb"{\"format\": 2"), "newer embedlab"),
+        (content.replace(rb"{\"format\": 1", rb"{\"format\": 3"), "newer embedlab"),
         (content.replace(b"tagger.left.", b"tagger.lift."), "is damaged"),
     ]:
         (tmp_path / "file").write_bytes(changed)

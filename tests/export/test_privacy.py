@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from embedlab import Embedding, Tagger, Workbench
-from embedlab.cli import study
+from embedlab.cli import study_rows
 from embedlab.export.base_names import shareable_arguments
 from embedlab.formats.private import looks_private, masked
 from tests.conftest import TOPICS, call, put
@@ -65,9 +65,7 @@ def test_what_does_not(token):
 
 @pytest.mark.slow
 def test_a_study_with_exports_leaks_no_planted_token_and_no_folder(tmp_path, tickets, monkeypatch):
-    monkeypatch.setattr(study, "MODELS", ["random"])
-    monkeypatch.setattr(study, "BEYOND_CLASSIC", ["joint"])
-    monkeypatch.setattr(study, "COMBINATIONS", [])
+    monkeypatch.setattr(study_rows, "FOR_TEXTS", ["joint", "joint"])
     given = [
         "task=classify",
         f"task.train={tickets}",
@@ -82,11 +80,14 @@ def test_a_study_with_exports_leaks_no_planted_token_and_no_folder(tmp_path, tic
         "logger.artifacts=true",
         "hydra.sweep.dir=sweep",
         "export=out/a.safetensors",
+        "classifier.save=out/classifier.safetensors",
     )
     for how in "a.vec", "m export_format=model2vec", "s export_format=spacy", "a.bin export_format=fasttext":
         call(tmp_path, "export", *given, "embedding=joint", "logger=none", *f"export=out/{how}".split())
     assert list(tmp_path.glob("sweep/**/*.wandb")) and list(tmp_path.glob("sweep/**/vectors.safetensors"))
-    assert not traces_in(tmp_path / "out", tmp_path / "sweep") and traces_in(tmp_path / "store")
+    # A job's predictions are the user's own test texts.
+    assert {name for name, _ in traces_in(tmp_path / "out", tmp_path / "sweep")} == {"predictions.csv"}
+    assert traces_in(tmp_path / "store")
 
     exported = Embedding.load(tmp_path / "out/a.safetensors")
     assert {"help@shop.com", "hunter"} <= set(exported.words)

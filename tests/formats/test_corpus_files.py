@@ -239,8 +239,8 @@ def test_wikipedias_published_sizes(data_dir, monkeypatch):
     monkeypatch.setattr(prose, "_without_markup", lambda text: text)
     reading = Reading.of([source := InputFile(data_dir / "corpora/enwiki-2015-AA.txt.xz")])
     for block in reading.blocks(source, lambda _: None):
-        text, tags = re.subn(rb"(?m)^(<doc .*|</doc>)$", b"", block.encode())
-        found.append((tags / 2, sum(bool(line.strip()) for line in text.split(b"\n")), len(text.split())))
+        text, tags = re.subn(rb"(?m)^<doc .*$", b"", block.encode())
+        found.append((tags, sum(bool(line.strip()) for line in text.split(b"\n")), len(text.split())))
     assert reading.format == "wiki" and tuple(map(sum, zip(*found, strict=True))) == (
         6_514,
         310_946,

@@ -222,7 +222,7 @@ def test_judgements_that_match_nothing_show_ids_of_both_sides(capsys):
     with pytest.raises(EmbedlabError, match=r"match no document: they have the ids '7', .* 'd1'"):
         judged(documents, queries, {"q1": {"7": 1}}, "qrels")
     grades = {"q1": {"d2": 2, "gone": 1, "d1": 0}, "q2": {"d1": 0}, "q9": {"d1": 1}}
-    assert judged(documents, queries, grades, "qrels") == [("a", [(1, 2), (-1, 1)])]
+    assert judged(documents, queries, grades, "qrels") == [("a", [(1, 2), (-1, 1)], "q1")]
     said = capsys.readouterr().err
     assert "'q9' match no query, and are left out" in said and "'gone' match no document" in said
 

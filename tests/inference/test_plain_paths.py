@@ -19,11 +19,13 @@ from embedlab.inference.pooling import Pooling
 from embedlab.inference.subwords import Subwords
 from embedlab.inference.tagging.features import feature_ids
 from embedlab.inference.tagging.lookup import Lookup
+from embedlab.inference.tagging.networks import network_of, record_of
 from embedlab.inference.tagging.window import WindowLayout, WindowNetwork
 from embedlab.inference.unseen import CombinedUnseen, FittedMap
 from embedlab.models.ngram_fitting import fitted_ngrams
 from embedlab.tasks.tagging.features import vocabularies
-from embedlab.tasks.tagging.network import Network
+from embedlab.tasks.tagging.module import weights_of
+from embedlab.tasks.tagging.window import Window
 from tests.conftest import ROOT
 
 RANDOM = np.random.default_rng(0)
@@ -83,14 +85,14 @@ def test_the_buckets_of_a_word_are_gensims(word, shortest, longest):
 @pytest.mark.parametrize("features", [False, True])
 def test_the_network_in_numpy_gives_the_logits_of_the_one_in_pytorch(features):
     sentences = [WORDS[:5], ["Police"], ["zzz", *WORDS[3:9]]]
-    learnt = vocabularies(WORDS[:7] * 2, fine_tune=features, case=features, suffix=features)
-    network = Network(WindowLayout(11, ["A", "B", "C"], learnt, units=4))
+    learnt = vocabularies(WORDS[:7] * 2, ["word", "case", "suffix2"] if features else [])
+    network = Window(WindowLayout(11, ["A", "B", "C"], learnt, units=4))
     for weights in network.learnt.values():
         torch.nn.init.normal_(weights, generator=torch.Generator().manual_seed(0))
     lookup = Lookup(Embedding(WORDS, VECTORS), sentences)
     inputs = lookup.windows(sentences), lookup.table, feature_ids(lookup.words, learnt)
-    copy = network.in_numpy()
-    (found,) = WindowNetwork.of(copy.record(), copy.weights, "a file").logits(sentences, lookup)
+    copy = WindowNetwork(network.layout, weights_of(network))
+    (found,) = network_of(record_of(copy), copy.weights, "a file").logits(sentences, lookup)
     np.testing.assert_allclose(found, network(*map(torch.from_numpy, inputs)).detach(), atol=1e-5)
 
 
@@ -108,5 +110,5 @@ def test_it_imports_only_itself_by_relative_names_and_what_its_wheel_declares():
                 assert node.level <= len(path.relative_to(folder).parts)
                 imported |= set() if node.level else {node.module}
     libraries = {name.partition(".")[0] for name in imported} - sys.stdlib_module_names
-    assert libraries == {"numpy", "regex", "model2vec", "tokenizers"}  # the last two come with the extra
+    assert libraries == {"numpy", "regex", "Stemmer", "model2vec", "tokenizers"}  # the last two are extra
     assert light["version"] == full["version"] and set(light["dependencies"]) <= set(full["dependencies"])

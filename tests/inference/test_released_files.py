@@ -30,7 +30,7 @@ def test_an_export_gives_the_vectors_of_its_release(kind, name):
 def test_a_tagger_gives_the_tags_of_its_release(name):
     tagger = Tagger.load(FILES / name)
     found = [
-        {"words": tags.words, "tags": list(tags), "spans": list(map(list, tags.spans))}
+        {"words": tags.words, "tags": list(tags), "spans": [list(span[:4]) for span in tags.spans]}
         for tags in tagger.tag(EXPECTED["sentences"])
     ]
     assert {"labels": tagger.labels, "tag": found} == EXPECTED["taggers"][name]
@@ -61,12 +61,14 @@ def test_a_file_of_another_kind_says_what_is_wrong(tmp_path):
     for path, message in {
         tmp_path / "missing.safetensors": "does not exist",
         tmp_path: "is not a regular file",
-        put(tmp_path / "words.vec", "1 2\nsea 0.5 1\n"): "is not a whole, .* `embedlab export embedding=file",
+        put(tmp_path / "words.vec", "1 2\nsea 0.5 1\n"): "is not a whole file of tagger.save",
         FILES / "plain.safetensors": "holds vectors, and no tagger",
         tmp_path / "odd.safetensors": "is damaged .*do not fit",
     }.items():
         with pytest.raises(EmbedlabError, match=message):
             Tagger.load(path)
+    with pytest.raises(EmbedlabError, match=r"is not a whole, .* `embedlab export embedding=file"):
+        Embedding.load(tmp_path / "words.vec")
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import torch
 from embedlab import EmbedlabError
 from embedlab.matrices import unit_rows
 from embedlab.models.cbow import CBOW
+from embedlab.models.contrastive import Contrastive
 from embedlab.models.cslm import CSLM
 from embedlab.models.deps import Deps
 from embedlab.models.glove import GloVe
@@ -25,6 +26,7 @@ SETTINGS = {
     Structured: {"positions": 2, "negatives": 5, "subsample": 0, "lr": 0.025, "epochs": 2},
     Joint: {**WORD2VEC, "positions": 2, "position_weight": 1, "dependency_weight": 0}
     | {"min_n": 3, "max_n": 5, "ngram_min_count": 3, "ngram_share": 0.8},
+    Contrastive: {"batch_size": 256, "temperature": 0.15, "lr": 0.005, "epochs": 2},
     Deps: {"negatives": 5, "context_min_count": 1, "lr": 0.025, "epochs": 2},
     GloVe: {"window": 3, "x_max": 10, "lr": 0.05, "epochs": 30},
     CSLM: {"hidden": 32, "shortlist": 100, "softmax": "full", "samples": 16, "batch_size": 128}

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from embedlab import Result, Workbench
-from embedlab.cli import study
+from embedlab.cli import study_rows
 from embedlab.datasets import sample
 from embedlab.report import documents, tables, verdict
 from embedlab.report.page import page
@@ -42,6 +42,13 @@ def test_it_is_the_best_on_dev_with_its_test_score_its_lead_and_its_cost():
         "which is not significant." in recommend(standings(run("a", 80, 51), run("b", 70, 50))).finding.rest
     )
     assert "above random" not in finding.rest and finding.rest.count("trails") == 1
+
+
+@pytest.mark.parametrize(("dev", "chosen"), [(80.9, "tfidf"), (81.1, "a")])
+def test_an_embedding_must_beat_a_baseline_by_its_standard_error_if_it_has_one(dev, chosen):
+    baseline = run("tfidf", 80, 81, provenance={"role": "baseline"})
+    baseline.result.details["dev_error"] = 1
+    assert recommend(standings(run("a", dev, 82), baseline)).finding.name == chosen
 
 
 def test_a_baseline_is_a_candidate_like_any_row():
@@ -152,9 +159,9 @@ def test_a_swept_number_is_a_column_and_a_plot():
 def test_a_study_of_raw_text_exports_what_dev_chose_whatever_the_test_labels(
     tmp_path, topic_tags, monkeypatch
 ):
-    monkeypatch.setattr(study, "MODELS", ["random", "deps"])
-    monkeypatch.setattr(study, "SETS", ["best"])
-    monkeypatch.setattr(study, "COMBINATIONS", ["pca"])
+    monkeypatch.setattr(study_rows, "MODELS", ["random", "deps"])
+    monkeypatch.setattr(study_rows, "SETS", ["best"])
+    monkeypatch.setattr(study_rows, "COMBINATIONS", ["pca"])
     random = np.random.default_rng(0)
     put(tmp_path / "my.txt", "\n".join(" ".join(random.choice(TOPICS[n % 4], 8)) for n in range(600)))
     put(tmp_path / "a.vec", "".join(f"{word} {n} 1\n" for n, word in enumerate(np.ravel(TOPICS))))
@@ -166,6 +173,7 @@ def test_a_study_of_raw_text_exports_what_dev_chose_whatever_the_test_labels(
         "threads=1",
         "logger=none",
         "tagger.epochs=2",
+        "tagger.model=window",
         "floor=false",
         "also=[a.vec]",
     ]

@@ -43,8 +43,8 @@ def test_what_was_wrong_is_not_served_and_every_old_entry_still_opens(tmp_path):
 
     found = ask(store.root)
     for name in "hindi", "itself", "prompts", "labels", "sound":
-        assert found[name].score == 100 and (found[name].key in old) == (name == "sound"), name
+        assert found[name].score == 100 and found[name].key not in old, name
     assert "a@b.com" not in found["private"]
     new = [item.kind for item in inventory(store) if item.key not in old]
-    assert new == ["corpus", "embedding", *["score"] * 4]  # of the two corpora, only the private one
+    assert new == ["corpus", "embedding", *["score"] * 5]  # of the two corpora, only the private one
     assert all(store.open(entry.folder) == entry for entry in old.values())

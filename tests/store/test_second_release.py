@@ -69,14 +69,18 @@ CORRECTED = {
     "static": ["embedding"],  # a static model keeps its normalising and its full length
     "words.vec on classify": ["score"],  # the SVM has another solver
     "tfidf on classify": ["score"],  # the baselines use the corpus's tokeniser
-    "bm25 on retrieval": ["score"],
+    # A search's score now comes with its run.trec, and is that of the index as it is saved.
+    **{
+        f"{name} on retrieval": ["score"]
+        for name in ("bm25", "words.vec", "joint", "fasttext", "pca", "static")
+    },
 }
 """The requests that CHANGELOG.md lists as changed since that release, and the entries that each builds."""
 
 
 def workbench(store, **settings):
-    """A Workbench on the inputs, which must be the working directory."""
-    shared = {"dim": 4, "min_count": 1, "threads": 1, "teacher": "static", "tagger": TAGGER}
+    """A Workbench on the inputs, which must be the working directory. Today they would be whitened more."""
+    shared = {"dim": 4, "min_count": 1, "threads": 1, "whiten": 0.15, "teacher": "static", "tagger": TAGGER}
     return Workbench("corpus.conllu", store=store, data="sample", **shared | settings)
 
 
@@ -89,7 +93,7 @@ def ask(store):
     bench = workbench(store)
     made = {}
     for name, settings in MODELS.items():
-        made[name] = bench.train(name, **settings)
+        made[name] = (workbench(store, whiten=0) if name == "distilled" else bench).train(name, **settings)
         yield name, made[name]
     for name in "words.vec", "static":
         made[name] = bench.load(name)
@@ -182,7 +186,9 @@ def test_only_what_was_corrected_is_built_again(store):
 @pytest.mark.slow
 def test_a_stored_tagger_is_saved_without_training_and_gives_its_stored_tags(store, tmp_path):
     before = inventory(store)
-    bench = workbench(store.root, tagger=TAGGER | {"save": tmp_path / "tagger.safetensors"})
+    bench = workbench(
+        store.root, tagger=TAGGER | {"model": "window", "save": tmp_path / "tagger.safetensors"}
+    )
     result = bench.evaluate(bench.load("words.vec"), "ner", **TASKS["ner"])
     assert inventory(store) == before
 

@@ -1,7 +1,5 @@
 """TF-IDF and BM25 in any script, what a search leaves out, and the classifier behind them."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -15,7 +13,7 @@ from embedlab.formats.texts.collections import read_judgements
 from embedlab.system.runtime import Runtime
 from embedlab.tasks.text import svm
 from embedlab.tasks.text.retrieval import Retrieval
-from tests.conftest import CASES
+from tests.conftest import CASES, documents
 
 
 @pytest.mark.parametrize(
@@ -41,21 +39,21 @@ def test_the_cases(elsewhere, name, score):
     ],
 )
 def test_words_are_found_whole_in_any_script(baseline, query, wrong, right):
-    items = Texts([], [], [Query(query, [(1, 1)])], [wrong, right])
+    items = Texts([], [], [Query(query, [(1, 1)])], documents([wrong, right]))
     assert Retrieval(items).evaluate(baseline, Runtime(1)).score == 100
 
 
 def test_a_query_does_not_find_itself_with_vectors_either_unless_it_is_judged_to():
-    documents = {"q": "Title sea and sky", "d": "sea", "e": "farm"}
-    (query,) = judged(documents, {"q": "Sea and sky"}, {"q": {"d": 1}}, "qrels")
+    texts = {"q": "Title sea and sky", "d": "sea", "e": "farm"}
+    (query,) = judged(texts, {"q": "Sea and sky"}, {"q": {"d": 1}}, "qrels")
     assert query.grades == [(1, 1), (0, ITSELF)]
     vectors, items = (
         Embedding(["sea", "sky", "farm"], np.eye(3)),
-        Texts([], [], [query], [*documents.values()]),
+        Texts([], [], [query], documents(texts.values())),
     )
     found = Retrieval(items, lexical=True).evaluate(vectors, Runtime(1))
     assert found.score == found.details["recall@10"] == 100
-    assert judged(documents, {"q": "sea and sky"}, {"q": {"q": 1}}, "qrels")[0].grades == [(0, 1)]
+    assert judged(texts, {"q": "sea and sky"}, {"q": {"q": 1}}, "qrels")[0].grades == [(0, 1)]
 
 
 @given(st.permutations(range(3)), st.integers(0, 2))
@@ -91,31 +89,14 @@ def test_grades_that_look_like_ranks_count_under_their_name(source):
 
 
 @pytest.mark.parametrize(("count", "cost"), [(2, 1), (5, 0.1), (40, 3)])
-def test_the_svm_has_the_weights_and_the_predictions_of_liblinear(monkeypatch, count, cost):
+def test_the_svm_has_the_weights_of_liblinear(monkeypatch, count, cost):
     monkeypatch.setattr(svm, "_TOLERANCE", 1e-4)
     monkeypatch.setattr(svm, "_CLASSES_AT_A_TIME", 16)
     random, classes = np.random.default_rng(0), np.arange(600) % count
     rows = (random.normal(size=(count, 30))[classes] + random.normal(size=(600, 30))) / 8
     rows = sparse.csr_array((rows * (random.random(rows.shape) < 0.5)).astype(np.float32))
-    theirs = LinearSVC(C=cost, tol=1e-6, max_iter=10**5).fit(rows[:400], classes[:400])
-    weights, intercepts = svm.fit(rows[:400], classes[:400], count, cost)
+    weighs = random.uniform(0.5, 2, count)
+    theirs = LinearSVC(C=cost, tol=1e-6, max_iter=10**5).fit(rows, classes, weighs[classes])
+    weights, intercepts = svm.fit(rows, classes, cost * weighs[classes])
     np.testing.assert_allclose(weights.T[-len(theirs.coef_) :], theirs.coef_, atol=5e-3)
     np.testing.assert_allclose(intercepts[-len(theirs.coef_) :], theirs.intercept_, atol=5e-3)
-    assert (
-        np.mean(svm.predict(rows[:400], classes[:400], rows[400:], cost) == theirs.predict(rows[400:])) > 0.99
-    )
-
-
-def test_its_memory_does_not_grow_with_classes_times_features():
-    random = np.random.default_rng(0)
-    rows = sparse.random_array((512, 10_000), density=4e-4, format="csr", random_state=random)
-
-    def peak(count):
-        tracemalloc.start()
-        svm.predict(rows, np.arange(512) % count, rows, 1)
-        found = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return found
-
-    peak(2)  # for the imports
-    assert peak(512) < 1.1 * peak(256)

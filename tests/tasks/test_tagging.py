@@ -182,7 +182,8 @@ def test_fine_tuning_parts_words_that_share_a_vector_and_is_saved(topic_splits, 
     assert frozen.score < 40 and tuned.score == everything.score == 100
     (tmp_path / WEIGHTS).write_bytes(everything.kept[WEIGHTS])
     words, tags, *_ = zip(*topic_splits.test[:5], strict=True)
-    assert read_network(tmp_path / WEIGHTS).tag(words, Lookup(alike, words)) == list(tags)
+    found = read_network(tmp_path / WEIGHTS).tag(words, Lookup(alike, words))
+    assert [sentence.tags for sentence in found] == list(tags)
 
 
 @given(st.lists(st.integers(0, 4), min_size=1, max_size=3), st.integers(0, 999), st.booleans())
@@ -213,7 +214,9 @@ def test_viterbi_in_batches_breaks_ties_by_the_earliest_label_from_the_end(lengt
         expected += max(valid, key=lambda path: sum(own[at, label] for at, label in enumerate(path)))
     parts = (scores[start : start + size] for start in range(0, len(scores), size))
     with mock.patch.object(viterbi, "_AT_A_TIME", 12):
-        assert [at for own in viterbi.best_valid_in_batches(parts, lengths, labels) for at in own] == expected
+        assert [
+            at for _, own in viterbi.best_valid_in_batches(parts, lengths, labels) for at in own
+        ] == expected
 
 
 def test_viterbi_holds_neither_all_scores_nor_the_square_of_the_tags(monkeypatch):
@@ -222,7 +225,7 @@ def test_viterbi_holds_neither_all_scores_nor_the_square_of_the_tags(monkeypatch
     parts = (np.zeros((100, 508), np.float32) for _ in range(50))  # 10 MB, and 52 MB a step for the square
     tracemalloc.start()
     try:
-        assert sum(map(len, viterbi.best_valid_in_batches(parts, [4] * 1250, labels))) == 5000
+        assert sum(len(own) for _, own in viterbi.best_valid_in_batches(parts, [4] * 1250, labels)) == 5000
         assert tracemalloc.get_traced_memory()[1] < 4e6
     finally:
         tracemalloc.stop()

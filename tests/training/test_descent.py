@@ -7,7 +7,7 @@ import torch
 from embedlab import Embedding
 from embedlab.models.cslm import CSLM
 from embedlab.system.runtime import Runtime
-from embedlab.tasks.tagging import tagger
+from embedlab.tasks.tagging import window
 from embedlab.tasks.tagging.task import SpanTagging
 from embedlab.training import descent
 from tests.conftest import TOPICS
@@ -36,7 +36,7 @@ def test_bfloat16_is_used_where_the_cpu_has_it_and_recorded(
         return torch.nn.functional.cross_entropy(logits, targets)
 
     monkeypatch.setattr(descent, "cpu_has_bfloat16", lambda: has_it)
-    monkeypatch.setattr(tagger, "cross_entropy", cross_entropy)
+    monkeypatch.setattr(window, "cross_entropy", cross_entropy)
     task = SpanTagging(topic_splits, epochs=3, lr=0.01, batch_size=64, seed=1, units=8)
     score = task.evaluate(BY_TOPIC, Runtime(1, **options))
     assert score.details["precision"] == precision and score.score > 90

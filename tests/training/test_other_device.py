@@ -7,6 +7,7 @@ import torch
 from embedlab import Embedding
 from embedlab.combine.autoencoder import Autoencoder
 from embedlab.models.batched.sampling import _bits
+from embedlab.models.contrastive import Contrastive
 from embedlab.models.cslm import CSLM
 from embedlab.models.random import Random
 from embedlab.system.runtime import Runtime
@@ -38,7 +39,9 @@ def test_the_fake_refuses_what_a_gpu_would():
 
 @pytest.mark.parametrize(
     ("kind", "options"),
-    [(kind, {}) for kind in SETTINGS if kind is not CSLM]
+    [
+        (kind, {}) for kind in SETTINGS if kind not in (CSLM, Contrastive)
+    ]  # the stand-in has no sparse gradients
     + [(CSLM, {"softmax": softmax, "batch_size": 512}) for softmax in ("full", "sampled")],
 )
 @pytest.mark.slow
@@ -63,7 +66,9 @@ def test_the_autoencoder():
     np.testing.assert_allclose(result, expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("options", [{}, {"case": True, "suffix": True, "viterbi": True}])
+@pytest.mark.parametrize(
+    "options", [{}, {"model": "bilstm", "units": 8}, {"case": True, "suffix": True, "viterbi": True}]
+)
 @pytest.mark.slow
 def test_the_tagger(topics, topic_splits, options):
     task = SpanTagging(topic_splits, epochs=2, lr=0.003, batch_size=64, seed=1, **options)

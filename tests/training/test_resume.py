@@ -70,7 +70,13 @@ def test_a_process_that_is_killed_mid_epoch_ends_with_the_same_bytes(tmp_path, w
 
 
 @pytest.mark.parametrize(
-    ("model", "settings"), [("glove", {"epochs": 3}), ("joint", {"epochs": 3}), ("cslm", CSLM_SETTINGS)]
+    ("model", "settings"),
+    [
+        ("glove", {"epochs": 3}),
+        ("joint", {"epochs": 3}),
+        ("cslm", CSLM_SETTINGS),
+        ("contrastive", {"epochs": 3, "batch_size": 8}),
+    ],
 )
 @pytest.mark.slow
 def test_the_other_models_carry_on_from_a_save_mid_epoch(tmp_path, wide_file, model, settings, capsys):

@@ -1,6 +1,7 @@
 """Giving a job's vectors to whatever asks for them, once for a whole sweep."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from embedlab.export.exports import MODEL2VEC, Export
 from embedlab.export.model_file import size_of
 from embedlab.results import job_files
 from embedlab.results.result import Result
+from embedlab.results.spelling import name_of
 from embedlab.results.sweeps import read_sweep
 from embedlab.store.entries import Entry
 from embedlab.store.vectors import open_embedding
@@ -71,9 +73,12 @@ def _ship(
     settings = job.settings
     workspace = job.workspace.untracked()
     embedding = job.unknown.for_export(job.workspace, entry)
-    is_text_task = bool(task and task.kind.baselines)
+    is_text_task = bool(task and task.kind.scores_texts)
     results = _results_so_far(context)
     before = None
+    if task and is_text_task and settings.lexical:  # the file holds the vectors alone, which are scored so
+        results.append(recipe.evaluate(workspace, task).result)
+        recipe = replace(recipe, on_texts={**recipe.on_texts, "lexical": False})
     if task and (is_text_task or context.command.name == "evaluate" or export.losses(embedding)):
         before = recipe.evaluate(workspace, task).result
         results.append(before)
@@ -93,18 +98,33 @@ def _ship(
     if pooling and not (is_text_task or settings.pooling):
         command = command.plus(Override.of("pooling", pooling))
         progress.note(f"The export has pooling={pooling}, with which a text task last scored these vectors.")
-    if settings.lexical:
-        progress.note("The export holds the vectors alone, without the baseline that lexical=true adds.")
 
     history = History.shareable(scores_of(results, entry, job.unknown, pooling), command.words(), job.scoring)
     words = export.write(embedding, settings.inputs, history)
     written = sum(path.stat().st_size for path in export.files if path.exists())
     print(f"Exported {words:,} words ({decimal(written)}) to {export.path}")
+    if before and is_text_task:
+        _print_if_lower(before, results)
     if task and before and export.losses(embedding):
         _print_score("original", before, size_of(embedding))
         _print_score("exported", rescored(workspace, export, embedding, recipe, task), written)
         if not (export.is_ours or export.format == MODEL2VEC):
             print("  Both are on text that is tokenised and case-folded as embedlab does it.")
+
+
+def _print_if_lower(alone: Result, results: Sequence[Result]) -> None:
+    """Give the score of the vectors alone, if a baseline or lexical=true did better on the same items."""
+    rivals = [
+        result
+        for result in results
+        if result.details.get("lexical_share") and result.inputs.get("data") == alone.inputs["data"]
+    ]
+    best = max(rivals, key=lambda result: result.details.get("dev_score") or 0, default=None)
+    if best and best.score is not None and alone.score is not None and alone.score < best.score:
+        print(
+            f"  The file holds the vectors alone, which score {alone.score:.1f} on {alone.task}, against "
+            f"{best.score:.1f} for {name_of(best)}."
+        )
 
 
 def _print_score(title: str, result: Result, size: int) -> None:

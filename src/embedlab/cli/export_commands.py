@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from embedlab.config.command import Command
 from embedlab.config.job import Job
-from embedlab.config.overrides import READING_KEYS, Override, quoted
+from embedlab.config.overrides import READING_KEYS, SAVE_KEYS, Override, quoted
 from embedlab.effort import THOROUGH
 from embedlab.experiment.evaluation import Recipe
 from embedlab.experiment.outside import FromFile
@@ -20,7 +20,7 @@ _OF_OUTPUTS = {  # these say what to write or to score besides, and shape no vec
     "also",
     "floor",
     "with_sources",
-    "tagger.save",
+    *SAVE_KEYS,
 }
 _NO_COMBINATION = (
     Override.of("combination", "concat"),

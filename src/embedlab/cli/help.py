@@ -7,13 +7,15 @@ from collections.abc import Sequence
 USAGE = """\
 usage: embedlab COMMAND [key=value ...]
 
-  study      compare the models and six combinations on every task, and recommend one
+  study      compare the embeddings that suit the tasks, and recommend one
   train      train one embedding
   evaluate   score an embedding on a task; with -m, a sweep
   report     write a sweep's verdict, tables and plots
   dashboard  save a W&B workspace for the runs
   export     write an embedding, or a combination, to a file
   tag        tag new text, with the tagger that `evaluate` scores
+  classify   give new texts a label, with a saved classifier
+  search     find documents, with a saved index; or build one
   neighbours show the nearest words, under one embedding or several
   parse      parse a corpus with spaCy, for the dependency embeddings
   store      list what is stored, or remove some of it
@@ -23,7 +25,8 @@ usage: embedlab COMMAND [key=value ...]
 _HEADERS = {
     "study": """\
 Score random vectors, the models, and the Simple and Best sets under three combinations, on every task
-that the data has, and recommend one. What is in the store already is not trained again.
+that the data has, and recommend one. Outside effort=classic, a text task gets the rows that can win it,
+and the two best on a tagging task get the strong tagger. What is in the store is not trained again.
 
   embedlab study                            the offline sample
   embedlab study data=open                  19 million tokens and public data sets, downloaded once
@@ -35,6 +38,7 @@ that the data has, and recommend one. What is in the store already is not traine
   also     more rows: vector files or choices of embedding, as in 'also=[a.vec,svd,all-auto]'
   teacher  a sentence-transformers model, for the rows distilled and mix-pca
   export   the file for the embedding that dev data chose
+  tagger.save, classifier.save, index.save   the file for the recommended predictor
 
 It takes the settings of `embedlab evaluate --help`, except embedding and combination. A setting such
 as combination.tune or task.train goes to the combinations or tasks that have it.""",
@@ -96,6 +100,30 @@ Tag new text, after training whatever the store lacks. The output has a word and
 
 It takes the settings of `embedlab evaluate --help`: give those that you scored with, to get the same
 tagger.""",
+    "classify": """\
+Give each row of a file a label and a confidence, and keep its other columns.
+
+  embedlab classify classifier.load=my.safetensors text.path=new.csv export=out.csv
+  embedlab classify task.train=tickets.csv classifier.save=my.safetensors    on TF-IDF, or on an embedding=
+
+  text.path, .field, .encoding   a table, JSON Lines or a text a line, and the column of its text
+  text.format                    csv, jsonl, or text for lines, where it is guessed wrongly
+  export                         the .csv, .tsv or .jsonl file to write (default: standard output)
+
+`embedlab study task=classify task.train=tickets.csv classifier.save=FILE` saves the best classifier.""",
+    "search": """\
+Find the documents that best match each query, or build an index. That needs no judgements.
+
+  embedlab search task.documents=docs.csv index.save=my.safetensors
+  embedlab search index.load=my.safetensors 'queries=[lost card,exchange rate]'
+
+  task.documents   a table or JSON Lines, with ids or without; a text a line; or a folder of texts
+  queries          put one that has a comma in double quotes
+  count            how many documents (default: 10)
+  export           a .csv, .tsv or .jsonl file for the hits (default: standard output)
+
+It takes the settings of `embedlab evaluate --help`, but by default has embedding=contrastive and
+lexical=true. With judgements, `embedlab study task=retrieval index.save=FILE` saves the best index.""",
     "neighbours": """\
 Show the nearest words by cosine, after training whatever the store lacks.
 

@@ -1,10 +1,11 @@
-"""What Hydra runs: one job of each command."""
+"""What Hydra runs: one job of each command that makes or scores vectors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
-from embedlab.cli import export_commands, logged, sweep, tagging
+from embedlab.cli import export_commands, logged, saving, sweep
 from embedlab.cli.context import Context
 from embedlab.cli.export import export_vectors
 from embedlab.config.job import Job
@@ -15,13 +16,12 @@ from embedlab.experiment.describe import describe_embedding
 from embedlab.experiment.evaluation import Recipe
 from embedlab.experiment.health import below_random
 from embedlab.experiment.outside import FromFile
-from embedlab.experiment.predictors import ScoredPredictor, tagging_of
+from embedlab.experiment.predictors import Fitted
 from embedlab.experiment.references import Contender, Reference
 from embedlab.experiment.scoring import TaskRecipe
 from embedlab.experiment.tracking import Tracker
 from embedlab.experiment.workspace import Workspace
 from embedlab.formats.paths import check_writable
-from embedlab.inference.tagging.tagger import Tagger
 from embedlab.report import terminal
 from embedlab.results import job_files
 from embedlab.results.job_files import RANDOM_BASELINE, RESULT, SOURCE, TRAINED
@@ -61,7 +61,7 @@ def evaluate(job: Job, context: Context) -> float | None:
     _mark_cell(job, context, row, job.task(needs_data=False))
     task = job.task()
     _mark_cell(job, context, row, task)
-    tagging.check_saving(job, context, task)
+    saving.check(job, context.command.name, task, row)
     if isinstance(row, Reference):
         run = _evaluate_reference(job, context, row, task)
     else:
@@ -75,24 +75,21 @@ def evaluate(job: Job, context: Context) -> float | None:
     return score
 
 
-def tag(job: Job, context: Context) -> None:
-    reading = tagging.reading_of(job)
-    if path := job.settings.tagger_files.load:
-        tagger = Tagger.load(job.settings.located(path))
+def fit(job: Job, context: Context, row: Contender, task: TaskRecipe) -> Fitted:
+    """Fit the task's predictor for a command that uses it, and score it if the task has test items."""
+    job.check(tasks=[task])
+    has_test_items = bool(task.data.items.test)
+    if isinstance(row, Recipe):
+        row = _prepared(job, row, None)
     else:
-        tagging_of(job.task(needs_data=False))
-        task = job.task()
-        recipe = job.embedding()
-        tagging.check_saving(job, context, task)
-        recipe = _prepared(job, recipe, task)
-        with _tracked(job, context, recipe, task) as (workspace, _):
-            run = recipe.evaluate(workspace, task)
-        progress.note(terminal.one_line(run.result))
-        predictor = ScoredPredictor(job.workspace, recipe, task, run)
-        tagging.save(job, context, predictor)
-        tagger = predictor.open()
-    if reading:
-        tagging.write_tags(job, tagger, reading)
+        row.check(task)
+    if not has_test_items:
+        return Fitted(job.workspace, row, task, None)
+    with _tracked(job, context, row, task) as (workspace, _):
+        run = row.evaluate(workspace, task)
+    progress.note(terminal.one_line(run.result))
+    _compare_with_crf(job, row, task, run, progress.note)
+    return Fitted(job.workspace, row, task, run)
 
 
 def parse(job: Job, context: Context) -> None:
@@ -119,7 +116,7 @@ def _build(job: Job, context: Context, recipe: Recipe, task: TaskRecipe | None =
     """Build the embedding and export it. The `task`, if any, is for scoring the export."""
     if job.export:
         job.export.check(job.settings.inputs)
-    tagging.check_saving(job, context, None)
+    saving.check(job, context.command.name, None)
     if task:
         job.check(tasks=[task])
     recipe = _prepared(job, recipe, None)
@@ -141,6 +138,7 @@ def _evaluate_reference(job: Job, context: Context, reference: Reference, task: 
     with _tracked(job, context, reference, task) as (workspace, tracker):
         run = _score(job, context, workspace, reference, task)
         _announce(context, tracker, run)
+    _save(job, context, reference, task, run)
     return run
 
 
@@ -159,7 +157,6 @@ def _evaluate_embedding(job: Job, context: Context, recipe: Recipe, task: TaskRe
         _announce(context, tracker, run)
         if job.export or tracker.takes_vectors or isinstance(recipe.source, Searched):
             export_vectors(job, context, recipe, tracker, task)
-        tagging.save(job, context, ScoredPredictor(job.workspace, recipe, task, run))
     if context.in_sweep:
         others: dict[str, Contender] = {}
         if job.settings.with_sources and "sources" in run.result.provenance:
@@ -170,7 +167,19 @@ def _evaluate_embedding(job: Job, context: Context, recipe: Recipe, task: TaskRe
             others.update(zip(job_files.REFERENCES, baselines.references, strict=False))
         for file, other in others.items():
             _record(job, context, other, other.evaluate(job.workspace, task), file)
+    else:
+        _compare_with_crf(job, recipe, task, run, print)
+    _save(job, context, recipe, task, run)
     return run
+
+
+def _save(job: Job, context: Context, row: Contender, task: TaskRecipe, run: Run) -> None:
+    saving.save(
+        job,
+        context,
+        partial(Fitted, job.workspace, row, task, run),
+        progress.note if context.in_sweep else print,
+    )
 
 
 def _score(job: Job, context: Context, workspace: Workspace, row: Contender, task: TaskRecipe) -> Run:
@@ -208,12 +217,21 @@ def _compare_with_random(
         _record(job, context, recipe, run, RESULT)
 
 
+def _compare_with_crf(
+    job: Job, row: Contender, task: TaskRecipe, run: Run, show: Callable[[str], None]
+) -> None:
+    """If the run is of the strong tagger, score the CRF and show what the vectors add to it."""
+    if task.is_strong and job.settings.floor:
+        for baseline in baselines_for([row], task, job.random_baseline).references:
+            show(terminal.beside_baseline(run, baseline.evaluate(job.workspace, task)))
+
+
 def _check(job: Job, recipe: Recipe | None, task: TaskRecipe | None) -> None:
     """Refuse settings that would stop the job, and warn of one that does nothing."""
     if job.settings.also:
         raise EmbedlabError("also adds rows to `embedlab study`: here, write -m embedding=a,b.")
     job.check(recipe.source if recipe else None, [task] if task else [])
-    if job.settings.lexical and task and not task.kind.baselines:
+    if job.settings.lexical and task and not task.kind.scores_texts:
         progress.warn(f"lexical=true does nothing for task={task.spec.name}, which is no text task.")
 
 

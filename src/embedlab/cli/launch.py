@@ -107,12 +107,13 @@ def _attempt(config: DictConfig, options: Options, context: Context) -> float | 
     try:
         if context.in_sweep:
             sweep.record_start(context)
-        from embedlab.cli import jobs  # only now, so that a fault in the settings is reported at once
+        from embedlab.cli import jobs, using  # only now, so that a fault in the settings is reported at once
         from embedlab.config.job import Job
         from embedlab.config.schema import Settings
 
         job = Job(Settings.of(config, options, context.base))
-        score: float | None = getattr(jobs, context.command.name)(job, context)
+        name = context.command.name
+        score: float | None = getattr(using if hasattr(using, name) else jobs, name)(job, context)
         sweep.record_success(context)
         return score
     except Exception as error:

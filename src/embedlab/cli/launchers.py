@@ -52,6 +52,8 @@ def arrange(sweep: SweepSettings, given: Sequence[Override]) -> list[Override]:
         at_once = math.prod(map(len, sweep.values.values()))
     if launcher == "joblib":
         at_once = min(at_once, _joblib_workers(sweep))
+        if at_once == 1:  # joblib would run it in this process, and leave Hydra unfit for a later sweep
+            return in_this_process(given)
         overrides += [
             Override.of("hydra.launcher.n_jobs", at_once),
             Override.of("hydra.launcher.batch_size", 1),
@@ -59,6 +61,12 @@ def arrange(sweep: SweepSettings, given: Sequence[Override]) -> list[Override]:
     if "threads" not in sweep.values:
         overrides.append(Override.of("jobs_at_once", at_once))
     return overrides
+
+
+def in_this_process(overrides: Sequence[Override]) -> list[Override]:
+    """The overrides with Hydra's basic launcher in the place of any other."""
+    others = (one for one in overrides if not one.key.startswith(("hydra/launcher", "hydra.launcher")))
+    return [*others, Override.of("hydra/launcher", "basic")]
 
 
 def _joblib_workers(sweep: SweepSettings) -> int:

@@ -16,7 +16,8 @@ from embedlab.errors import EmbedlabError, suggest
 from embedlab.system import interrupts
 from embedlab.system.escapes import VisibleOutput
 
-_JOBS = "train", "evaluate", "export", "tag", "parse"  # the commands that Hydra runs; each other has a module
+# The commands that Hydra runs. Each other has a module of its name.
+_JOBS = "train", "evaluate", "export", "tag", "classify", "search", "parse"
 
 
 def main(argv: Sequence[str] | None = None) -> None:

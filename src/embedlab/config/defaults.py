@@ -15,6 +15,7 @@ from embedlab.datasets.pretrained import OF_FILES
 from embedlab.effort import CLASSIC, STANDARD, ByEffort
 from embedlab.errors import EmbedlabError
 from embedlab.system.files import expand
+from embedlab.tasks.families import BILSTM, CRF
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def vector_origins(config: Any) -> VectorOrigins:
     embedding = config.get("embedding")
     if embedding is None:  # as for `train`
         return VectorOrigins(any_from_corpus=True, any_from_outside=False)
-    sources = set(embedding.get("sources") or [])
+    sources = set(embedding.get("sources") or []) - {CRF}  # which suits any labels
     trained = sources & {"random", *config["models"]}
     return VectorOrigins(bool(trained), any_from_outside=bool(embedding["path"] or sources - trained))
 
@@ -108,15 +109,19 @@ def _suits_sample(section: DictConfig, config: DictConfig) -> bool:
     return vector_origins(config).any_from_corpus
 
 
-def _by_effort(classic: Any, *others: Any, _node_: Node, _root_: DictConfig) -> Any:
-    """The first value under effort=classic. Else the second, or without one a `ByEffort` for the setting."""
-    if _root_.get("effort", CLASSIC) == CLASSIC:
+def _by_effort(classic: Any, *others: Any, _node_: Node, _parent_: DictConfig, _root_: DictConfig) -> Any:
+    """The first value under effort=classic. Else the second, or without one a `ByEffort` for the setting.
+
+    Only the paper's tagger has classic values.
+    """
+    is_other_tagger = _parent_ is _root_.get("tagger") and _parent_.get("model") == BILSTM
+    if _root_.get("effort", CLASSIC) == CLASSIC and not is_other_tagger:
         return classic
     return others[0] if others else ByEffort(str(_node_._key()), classic)
 
 
-def _by_effort_as_text(*values: Any, _node_: Node, _root_: DictConfig) -> Any:
-    value = _by_effort(*values, _node_=_node_, _root_=_root_)
+def _by_effort_as_text(*values: Any, _node_: Node, _parent_: DictConfig, _root_: DictConfig) -> Any:
+    value = _by_effort(*values, _node_=_node_, _parent_=_parent_, _root_=_root_)
     return str(value) if isinstance(value, ByEffort) else value
 
 

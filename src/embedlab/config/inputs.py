@@ -15,6 +15,7 @@ from omegaconf import ListConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from embedlab.component import ComponentSpec
+from embedlab.config.overrides import LOAD_KEYS
 from embedlab.datasets.pretrained import PRETRAINED
 from embedlab.errors import EmbedlabError
 from embedlab.formats.paths import InputPattern
@@ -25,7 +26,7 @@ def inputs(config: Mapping[Any, Any], base: Path | None = None) -> list[InputPat
     """The files and folders that the settings name for reading, relative to `base` or the working folder."""
     task_files = [f"task.{key}" for key in declared(config, "task", "file_keys")]
     named = [("corpus.path", path) for path in _corpus_paths(config)]
-    named += [(key, text(config, key)) for key in ("text.path", "teacher", "tagger.load", *task_files)]
+    named += [(key, text(config, key)) for key in ("text.path", "teacher", *LOAD_KEYS, *task_files)]
     for key, name in _vector_files(config):
         arrays = Path(name).parent / f"{glob.escape(Path(name).name)}.*np[yz]"  # gensim's side files
         named += [(key, name), (key, str(arrays))]

@@ -31,6 +31,7 @@ from embedlab.experiment.sources import Source
 from embedlab.experiment.unknown import Unknown
 from embedlab.experiment.workspace import Workspace
 from embedlab.export.exports import Export
+from embedlab.export.precision import FLOAT32
 from embedlab.models.teacher import DEFAULT, Teacher
 from embedlab.search.tuning import evaluators_of
 from embedlab.store.entries import Store
@@ -88,7 +89,7 @@ class Job:
         asked = self.settings.export
         if not asked.path:
             return None
-        return Export(asked.path, asked.format, asked.precision, asked.language, asked.underscores)
+        return Export(asked.path, asked.format, asked.precision or FLOAT32, asked.language, asked.underscores)
 
     @property
     def scoring(self) -> dict[str, Any]:
@@ -111,7 +112,8 @@ class Job:
         return self._sources.corpus
 
     @property
-    def text_to_tag(self) -> CorpusRecipe:
+    def new_text(self) -> CorpusRecipe:
+        """The text of the commands `tag` and `classify`."""
         return text_recipe(self.settings, self.settings.text)
 
     def task(self, *, needs_data: bool = True) -> TaskRecipe:

@@ -14,20 +14,24 @@ from embedlab.results.spelling import spelt
 from embedlab.system.files import expand
 
 READING_KEYS = "embedding.encoding", "embedding.allow_pickle"  # they say how vectors are read, and not which
+SAVE_KEYS = "tagger.save", "classifier.save", "index.save"
+LOAD_KEYS = "tagger.load", "classifier.load", "index.load"
 
 _PATH_KEYS = {
     *("corpus.path", "embedding.path", "data_dir", "store", "export", "task.train", "task.dev", "task.test"),
     *("task.path", "text.path", "pipeline", "hydra.run.dir", "hydra.sweep.dir"),
-    *("task.documents", "task.queries", "task.judgements", "teacher", "tagger.save", "tagger.load"),
+    *("task.documents", "task.queries", "task.judgements", "teacher", *SAVE_KEYS, *LOAD_KEYS),
     *("corpus.field", "text.field"),  # no paths, but as free in their spelling
 }
 _INIT_KEY = re.compile(r"(model|models\.[^.]+)\.init")
-_LIST_KEYS = "embedding.sources", "also", "words", "task.missing_labels"
+_LIST_KEYS = "embedding.sources", "also", "words", "queries", "task.missing_labels"
 _HAS_A_LIST = re.compile(r"(.*,)?\[.*\](,.*)?")
 _QUOTES = "'", '"'
 _EXAMPLES = {  # for a user who gives a value to a whole section
     "corpus": "path=my.txt",
     "tagger": "epochs=5",
+    "classifier": "save=my.safetensors",
+    "index": "save=my.safetensors",
     "analogy": "candidates=30000",
     "auto": "seconds=60",
     "thorough": "seconds=600",
@@ -99,6 +103,8 @@ class Override:
             return Override(key, value, prefix)
         if key in _LIST_KEYS:
             return Override(key, _quoted_lists(value))
+        if key == "text.field" and _HAS_A_LIST.fullmatch(value):
+            return Override(key, value, prefix)
         if key == "corpus.path" and _HAS_A_LIST.fullmatch(value) and not expand(value).exists():
             return Override(key, _quoted_paths_and_lists(value))
         if value.startswith(_QUOTES):

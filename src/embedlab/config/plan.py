@@ -11,6 +11,7 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from embedlab.config.inputs import declared, inputs, names, text, value
+from embedlab.config.overrides import SAVE_KEYS
 from embedlab.config.specs import is_search
 from embedlab.config.sweeps import has_sweeper, job_configs
 from embedlab.formats.paths import InputPattern
@@ -76,8 +77,9 @@ class Plan:
             if store := text(config, "store"):
                 self.stores.add(expand(store))
             base = folder if hydra.job.chdir else Path()
-            if tagger := text(config, "tagger.save"):
-                self.writes.append(Target(base / expand(tagger), "tagger.save", named=True))
+            for key in SAVE_KEYS:
+                if path := text(config, key):
+                    self.writes.append(Target(base / expand(path), key, named=True))
             if export := text(config, "export"):
                 self.writes += _export(base / expand(export), self.command, text(config, "export_format"))
             elif is_search(value(config, "combination") or {}):
@@ -94,7 +96,7 @@ def _export(path: Path, command: str, format: str) -> list[Target]:
         from embedlab.datasets.parsing import parse_target
 
         return [parse_target(path)]
-    if command == "tag" or not format:
+    if command in ("tag", "classify", "search") or not format:
         return [Target(path, "export", named=True)]
     from embedlab.export.exports import Export
 

@@ -7,6 +7,7 @@ from embedlab import settings
 from embedlab.effort import EFFORTS
 from embedlab.settings import (
     COLUMN,
+    COLUMNS,
     COUNT,
     ENCODING,
     NAME,
@@ -26,6 +27,7 @@ from embedlab.settings import (
 _READING = one_of("auto", "text", "prose", "wrapped", "wiki", "jsonl", "csv", "numbered", "tagged", "conllu")
 _PATHS = Rule(lambda x: PATH.holds(x) or list_of(PATH).holds(x), "a path, or a list of paths")
 _TEXT = {"path": or_null(PATH), "format": _READING, "field": COLUMN, "encoding": ENCODING}
+_FILES = {"save": or_null(PATH), "load": or_null(PATH)}  # of a predictor
 
 _SWITCH_OR_NULL = Rule(or_null(SWITCH).holds, "true, false or null")
 _PROMPT = or_null(Rule(lambda x: isinstance(x, str), "text"))
@@ -42,7 +44,7 @@ _GENERAL: Mapping[str, Rule] = {
     "export": or_null(PATH),
     "export_format": or_null(one_of("model2vec", "spacy", "fasttext", "jsonl")),
     "export_language": NAME,
-    "export_precision": one_of("float32", "float16", "int8"),
+    "export_precision": or_null(one_of("float32", "float16", "int8")),
     "floor": SWITCH,
     "hold_out": _SWITCH_OR_NULL,
     "jobs_at_once": COUNT,
@@ -52,6 +54,7 @@ _GENERAL: Mapping[str, Rule] = {
     "min_count": COUNT,
     "pipeline": PATH,
     "pooling": or_null(one_of("mean", "sif")),
+    "queries": or_null(list_of(Rule(lambda x: isinstance(x, str), "text"))),
     "repeatable": _SWITCH_OR_NULL,
     "seed": SEED,
     "store": PATH,
@@ -69,7 +72,9 @@ RUNTIME = {"accelerator": one_of("cpu", "gpu"), "devices": whole(1, 1_000), "ker
 
 _CLOSED = {  # sections that have no other keys
     "corpus": {**_TEXT, "path": or_null(_PATHS)},
-    "text": _TEXT,
+    "text": {**_TEXT, "field": or_null(COLUMNS)},
+    "classifier": _FILES,
+    "index": _FILES,
     "teacher_prompts": {"query": _PROMPT, "document": _PROMPT},
     "thorough": {"seconds": POSITIVE, "seed": SEED},
     "embedding": {
@@ -83,7 +88,7 @@ _CLOSED = {  # sections that have no other keys
 _OPEN = {  # sections whose other keys are checked by a class
     "trainer": RUNTIME,
     "auto": {"tasks": or_null(list_of(NAME))},
-    "tagger": {"save": or_null(PATH), "load": or_null(PATH)},
+    "tagger": _FILES,
 }
 
 

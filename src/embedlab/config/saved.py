@@ -11,7 +11,18 @@ from embedlab.config.options import Options
 from embedlab.errors import EmbedlabError
 from embedlab.system.files import expand
 
-_OUR_FILES = ("common", "tasks", "train", "evaluate", "export", "tag", "parse", "neighbours")
+_OUR_FILES = (
+    "common",
+    "tasks",
+    "train",
+    "evaluate",
+    "export",
+    "tag",
+    "classify",
+    "search",
+    "parse",
+    "neighbours",
+)
 _GROUPS = ("data", "trainer", "logger", "model", "embedding", "combination", "task")
 
 

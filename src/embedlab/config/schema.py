@@ -16,6 +16,7 @@ from embedlab.config.options import UNCHOSEN, Options
 from embedlab.config.overrides import Override
 from embedlab.effort import ByEffort, as_recorded
 from embedlab.formats.paths import InputPattern
+from embedlab.inference.model_file import PREDICTORS
 from embedlab.system.files import expand
 
 Node = Mapping[str, Any]
@@ -59,7 +60,7 @@ class ExportSettings:
 
     path: Path | None = None
     format: str | None = None
-    precision: str = "float32"
+    precision: str | None = None
     language: str = "en"
     underscores: bool = False
 
@@ -71,14 +72,6 @@ class ExportSettings:
             for name in ("format", "precision", "language")
             if getattr(self, name) != getattr(default, name)
         ]
-
-
-@dataclass(frozen=True)
-class TaggerFiles:
-    """The settings `tagger.save` and `tagger.load`."""
-
-    save: Path | None
-    load: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,6 +104,7 @@ class Settings:
     with_sources: bool = False
     also: list[str] | None = None
     words: list[str] | None = None
+    queries: list[str] | None = None
     count: int = 0
     trainer: Node
     logger: Node
@@ -125,7 +119,8 @@ class Settings:
     text: TextSettings
     embedding: EmbeddingSettings
     export: ExportSettings
-    tagger_files: TaggerFiles
+    saves: Mapping[str, Path]  # the kind of predictor -> the file of its setting `save`, where that is set
+    loads: Mapping[str, str]  # likewise
     query_prompt: str | None  # the teacher's
     document_prompt: str | None
     thorough_seconds: float
@@ -133,6 +128,8 @@ class Settings:
     search_tasks: list[str] | None  # auto.tasks
     chosen_task: str | None  # the name of the task, unless the user has chosen none
     task_is_corpus: bool
+    tagger_model: str | None
+    keeps_tagger: bool  # whether its tagger is saved or used, and not only scored
     edited_models: list[str]  # those whose settings are not those of their files
     inputs: list[InputPattern]  # all that the settings name for reading
     base: Path | None  # the folder that inputs are relative to, where Hydra has left it for the job's
@@ -171,7 +168,8 @@ class Settings:
                 values["export_language"],
                 values["underscores"],
             ),
-            "tagger_files": TaggerFiles(tagger["save"] and expand(tagger["save"]), tagger["load"]),
+            "saves": {kind: expand(values[kind]["save"]) for kind in PREDICTORS if values[kind]["save"]},
+            "loads": {kind: values[kind]["load"] for kind in PREDICTORS if values[kind]["load"]},
             "query_prompt": values["teacher_prompts"]["query"],
             "document_prompt": values["teacher_prompts"]["document"],
             "thorough_seconds": values["thorough"]["seconds"],
@@ -179,6 +177,8 @@ class Settings:
             "search_tasks": values["auto"]["tasks"],
             "chosen_task": task.get("name") if task and UNCHOSEN not in task else None,
             "task_is_corpus": task_is_corpus,
+            "tagger_model": tagger.get("model"),
+            "keeps_tagger": bool(tagger["save"]) or "text" in values,
             "edited_models": [name for name, node in models.items() if node != options.models.get(name)],
             "inputs": inputs(values, base),
             "base": base,

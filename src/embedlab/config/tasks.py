@@ -1,13 +1,13 @@
 """From the settings of a task to its recipe, and to the evaluators that searches go by."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from embedlab.config.options import UNCHOSEN
 from embedlab.config.schema import Node, Settings
 from embedlab.config.specs import is_search, spec_of, with_grid
-from embedlab.effort import THOROUGH
+from embedlab.effort import CLASSIC, THOROUGH
 from embedlab.errors import EmbedlabError, suggest
 from embedlab.experiment.scoring import TaskRecipe
 from embedlab.experiment.withholding import HeldOut
@@ -16,6 +16,7 @@ from embedlab.search.tuning import TunedTask
 from embedlab.settings import ENCODING, NAME, PATH, SWITCH, check, or_null
 from embedlab.system.files import expand
 from embedlab.tasks.base import Origin, Task
+from embedlab.tasks.shipping import PRECISION
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,11 @@ class TaskBuilder:
     @cached_property
     def own(self) -> TaskRecipe:
         """The job's own task. It is made once, so that its data is read once."""
-        return self.recipe(self.settings.task)
+        settings = self.settings
+        recipe = self.recipe(settings.task, is_kept=settings.keeps_tagger and settings.effort != CLASSIC)
+        if not (settings.export.precision and recipe.predicts in settings.saves):
+            return recipe
+        return replace(recipe, spec=recipe.spec.updated({PRECISION: settings.export.precision}))
 
     @property
     def held_out(self) -> HeldOut | None:
@@ -35,7 +40,7 @@ class TaskBuilder:
         kind = spec_of(self.settings.task, "task").load() if self.settings.chosen_task else None
         return self.own.held_out if getattr(kind, "scores_unseen_texts", False) else None
 
-    def recipe(self, node: Node, *, needs_data: bool = True) -> TaskRecipe:
+    def recipe(self, node: Node, *, needs_data: bool = True, is_kept: bool = False) -> TaskRecipe:
         """The task of that node. One that is not to find its data serves only for its name and class."""
         kind = spec_of(node, "task").load()
         if not (isinstance(kind, type) and issubclass(kind, Task)):
@@ -52,6 +57,7 @@ class TaskBuilder:
         check(node, data_rules, "task.")
         of_class = {key: value for key, value in node.items() if key not in data_rules and key != UNCHOSEN}
         spec, grid = with_grid(spec_of(of_class, "task"), f"{kind.section}.")
+        spec = spec.updated(kind.settings_for_use(spec.settings, is_kept=is_kept))
         origin = self._origin(node, kind) if needs_data else Origin(spec.name, "none")
         if grid:
             return TunedTask(spec, origin, hold_out=True, choices=grid)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from embedlab.corpus import documents
 from embedlab.corpus.passages import Passage
 from embedlab.corpus.vocabulary import WordCounter
 from embedlab.errors import EmbedlabError
@@ -52,25 +53,29 @@ def build(
         "words": len(words),
         "min_count": min_count,
         "has_spellings": True,
+        "has_documents": True,
         "looks_untokenised": labels is None and 100 * counter.glued > counter.size,
     }
 
 
 def _write_columns(passages: Iterable[Passage], folder: Path, counter: WordCounter) -> list[str] | None:
-    """Write the tokens and their arcs.
+    """Write the tokens, their arcs and the sizes of the documents.
 
     Returns the arcs' labels, or None unless nine tenths of the text are parsed.
     """
     labels: dict[str, int] = defaultdict(count().__next__)
     parsed = True
     size = unparsed = 0
+    sizes = documents.Sizes()
     with (
         appending(folder / "tokens.npy", "<i4") as add_tokens,
         appending(folder / "heads.npy", "<i4") as add_heads,
         appending(folder / "labels.npy", "<i4") as add_labels,
+        appending(folder / documents.FILE, "<i4") as add_documents,
     ):
         for passage in passages:
             add_tokens(counter.add(passage.words, passage.order))
+            add_documents(sizes.of_part(len(passage.order), passage.ends))
             parsed = parsed and len(passage.heads) == len(passage.order)
             size += len(passage.order)
             unparsed += passage.unparsed
@@ -78,6 +83,7 @@ def _write_columns(passages: Iterable[Passage], folder: Path, counter: WordCount
                 add_heads(passage.heads)
                 label_ids = np.array([labels[label] for label in passage.labels], np.int32)
                 add_labels(label_ids[passage.label_order])
+        add_documents(sizes.of_rest())
     enough = parsed and 10 * unparsed <= size
     if unparsed and len(labels) > 1:
         outcome = "give deps no contexts" if enough else "are so many that the corpus counts as unparsed"

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from embedlab.corpus import documents
 from embedlab.corpus.tokens import END, UNKNOWN, Corpus, Ids
 from embedlab.errors import EmbedlabError
 from embedlab.formats.arrays import ArrayFile, appending
@@ -72,6 +73,9 @@ def write_reduced(
     if corpus.arcs:  # a head is a distance within its sentence, and so stays right
         _write(folder / "heads.npy", _kept_values(corpus.arcs.heads, kept))
         _write(folder / "labels.npy", _kept_values(corpus.arcs.labels, kept))
+    if corpus.documents is not None:
+        left = documents.kept_sizes(corpus.documents, kept()) if kept else corpus.documents.chunks()
+        _write(folder / documents.FILE, left)
     np.save(folder / "counts.npy", counts[ids])
     sizes = {"size": size, "sentences": sentences, "parsed": corpus.arcs is not None}
     names = {
@@ -92,7 +96,7 @@ def _kept_values(column: ArrayFile, kept: Kept | None) -> Iterator[Ids]:
             yield read(start, start + len(stays))[stays]
 
 
-def _write(path: Path, parts: Iterator[Ids]) -> None:
+def _write(path: Path, parts: Iterator[NDArray[np.integer]]) -> None:
     with appending(path, "<i4") as append:
         for part in parts:
             append(part)

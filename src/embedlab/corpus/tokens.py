@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from embedlab.corpus import documents
 from embedlab.formats.arrays import ArrayFile, Spans
 from embedlab.system.files import read_json
 
@@ -42,6 +43,7 @@ class Corpus:
     size: int  # tokens of text, unknown ones too
     arcs: Arcs | None = None
     spellings: list[str] | None = None  # each word's most frequent spelling, before lower-casing
+    documents: ArrayFile | None = None  # the size of each, in positions of `tokens`
 
     @classmethod
     def open(cls, folder: Path) -> "Corpus":
@@ -50,7 +52,10 @@ class Corpus:
         if metadata["parsed"]:
             arcs = Arcs(ArrayFile(folder / "heads.npy"), ArrayFile(folder / "labels.npy"), metadata["labels"])
         counts, tokens = np.load(folder / "counts.npy"), ArrayFile(folder / "tokens.npy")
-        return cls(metadata["words"], counts, tokens, metadata["size"], arcs, metadata.get("spellings"))
+        sizes = ArrayFile(folder / documents.FILE) if (folder / documents.FILE).exists() else None
+        return cls(
+            metadata["words"], counts, tokens, metadata["size"], arcs, metadata.get("spellings"), sizes
+        )
 
     def spans(self, length: int) -> Spans:
         """Spans that tile the corpus, each of about `length` positions.

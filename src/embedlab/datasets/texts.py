@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 from xml.etree import ElementTree
@@ -23,6 +24,11 @@ ITSELF = -1
 """Stands for the grade of a document that is the query itself, and so is left out of its ranking."""
 
 
+class Document(NamedTuple):
+    id: str
+    text: str
+
+
 class Query(NamedTuple):
     """A query, with the place and the grade of each relevant document.
 
@@ -31,6 +37,7 @@ class Query(NamedTuple):
 
     text: str
     grades: list[tuple[int, int]]
+    id: str = ""
 
 
 class Texts(NamedTuple, Generic[T]):
@@ -39,7 +46,7 @@ class Texts(NamedTuple, Generic[T]):
     train: list[T]
     dev: list[T]
     test: list[T]
-    documents: Sequence[str] = ()
+    documents: Sequence[Document] = ()
     dev_is_of_train: bool = False  # so that it may be trained on, once the settings are chosen
 
 
@@ -142,7 +149,7 @@ def judged(
             grades = [(places.get(key, -1), judgements[query][key]) for key in relevant[query]]
             if query in documents and query not in relevant[query] and _is_itself(text, documents[query]):
                 grades.append((places[query], ITSELF))
-            found.append(Query(text, grades))
+            found.append(Query(text, grades, query))
     return found
 
 
@@ -194,7 +201,7 @@ def cranfield(files: Files) -> Texts[Query]:
     titles = (node.findtext("title", "") for node in ElementTree.parse(topics).getroot())
     queries = {str(number): title.strip() for number, title in enumerate(titles, 1)}
     found = judged(documents, queries, read_judgements(InputFile(grades)), grades)
-    return Texts([], [], found, list(documents.values()))
+    return Texts([], [], found, list(starmap(Document, documents.items())))
 
 
 def xquad(files: Files) -> Texts[Query]:
@@ -202,5 +209,7 @@ def xquad(files: Files) -> Texts[Query]:
     paragraphs = [
         part for article in json.loads(files[0][0].read_bytes())["data"] for part in article["paragraphs"]
     ]
-    queries = [Query(qa["question"], [(at, 1)]) for at, part in enumerate(paragraphs) for qa in part["qas"]]
-    return Texts([], [], queries, [part["context"] for part in paragraphs])
+    queries = [
+        Query(qa["question"], [(at, 1)], qa["id"]) for at, part in enumerate(paragraphs) for qa in part["qas"]
+    ]
+    return Texts([], [], queries, [Document(str(at), part["context"]) for at, part in enumerate(paragraphs)])

@@ -1,21 +1,25 @@
 """The user's labelled texts: tables, or a folder for each class, as train, dev and test."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from embedlab.datasets.named_splits import by_name, given_first, relative_names, split_named, without_held_out
 from embedlab.errors import EmbedlabError
 from embedlab.formats.paths import find_sources
 from embedlab.formats.source import InputFile, described
-from embedlab.formats.tables.read import TABLE_SUFFIXES
+from embedlab.formats.tables.read import RECORD_SUFFIXES
 from embedlab.formats.texts import labels
-from embedlab.formats.texts.labelled import Labelled, is_fasttext, read_with_parts
+from embedlab.formats.texts.labelled import Labelled, LabelledFile, is_fasttext, read_with_parts
 from embedlab.formats.texts.records import check_fit, some
 from embedlab.system import progress
 
 T = TypeVar("T")
 
-_TABLES = (*TABLE_SUFFIXES, ".json", ".jsonl", ".ndjson", ".parquet")
+
+class Parts(NamedTuple):
+    rows: list[list[Labelled]]  # of train, dev and test, of which the last two may have none
+    is_divided: bool  # whether task.train was divided already, by the names of its files or by a column
+    text_columns: list[str]  # of the training data
 
 
 def read_parts(
@@ -23,18 +27,15 @@ def read_parts(
     encoding: str,
     missing_labels: Sequence[str | int] | None = None,
     **columns: Any,
-) -> tuple[list[list[Labelled]], bool]:
-    """The rows of train, dev and test, of which the last two may have none, with one spelling for a class.
-
-    Also says whether task.train was divided already, by the names of its files or by a column.
-    """
+) -> Parts:
+    """The rows of train, dev and test, with one spelling for a class."""
     files = [_data_files(find_sources(path, encoding, "task.encoding")) if path else [] for path in paths]
     inside = None if all(files) else _by_name(files[0])
     files = without_held_out(given_first(inside, files) if inside else files)
     check_fit([source for part in files for source in part])
-    read = [_read(part, columns) if part else [] for part in files]
-    parts = [[row for row, _ in part] for part in read]
-    if by_column := _by_column(read[0]):
+    read = [_read(part, columns) if part else LabelledFile([], []) for part in files]
+    parts = [[row for row, _ in part.rows] for part in read]
+    if by_column := _by_column(read[0].rows):
         parts = given_first(by_column, parts)
     names = [described(part or files[0]) for part in files]
 
@@ -46,7 +47,7 @@ def read_parts(
 
     usual = labels.usual_spellings((row.label for part in parts for row in part), paths[0])
     parts = [[row._replace(label=usual[row.label]) for row in part] for part in parts]
-    return parts, bool(inside or by_column)
+    return Parts(parts, bool(inside or by_column), read[0].text_columns)
 
 
 def _by_name(sources: list[InputFile]) -> list[list[InputFile]] | None:
@@ -88,12 +89,13 @@ def _are_in_class_folders(sources: list[InputFile]) -> bool:
     if len(folders) < 2 or all(split_named(folder) is not None for folder in folders):
         return False
     first = next(iter(inside))
-    return not (first.has_suffix(*_TABLES) or is_fasttext(first))
+    return not (first.has_suffix(*RECORD_SUFFIXES) or is_fasttext(first))
 
 
-def _read(sources: list[InputFile], columns: dict[str, Any]) -> list[tuple[Labelled, str]]:
+def _read(sources: list[InputFile], columns: dict[str, Any]) -> LabelledFile:
     if columns or not _are_in_class_folders(sources):
-        return [row for source in sources for row in read_with_parts(source, **columns)]
+        files = [read_with_parts(source, **columns) for source in sources]
+        return LabelledFile([row for file in files for row in file.rows], files[0].text_columns)
     rows, empty = [], []
     for source, name in zip(sources, relative_names(sources), strict=True):
         if not name.parts[1:]:
@@ -107,7 +109,7 @@ def _read(sources: list[InputFile], columns: dict[str, Any]) -> list[tuple[Label
             empty.append(str(source))
     if empty:
         progress.warn(f"Empty files are left out: {some(empty)}.")
-    return rows
+    return LabelledFile(rows, [])
 
 
 def _check_labelled(name: str, held_out: Sequence[str], train: Sequence[str]) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 
 from embedlab import effort
 from embedlab.corpus import build
-from embedlab.corpus.passages import Passage, join_sentences, read_passages
+from embedlab.corpus.passages import Passage, join_sentences, join_texts, read_passages
 from embedlab.datasets import catalogue, licensed, public, sample
 from embedlab.effort import ByEffort
 from embedlab.errors import EmbedlabError, suggest
@@ -22,9 +22,7 @@ from embedlab.experiment.workspace import Workspace
 from embedlab.formats.conllu import ParsedSentence
 from embedlab.formats.corpora import Reading
 from embedlab.formats.paths import find_sources
-from embedlab.formats.prose import in_blocks
 from embedlab.formats.source import InputFile
-from embedlab.formats.tokeniser import tokenise
 from embedlab.inference import tokeniser
 from embedlab.store.entries import Entry
 from embedlab.system import progress
@@ -75,8 +73,7 @@ class TaskTexts:
         """The texts as tokens. A text's line ends are mostly where it was wrapped, and count as spaces."""
         if self.read_as == "task tokens":
             return Tokens(self.read()).passages()
-        lines = (" ".join(text.split()) for text in self.read())
-        return (Passage(*block) for block in tokenise(in_blocks(lines)))
+        return join_texts(" ".join(text.split()) for text in self.read())
 
 
 @dataclass(frozen=True)
@@ -138,10 +135,11 @@ class CorpusRecipe:
         found = (find_sources(path, self.encoding, f"{section}.encoding") for path in self.paths)
         return [Reading.of(sources, self.format, self.field, section) for sources in found]
 
-    def entry(self, workspace: Workspace, *, with_spellings: bool = False) -> Entry:
+    def entry(self, workspace: Workspace, *, needs: str | None = None) -> Entry:
         """The corpus in the store, which is built if need be.
 
-        An entry of the first release has no spellings. A model that needs them gets a second entry that does.
+        An entry of an earlier release may lack `spellings` or `documents`. A model that `needs` one of those
+        then gets a second entry that has it.
         """
         readings = self._readings(workspace)
         identity = self._identity(readings, workspace)
@@ -160,8 +158,8 @@ class CorpusRecipe:
             return {"name": self.title, "reading": self._read_as(readings), **settings, **sizes}
 
         entry = workspace.store.get("corpus", identity, make)
-        if with_spellings and not entry.metadata.get("has_spellings"):
-            entry = workspace.store.get("corpus", {**identity, "spellings": True}, make)
+        if needs and not entry.metadata.get(f"has_{needs}"):
+            entry = workspace.store.get("corpus", {**identity, needs: True}, make)
         if entry.built:
             progress.note(describe_corpus(entry.metadata))
         entry = withheld(workspace, entry, self.held_out, hides_private=self.hides_private)

@@ -1,4 +1,4 @@
-"""Rows of a report that have no word vectors: a task's lexical baselines, and a teacher itself."""
+"""Rows of a report that have no word vectors: a task's baselines, and a teacher itself."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from embedlab.experiment.workspace import Workspace
 from embedlab.models.teacher import Teacher
 from embedlab.results.result import BASELINE_ROLE, TEACHER_ROLE
 from embedlab.results.runs import Run
-from embedlab.tasks.text.lexical import BASELINES
+from embedlab.tasks.families import BASELINES, CRF
 
 TEACHER = "teacher"
 REFERENCES = (*BASELINES, TEACHER)
@@ -22,7 +22,6 @@ class Reference(ABC):
     """A method that a task scores in the place of an embedding, to compare embeddings with."""
 
     role: ClassVar[str]  # as its result records it
-    advice: ClassVar[str]  # what a user who wanted its vectors can do
 
     name: str  # of its row
     seed: int
@@ -33,16 +32,18 @@ class Reference(ABC):
         """What the task is given, with its part of the score's key."""
 
     @property
+    @abstractmethod
+    def advice(self) -> str:
+        """What a user who wanted its vectors can do."""
+
+    @property
     def settings(self) -> dict[str, Any]:
         """The settings that shape its score, under their keys in the config."""
         return {}
 
+    @abstractmethod
     def check(self, task: TaskRecipe) -> None:
         """Refuse a task that cannot score it."""
-        if not task.kind.baselines:
-            raise EmbedlabError(
-                f"embedding={self.method} is for text tasks, and not for task={task.spec.name}."
-            )
 
     def lacks_vectors(self) -> EmbedlabError:
         """The error for whatever asks for its word vectors."""
@@ -64,20 +65,28 @@ class Reference(ABC):
 
 @dataclass(frozen=True)
 class LexicalBaseline(Reference):
-    """A baseline that matches words, such as TF-IDF or BM25. The task itself runs it."""
+    """A baseline that goes by the spelling of words: TF-IDF, BM25 or a CRF. The task itself runs it."""
 
     role = BASELINE_ROLE
-    advice = "lexical=true scores an embedding together with it"
+
+    @property
+    def advice(self) -> str:
+        if self.method == CRF:
+            return "it is only there to compare a tagger with"
+        return "lexical=true scores an embedding together with it"
 
     def scorable(self, workspace: Workspace) -> Scorable:
         return Scorable(self.method, {"baseline": self.method}, lambda: self.method)
 
     def check(self, task: TaskRecipe) -> None:
-        super().check(task)
-        if self.method not in task.kind.baselines:
+        own = task.kind.baselines
+        if not own:
+            kind = "tagging" if self.method == CRF else "text"
             raise EmbedlabError(
-                f"task={task.spec.name} has the baseline {task.kind.baselines[0]}, not {self.method}."
+                f"embedding={self.method} is for {kind} tasks, and not for task={task.spec.name}."
             )
+        if self.method not in own:
+            raise EmbedlabError(f"task={task.spec.name} has the baseline {own[0]}, not {self.method}.")
 
 
 @dataclass(frozen=True)
@@ -85,9 +94,18 @@ class TeacherReference(Reference):
     """The transformer that vectors are distilled from, which shows what distilling loses."""
 
     role = TEACHER_ROLE
-    advice = "embedding=distilled makes some from it"
 
     teacher: Teacher
+
+    @property
+    def advice(self) -> str:
+        return "embedding=distilled makes some from it"
+
+    def check(self, task: TaskRecipe) -> None:
+        if not task.kind.scores_texts:
+            raise EmbedlabError(
+                f"embedding={self.method} is for text tasks, and not for task={task.spec.name}."
+            )
 
     def scorable(self, workspace: Workspace) -> Scorable:
         identity = {"teacher": self.teacher.identity(workspace.store.digests)}

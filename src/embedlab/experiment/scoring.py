@@ -22,6 +22,7 @@ from embedlab.store.migrations import SCORE_REVISION, is_outdated
 from embedlab.system.files import read_json, write_text
 from embedlab.system.runtime import Runtime
 from embedlab.tasks.base import Origin, Score, Task, TaskData
+from embedlab.tasks.families import is_strong
 from embedlab.tasks.outcomes import Grouped, Outcomes
 
 _ROW_SETTINGS = {"pooling": None, "lexical": False}
@@ -65,6 +66,16 @@ class TaskRecipe:
         return {}
 
     @property
+    def predicts(self) -> str | None:
+        """The kind of predictor that it fits, such as `tagger`, if that can be saved."""
+        return self.kind.predicts.kind if self.kind.predicts else None
+
+    @property
+    def is_strong(self) -> bool:
+        """Whether it trains the strong tagger."""
+        return is_strong({f"{self.kind.section}.{name}": value for name, value in self.spec.settings.items()})
+
+    @property
     def licensed(self) -> list[licensed.Copy]:
         """The licensed data that it is read from, of which the user must have a copy."""
         dataset = self.kind.dataset(self.origin)
@@ -76,6 +87,7 @@ class TaskRecipe:
 
     def check_data(self) -> TaskData:
         """Read the data now and return it, so that a fault in it costs no training."""
+        self.kind.check_scorable(self.data.items)
         return self.data
 
     @cached_property
@@ -89,7 +101,7 @@ class TaskRecipe:
 
     def for_row(self, settings: Mapping[str, Any]) -> "TaskRecipe":
         """The task with one row's `pooling` and `lexical`, if it is a text task."""
-        spec = self.spec.updated({**_ROW_SETTINGS, **settings}) if self.kind.baselines else self.spec
+        spec = self.spec.updated({**_ROW_SETTINGS, **settings}) if self.kind.scores_texts else self.spec
         return self if spec == self.spec else replace(self, spec=spec)
 
     def scored_data(self, holds_out: bool) -> TaskData:
@@ -119,7 +131,7 @@ class TaskRecipe:
         """
         section = self.kind.section
         settings = config_keys(workspace, section, self.used if settled else self.spec, self.grid)
-        if self.kind.baselines:
+        if self.kind.scores_texts:
             for name in _ROW_SETTINGS:
                 settings.pop(f"{section}.{name}", None)
         files = list(self.origin.files.items())[:-1]  # the last is the result's `dataset`
@@ -181,7 +193,7 @@ class TaskRecipe:
 
         def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
             embedding = subject.open()
-            settings, details = self.chosen(embedding, runtime)
+            settings, details = self.chosen(embedding, runtime) if subject.vectors else ({}, {})
             score = _finite(self.build(items, settings).evaluate(embedding, runtime))
             saved = _save(replace(score, details=score.details | details), folder)
             return {"name": self.spec.name, "embedding": subject.name, "tested_on": tested_on, **saved}

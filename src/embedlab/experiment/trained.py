@@ -17,7 +17,7 @@ from embedlab.experiment.health import mean_cosine
 from embedlab.experiment.sources import NO_GRID, Grid, Source, config_keys, noting
 from embedlab.experiment.workspace import Workspace
 from embedlab.formats.vectors.values import check_range, largest
-from embedlab.matrices import whitening_steps
+from embedlab.matrices import STRONG_WHITENING, whitening_steps
 from embedlab.models.continuing import go_on
 from embedlab.store.entries import Entry
 from embedlab.store.vectors import open_embedding
@@ -56,34 +56,42 @@ class Trained(Source):
     def inputs(self, workspace: Workspace) -> list[Entry]:
         if self.init and not hasattr(self.model.load(), "start_from"):
             raise EmbedlabError(f"{self.name} cannot go on from other vectors, and so takes no init.")
-        reads_spellings = getattr(self.model.declaration(), "reads_spellings", False)
-        corpus = self.corpus.entry(workspace, with_spellings=reads_spellings)
+        corpus = self.corpus.entry(workspace, needs=getattr(self.model.declaration(), "needs", None))
         return [corpus, self.init.entry(workspace)] if self.init else [corpus]
 
     def settled(self, workspace: Workspace) -> "Trained":
         corpus = self.corpus.entry(workspace)
-        return replace(self, model=self._settled_model(corpus), min_count=corpus.metadata["min_count"])
+        return replace(
+            self,
+            model=self._settled_model(corpus),
+            post_processing=self._post_processing(corpus),
+            min_count=corpus.metadata["min_count"],
+        )
 
     def identity(self, workspace: Workspace, inputs: Sequence[Entry], grid: Grid = NO_GRID) -> dict[str, Any]:
         spec = self._settled_model(inputs[0]).updated(self._shared_settings)
         identity = {"corpus": inputs[0].key, **spec.identity(grid), **workspace.flags(spec)}
         if self.init:
             identity["init"] = inputs[1].metadata["digest"]
-        return identity | self._post_processing
+        steps = self._post_processing(inputs[0])
+        if steps.get("whiten", 0) > STRONG_WHITENING:
+            identity["whitening_version"] = 2
+        return identity | steps
 
     def build(self, inputs: Sequence[Entry], runtime: Runtime) -> Embedding:
         spec = self._settled_model(inputs[0]).updated(self._shared_settings)
         model = self.model_of(spec, Corpus.open(inputs[0].folder))
-        settings = {**spec.settings, **self._post_processing}
+        steps = self._post_processing(inputs[0])
+        settings = {**spec.settings, **steps}
         if self.init:
             embedding = go_on(model, open_embedding(inputs[1]), self.name, runtime)
             settings["init"] = self.init.name
         else:
             embedding = model.learn(self.name, runtime)
-        if self._post_processing and np.ptp(embedding.vectors, axis=0).any():
+        if steps and np.ptp(embedding.vectors, axis=0).any():
             check_range(largest(embedding.vectors), self.name, self.scaled_by)
             embedding = noting(embedding, mean_cosine=mean_cosine(embedding.vectors))  # which centring hides
-            embedding = embedding.mapped(whitening_steps(embedding.vectors, **self._post_processing))
+            embedding = embedding.mapped(whitening_steps(embedding.vectors, **steps))
         return noting(embedding, settings=settings, corpus=inputs[0].metadata)
 
     def settings(self, workspace: Workspace, grid: Grid = NO_GRID) -> dict[str, Any]:
@@ -91,7 +99,9 @@ class Trained(Source):
         section = f"models.{self.name}"
         if self.init:
             settings[f"{section}.init"] = self.init.name
-        settings |= self._shared_settings | self._post_processing
+        settings |= self._shared_settings | {
+            name: value for name, value in self.post_processing.items() if value
+        }
         return settings | config_keys(workspace, section, self.model, grid)
 
     def updated(self, settings: Mapping[str, Any]) -> "Trained":
@@ -122,10 +132,10 @@ class Trained(Source):
         values["min_count"] = corpus.metadata["min_count"]
         return self.model.updated(effort.settled(self.model.settings, values))
 
-    @property
-    def _post_processing(self) -> dict[str, Any]:
+    def _post_processing(self, corpus: Entry) -> dict[str, Any]:
         """The steps that are on. By default, vectors that learn from others stay in the space of those."""
-        standard = {} if self.init or self.teachers else effort.POST_PROCESSING
+        fully_whitened = None if self.init or self.teachers else self.model.declared("fully_whitened")
+        standard = effort.post_processing(corpus.metadata["size"], fully_whitened) if fully_whitened else {}
         values = effort.settled(self.post_processing, standard)
         return {name: value for name, value in values.items() if value}
 

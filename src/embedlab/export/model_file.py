@@ -15,10 +15,10 @@ from embedlab.export.precision import FLOAT32, lost_precision, narrowed
 from embedlab.export.writer import Writer
 from embedlab.formats.vectors.values import largest
 from embedlab.inference.embedding import Embedding
-from embedlab.inference.model_file import FORMAT, LOOKUP
-from embedlab.inference.tagging.tagger import Tagger
-from embedlab.inference.tensors import Tensors
-from embedlab.inference.unseen_tensors import to_tensors
+from embedlab.inference.model_file import FORMAT, LOOKUP, Contents
+from embedlab.inference.predictor import P, Parts, Predictor
+from embedlab.inference.tensors import Tensors, from_strings, widened
+from embedlab.inference.unseen_tensors import from_tensors, to_tensors
 from embedlab.system.files import writing
 
 SUFFIX = ".safetensors"
@@ -34,13 +34,31 @@ class ModelFileWriter(Writer):
         _write(self.path, tensors_of(embedding), _records(embedding, description), self.precision)
 
 
-def write_tagger(tagger: Tagger, path: Path, history: History, precision: str = FLOAT32) -> None:
-    """Write the tagger's embedding as an export, with the network's weights and layout added."""
-    embedding, network = tagger.embedding, tagger.network
-    records = _records(embedding, Description.of(embedding, history, lost_precision(precision)))
-    records["tagger"] = {**network.record(), "spans": tagger.has_spans}
-    weights = {f"tagger.{name}": values for name, values in network.weights.items()}
-    _write(path, tensors_of(embedding) | weights, records, precision)
+def write_predictor(predictor: Predictor, path: Path, history: History, precision: str = FLOAT32) -> None:
+    """Write the predictor's embedding, if it has one, as an export, and add the predictor's own parts."""
+    embedding = predictor.embedding
+    record, own = predictor.parts()
+    records: dict[str, Any] = {predictor.kind: record}
+    tensors = {f"{predictor.kind}.{name}": values for name, values in own.items()}
+    if embedding is not None:
+        records |= _records(embedding, Description.of(embedding, history, lost_precision(precision)))
+        tensors |= tensors_of(embedding)
+    _write(path, tensors, records, precision)
+
+
+def as_saved(predictor: P, precision: str) -> P:
+    """The predictor that a file of that precision would give back, which runs on inference's code alone."""
+    record, own = predictor.parts()
+    embedding = predictor.embedding
+    if embedding is not None:
+        arrays = {"vectors": embedding.vectors, **(to_tensors(embedding.unseen) if embedding.unseen else {})}
+        arrays = widened(narrowed(arrays, precision))
+        unseen = from_tensors(arrays) if embedding.unseen else None
+        contents = Contents(
+            embedding.words, arrays["vectors"], unseen, embedding.provenance, embedding.pooling_by()
+        )
+        embedding = Embedding.of(contents, predictor.kind)
+    return predictor.of(embedding, Parts(record, widened(narrowed(own, precision))))
 
 
 def size_of(embedding: Embedding, history: History | None = None) -> int:
@@ -52,10 +70,13 @@ def size_of(embedding: Embedding, history: History | None = None) -> int:
 
 
 def tensors_of(embedding: Embedding) -> Tensors:
-    """The embedding's arrays. `words` is a JSON list, since a large vocabulary would not fit the header."""
-    words = np.frombuffer(json.dumps(list(embedding.words), ensure_ascii=False).encode(), np.uint8)
+    """The embedding's arrays."""
     unseen = to_tensors(embedding.unseen) if embedding.unseen else {}
-    return {"vectors": np.ascontiguousarray(embedding.vectors), "words": words, **unseen}
+    return {
+        "vectors": np.ascontiguousarray(embedding.vectors),
+        "words": from_strings(embedding.words),
+        **unseen,
+    }
 
 
 def _records(embedding: Embedding, description: Description) -> dict[str, Any]:

@@ -106,19 +106,27 @@ class Reading:
                     self._check(source)
                 yield source, partial(show, source.path)
 
-    def blocks(self, source: InputFile, on_read: OnRead) -> Iterator[str]:
-        """The text of any format but CoNLL-U, cut after white space. A line end ends a sentence."""
+    @property
+    def has_documents(self) -> bool:
+        """Whether the format says where a document ends: after a record, a row or an article."""
+        return self.format in ("jsonl", "csv", "wiki")
+
+    def blocks(self, source: InputFile, on_read: OnRead, end: str = "\n") -> Iterator[str]:
+        """The text of any format but CoNLL-U, cut after white space. A line end ends a sentence.
+
+        `end` follows each document, or each line where the format has no documents.
+        """
         if self.format in ("jsonl", "csv"):
             read = prose.read_jsonl if self.format == "jsonl" else text_columns.read_csv
-            return read(source, on_read, self.field, self.section)
+            return prose.in_blocks(read(source, on_read, self.field, self.section), end)
+        if self.format == "wiki":
+            return prose.read_wiki(source, on_read, end)
         if self.format == "tagged":
-            return text_columns.read_tagged_words(source, on_read, self.field)
-        readers = {
-            "wiki": prose.read_wiki,
-            "wrapped": prose.read_wrapped,
-            "numbered": text_columns.read_numbered,
-        }
-        return readers.get(self.format, InputFile.blocks)(source, on_read)
+            blocks = text_columns.read_tagged_words(source, on_read, self.field)
+        else:
+            readers = {"wrapped": prose.read_wrapped, "numbered": text_columns.read_numbered}
+            blocks = readers.get(self.format, InputFile.blocks)(source, on_read)
+        return (block.replace("\n", end) for block in blocks)
 
     def _check(self, source: InputFile) -> None:
         """Raise an error if the file is plainly of another format than the rest.

@@ -72,7 +72,7 @@ def read_json_table(source: InputFile) -> tuple[list[str], list[Row]]:
             values = label_studio_values(record) or ()
             choices = [choice for value in values for choice in value.get("choices", ())]
             record = {**record["data"], "label": choices}
-        records.append((line, dict(_fields(record))))
+        records.append((line, dict(fields_of(record))))
     fields = dict.fromkeys(name for _, record in records[:_RECORDS_TO_JUDGE] for name in record)
     names = list(fields)[:_MOST_FIELDS]
     return names, [Row(line, [record.get(name, "") for name in names], "") for line, record in records]
@@ -136,10 +136,11 @@ def _of_array(source: InputFile) -> Iterator[tuple[int, Any]]:
         yield line, record
 
 
-def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+def fields_of(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """The name of each field in lower case, and its value as a table's cell."""
     for name, value in record.items():
         if isinstance(value, dict) and not prefix:
-            yield from _fields(value, f"{name}.")
+            yield from fields_of(value, f"{name}.")
         else:
             yield f"{prefix}{name}".lower(), _cell(value)
 

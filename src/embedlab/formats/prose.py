@@ -18,6 +18,7 @@ _TAG = re.compile(r"^<doc\b.*|</?[a-z][a-z0-9]*( +[\w-]+ ?=[^<>\n]*)? ?/?>", re.
 _INLINE = re.compile(r"</?(a|b|i|em|strong|span|sub|sup)\b", re.IGNORECASE)  # may stand within a word
 _ENTITY = re.compile(r"&#?\w{2,8};")
 _GAP = re.compile("[ \n]")
+_DOC_END = re.compile("^</doc>", re.MULTILINE)
 _SINGLE_BREAK = re.compile(r"(?<=\S)[^\S\n]*\n(?=[^\S\n]*\S)")
 
 
@@ -52,31 +53,31 @@ def read_wrapped(source: InputFile, on_read: OnRead) -> Iterator[str]:
     yield rest
 
 
-def read_wiki(source: InputFile, on_read: OnRead) -> Iterator[str]:
-    """The text of WikiExtractor's output, without its markup."""
+def read_wiki(source: InputFile, on_read: OnRead, end: str = "\n") -> Iterator[str]:
+    """The text of WikiExtractor's output, without its markup, and with `end` after each article."""
     rest = ""
     for block in source.blocks(on_read):
-        whole, end, rest = (rest + block).rpartition("\n")
+        whole, gap, rest = (rest + block).rpartition("\n")
         if len(rest) > _BLOCK:  # no tag is that long
-            whole, end, rest = whole + end + rest, "", ""
-        yield _without_markup(whole + end)
-    yield _without_markup(rest)
+            whole, gap, rest = whole + gap + rest, "", ""
+        yield _without_markup(_DOC_END.sub(end, whole + gap))
+    yield _without_markup(_DOC_END.sub(end, rest))
 
 
 def read_jsonl(source: InputFile, on_read: OnRead, field: str, section: str = "corpus") -> Iterator[str]:
-    """The text in each record's `field`.
+    """The text of each record, which is in its `field`.
 
     `a.b` names a field inside another. A list of strings counts as lines or as tokens, and null as no text.
     """
     records = read_json_lines(source, on_read)
-    return in_blocks(_text_of(source, number, record, field, section) for number, record in records)
+    return (_text_of(source, number, record, field, section) for number, record in records)
 
 
-def in_blocks(texts: Iterable[str]) -> Iterator[str]:
-    """The texts, each on lines of its own, in blocks that are cut after white space."""
+def in_blocks(texts: Iterable[str], end: str = "\n") -> Iterator[str]:
+    """The texts, each followed by `end`, in blocks that are cut after white space."""
     batch, size = [], 0
     for text in texts:
-        batch += [text, "\n"]
+        batch += [text, end]
         size += len(text) + 1
         if size >= _BLOCK:
             yield from _cut("".join(batch))

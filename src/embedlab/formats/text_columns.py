@@ -80,25 +80,21 @@ def is_table(source: InputFile, start: str, field: str) -> bool:
 
 
 def read_csv(source: InputFile, on_read: OnRead, field: str, section: str) -> Iterator[str]:
-    """The text of the column that `field` names or numbers. The default also finds the only one with text."""
+    """Each text of the column that `field` names or numbers. The default also finds the only such column."""
     if not source.start().strip():
         return
     schema = _schema(field, section)
     table = stream_table(source, schema, on_read)
     (column,) = choose(source, table.columns, schema.roles)
-
-    def texts() -> Iterator[str]:
-        for row in chain(table.rows, table.rest):
-            if not row.cells or row.cells == table.header:  # of files that were joined
-                continue
-            if table.width == 1 and len(row.cells) > 1:
-                yield row.text
-            elif len(row.cells) <= column.index or any(row.cells[table.width :]):
-                raise width_error(source, row, table.width, table.separator)
-            else:
-                yield row.cells[column.index]
-
-    yield from in_blocks(texts())
+    for row in chain(table.rows, table.rest):
+        if not row.cells or row.cells == table.header:  # of files that were joined
+            continue
+        if table.width == 1 and len(row.cells) > 1:
+            yield row.text
+        elif len(row.cells) <= column.index or any(row.cells[table.width :]):
+            raise width_error(source, row, table.width, table.separator)
+        else:
+            yield row.cells[column.index]
 
 
 def is_tagged(source: InputFile, start: str) -> bool:
@@ -151,14 +147,14 @@ def _schema(field: str, section: str) -> Schema:
     given = _given(field)
     names = [DEFAULT_FIELD] if given is None else []
     role = Role("the text", f"{section}.field", given, names, by_content=_texts)
-    return Schema([role], has_texts=True, is_heading=_heads_texts)
+    return Schema([role], has_texts=True, is_heading=heads_texts)
 
 
 def _texts(columns: Sequence[Column], chosen: Chosen) -> Sequence[Column]:
     return [column for column in columns if column.is_prose] or columns
 
 
-def _heads_texts(cells: Sequence[str], below: Sequence[Column]) -> bool:
+def heads_texts(cells: Sequence[str], below: Sequence[Column]) -> bool:
     """Whether a row has no number, and no phrase where the rows below it have their texts."""
     above_texts = [cell for cell, column in zip(cells, below, strict=False) if column.is_prose]
     has_number = any(number(cell) is not None for cell in cells)

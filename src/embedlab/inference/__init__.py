@@ -1,4 +1,4 @@
-"""Using a finished model: word and text vectors, and a saved tagger, in NumPy.
+"""Using a finished model: word and text vectors, a tagger, a classifier or a search index, in NumPy.
 
 This package is also built alone, as `embedlab_inference`. So it imports its own modules by relative names,
 and nothing else of embedlab.
@@ -11,10 +11,18 @@ if TYPE_CHECKING:
     from .embedding import Embedding
     from .errors import EmbedlabError
     from .tagging.tagger import Tagger
+    from .texts.classifier import Classifier
+    from .texts.index import Index
 
-__all__ = ["Embedding", "EmbedlabError", "Tagger"]
+__all__ = ["Classifier", "Embedding", "EmbedlabError", "Index", "Tagger"]
 
-_MODULES = {"Embedding": ".embedding", "EmbedlabError": ".errors", "Tagger": ".tagging.tagger"}
+_MODULES = {
+    "Classifier": ".texts.classifier",
+    "Embedding": ".embedding",
+    "EmbedlabError": ".errors",
+    "Index": ".texts.index",
+    "Tagger": ".tagging.tagger",
+}
 
 if not TYPE_CHECKING:  # a type checker would take any name for one of the package's
 

@@ -54,10 +54,11 @@ def keeps_case(words: Sequence[str]) -> bool:
 
 def shape(word: str) -> str:
     """The word's runs of capitals, letters and digits: Paris is Xx, NATO is X, and mid-1990s is x-dx."""
-    return "".join(kind for kind, _ in groupby(map(_kind, word)))[:5]
+    return "".join(kind for kind, _ in groupby(map(character_kind, word)))[:5]
 
 
-def _kind(character: str) -> str:
+def character_kind(character: str) -> str:
+    """X for a capital, x for another letter, d for a digit, and any other character itself."""
     if character.isupper():
         return "X"
     if character.isalpha():

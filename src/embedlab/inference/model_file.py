@@ -1,4 +1,4 @@
-"""Reading embedlab's own .safetensors file: an export, or a tagger, which is an export with its weights."""
+"""Reading embedlab's own .safetensors file: an export, or a predictor with any vectors that it has."""
 
 import json
 import os
@@ -12,14 +12,16 @@ from . import tokeniser
 from .errors import EmbedlabError, NewerFormatError
 from .pooling import WEIGHTINGS, Pooling
 from .steps import Matrix
-from .tensors import TensorFile
+from .tensors import TensorFile, Tensors, to_strings
 from .unseen import Unseen
 from .unseen_tensors import from_tensors
 
 FORMAT = 2  # that of float16 and int8. A file in float32 is of format 1
 LOOKUP = {"fold_case": True, "tokeniser": tokeniser.VERSION}  # the record of how a text becomes rows
 
-_RECORDS = ("provenance", "pooling", "lookup", "scoring", "card", "tagger")
+PREDICTORS = {"tagger": "a tagger", "classifier": "a classifier", "index": "a search index"}
+
+_RECORDS = ("provenance", "pooling", "lookup", "scoring", "card", *PREDICTORS)
 
 
 class Contents(NamedTuple):
@@ -35,10 +37,12 @@ class Contents(NamedTuple):
 class ModelFile:
     """An open file. Its `records` are the JSON values of its metadata; another program's file has none.
 
-    With `mmap`, float32 arrays stay in the file, and change with it.
+    With `mmap`, float32 arrays stay in the file, and change with it. An error names the `wanted` kind of
+    predictor, if there is one.
     """
 
-    def __init__(self, path: str | Path, *, mmap: bool = False) -> None:
+    def __init__(self, path: str | Path, *, mmap: bool = False, wanted: str | None = None) -> None:
+        self._wanted = wanted
         self.path = Path(os.path.expanduser(path))  # noqa: PTH111
         if not self.path.is_file():
             fault = "is not a regular file" if self.path.exists() else "does not exist"
@@ -49,19 +53,29 @@ class ModelFile:
         except (TypeError, ValueError) as error:
             raise self._not_whole(error) from error
 
-    def weights(self, model: str) -> dict[str, Matrix]:
+    @property
+    def predictor(self) -> str | None:
+        """The kind of predictor in the file, if there is one."""
+        return next((kind for kind in PREDICTORS if self.records.get(kind)), None)
+
+    @property
+    def has_vectors(self) -> bool:
+        """Whether the file should hold an embedding. Only a predictor may do without."""
+        return not self.predictor or "pooling" in self.records
+
+    def weights(self, model: str) -> Tensors:
         """The tensors called `model.*`, by the rest of their names."""
         return {name.removeprefix(f"{model}."): rows for name, rows in self._file.tensors(model).items()}
 
     def contents(self) -> Contents:
         """The embedding in the file. Its provenance includes the model card."""
+        if self.predictor and not self.has_vectors:
+            raise EmbedlabError(f"{self.path} holds {PREDICTORS[self.predictor]} that has no word vectors.")
         try:
-            words = json.loads(self._file.tensors("words")["words"].tobytes())
+            words = to_strings(self._file.tensors("words")["words"])
             vectors = self._file.tensors("vectors")["vectors"]
             if vectors.ndim != 2 or vectors.dtype != np.float32 or len(words) != len(vectors):
                 raise ValueError("it needs a float32 row for each word")
-            if not isinstance(words, list) or set(map(type, words)) - {str}:
-                raise ValueError("its words are no list of strings")
             provenance = dict(self.records.get("provenance", {}))
         except (LookupError, ValueError, TypeError) as error:
             raise self._not_whole(error) from error
@@ -99,6 +113,8 @@ class ModelFile:
 
     def _not_whole(self, error: Exception) -> EmbedlabError:
         cause = f"it has no {error}" if isinstance(error, KeyError) else error
+        if self._wanted:
+            return EmbedlabError(f"{self.path} is not a whole file of {self._wanted}.save ({cause}).")
         fault = (
             f"{self.path} is not a whole, uncompressed safetensors file of `words` and `vectors` ({cause})."
         )

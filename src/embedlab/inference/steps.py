@@ -38,3 +38,9 @@ def transformed(matrix: Matrix, steps: Steps) -> Matrix:
     for operation, array in steps:
         matrix = _OPERATIONS[operation](matrix, array)
     return matrix
+
+
+def softmax(logits: NDArray[Any]) -> NDArray[Any]:
+    """Each row as probabilities, in proportion to the exponential of its values."""
+    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=1, keepdims=True))

@@ -1,6 +1,7 @@
 """A safetensors file as NumPy arrays, over one read or one mapping of it."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ SCALES = ".scales"  # after the name of an int8 matrix, it names the factor of e
 
 Tensors = dict[str, NDArray[Any]]
 
-_TYPES = {"U8": "u1", "I8": "i1", "F16": "<f2", "F32": "<f4", "F64": "<f8"}
+_TYPES = {"U8": "u1", "U16": "<u2", "U32": "<u4", "I8": "i1", "F16": "<f2", "F32": "<f4", "F64": "<f8"}
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,28 @@ class TensorFile:
             for key, place in self.places.items()
             if name in (None, key.partition(".")[0])
         }
-        for key, values in list(tensors.items()):
-            if values.dtype == np.int8:
-                tensors[key] = values * tensors.pop(key + SCALES)[:, None]
-            elif values.dtype == np.float16:
-                tensors[key] = values.astype(np.float32)
-        return tensors
+        return widened(tensors)
+
+
+def widened(narrow: Tensors) -> Tensors:
+    """The tensors with float32 in the place of float16, and of int8 and its scales."""
+    tensors = dict(narrow)
+    for key, values in narrow.items():
+        if values.dtype == np.int8:
+            tensors[key] = values * tensors.pop(key + SCALES)[:, None]
+        elif values.dtype == np.float16:
+            tensors[key] = values.astype(np.float32)
+    return tensors
+
+
+def from_strings(strings: Iterable[str]) -> NDArray[np.uint8]:
+    """The strings as the bytes of a JSON list, since many would not fit a file's header."""
+    return np.frombuffer(json.dumps(list(strings), ensure_ascii=False).encode(), np.uint8)
+
+
+def to_strings(tensor: NDArray[np.uint8]) -> list[str]:
+    """The strings that `from_strings` was given. Raises ValueError for any other bytes."""
+    strings = json.loads(tensor.tobytes())
+    if not isinstance(strings, list) or set(map(type, strings)) - {str}:
+        raise ValueError("its words are no list of strings")
+    return strings

@@ -18,6 +18,7 @@ SUBSAMPLE = SHARE._replace(wanted="a number from 0 (keep every word) to below 1"
 class EmbeddingModel(Component):
     rules: ClassVar = {"epochs": COUNT, "lr": POSITIVE}
     shared: ClassVar[tuple[str, ...]] = ("dim", "window", "seed")  # the general settings that it is given
+    needs: ClassVar[str | None] = None  # `spellings` or `documents`, which an older corpus may lack
     uses_trainer = True
 
 
@@ -53,6 +54,7 @@ class GloVe(EmbeddingModel):
     store_id = "embedlab.models.glove.GloVe"
     rules: ClassVar = {"x_max": POSITIVE, "clip": or_null(POSITIVE)}
     key_defaults: ClassVar = {"clip": None}
+    fully_whitened = 100_000
     standard: ClassVar = {
         "epochs": (25, 25, 15, 15),
         "lr": (0.8, 0.2, 0.15, 0.05),
@@ -119,7 +121,16 @@ class Joint(EmbeddingModel):
         "max_n": (4, 5, 5, 5),
         "ngram_min_count": (2, 3, 3, 3),
     }
-    reads_spellings = True  # its corpus keeps how each word is spelt in the text
+    needs = "spellings"
+
+
+class Contrastive(EmbeddingModel):
+    store_id = "embedlab.models.contrastive.Contrastive"
+    rules: ClassVar = {"batch_size": whole(2, 100_000), "temperature": POSITIVE}
+    standard: ClassVar = {"epochs": (25, 40, 8, 1), "temperature": (0.16, 0.12, 0.12, 0.12)}
+    shared = ("dim", "seed")
+    needs = "documents"
+    fully_whitened = None  # the lengths of its rows are their weights, which centring would spoil
 
 
 class Distilled(EmbeddingModel):
@@ -132,6 +143,7 @@ class Distilled(EmbeddingModel):
 
 DECLARATIONS: dict[str, type[EmbeddingModel]] = {
     "embedlab.models.cbow.CBOW": CBOW,
+    "embedlab.models.contrastive.Contrastive": Contrastive,
     "embedlab.models.cslm.CSLM": CSLM,
     "embedlab.models.deps.Deps": Deps,
     "embedlab.models.distilled.Distilled": Distilled,

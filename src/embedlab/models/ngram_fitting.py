@@ -19,10 +19,12 @@ _LENGTHS = 2, 5  # of the n-grams that are fitted to a table
 _SKIPPED, _WORDS = 1_000, 100_000  # the most frequent words are unlike unseen ones; those after them are used
 
 
-def common_ngrams(words: Sequence[str], shortest: int, longest: int, least: int = 3) -> NGrams:
-    """The n-grams that are in `least` of the words or more, with no vectors yet."""
+def common_ngrams(
+    words: Sequence[str], shortest: int, longest: int, least: int = 3, *, shapes: bool = True
+) -> NGrams:
+    """The n-grams, and if asked the shapes, that `least` of the words or more have, with no vectors yet."""
     counts = Counter(chain.from_iterable(ngrams_of(word, shortest, longest) for word in words))
-    names = [name for name, count in counts.most_common() if count >= least]
+    names = [name for name, count in counts.most_common() if count >= least and (shapes or name[0] != " ")]
     return NGrams(names, np.zeros((len(names), 0), np.float32), shortest, longest, not keeps_case(words))
 
 

@@ -39,6 +39,7 @@ def page(sweep: SweepResults, standings: Standings, words: Sequence[str] = ()) -
         failures={masked(cause): jobs for cause, jobs in sweep.failed_jobs().items()},
         tables=tables.tables(standings),
         of_texts=texts.tables(grid),
+        confusions=texts.confusions(standings),
         by_label=breakdowns.by_label(standings),
         by_words=breakdowns.by_words(standings),
         by_section=breakdowns.by_section(standings),

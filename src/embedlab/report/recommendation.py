@@ -2,15 +2,17 @@
 
 import shlex
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from embedlab.report import verdict, wording
 from embedlab.report.verdict import Finding
 from embedlab.report.wording import listed
 from embedlab.results.grid import Column, Grid, Row
-from embedlab.results.recommendation import Choice, choose, disadvantaged
+from embedlab.results.recommendation import Choice, choose, deciding, disadvantaged
 from embedlab.results.standings import Standings
 from embedlab.results.statistics import LEVEL, Difference
+from embedlab.tasks.families import TEXTS
 
 _TOPIC = "Recommendation"
 
@@ -77,16 +79,17 @@ def _candidates(grid: Grid) -> list[Row]:
 def _for_a_baseline(standings: Standings, choice: Choice) -> str:
     grid = standings.grid
     best, second = choice.rows[:2]
-    text = (
-        f"is the one to use: no embedding is above this baseline on the dev data of {_tasks(choice.columns)}."
-    )
+    above = "clearly above" if "dev_error" in best.first.details else "above"
+    tasks = _tasks(choice.columns)
+    text = f"is the one to use: no embedding is {above} this baseline on the dev data of {tasks}."
     text += _test_scores(grid, best) + _lead_over_second(standings, best, second) + " It needs no vectors."
     if embedding := choice.embedding:
         among = "the embeddings"
         if disadvantaged([row for row in choice.rows if not row.role]):
             among += " that have not seen the dev texts"
         text += f" Of {among}, dev data chose {embedding.name}.{_test_scores(grid, embedding)}"
-        if not any(result.settings.get("lexical") for result in grid.results):
+        is_on_texts = any(column.family == TEXTS.title for column in choice.columns)
+        if is_on_texts and not any(result.settings.get("lexical") for result in grid.results):
             text += " lexical=true would score the two together."
     return text
 
@@ -95,7 +98,8 @@ def _for_an_embedding(standings: Standings, choice: Choice) -> str:
     best = choice.rows[0]
     text = f"is the one to use, by the dev data of {_tasks(choice.columns)}."
     text += _test_scores(standings.grid, best)
-    lost = {column: ranking for column, ranking in standings.rankings.items() if best in ranking.beaten}
+    rankings = {column: standings.rankings[column] for column in deciding(list(standings.rankings))}
+    lost = {column: ranking for column, ranking in rankings.items() if best in ranking.beaten}
     if len(choice.rows) > 1:
         second = choice.rows[1]
         text += _lead_over_second(standings, best, second)
@@ -118,14 +122,21 @@ def _remarks(grid: Grid, choice: Choice, embedding: Row) -> str:
     """Sentences on what had no part in the choice, and on what the chosen embedding costs."""
     text = ""
     scored = [column for column in grid.columns if embedding.score(column) is not None]
-    if uncounted := [column for column in scored if column not in choice.columns]:
+    counted = {(column.task, column.dataset) for column in choice.columns}
+    if uncounted := [column for column in scored if (column.task, column.dataset) not in counted]:
         text += f" {_tasks(uncounted)} did not count, for lack of dev data: see hold_out."
-    if absent := [row.name for row in _candidates(grid) if row not in choice.rows]:
+    strong = {column for column in choice.columns if column.is_strong}
+    contenders = [row for row in _candidates(grid) if row.cells.keys() >= strong]
+    if len(contenders) < len(_candidates(grid)):
+        text += f" Only {verdict.names(contenders)} got the strong tagger, whose scores decide."
+    if absent := [row.name for row in contenders if row not in choice.rows]:
         text += f" Left out, for a missing dev score: {listed(absent)}."
     if embedding is choice.rows[0]:
         text += verdict.cost(embedding)
     if embedding.first.settings.get("lexical"):
-        text += " An export holds the vectors alone, without the baseline's part."
+        text += (
+            " An export holds the vectors alone: classifier.save and index.save keep the baseline's part too."
+        )
     return text
 
 
@@ -134,11 +145,18 @@ def _tasks(columns: Sequence[Column]) -> str:
 
 
 def _test_scores(grid: Grid, row: Row) -> str:
-    scores = {column: row.score(column) for column in grid.columns}
-    shown = [
-        f"{wording.points(score)} on {column.title}" for column, score in scores.items() if score is not None
-    ]
+    scored = deciding([column for column in grid.columns if row.score(column) is not None])
+    shown = [_test_score(row, column) for column in scored]
     return f" On test data it scores {listed(shown)}." if shown else ""
+
+
+def _test_score(row: Row, column: Column) -> str:
+    """The row's score on the task, and among unbalanced classes its macro-F1 too."""
+    text = f"{wording.points(row.score(column) or 0)} on {column.title}"
+    details = [run.result.details for run in row.cells[column].runs]
+    if details[0].get("is_unbalanced"):
+        text += f", with a macro-F1 of {wording.points(fmean(own['macro_f1'] for own in details))}"
+    return text
 
 
 def _is_level_with_random(standings: Standings, best: Row) -> bool:
@@ -151,7 +169,8 @@ def _is_level_with_random(standings: Standings, best: Row) -> bool:
 def _leads(standings: Standings, best: Row, other: Row) -> dict[Column, Difference]:
     """One row's tested leads over another: the tables' own tests, so that no pair is judged in two ways."""
     leads = {column: ranking.differences.get((best, other)) for column, ranking in standings.rankings.items()}
-    return {column: lead for column, lead in leads.items() if lead and lead.p is not None}
+    tested = {column: lead for column, lead in leads.items() if lead and lead.p is not None}
+    return {column: tested[column] for column in deciding(list(tested))}
 
 
 def _lead_over_second(standings: Standings, best: Row, second: Row) -> str:

@@ -18,7 +18,9 @@ from embedlab.report import caveats, leakage, texts, verdict, wording
 from embedlab.report.recommendation import headlines
 from embedlab.report.tables import KEY, Table, TableCell, table
 from embedlab.report.terms import terms
+from embedlab.results.grid import Grid
 from embedlab.results.result import Result
+from embedlab.results.runs import Run
 from embedlab.results.spelling import name_of
 from embedlab.results.standings import Standings
 from embedlab.tasks.families import family_titled
@@ -41,6 +43,19 @@ def one_line(result: Result) -> str:
     if leakage.affects_score(result):
         outcome += ", with test sentences that are also in train or dev"
     return visible(f"{name_of(result)} on {result.task} ({result.dataset}), {seeds}: {outcome}")
+
+
+def beside_baseline(run: Run, baseline: Run) -> str:
+    """A line with a baseline's score, and with how far and how surely the run is above or below it."""
+    line = f"Without vectors, {one_line(baseline.result)}"
+    grid = Grid.of([run, baseline])
+    ranking = Standings(grid).rankings.get(grid.columns[0])
+    if not ranking or len(ranking.rows) < 2:
+        return line
+    first, second = ranking.rows
+    lead = ranking.behind(second)
+    surely = "significant" if lead.significant else "not significant"
+    return visible(f"{line}. {first.name} leads by {verdict.described(lead)}, which is {surely}.")
 
 
 def print_result(result: Result) -> None:

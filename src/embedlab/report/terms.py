@@ -7,9 +7,12 @@ _TERMS = {
     "cslm": "CSLM is a feed-forward neural language model, whose table of words is the embedding.",
     "structured": "Structured is skip-gram that also learns word order.",
     "joint": "Joint learns from character n-grams, windows and word order at once.",
+    "contrastive": "Contrastive is trained so that a piece of a document finds that document.",
     "distilled": "Distilled vectors are fitted to a transformer, their teacher.",
     "tfidf": "TF-IDF matches words, weighted by their rarity, and needs no vectors.",
     "bm25": "BM25 is the usual ranking by matching words, and needs no vectors.",
+    "crf": "CRF is a tagger that goes by the spelling of words, and needs no vectors.",
+    "hybrid": "Hybrid is the set of {}.",
     "mix": "Mix is the set of {}.",
     "simple": "Simple is the set of {}, which need only plain text.",
     "best": "Best is the set of {}, which did best in the paper.",
@@ -30,6 +33,8 @@ def terms(grid: Grid) -> list[str]:
     notes = [text.format(sources[name]) for name, text in _TERMS.items() if name in sources]
     if any(result.settings.get("lexical") for result in results):
         notes.append("+lexical: together with the task's baseline.")
+    if any(column.is_strong for column in grid.columns):
+        notes.append("tagger.model=bilstm is the strong tagger, which is the one to keep.")
     trained = (result for result in results if result.provenance.get("corpus") or "tagger" in result.details)
     used = {result.effort for result in trained}
     return notes + [f"effort={name}: {text}." for name, text in _EFFORTS.items() if name in used]

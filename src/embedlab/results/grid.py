@@ -12,7 +12,7 @@ from embedlab.results import statistics
 from embedlab.results.result import BASELINE_ROLE, TEACHER_ROLE, Result
 from embedlab.results.runs import Run
 from embedlab.results.variants import column_variants, row_names, without_setting
-from embedlab.tasks.families import family_titled
+from embedlab.tasks.families import family_titled, is_strong
 
 
 class Column(NamedTuple):
@@ -23,6 +23,7 @@ class Column(NamedTuple):
     variant: str  # the settings that tell it from other columns of that task and data set
     metric: str
     family: str  # the title of its table
+    is_strong: bool = False  # whether its tagger is the strong one
 
     @property
     def about(self) -> str:
@@ -250,7 +251,14 @@ def _columns(runs: Sequence[Run]) -> dict[Run, Column]:
     results = [run.result for run in runs]
     metrics = {result.task: result.metric for result in results if result.metric}
     return {
-        run: Column(result.task, result.dataset, variant, metrics.get(result.task, ""), result.family)
+        run: Column(
+            result.task,
+            result.dataset,
+            variant,
+            metrics.get(result.task, ""),
+            result.family,
+            is_strong(result.settings),
+        )
         for run, result, variant in zip(runs, results, column_variants(results), strict=True)
     }
 

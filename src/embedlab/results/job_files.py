@@ -21,7 +21,7 @@ EVIDENCE = ".evidence.json.gz"  # the suffix of the file beside each of them
 # Also in a job's folder:
 FAILURE = "failure.json"
 TRACEBACK = "traceback.txt"
-PREDICTIONS = "predictions.conll"
+PREDICTIONS = "predictions.conll", "predictions.csv", "run.trec"
 METRICS = "metrics.csv"
 ARTIFACT = "wandb/vectors.safetensors"
 SEARCH_EXPORT = "auto-{}.bin"  # with six digits of the vectors' digest
@@ -65,7 +65,7 @@ def stale(job: Path) -> list[Path]:
     return [
         path
         for path in sorted(job.glob("*"))
-        if (RUNS.fullmatch(path.name.replace(EVIDENCE, ".json")) or path.name in (FAILURE, PREDICTIONS))
+        if (RUNS.fullmatch(path.name.replace(EVIDENCE, ".json")) or path.name in (FAILURE, *PREDICTIONS))
         and guard.is_ours(path)
     ]
 

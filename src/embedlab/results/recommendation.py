@@ -26,14 +26,14 @@ class Choice(NamedTuple):
 def choose(grid: Grid) -> Choice | None:
     """The rows with the most dev scores, ordered by their mean rank on dev, or None without dev scores.
 
-    The variants of one task count once together.
+    The variants of one task count once together. Where the strong tagger has scores, only those count.
     """
     dev = {row: _dev_scores(row) for row in grid.rows}
     widest = max((scores for row, scores in dev.items() if row.is_candidate), key=len, default={})
-    columns = [column for column in grid.columns if column in widest]
+    columns = deciding([column for column in grid.columns if column in widest])
     if not columns:
         return None
-    rows = [row for row in grid.rows if not row.is_teacher and dev[row].keys() >= widest.keys()]
+    rows = [row for row in grid.rows if not row.is_teacher and dev[row].keys() >= set(columns)]
 
     def rank(row: Row, column: Column) -> int:
         return sum(dev[other][column] > dev[row][column] for other in rows)
@@ -62,6 +62,12 @@ def disadvantaged(rows: list[Row]) -> list[Row]:
     return [row for row in rows if not (row.is_random or _has_seen_dev(row))]
 
 
+def deciding(columns: list[Column]) -> list[Column]:
+    """The columns without those of the paper's tagger on a task that also has the strong one."""
+    strong = {(column.task, column.dataset) for column in columns if column.is_strong}
+    return [column for column in columns if column.is_strong or (column.task, column.dataset) not in strong]
+
+
 def _has_seen_dev(row: Row) -> bool:
     exposures = (Exposure.of(run.result) for run in row.runs)
     return any(exposure and exposure.of_dev_matters for exposure in exposures)
@@ -71,6 +77,7 @@ def _dev_scores(row: Row) -> dict[Column, float]:
     """The row's mean dev score in each column where all of its runs have one.
 
     An item that a run leaves out counts as nothing, so that knowing few words is no way to be chosen.
+    A baseline is credited with its standard error, if it has one: the best of many rows often leads by luck.
     """
     scores = {}
     for column, cell in row.cells.items():
@@ -79,4 +86,6 @@ def _dev_scores(row: Row) -> dict[Column, float]:
             scores[column] = fmean(
                 min(own["dev_score"], own["dev_score"] * own.get("dev_share", 1)) for own in details
             )
+            if row.is_baseline:
+                scores[column] += fmean(own.get("dev_error", 0) for own in details)
     return scores

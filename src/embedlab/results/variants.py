@@ -13,6 +13,7 @@ Facets = dict[str, Any]
 """All that may tell a result from another: its settings, and the first digits of its inputs' hashes."""
 
 _HASHES = ("corpus#", "files#", "dev#", "data#")  # a failed job, or an old result, has these empty
+_TAGGER = "tagger.model"  # from which the tagger's other settings follow
 _DIGITS = 6
 
 
@@ -62,12 +63,12 @@ def _task_facets(result: Result) -> Facets:
 def _variants(names: Sequence[Hashable], facets: Sequence[Facets]) -> list[str]:
     """For each result, the facets that tell it from the other results of its name.
 
-    Facets are tried in turn, the hashes last. One is shown only where it divides results that those before
-    it left together, so a setting that merely follows from another is not shown.
+    Facets are tried in turn, the tagger's model first and the hashes last. One is shown only where it divides
+    results that those before it left together, so a setting that merely follows from another is not shown.
     """
     variants = [""] * len(names)
     keys = dict.fromkeys(key for own in facets for key in own)
-    for key in sorted(keys, key=lambda key: key in _HASHES):
+    for key in sorted(keys, key=lambda key: (key in _HASHES, key != _TAGGER)):
         groups = defaultdict(list)
         for index, own in enumerate(facets):
             if _is_known(key, own.get(key)):

@@ -15,6 +15,7 @@ from embedlab.formats.benchmarks import read_pairs
 from embedlab.formats.paths import find_one
 from embedlab.formats.private import looks_private
 from embedlab.formats.source import InputFile
+from embedlab.inference.predictor import Predictor
 from embedlab.settings import COLUMN, Rule, or_null
 from embedlab.system.runtime import Runtime
 from embedlab.tasks.intervals import Interval, estimate
@@ -91,11 +92,24 @@ class Task(Component, ABC):
     holds_out: ClassVar[bool] = False  # whether its dev view is taken out of its test items
     chooses_on_dev: ClassVar[bool] = False  # whether it then does so by default, to choose settings there
     scores_unseen_texts: ClassVar[bool] = False  # whether its dev and test texts are kept out of a corpus
-    baselines: ClassVar[tuple[str, ...]] = ()  # the lexical baselines that it can score; sweeps add the first
+    baselines: ClassVar[tuple[str, ...]] = ()  # the methods without vectors that it can score
+    scores_texts: ClassVar[bool] = False  # whether it takes `pooling` and `lexical`, and can score a teacher
+    predicts: ClassVar[type[Predictor] | None] = None  # the class of what it fits, if that can be saved
 
     @abstractmethod
     def evaluate(self, embedding: Embedding, runtime: Runtime) -> Score:
         """The embedding's score on the test items."""
+
+    def predictor(self, subject: Any, details: Mapping[str, Any], kept: Path | None) -> Predictor:
+        """What `evaluate` fitted on the subject, from its `details` and the folder of its `kept` files.
+
+        It is as it was before it was rounded to the precision of its file.
+        """
+        raise EmbedlabError(f"{type(self).__name__} fits nothing that can be saved.")
+
+    @classmethod
+    def check_scorable(cls, items: Any) -> None:
+        """Refuse items that can serve as a corpus, but that nothing can be scored on."""
 
     @classmethod
     def dataset(cls, origin: Origin) -> catalogue.Dataset | None:
@@ -142,6 +156,16 @@ class Task(Component, ABC):
     def standard_settings(cls, items: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
         """Values for the settings that are left to `effort`, given the classic `settings`."""
         return {}
+
+    @classmethod
+    def settings_for_use(cls, settings: Mapping[str, Any], *, is_kept: bool) -> dict[str, Any]:
+        """Values for the settings that depend on whether its predictor is to be kept, or only scored."""
+        return {}
+
+    @classmethod
+    def usual_baseline(cls, settings: Mapping[str, Any]) -> str | None:
+        """The baseline that embeddings are compared with under these settings, if there is one."""
+        return cls.baselines[0] if cls.baselines else None
 
     @classmethod
     def proxy(cls, origin: Origin, items: Any, settings: Mapping[str, Any]) -> Proxy | None:

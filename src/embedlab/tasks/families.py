@@ -4,7 +4,11 @@ A result records the title of its task's family. Reports look the family up by t
 have to import a task, or know one by name.
 """
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+TAGGERS = WINDOW, BILSTM = "window", "bilstm"  # the paper's, which compares embeddings, and the strong one
+BASELINES = TFIDF, BM25, CRF = "tfidf", "bm25", "crf"  # which tasks score in the place of an embedding
 
 
 class Family(NamedTuple):
@@ -33,3 +37,8 @@ def family_titled(title: str) -> Family:
 def is_task_setting(key: str) -> bool:
     """Whether a dotted key of the config is a setting of the task, and not of the embedding."""
     return key == "hold_out" or key.partition(".")[0] in _TASK_SECTIONS
+
+
+def is_strong(settings: Mapping[str, Any]) -> bool:
+    """Whether a result with these settings is of the strong tagger, whose score outweighs the paper's."""
+    return settings.get("tagger.model") == BILSTM

@@ -1,6 +1,6 @@
 """Training by autograd and Adam, with a learning rate that falls linearly to zero.
 
-CSLM, the distilled model, the autoencoder and the tagger are trained in this way.
+CSLM, the distilled model, the autoencoder and the taggers are trained in this way.
 """
 
 import math
@@ -49,6 +49,8 @@ class Descent(Module):
     """
 
     prefers_bfloat16: ClassVar[bool] = False  # whether it trains under autocast on a CPU that has bfloat16
+    has_fixed_shapes: ClassVar[bool] = True  # whether its batches have so few shapes that CUDA graphs pay
+    max_gradient_norm: ClassVar[float | None] = None
     lr: float
     _descend: Callable[..., Tensor]
     _grouping: _Grouping | None = None
@@ -56,6 +58,14 @@ class Descent(Module):
     @abstractmethod
     def loss(self, *batch: Any, **unused: Any) -> Tensor:
         """The mean loss of the batch. On CUDA it is part of a graph, and so must read no tensor's values."""
+
+    def rate(self, done: float) -> float:
+        """The learning rate when that share of training is done."""
+        return self.lr * (1 - done)
+
+    def size_of(self, batch: Batch) -> int:
+        """The number of examples over which the batch's loss is a mean."""
+        return len(batch[0])
 
     def default_precision(self) -> str:
         if self.prefers_bfloat16 and self.runtime.fused and cpu_has_bfloat16():
@@ -112,7 +122,7 @@ class Descent(Module):
     @property
     def _replays(self) -> bool:
         """Whether a batch's step is replayed as a CUDA graph."""
-        return self.on_cuda and self.processes == 1
+        return self.on_cuda and self.has_fixed_shapes and self.processes == 1
 
     def adam(self, weights: Iterable[Tensor]) -> torch.optim.Optimizer:
         """The optimiser for weights with dense gradients."""
@@ -129,8 +139,7 @@ class Descent(Module):
         self._descend = self._plain_descent
         if self._replays:
             self._descend = Replay(self._plain_descent, self.generators())
-        if self.on_cuda:  # a graph can read a changing rate only from a tensor
-            self._rate = torch.zeros((), device=self.device)
+            self._rate = torch.zeros((), device=self.device)  # a graph can read a changing rate only so
             self._give_rate(self._rate)
         if self.prefers_bfloat16 and self.device.type == "cpu":
             self.metadata["precision"] = self.trainer.precision
@@ -156,11 +165,11 @@ class Descent(Module):
         loss_sums, examples = [], 0
         for number, batch in enumerate(batches):
             done = (self.epoch + self.place(index, number, len(batches))) / self.epochs
-            if self.on_cuda:
-                self._rate.fill_(self.lr * (1 - done))
+            if self._replays:
+                self._rate.fill_(self.rate(done))
             else:
-                self._give_rate(self.lr * (1 - done))
-            size = len(batch[0])
+                self._give_rate(self.rate(done))
+            size = self.size_of(batch)
             if self.processes > 1:
                 loss_sum, size = self._shared_descent(*batch)
                 loss_sums.append(loss_sum)
@@ -198,6 +207,8 @@ class Descent(Module):
         return sums[0], total
 
     def _step(self) -> None:
+        if self.max_gradient_norm:
+            torch.nn.utils.clip_grad_norm_(self.parameters(), self.max_gradient_norm)
         for optimizer in self.trainer.optimizers:
             optimizer.step()
             optimizer.zero_grad()

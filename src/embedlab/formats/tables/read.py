@@ -18,6 +18,7 @@ from embedlab.formats.tables.ragged import fitted_to_width, some_lines
 from embedlab.system import progress
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
+RECORD_SUFFIXES = (*TABLE_SUFFIXES, ".json", ".jsonl", ".ndjson", ".parquet")
 
 _LINES_TO_JUDGE = 1000  # for the dialect
 _ROWS_TO_JUDGE, _CHARACTERS_TO_JUDGE = 5000, 1_000_000  # for the header and the columns of a streamed table
@@ -42,6 +43,11 @@ class Table:
 
     def named(self, pattern: str) -> list[Column]:
         return [column for column in self.columns if column.is_named(pattern)]
+
+    def announce_guessed_header(self) -> None:
+        if self.guessed:
+            lines = some_lines([row.line for row in self.guessed])
+            progress.once(f"{self.source}, {lines}: {self.guessed[-1].cells!r:.200} is taken for a header.")
 
     def without_comments(self) -> list[Row]:
         """All the rows of a table of words that have cells.
@@ -69,9 +75,7 @@ def load_table(source: InputFile, schema: Schema) -> Table:
         if schema.has_texts:  # a row's own text would double the memory
             all_rows = (row._replace(text="") for row in all_rows)
         table = _below_header(source, schema, dialect, width, list(all_rows))
-        if table.guessed:
-            lines = some_lines([row.line for row in table.guessed])
-            progress.once(f"{source}, {lines}: {table.guessed[-1].cells!r:.200} is taken for a header.")
+        table.announce_guessed_header()
         rows = table.rows if schema.has_texts else table.without_comments()
         rows = [row for row in rows if row.cells and row.cells != table.header]  # of files that were joined
         may_be_short = schema.is_ragged or dialect.separator == "\t"  # editors strip a row's last tabs

@@ -6,14 +6,16 @@ from embedlab.errors import EmbedlabError, FormatError
 from embedlab.formats.source import InputFile
 from embedlab.formats.tables.columns import Column, number
 from embedlab.formats.tables.header import Schema, heads_numbers
-from embedlab.formats.tables.read import load_table
-from embedlab.formats.tables.roles import Chosen, Role, choose
+from embedlab.formats.tables.read import Table, load_table
+from embedlab.formats.tables.roles import Chosen, Given, Role, choose
+from embedlab.formats.texts.labelled import TITLES, text_roles
 from embedlab.formats.texts.records import some
 from embedlab.system import progress
 
 Judgements = dict[str, dict[str, int]]  # query -> document -> its grade
 
 _IDS = "id|docid|doc_id|docno|pid|qid|query[_-]id|corpus[_-]id"
+_OTHER_IDS = ".+[ _-]id"
 _TEXTS = "contents?|body|passage|document|abstract|query|question"
 _JUDGED = {
     "the query's id": "(query|q_?id|topic|question).*",
@@ -25,20 +27,37 @@ _JUDGEMENT = "a judgement is a query's id, a document's id and a whole number, a
 _QUERIES_TO_JUDGE = 3
 
 
-def read_texts(source: InputFile) -> dict[str, str]:
-    """The texts of a table by their ids. A title goes before its text."""
-    roles = [
-        Role("the id", names=["_id", _IDS], by_content=_ids, advice="head it `id`"),
-        Role("the text", names=["text", _TEXTS], advice="head it `text`"),
-    ]
-    table = load_table(source, Schema(roles, has_texts=True, is_heading=_heads_ids))
-    key, text = choose(source, table.columns, roles)
-    read = [*(title for title in table.named("title")[:1] if title not in (key, text)), text]
-    if unread := [column.name for column in table.columns if column.is_prose and column not in (key, *read)]:
-        progress.warn(f"{source}: the text is the column {text}, and {some(unread)} is not read.")
+def read_texts(
+    source: InputFile,
+    text_column: Given | Sequence[Given] = None,
+    *,
+    needs_ids: bool = True,
+    prefix: str = "",
+) -> dict[str, str]:
+    """The texts of a table by their ids. A title goes before its text, unless `text_column` is given.
+
+    Unless it `needs_ids`, a table may have none. A row then has the `prefix` and the number of its line.
+    """
+    of_id = Role("the id", names=["_id", _IDS, _OTHER_IDS], by_content=_ids, advice="head it `id`")
+    of_text = [Role("the text", names=["text", _TEXTS], by_content=_prose, advice="head it `text`")]
+    if text_column:
+        of_text = text_roles("task.text_column", text_column)
+    table = load_table(source, Schema([of_id, *of_text], has_texts=True, is_heading=_heads_ids))
+    key = None
+    if needs_ids or _has_ids(table, of_id):
+        key, *read = choose(source, table.columns, [of_id, *of_text])
+    else:
+        read = choose(source, table.columns, of_text)
+    if not text_column:
+        (text,) = read
+        read = [*(title for title in table.named(TITLES)[:1] if title not in (key, text)), text]
+        if unread := [
+            column.name for column in table.columns if column.is_prose and column not in (key, *read)
+        ]:
+            progress.warn(f"{source}: the text is the column {text}, and {some(unread)} is not read.")
     texts: dict[str, str] = {}
     for line, cells, _ in table.rows:
-        name = cells[key.index]
+        name = cells[key.index] if key else f"{prefix}{line}"
         if not name or name in texts:
             raise FormatError(source, line, f"the id {name[:40]!r} is empty or repeated")
         texts[name] = " ".join(filter(None, (cells[column.index] for column in read)))
@@ -90,6 +109,21 @@ def _ids(columns: Sequence[Column], chosen: Chosen) -> Sequence[Column]:
     if any(chosen) or len(columns) != 2:
         return columns
     return columns[1:] if columns[0].is_prose and not columns[1].is_prose else columns[:1]
+
+
+def _has_ids(table: Table, role: Role) -> bool:
+    """Whether a column is headed `id`, or has distinct values and a name such as `page_id` or no name."""
+    if table.named(f"_id|{_IDS}"):
+        return True
+    candidates = role.named_among(table.columns)
+    if not table.header and table.width == 2:
+        candidates = [column for column in table.columns if not column.is_prose]
+    return len(candidates) == 1 and len(set(candidates[0].cells)) == len(table.rows)
+
+
+def _prose(columns: Sequence[Column], chosen: Chosen) -> Sequence[Column]:
+    """The candidates for the column of texts: those with prose, titles aside, if there are any."""
+    return [column for column in columns if column.is_prose and not column.is_named(TITLES)] or columns
 
 
 def _heads_ids(cells: Sequence[str], below: Sequence[Column]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from embedlab.errors import FormatError
@@ -16,7 +17,7 @@ from embedlab.formats.tables.roles import Chosen, Given, Role, announce, choose
 from embedlab.formats.texts.records import without_empty, without_rejected
 
 _TEXTS = "text|sentence|content|body|message|utterance|question|query|review|tweet|comment|description"
-_TITLES = "title|subject|headline|heading"
+TITLES = "title|subject|headline|heading"
 _LABELS = "(labels?|category|class|intent|topic|target|sentiment|accept)([_ -]?(id|name|text|label))?"
 _RATINGS = "rating|(similarity|relatedness)(_score)?|label|gold"
 _SIDE = "(sentence|text|question|s)[_ ]?"
@@ -30,6 +31,11 @@ class Labelled(NamedTuple):
     label: str
 
 
+class LabelledFile(NamedTuple):
+    rows: list[tuple[Labelled, str]]  # each with its cell in a column that is headed like `split`, or else ""
+    text_columns: list[str]  # the names of those that were joined into the text; none without a header
+
+
 class Rated(NamedTuple):
     first: str
     second: str
@@ -40,31 +46,40 @@ def read_labelled(
     source: InputFile, text_column: Given | Sequence[Given] = None, label_column: Given = None
 ) -> list[Labelled]:
     """The texts and labels of a table, a JSON file or fastText's lines."""
-    return [row for row, _ in read_with_parts(source, text_column, label_column)]
+    return [row for row, _ in read_with_parts(source, text_column, label_column).rows]
 
 
 def read_with_parts(
     source: InputFile, text_column: Given | Sequence[Given] = None, label_column: Given = None
-) -> list[tuple[Labelled, str]]:
-    """Each row, with its cell in a column that is headed like `split`, or else an empty string.
-
-    Several text columns are joined, in their order. So are the labels of a list, which are one class.
-    """
+) -> LabelledFile:
+    """Several text columns are joined, in their order. So are the labels of a list, which are one class."""
     if text_column is None and label_column is None and is_fasttext(source):
-        return _labelled(source, _fasttext_rows(source), [0], 1, None)
-    given = [text_column] if isinstance(text_column, str | int) else list(text_column or [None])
-    roles = [*map(_TEXT.set_to, given), _LABEL.set_to(label_column)]
+        return LabelledFile(_labelled(source, _fasttext_rows(source), [0], 1, None), [])
+    roles = [*text_roles("task.text_column", text_column), _LABEL.set_to(label_column)]
     table = load_table(source, Schema(roles, has_texts=True, is_heading=_heads_labels))
     *texts, label = choose(source, table.columns, roles)
-    if given == [None]:
-        titles = [column for column in table.columns if _is_title(column) and column not in (*texts, label)]
+    if roles[0].given is None:
+        titles = _titles_besides(table.columns, [*texts, label])
         texts = [*titles, *texts]
         roles = [_TEXT for _ in titles] + roles
     announce(source, roles, [*texts, label])
     parts = table.named("split") or table.named("subset|partition|set")
     part = parts[0].index if len(parts) == 1 and parts[0] != label else None
     rows = table.rows if label.name == "answer" else without_rejected(table)
-    return _labelled(source, rows, [column.index for column in texts], label.index, part)
+    found = _labelled(source, rows, [column.index for column in texts], label.index, part)
+    return LabelledFile(found, [column.name for column in texts if column.name])
+
+
+def text_roles(setting: str, given: Given | Sequence[Given]) -> list[Role]:
+    """A role for each column that the setting names as a part of the text, or for one that is to be found."""
+    columns = [given] if isinstance(given, str | int) else list(given or [None])
+    return [replace(_TEXT, setting=setting, given=column) for column in columns]
+
+
+def text_columns(source: InputFile, columns: Sequence[Column], roles: Sequence[Role]) -> list[Column]:
+    """The columns to join into the text of a table without labels. They are found as in one with labels."""
+    texts = choose(source, columns, roles)
+    return [*_titles_besides(columns, texts), *texts] if roles[0].given is None else texts
 
 
 def read_rated(
@@ -129,7 +144,11 @@ def _holds_texts(column: Column) -> bool:
 
 def _is_title(column: Column) -> bool:
     """Whether the column is joined to the text. Without a header, every column of texts is."""
-    return (column.name is None or column.is_named(_TITLES)) and _holds_texts(column)
+    return (column.name is None or column.is_named(TITLES)) and _holds_texts(column)
+
+
+def _titles_besides(columns: Sequence[Column], taken: Sequence[Column]) -> list[Column]:
+    return [column for column in columns if _is_title(column) and column not in taken]
 
 
 def _texts(columns: Sequence[Column], chosen: Chosen) -> Sequence[Column]:

@@ -1,11 +1,12 @@
 """The features of a word's spelling that a tagger may have learnt, beside its frozen vector."""
 
 from collections.abc import Callable, Sequence
+from itertools import groupby, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..folding import shape
+from ..folding import character_kind, shape
 
 Vocabularies = dict[str, list[str]]
 """For each feature in use, its values from the id 1 on. Any other value, and padding, have the id 0."""
@@ -19,7 +20,22 @@ def _suffix(length: int) -> Callable[[str], str]:
     return lambda word: word[-length:].casefold()
 
 
-FEATURES = {TUNING: str.casefold, "case": shape, **{f"suffix{n}": _suffix(n) for n in (1, 2, 3, 4)}}
+def _long_shape(word: str) -> str:
+    """The word's runs of capitals, letters and digits, each cut to two: Paris is Xxx, and IL-6 is XX-d."""
+    runs = groupby(map(character_kind, word))
+    return "".join(kind * len(list(islice(run, 2))) for kind, run in runs)[:10]
+
+
+SHAPES = {"case": shape, "shape": _long_shape}
+"""The features that hold none of a word's letters or digits."""
+
+FEATURES = {
+    TUNING: str.casefold,
+    **SHAPES,
+    "initial": lambda word: word[:1],
+    "prefix3": lambda word: word[:3].casefold(),
+    **{f"suffix{length}": _suffix(length) for length in (1, 2, 3, 4)},
+}
 
 
 def feature_ids(words: Sequence[str], vocabularies: Vocabularies) -> NDArray[np.int64]:

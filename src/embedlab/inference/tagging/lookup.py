@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..embedding import Embedding
+from ..steps import Matrix, unit_rows
 
+WEIGHTED = "rows_are_weighted"  # in the provenance of vectors whose lengths are weights for pooling
 RADIUS = 2  # the words of a window on each side of its centre
 
 # How treebanks write what running text has on the right.
@@ -26,7 +28,7 @@ class Moments(NamedTuple):
 
     @classmethod
     def of(cls, embedding: Embedding) -> "Moments":
-        vectors = embedding.vectors
+        vectors = _unweighted(embedding, embedding.vectors)
         mean = vectors.mean(axis=0, dtype=np.float64)
         square = np.einsum("ij,ij->", vectors, vectors, dtype=np.float64) / vectors.size - np.mean(mean**2)
         return cls(mean, float(np.sqrt(square)) if square > 0 else 1.0)
@@ -56,7 +58,11 @@ class Lookup:
 
         mean, scale = moments or Moments.of(embedding)
         self.table = np.zeros((len(self.known), embedding.dim), np.float32)
-        self.table[self.known] = (vectors[known] - mean) / scale
+        self.table[self.known] = (_unweighted(embedding, vectors[known]) - mean) / scale
+
+    def rows(self, sentences: Iterable[Sequence[str]]) -> NDArray[np.int64]:
+        """The row of the table for each word of the sentences."""
+        return np.fromiter(map(self._row.__getitem__, chain.from_iterable(sentences)), np.int64)
 
     def windows(self, sentences: Iterable[Sequence[str]]) -> NDArray[np.int64]:
         """For each word of the sentences, the five rows of the table that are centred on it."""
@@ -67,3 +73,8 @@ class Lookup:
             rows += gap
         padded = np.array(rows, np.int64)
         return padded.take(np.flatnonzero(padded)[:, None] + np.arange(-RADIUS, RADIUS + 1))
+
+
+def _unweighted(embedding: Embedding, rows: Matrix) -> Matrix:
+    """Some of the embedding's rows without any weights, which would hide common words from a tagger."""
+    return unit_rows(rows) if embedding.provenance.get(WEIGHTED) else rows

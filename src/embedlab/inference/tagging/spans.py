@@ -34,3 +34,11 @@ def to_iob2(tags: Sequence[str]) -> list[str]:
         suffix = f"-{kind}" if kind else ""
         result[start:stop] = [f"B{suffix}"] + [f"I{suffix}"] * (stop - start - 1)
     return result
+
+
+def to_iobes(tags: Sequence[str]) -> list[str]:
+    """The tags of any scheme, rewritten so that a span of one word is an S, and any other ends in an E."""
+    result = to_iob2(tags)
+    for start, stop, _ in decode(tags):
+        result[stop - 1] = ("S" if stop - start == 1 else "E") + result[stop - 1][1:]
+    return result

@@ -1,46 +1,40 @@
 """A trained tagger, with the embedding that it was trained on."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
-from typing import Any, overload
+from typing import Any, Self, overload
 
 from ..embedding import Embedding
-from ..errors import EmbedlabError
-from ..model_file import ModelFile
+from ..predictor import Parts, Predictor
 from .lookup import Lookup, Moments
+from .networks import Network, network_of, record_of
 from .tags import Tags, Text
-from .window import WindowNetwork
 
 _BATCH = 50_000  # words
 
 
-class Tagger:
+class Tagger(Predictor):
     """Tags words or raw text. Its tags are model-labelled."""
 
-    def __init__(self, embedding: Embedding, network: WindowNetwork, has_spans: bool) -> None:
+    kind = "tagger"
+    embedding: Embedding
+
+    def __init__(self, embedding: Embedding, network: Network, has_spans: bool) -> None:
         self.embedding = embedding
         self.network = network
         self.has_spans = has_spans
         self._moments = Moments.of(embedding)
 
     @classmethod
-    def load(cls, path: str | Path, *, mmap: bool = False) -> "Tagger":
-        """Read the file that `tagger.save` wrote. `mmap` maps it instead, as in `Embedding.load`."""
-        file = ModelFile(path, mmap=mmap)
-        embedding = Embedding.of(file.contents(), str(path))
-        if not file.records.get("tagger"):
-            raise EmbedlabError(f"{path} holds vectors, and no tagger: tagger.save=FILE writes one.")
-        try:
-            record = dict(file.records["tagger"])
-            has_spans = record.pop("spans")
-            network = WindowNetwork.of(record, file.weights("tagger"), file.path)
-            if network.layout.dim != embedding.dim:
-                raise ValueError("its vectors are of another size than its network's")
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
-            raise EmbedlabError(
-                f"The tagger in {path} is damaged ({str(error)[:200]!r}): save it again."
-            ) from error
+    def of(cls, embedding: Embedding | None, parts: Parts, path: object = None) -> Self:
+        record = dict(parts.record)
+        has_spans = record.pop("spans")
+        network = network_of(record, parts.tensors, path)
+        if embedding is None or network.layout.dim != embedding.dim:
+            raise ValueError("its vectors are of another size than its network's")
         return cls(embedding, network, has_spans)
+
+    def parts(self) -> Parts:
+        return Parts({**record_of(self.network), "spans": self.has_spans}, dict(self.network.weights))
 
     @property
     def labels(self) -> list[str]:
@@ -70,6 +64,6 @@ class Tagger:
 
     def _tagged(self, texts: Sequence[Text]) -> Iterator[Tags]:
         sentences = [words for text in texts for words in text.sentences]
-        tags = iter(self.network.tag(sentences, Lookup(self.embedding, sentences, self._moments)))
+        tagged = iter(self.network.tag(sentences, Lookup(self.embedding, sentences, self._moments)))
         for text in texts:
-            yield Tags(text, [next(tags) for _ in text.sentences], self.has_spans)
+            yield Tags(text, [next(tagged) for _ in text.sentences], self.has_spans)

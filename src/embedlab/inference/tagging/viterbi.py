@@ -45,8 +45,8 @@ def best_valid(scores: Scores, lengths: Sequence[int], labels: Sequence[str]) ->
 
 def best_valid_in_batches(
     parts: Iterable[Scores], lengths: Sequence[int], labels: Sequence[str]
-) -> Iterator[NDArray[np.int64]]:
-    """`best_valid` for scores that come in parts of any size, with only some sentences' worth in memory."""
+) -> Iterator[tuple[Scores, NDArray[np.int64]]]:
+    """The scores of some whole sentences at a time, from parts of any size, and their `best_valid`."""
     ends, held = np.cumsum(lengths), []
     sentences = words = seen = 0  # the first two count what is decoded
     for part in parts:
@@ -56,7 +56,7 @@ def best_valid_in_batches(
         if whole > sentences and (whole == len(ends) or (seen - words) * len(labels) >= _AT_A_TIME):
             scores, cut = np.concatenate(held), int(ends[whole - 1]) - words
             held = [scores[cut:].copy()]
-            yield best_valid(scores[:cut], lengths[sentences:whole], labels)
+            yield scores[:cut], best_valid(scores[:cut], lengths[sentences:whole], labels)
             sentences, words = whole, words + cut
 
 

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import NewerFormatError
-from ..steps import Matrix
-from .features import FEATURES, TUNING, TUNING_GAIN, WIDTH, Vocabularies, feature_ids
+from ..steps import Matrix, softmax
+from .features import TUNING, TUNING_GAIN, WIDTH, Vocabularies, feature_ids
 from .lookup import RADIUS, Lookup
+from .tags import Tagged, by_sentence
 from .viterbi import best_valid_in_batches
 
-_FORMAT = 1
 _BATCH = 1_024  # words
 _STREAMS = {"left": slice(RADIUS), "centre": slice(RADIUS, RADIUS + 1), "right": slice(RADIUS + 1, None)}
 
@@ -55,32 +53,20 @@ class WindowNetwork:
     layout: WindowLayout
     weights: Mapping[str, Matrix]
 
-    @classmethod
-    def of(cls, record: Mapping[str, Any], weights: Mapping[str, Matrix], path: object) -> "WindowNetwork":
-        """The network that a file holds. Raises ValueError if its weights do not fit its record."""
-        fields = dict(record)
-        if fields.pop("format") > _FORMAT:
-            raise NewerFormatError(path)
-        layout = WindowLayout(**fields)
-        shapes = {name: values.shape for name, values in weights.items()}
-        if shapes != layout.shapes() or layout.vocabularies.keys() - FEATURES.keys():
-            raise ValueError("its weights do not fit its layout")
-        return cls(layout, weights)
-
-    def record(self) -> dict[str, Any]:
-        """The JSON that a file holds beside the weights."""
-        return {"format": _FORMAT, **self.layout._asdict()}
-
-    def tag(self, sentences: Sequence[Sequence[str]], lookup: Lookup) -> list[list[str]]:
-        """A tag for each word of the sentences, all of whose words the lookup must have."""
+    def tag(self, sentences: Sequence[Sequence[str]], lookup: Lookup) -> list[Tagged]:
+        """The tags of each sentence, all of whose words the lookup must have."""
         labels, lengths = self.layout.labels, list(map(len, sentences))
         logits = self.logits(sentences, lookup)
         if self.layout.viterbi:
-            chosen = best_valid_in_batches(logits, lengths, labels)
+            batches = best_valid_in_batches(logits, lengths, labels)
         else:
-            chosen = (batch.argmax(axis=1) for batch in logits)
-        tags = (labels[place] for batch in chosen for place in batch.tolist())
-        return [list(islice(tags, length)) for length in lengths]
+            batches = ((scores, scores.argmax(axis=1)) for scores in logits)
+        tags: list[str] = []
+        probabilities: list[float] = []
+        for scores, chosen in batches:
+            tags += map(labels.__getitem__, chosen.tolist())
+            probabilities += softmax(scores)[np.arange(len(chosen)), chosen].tolist()
+        return by_sentence(tags, probabilities, lengths)
 
     def logits(self, sentences: Sequence[Sequence[str]], lookup: Lookup) -> Iterator[Matrix]:
         """The score of each label for each word of the sentences, a batch of words at a time."""

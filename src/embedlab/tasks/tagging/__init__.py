@@ -1,1 +1,1 @@
-"""POS tagging, chunking, NER and mention detection, by the paper's window tagger."""
+"""POS tagging, chunking, NER and mention detection, by the paper's window tagger or by a BiLSTM."""

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import safetensors.numpy
 
-from embedlab.inference.tagging.window import WindowNetwork
+from embedlab.inference.tagging.networks import Network, network_of, record_of
 from embedlab.inference.tensors import TensorFile
 
 WEIGHTS = "tagger.safetensors"
 
 
-def to_bytes(network: WindowNetwork) -> bytes:
-    return safetensors.numpy.save(dict(network.weights), {"tagger": json.dumps(network.record())})
+def to_bytes(network: Network) -> bytes:
+    return safetensors.numpy.save(dict(network.weights), {"tagger": json.dumps(record_of(network))})
 
 
-def read_network(path: Path) -> WindowNetwork:
+def read_network(path: Path) -> Network:
     file = TensorFile.open(path, mmap=False)
-    return WindowNetwork.of(json.loads(file.metadata["tagger"]), file.tensors(), path)
+    return network_of(json.loads(file.metadata["tagger"]), file.tensors(), path)

@@ -2,7 +2,7 @@
 
 import time
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import Any, ClassVar, NamedTuple, Protocol
@@ -18,18 +18,16 @@ from embedlab.matrices import Matrix, unit_rows
 from embedlab.settings import SWITCH, Rule, one_of, or_null
 from embedlab.system.progress import warn
 from embedlab.system.runtime import Runtime
+from embedlab.tasks import shipping
 from embedlab.tasks.base import Score, Task, TaskData, side_by_side
-from embedlab.tasks.families import TEXTS
+from embedlab.tasks.families import TEXTS, TFIDF
 from embedlab.tasks.intervals import estimate
 from embedlab.tasks.outcomes import Outcomes
 from embedlab.tasks.text import lexical
-from embedlab.tasks.text.lexical import TFIDF
+from embedlab.tasks.text.choices import Choices, Grid, climb
 
 # A text that takes every path of the tokeniser and of pooling, so that all their kernels get loaded.
 _WARM_UP = " ".join([*(f"Qz{number}" for number in range(600)), "Qz" * 40, "Mr. I"])
-
-Grid = Mapping[str, Sequence[Any]]
-"""The values that dev data may choose from, in order, for each setting."""
 
 
 class Encoder(Protocol):
@@ -50,22 +48,56 @@ class Features(NamedTuple):
     vectors: Matrix | None  # a row of unit length for each text
     baseline: str | None
     share: float  # the baseline's weight, where there are both
+    embedding: Embedding | None  # that made the vectors, with its pooling; a transformer's have none
+
+    @property
+    def can_be_saved(self) -> bool:
+        return self.vectors is None or self.embedding is not None
+
+
+class Measured(NamedTuple):
+    """What a task found under some settings. The last two are as in a `Score`."""
+
+    outcomes: Outcomes
+    details: dict[str, Any]
+    files: Mapping[str, str] = {}
+    kept: Mapping[str, bytes] = {}
+
+    @property
+    def score(self) -> float:
+        """The score without an interval, or minus infinity if there is none."""
+        each_once = np.ones((1, len(self.outcomes.covered)))
+        with np.errstate(invalid="ignore", divide="ignore"):
+            score = float(self.outcomes.scorer(self.outcomes.covered)(each_once)[0])
+        return -np.inf if np.isnan(score) else score
 
 
 class TextTask(Task):
     """A task that pools word vectors into texts' vectors, and chooses its settings on dev data."""
 
     family = TEXTS.title
-    rules: ClassVar[Mapping[str, Rule]] = {"pooling": or_null(one_of(*WEIGHTINGS)), "lexical": SWITCH}
+    scores_texts = True
+    rules: ClassVar[Mapping[str, Rule]] = {
+        "pooling": or_null(one_of(*WEIGHTINGS)),
+        "lexical": SWITCH,
+        **shipping.RULES,
+    }
     baselines: ClassVar[tuple[str, ...]] = (TFIDF,)
     metric: ClassVar[str]
-    grid: ClassVar[Grid] = {}  # the task's own settings; the search starts from the middle values
-    shares: ClassVar[Sequence[float]] = (0.1, 0.3, 0.5, 0.7, 0.9)  # the weights tried for a baseline
+    key_defaults: ClassVar[Mapping[str, Any]] = {shipping.PRECISION: None}
+    shares: ClassVar[Choices] = Choices.of(0.1, 0.3, 0.5, 0.7, 0.9)  # the weights tried for a baseline
 
-    def __init__(self, items: Texts[Any], pooling: str | None = None, lexical: bool = False) -> None:
+    def __init__(
+        self,
+        items: Texts[Any],
+        pooling: str | None = None,
+        lexical: bool = False,
+        file_precision: str | None = None,
+    ) -> None:
         self.items = items
         self.pooling = pooling
         self.lexical = lexical
+        self.file_precision = file_precision
 
     @property
     @abstractmethod
@@ -73,8 +105,20 @@ class TextTask(Task):
         """All the texts that need a vector."""
 
     @abstractmethod
-    def outcomes(self, features: Features, *, on_dev: bool, **chosen: Any) -> tuple[Outcomes, dict[str, Any]]:
-        """The outcomes on dev or on test under the `chosen` settings, and details for the result."""
+    def outcomes(self, features: Features, *, on_dev: bool, **chosen: Any) -> Measured:
+        """The outcomes on dev or on test under the `chosen` settings."""
+
+    def shipped(self, features: Features, dev_score: float | None, **chosen: Any) -> Measured:
+        """The outcomes on test of the predictor as it would be saved, if the task has one."""
+        return self.outcomes(features, on_dev=False, **chosen)
+
+    def grid(self, *, has_baseline: bool) -> Grid:
+        """The task's own settings that dev data chooses."""
+        return {}
+
+    def merit(self, measured: Measured) -> float:
+        """What settings are chosen by."""
+        return measured.score
 
     @abstractmethod
     def prepare(self, baseline: str) -> Any:
@@ -136,14 +180,18 @@ class TextTask(Task):
         """The score on test, under the settings that do best on dev. A dev view is scored on dev."""
         trials = _Trials(self, embedding)
         grid = trials.grid()
-        chosen = {name: values[len(values) // 2] for name, values in grid.items()}
+        chosen = {name: choices.start for name, choices in grid.items()}
         details: dict[str, Any] = {}
         if self.items.dev:
-            chosen, dev_score = _climb(grid, chosen, trials.dev_score)
+            chosen = climb(grid, chosen, lambda point: self.merit(trials.on_dev(point)))
+            dev_score = trials.on_dev(chosen).score
             details["dev_score"] = dev_score if dev_score > -np.inf else None
-        outcomes, measures = trials.outcomes(chosen, on_dev=not self.items.test)
+        measured = (
+            trials.on_test(chosen, details.get("dev_score")) if self.items.test else trials.on_dev(chosen)
+        )
+        outcomes = measured.outcomes
         speed = round(len(self.texts) / trials.seconds(chosen["pooling"]))
-        details |= {**chosen, **measures, "texts_per_second": speed}
+        details |= {**chosen, **measured.details, "texts_per_second": speed}
 
         found = estimate(outcomes)
         coverage = trials.encoded(chosen["pooling"]).coverage
@@ -153,7 +201,10 @@ class TextTask(Task):
         elif np.isnan(found.score):
             details["reason"] = "the pairs all have the same rating, or the same cosine"
         else:
-            return Score(self.metric, found.score, self.interval(outcomes), coverage, details, outcomes)
+            files, kept = dict(measured.files), dict(measured.kept)
+            return Score(
+                self.metric, found.score, self.interval(outcomes), coverage, details, outcomes, files, kept
+            )
         return Score(self.metric, None, None, coverage, details)
 
     def encoded_by(self, encoder: Encoder) -> Matrix:
@@ -174,10 +225,11 @@ class _Trials:
         self._task = task
         self._subject = subject
         self._encoded: dict[str | None, _Encoded] = {}
-        self._outcomes: dict[tuple[Any, ...], tuple[Outcomes, dict[str, Any]]] = {}
+        self._on_dev: dict[tuple[Any, ...], Measured] = {}
         self._baseline = task.baselines[0] if task.lexical else None
         if isinstance(subject, str):
             self._baseline = subject
+        self._own = task.grid(has_baseline=bool(self._baseline))
         began = time.perf_counter()
         if self._baseline:
             task.prepare(self._baseline)
@@ -189,33 +241,34 @@ class _Trials:
         if isinstance(self._subject, Embedding):
             poolings = self._subject.weightings(self._task.pooling)
         if isinstance(self._subject, str):
-            shares: Sequence[float] = [1.0]
+            shares = Choices.of(1.0)
         else:
-            shares = self._task.shares if self._baseline else [0.0]
-        return {"pooling": poolings, **self._task.grid, "lexical_share": shares}
+            shares = self._task.shares if self._baseline else Choices.of(0.0)
+        return {"pooling": Choices.of(*poolings), **self._own, "lexical_share": shares}
 
     def encoded(self, pooling: str | None) -> _Encoded:
         if pooling not in self._encoded:
             self._encoded[pooling] = self._encode(pooling)
         return self._encoded[pooling]
 
-    def outcomes(self, chosen: Mapping[str, Any], *, on_dev: bool) -> tuple[Outcomes, dict[str, Any]]:
-        key = on_dev, *chosen.values()
-        if key not in self._outcomes:
-            features = Features(
-                self.encoded(chosen["pooling"]).vectors, self._baseline, chosen["lexical_share"]
-            )
-            own = {name: chosen[name] for name in self._task.grid}
-            self._outcomes[key] = self._task.outcomes(features, on_dev=on_dev, **own)
-        return self._outcomes[key]
+    def on_dev(self, chosen: Mapping[str, Any]) -> Measured:
+        key = tuple(chosen.values())
+        if key not in self._on_dev:
+            own = {name: chosen[name] for name in self._own}
+            self._on_dev[key] = self._task.outcomes(self._features(chosen), on_dev=True, **own)
+        return self._on_dev[key]
 
-    def dev_score(self, chosen: Mapping[str, Any]) -> float:
-        """The score on dev without an interval, or minus infinity if there is none."""
-        outcomes, _ = self.outcomes(chosen, on_dev=True)
-        each_once = np.ones((1, len(outcomes.covered)))
-        with np.errstate(invalid="ignore", divide="ignore"):
-            score = float(outcomes.scorer(outcomes.covered)(each_once)[0])
-        return -np.inf if np.isnan(score) else score
+    def on_test(self, chosen: Mapping[str, Any], dev_score: float | None) -> Measured:
+        features = self._features(chosen)
+        own = {name: chosen[name] for name in self._own}
+        if features.can_be_saved:
+            return self._task.shipped(features, dev_score, **own)
+        return self._task.outcomes(features, on_dev=False, **own)
+
+    def _features(self, chosen: Mapping[str, Any]) -> Features:
+        subject, pooling = self._subject, chosen["pooling"]
+        embedding = subject.with_pooling(pooling) if isinstance(subject, Embedding) else None
+        return Features(self.encoded(pooling).vectors, self._baseline, chosen["lexical_share"], embedding)
 
     def seconds(self, pooling: str | None) -> float:
         """The time that it took to encode and to index all the texts."""
@@ -237,25 +290,3 @@ class _Trials:
             pooled = Pooled(self._task.encoded_by(subject), 1.0)
         seconds = time.perf_counter() - began
         return _Encoded(unit_rows(pooled.vectors), pooled.coverage, seconds)
-
-
-def _climb(
-    grid: Grid, start: dict[str, Any], score: Callable[[dict[str, Any]], float]
-) -> tuple[dict[str, Any], float]:
-    """The best settings that a coordinate search finds, and their score.
-
-    One setting after another takes its next value up, or else down, for as long as the score rises.
-    """
-    best, best_score = start, score(start)
-    for name, values in grid.items():
-        middle = values.index(start[name])
-        for direction in values[middle + 1 :], values[:middle][::-1]:
-            for value in direction:
-                point = best | {name: value}
-                point_score = score(point)
-                if point_score <= best_score:
-                    break
-                best, best_score = point, point_score
-            if best[name] != start[name]:
-                break
-    return best, best_score

@@ -1,78 +1,80 @@
-"""The baselines that match words and need no vectors: scikit-learn's TF-IDF, and BM25 from bm25s."""
+"""Fitting TF-IDF to some texts, and its rows as SciPy's matrices. inference/texts/tfidf.py makes the rows."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
-from itertools import chain, pairwise
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
-import regex
-from numpy.typing import NDArray
 
-from embedlab.inference.folding import fold
-from embedlab.inference.tokeniser import clean, sentences_of
+from embedlab.formats.private import looks_private, may_be_a_piece, private_pieces
+from embedlab.inference.texts.terms import in_batches, terms
+from embedlab.inference.texts.tfidf import Tfidf, character_ngrams, words_and_pairs
 
-BASELINES = TFIDF, BM25 = "tfidf", "bm25"
 VERSION = 2  # raise it with any change to the scores that the same texts give
 
-# These scripts have no spaces, and unlike Chinese characters their letters say too little to stand alone.
-_UNSPACED = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+_COMMON = 20  # texts, from which on a term is no secret
+_FEWEST_WITH_AN_NGRAM = 2  # texts
 
 
-def terms(text: str) -> list[str]:
-    """The text's tokens in lower case, as the tokeniser of corpora and of `encode` cuts them."""
-    return [term for chunk in text.split() for term in _terms_of_chunk(chunk)]
+def of_words(texts: Sequence[str]) -> Tfidf:
+    """TF-IDF over all the words of the texts."""
+    having = Counter(chain.from_iterable(dict.fromkeys(terms(text)) for text in texts))
+    return Tfidf(list(having), [], _idf(having.values(), len(texts)))
 
 
-@lru_cache(1 << 18)
-def _terms_of_chunk(chunk: str) -> list[str]:
-    """The terms between two spaces. In a script without spaces, each two neighbouring letters are a term."""
-    found = []
-    for token in map(fold, chain.from_iterable(sentences_of(clean(chunk)))):
-        letters = regex.findall(r"\X", token) if _UNSPACED.search(token) else []
-        found += ["".join(pair) for pair in pairwise(letters)] or [token]
-    return found
+def for_a_classifier(texts: Sequence[str], *, characters: bool, most: int) -> Tfidf:
+    """TF-IDF over words and their pairs, and if asked over character n-grams too.
+
+    A saved classifier holds these features, so a rare term that looks private lends none. Of more than
+    `most`, those that the most texts have are kept.
+    """
+    private = _private_terms(texts)
+    words, ngrams = Counter[str](), Counter[str]()
+    of_term: dict[str, list[str]] = {}
+    for found in map(terms, texts):
+        names = set(words_and_pairs(found))
+        if not private.isdisjoint(found):
+            names = {name for name in names if private.isdisjoint(name.split(" "))}
+        words.update(names)
+        if characters:
+            public = set(found) - private
+            of_term |= {term: character_ngrams(term) for term in public - of_term.keys()}
+            ngrams.update(set(chain.from_iterable(map(of_term.__getitem__, public))))
+    ngrams = Counter({name: count for name, count in ngrams.items() if count >= _FEWEST_WITH_AN_NGRAM})
+    kept_ngrams = _commonest(ngrams, most // 2)
+    kept_words = _commonest(words, most - len(kept_ngrams))
+    counts = [*map(words.__getitem__, kept_words), *map(ngrams.__getitem__, kept_ngrams)]
+    return Tfidf(kept_words, kept_ngrams, _idf(counts, len(texts)))
 
 
-def tfidf(fitted_on: Sequence[str], texts: Sequence[str], longest: int = 1) -> Any:
-    """A sparse row of unit length for each of `texts`, over the n-grams of up to `longest` words."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
+def matrix(tfidf: Tfidf, texts: Sequence[str]) -> Any:
+    """A sparse row for each of the texts."""
+    from scipy import sparse
 
-    vectoriser = TfidfVectorizer(
-        tokenizer=terms,
-        token_pattern=None,
-        lowercase=False,
-        ngram_range=(1, longest),
-        sublinear_tf=True,
-        dtype=np.float32,
+    parts = (
+        sparse.csr_array((values, columns, starts.astype(np.int32)), (len(starts) - 1, len(tfidf.idf)))
+        for starts, columns, values in map(tfidf.rows, in_batches(texts))
     )
-    rows = vectoriser.fit_transform(fitted_on)
-    return rows if fitted_on is texts else vectoriser.transform(texts)
+    return sparse.vstack(list(parts), "csr")
 
 
-def bm25(documents: Sequence[str], stemmer: str | None) -> Callable[[Sequence[str]], NDArray[np.float32]]:
-    """A function from queries to their scores, with a column for each document. Punctuation is left out."""
-    import bm25s
-    import Stemmer
+def _private_terms(texts: Sequence[str]) -> set[str]:
+    """The rare terms that look private, or that are mostly met as a piece of what does."""
+    having, as_pieces = Counter[str](), Counter[str]()
+    for text in texts:
+        found = terms(text)
+        having.update(set(found))
+        if may_be_a_piece(text):
+            as_pieces.update(set(private_pieces(found)))
+    rare = (term for term, count in having.items() if count < _COMMON)
+    return {term for term in rare if looks_private(term) or 2 * as_pieces[term] >= having[term]}
 
-    stem = Stemmer.Stemmer(stemmer).stemWord if stemmer else str
 
-    @lru_cache(1 << 17)
-    def indexed(term: str) -> str:
-        """The term's stem, or nothing for punctuation."""
-        return str(stem(term)) if any(map(str.isalnum, term)) else ""
+def _commonest(counts: Counter[str], most: int) -> list[str]:
+    """The names with the highest counts, in an order that shows nothing of the texts that they came from."""
+    return sorted(sorted(counts), key=counts.__getitem__, reverse=True)[:most]
 
-    def words(text: str) -> list[str]:
-        return list(filter(None, map(indexed, terms(text))))
 
-    index = bm25s.BM25()
-    index.index(list(map(words, documents)), show_progress=False)
-
-    def scores(queries: Sequence[str]) -> NDArray[np.float32]:
-        found = np.zeros((len(queries), len(documents)), np.float32)
-        for row, query in zip(found, queries, strict=True):
-            if known := index.get_tokens_ids(words(query)):
-                row[:] = index.get_scores_from_ids(known)
-        return found
-
-    return scores
+def _idf(having: Iterable[int], texts: int) -> Any:
+    return (1 + np.log((texts + 1) / (np.fromiter(having, float) + 1))).astype(np.float32)

@@ -16,9 +16,9 @@ from embedlab.formats.texts.labelled import Rated, read_rated
 from embedlab.formats.texts.records import check_fit
 from embedlab.settings import COLUMN, Rule, list_of, or_null
 from embedlab.tasks.base import Origin, TaskData
-from embedlab.tasks.outcomes import Outcomes, Pairs
+from embedlab.tasks.outcomes import Pairs
 from embedlab.tasks.text import lexical
-from embedlab.tasks.text.base import Features, TextTask
+from embedlab.tasks.text.base import Features, Measured, TextTask
 
 _FEWEST_PAIRS = 3
 _TWO_COLUMNS = Rule(
@@ -102,9 +102,9 @@ class STS(TextTask):
     def _tfidf(self) -> list[Any]:
         """The TF-IDF rows of dev and those of test, each weighted by its own document frequencies."""
         parts = _texts(self.items.dev), _texts(self.items.test)
-        return [lexical.tfidf(part, part) if part else None for part in parts]
+        return [lexical.matrix(lexical.of_words(part), part) if part else None for part in parts]
 
-    def outcomes(self, features: Features, *, on_dev: bool, **chosen: Any) -> tuple[Outcomes, dict[str, Any]]:
+    def outcomes(self, features: Features, *, on_dev: bool, **chosen: Any) -> Measured:
         """Each pair's cosine. A text without a vector gives 0, so that every embedding scores all pairs."""
         pairs = self.items.dev if on_dev else self.items.test
         first = 0 if on_dev else 2 * len(self.items.dev)
@@ -117,7 +117,7 @@ class STS(TextTask):
             cosines += features.share * np.ravel(words[::2].multiply(words[1::2]).sum(axis=1))
         ratings = np.array([pair.rating for pair in pairs], float)
         # Rounded, so that equal texts tie whatever the order of the sums.
-        return Pairs(ratings, cosines.round(6)), {"pairs": len(pairs)}
+        return Measured(Pairs(ratings, cosines.round(6)), {"pairs": len(pairs)})
 
 
 def _texts(pairs: Sequence[Rated]) -> list[str]:

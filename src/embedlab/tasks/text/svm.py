@@ -1,8 +1,7 @@
 """Linear SVMs of each class against the rest, by dual coordinate descent (Hsieh et al., 2008).
 
 The objective is that of scikit-learn's LinearSVC: the squared hinge loss, with a penalised intercept. Classes
-are fitted a block at a time, so one pass over a text serves the whole block, and only its weights are in
-memory.
+are fitted a block at a time, so one pass over a text serves the whole block.
 """
 
 from typing import Any
@@ -13,44 +12,36 @@ from numpy.typing import NDArray
 from embedlab.matrices import Matrix
 from embedlab.native.jit import borrowing
 
-_CLASSES_AT_A_TIME = 128
-_MOST_WEIGHTS = 1 << 25  # of a block, unless that leaves it too few classes for vector instructions
-_FEWEST_CLASSES = 16
+_CLASSES_AT_A_TIME = 160
 _MOST_EPOCHS = 200  # a C that does not converge by then loses on dev
 _TOLERANCE = 0.1  # of the largest projected gradient, as in LIBLINEAR
 
 
-def predict(train: Any, classes: NDArray[np.int64], new: Any, cost: float) -> NDArray[np.int64]:
-    """The class of each `new` row, after training on the rows of `train`. Both are dense or sparse."""
+def fit(rows: Any, classes: NDArray[np.int64], costs: NDArray[Any]) -> tuple[Matrix, Matrix]:
+    """A column of weights and an intercept for each class, from dense or sparse rows and each one's C."""
     from scipy import sparse
 
-    train, new = (sparse.csr_array(rows, dtype=np.float32) for rows in (train, new))
+    rows = sparse.csr_array(rows, dtype=np.float32)
+    ridges = (0.5 / costs).astype(np.float32)
     count = int(classes.max()) + 1
-    step = min(_CLASSES_AT_A_TIME, max(_FEWEST_CLASSES, _MOST_WEIGHTS // train.shape[1]))
-    best = np.full(new.shape[0], -np.inf, np.float32)
-    predicted = np.zeros(new.shape[0], np.int64)
-    for first in range(0, count, step):
-        weights, intercepts = fit(train, classes - first, min(step, count - first), cost)
-        scores = new @ weights + intercepts
-        highest = scores.max(axis=1)
-        is_better = highest > best
-        best[is_better] = highest[is_better]
-        predicted[is_better] = first + scores.argmax(axis=1)[is_better]
-    return predicted
+    weights, intercepts = np.empty((rows.shape[1], count), np.float32), np.empty(count, np.float32)
+    for first in range(0, count, _CLASSES_AT_A_TIME):
+        block = slice(first, min(first + _CLASSES_AT_A_TIME, count))
+        weights[:, block], intercepts[block] = _fit_block(rows, classes - first, block.stop - first, ridges)
+    return weights, intercepts
 
 
-def fit(rows: Any, classes: NDArray[np.int64], count: int, cost: float) -> tuple[Matrix, Matrix]:
-    """A column of weights and an intercept for each class from 0 to below `count`, from sparse rows."""
+def _fit_block(rows: Any, classes: NDArray[np.int64], count: int, ridges: Matrix) -> tuple[Matrix, Matrix]:
+    """The weights and intercepts of the classes from 0 to below `count`."""
     weights = np.zeros((rows.shape[1], count), np.float32)
     intercepts = np.zeros(count, np.float32)
     duals = np.zeros((len(classes), count), np.float32)
     scratch = np.empty((2, count), np.float32)
     arrays = rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False), rows.data
-    ridge = np.float32(0.5 / cost)
     random = np.random.default_rng(0)
     for _ in range(_MOST_EPOCHS):
         order = random.permutation(len(classes))
-        if not _epoch(*arrays, classes, order, ridge, _TOLERANCE, weights, intercepts, duals, *scratch):
+        if not _epoch(*arrays, classes, order, ridges, _TOLERANCE, weights, intercepts, duals, *scratch):
             break
     return weights, intercepts
 
@@ -62,7 +53,7 @@ def _epoch(
     values: NDArray[np.float32],
     classes: NDArray[np.int64],
     order: NDArray[np.int64],
-    ridge: np.float32,
+    ridges: Matrix,
     tolerance: float,
     weights: Matrix,
     intercepts: Matrix,
@@ -81,6 +72,7 @@ def _epoch(
     count = len(intercepts)
     unsettled = 0
     for row in order:
+        ridge = ridges[row]
         curvature = np.float32(1) + ridge
         for label in range(count):
             scores[label] = intercepts[label]

@@ -1,0 +1,2 @@
+name: crf
+sources: [crf]

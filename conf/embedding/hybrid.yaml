@@ -1,0 +1,2 @@
+name: hybrid
+sources: [contrastive, joint]  # for text tasks, where the two fail on different data

@@ -1,0 +1,1 @@
+"""What is used on whole texts: a classifier and a search index, with their lexical features."""
