@@ -24,6 +24,9 @@ jobs:
   texts            distilled on word and text tasks, against model2vec's distillation of the same --teacher
   encode           texts to vectors, from an export of distilled, against that model2vec model
   light            texts to vectors in embedlab-inference, against the full package
+  baselines        the strong tagger, the search and the classifier, against a CRF, BM25 and TF-IDF
+  small            each model against random vectors, on 300 to 10,000 texts and on two small sets of tags
+  serving          a saved classifier against scikit-learn's, an index at two sizes, and a saved tagger
 """
 
 import argparse
@@ -46,7 +49,7 @@ USUAL = ["skipgram", "cbow", "joint", "reading", "answers", "combining"]
 JOBS = [
     *MODELS,
     *"""analogy tagger cslm study answers combining loading reading scale batched gpu cores threads repeatable
-    busy headline quality domain texts encode light""".split(),
+    busy headline quality domain texts encode light baselines small serving""".split(),
 ]
 
 
@@ -91,6 +94,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--keep", type=absolute, default="outputs/benchmarks", help="holds the inputs and the peers' vectors")
     add("--glove", type=absolute, help="the folder of Stanford GloVe's programs")
     add("--word2vecf", type=absolute, help="the folder of word2vecf's programs")
+    add("--only", nargs="+", metavar="SET", help="for baselines and small: just these data sets")
     add("--release", default="99493ec", help="the commit for study (default: the latest release)")
     args = parser.parse_args()
 
@@ -115,6 +119,7 @@ def main() -> None:
     from benchmarks import (
         analogies,
         answers,
+        baselines,
         batched,
         busy,
         combining,
@@ -129,6 +134,8 @@ def main() -> None:
         repeatable,
         scale,
         second_thread,
+        serving,
+        small,
         texts,
         training,
     )
@@ -149,6 +156,9 @@ def main() -> None:
         "texts": texts.compare,
         "encode": texts.encode,
         "light": light.compare,
+        "baselines": baselines.compare,
+        "small": small.compare,
+        "serving": serving.compare,
         "reading": reading.compare,
         "loading": loading.compare,
         "gpu": lambda setup: gpu.compare(setup, args.models),
