@@ -10,9 +10,8 @@ from typing import Any
 from benchmarks import table
 from benchmarks.inputs import Setup
 from benchmarks.processes import execute
+from benchmarks.quality import bc5cdr
 from embedlab import Workbench
-from embedlab.datasets.user_tags import user_splits
-from embedlab.formats.tagged.sentences import Wanted
 from embedlab.results.grid import Grid
 from embedlab.results.recommendation import choose
 from embedlab.results.sweeps import read_sweep
@@ -88,9 +87,7 @@ def classifiers(setup: Setup) -> None:
 
 def _bc5cdr(setup: Setup) -> tuple[list[list[str]], dict[str, str]]:
     """The sentences of its training file, and the settings that name its three files."""
-    names = {"train": "train", "dev": "devel", "test": "test"}
-    files = {split: str(setup.data_dir / "bc5cdr" / f"{name}.tsv") for split, name in names.items()}
-    splits, _ = user_splits(Wanted("ner"), list(files.values()))
+    splits, files = bc5cdr(setup)
     return [sentence.words for sentence in splits.train], files
 
 

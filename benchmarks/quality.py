@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from benchmarks import table
 from benchmarks.inputs import Setup
 from embedlab import Embedding, Workbench
+from embedlab.datasets.splits import Splits
 from embedlab.datasets.user_tags import user_splits
 from embedlab.formats.tagged.sentences import Wanted
 from embedlab.system import progress
@@ -63,13 +64,17 @@ def on_the_corpus(setup: Setup) -> None:
     _compare(setup, partial(setup.bench, setup.corpus), _DEV, _TESTS)
 
 
+def bc5cdr(setup: Setup) -> tuple[Splits, dict[str, str]]:
+    """BC5CDR's sentences, and the settings that name its three files."""
+    names = {"train": "train", "dev": "devel", "test": "test"}
+    files = {split: str(setup.data_dir / "bc5cdr" / f"{name}.tsv") for split, name in names.items()}
+    splits, _ = user_splits(Wanted("ner"), list(files.values()))
+    return splits, files
+
+
 def on_bc5cdr(setup: Setup) -> None:
     """Compare on BC5CDR's NER, with the text of its train and dev files as the corpus."""
-    files = {
-        split: str(setup.data_dir / "bc5cdr" / f"{name}.tsv")
-        for split, name in {"train": "train", "dev": "devel", "test": "test"}.items()
-    }
-    splits, _ = user_splits(Wanted("ner"), list(files.values()))
+    splits, files = bc5cdr(setup)
     task = Task("ner", files)
     text = [sentence.words for sentence in (*splits.train, *splits.dev)]
     _compare(setup, partial(setup.bench, text), [task], {"NER (BC5CDR)": task})

@@ -119,18 +119,12 @@ def _print_if_lower(alone: Result, results: Sequence[Result]) -> None:
         for result in results
         if result.details.get("lexical_share") and result.inputs.get("data") == alone.inputs["data"]
     ]
-    best = max(rivals, key=_merit, default=None)
+    best = max(rivals, key=lambda one: (one.details.get("dev_score") or 0) + one.dev_margin, default=None)
     if best and best.score is not None and alone.score is not None and alone.score < best.score:
         print(
             f"  The file holds the vectors alone, which score {alone.score:.1f} on {alone.task}, against "
             f"{best.score:.1f} for {name_of(best)}."
         )
-
-
-def _merit(result: Result) -> float:
-    """The dev score as the recommendation counts it, with a baseline's margin."""
-    margin = result.details.get("dev_error", 0) if "role" in result.provenance else 0
-    return float((result.details.get("dev_score") or 0) + margin)
 
 
 def _print_score(title: str, result: Result, size: int) -> None:

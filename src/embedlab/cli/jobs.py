@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 
 from embedlab.cli import export_commands, logged, saving, sweep
 from embedlab.cli.context import Context
@@ -174,12 +173,9 @@ def _evaluate_embedding(job: Job, context: Context, recipe: Recipe, task: TaskRe
 
 
 def _save(job: Job, context: Context, row: Contender, task: TaskRecipe, run: Run) -> None:
-    saving.save(
-        job,
-        context,
-        partial(Fitted, job.workspace, row, task, run),
-        progress.note if context.in_sweep else print,
-    )
+    if job.settings.saves:
+        fitted = Fitted(job.workspace, row, task, run)
+        saving.save(job, context, fitted, progress.note if context.in_sweep else print)
 
 
 def _score(job: Job, context: Context, workspace: Workspace, row: Contender, task: TaskRecipe) -> Run:

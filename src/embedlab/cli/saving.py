@@ -39,10 +39,9 @@ def check(job: Job, command: str, task: TaskRecipe | None, row: Contender | None
             raise EmbedlabError(f"export and {kind}.save both name {path}: give each its own file.")
 
 
-def save(job: Job, context: Context, fit: Callable[[], Fitted], show: Callable[[str], None]) -> None:
+def save(job: Job, context: Context, fitted: Fitted, show: Callable[[str], None]) -> None:
     """Write the job's predictor to the file of its setting `save`, if that is set, and say how to use it."""
     for kind, path in job.settings.saves.items():
-        fitted = fit()
         if not context.claim(str(path.resolve()), fitted.run.result.key if fitted.run else fitted.row.name):
             raise EmbedlabError(
                 f"{path} holds another job's {kind}: give each its own, as in "

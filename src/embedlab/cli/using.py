@@ -61,7 +61,7 @@ def _predictor(kind: type[P], job: Job, context: Context) -> P:
     check_predicts(kind.kind, task, row)
     saving.check(job, context.command.name, task, row)
     fitted = jobs.fit(job, context, row, task)
-    saving.save(job, context, lambda: fitted, progress.note)
+    saving.save(job, context, fitted, progress.note)
     return cast(P, fitted.open())
 
 

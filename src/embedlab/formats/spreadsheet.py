@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from embedlab.formats.tables.columns import number
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")  # noqa: RUF001
+FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")  # noqa: RUF001
 
 
 def as_csv(rows: Iterable[Iterable[str]], separator: str = ",") -> str:
@@ -19,4 +19,4 @@ def as_csv(rows: Iterable[Iterable[str]], separator: str = ",") -> str:
 
 def inert(cell: str) -> str:
     """The cell, after an apostrophe if it begins as a formula does. A plain number stays as it is."""
-    return f"'{cell}" if _FORMULA.match(cell) and number(cell.strip()) is None else cell
+    return f"'{cell}" if FORMULA.match(cell) and number(cell.strip()) is None else cell

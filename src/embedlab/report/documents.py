@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Sequence
 
+from embedlab.formats.spreadsheet import FORMULA
 from embedlab.inference.errors import visible
 from embedlab.report import wording
 from embedlab.report.tables import KEY, MARKS, Record, Table, TableCell
@@ -28,7 +29,6 @@ _LATEX_ESCAPES = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     "*": "{*}",
 }
 _LATEX = str.maketrans(_LATEX_ESCAPES)
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|'")  # noqa: RUF001
 
 
 def markdown(tables: Sequence[Table], before: Sequence[str], after: Sequence[str]) -> str:
@@ -64,7 +64,7 @@ def spreadsheet(records: Iterable[Record]) -> str:
 def _csv_cell(value: object) -> object:
     """A value for CSV. Text that a spreadsheet would take for a formula gets an apostrophe before it."""
     if isinstance(value, str):
-        return f"'{visible(value)}" if _FORMULA.match(value) else visible(value)
+        return f"'{visible(value)}" if FORMULA.match(value) or value.startswith("'") else visible(value)
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):

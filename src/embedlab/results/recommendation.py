@@ -86,6 +86,5 @@ def _dev_scores(row: Row) -> dict[Column, float]:
             scores[column] = fmean(
                 min(own["dev_score"], own["dev_score"] * own.get("dev_share", 1)) for own in details
             )
-            if row.is_baseline:
-                scores[column] += fmean(own.get("dev_error", 0) for own in details)
+            scores[column] += fmean(run.result.dev_margin for run in cell.runs)
     return scores

@@ -55,6 +55,12 @@ class Result:
         """The setting `unknown`. In a result that does not record it, unseen words were zeros."""
         return str(self.settings.get("unknown", "zero"))
 
+    @property
+    def dev_margin(self) -> float:
+        """The points by which another row must beat it on dev: a baseline's standard error, if it has one."""
+        is_baseline = self.provenance.get("role") == BASELINE_ROLE
+        return float(self.details.get("dev_error", 0)) if is_baseline else 0.0
+
     def to_json(self) -> str:
         return as_json({"format": FORMAT, **asdict(self)})
 
