@@ -170,7 +170,7 @@ def test_the_card_has_the_corpus_the_score_and_a_command_that_gives_the_vectors(
     ("how", "lost", "is_level"),
     [
         ("export=a.safetensors export_precision=int8", "the precision of float32", True),
-        ("export=a export_format=model2vec", "vectors for unseen words", False),
+        ("export=a export_format=model2vec", "the exact vectors for unseen words", True),
         ("export=a export_format=spacy", "vectors for unseen words", False),
         ("export=a.bin export_format=fasttext", "the exact vectors for unseen words", True),
     ],

@@ -17,6 +17,7 @@ from embedlab import Embedding, EmbedlabError, Workbench
 from embedlab.datasets import sample
 from embedlab.export.model_file import tensors_of
 from embedlab.export.precision import narrowed
+from embedlab.export.word_pieces import as_pieces
 from embedlab.formats import tokeniser
 from embedlab.inference.pooling import Pooling
 from embedlab.matrices import unit_rows
@@ -92,15 +93,33 @@ def test_model2vec_and_sentence_transformers_give_our_vectors(news, tmp_path, pr
 
     news.save(tmp_path / "m", format="model2vec", precision=precision)
     texts = [
-        "Police didn\u2019t say (yet) if Mr. Smith's co-operation ended.",
+        "Police say (in Sydney) that the fire has been contained.",
         "POLICE",
         " ".join(["the fire"] * 600 + ["police"] * 600),
     ]
-    ours, theirs = replace(news, unseen=None).encode(texts), StaticModel.from_pretrained(tmp_path / "m")
+    ours, theirs = news.encode(texts), StaticModel.from_pretrained(tmp_path / "m")
     np.testing.assert_allclose(theirs.encode(texts), ours, atol=max(error, 1e-5))
     assert cosines(SentenceTransformer(str(tmp_path / "m")).encode(texts), ours).min() > 1 - 1e-3
-    assert np.mean(cosines(theirs.encode(STORIES), news.encode(STORIES)) > 0.999) > 0.85
-    assert "vectors for unseen words" in (tmp_path / "m/README.md").read_text()
+    of_stories = cosines(theirs.encode(STORIES), news.encode(STORIES))
+    assert np.median(of_stories) > 0.999 and of_stories.min() > 0.95
+    assert "the exact vectors for unseen words" in (tmp_path / "m/README.md").read_text()
+
+
+def test_in_a_model2vec_export_an_unseen_word_points_the_way_of_its_ngrams(news):
+    others = tokeniser.tokenise(sample.paragraphs("news")[40:60])
+    unseen = sorted(
+        {word for words, _ in others for word in words if word.isalpha() and word.islower()} - {*news}
+    )
+    found = cosines(as_pieces(news).vectors(unseen), news.unseen.vectors(unseen))
+    by_chance = cosines(as_pieces(news).vectors(unseen[::-1]), news.unseen.vectors(unseen))
+    assert found.mean() > by_chance.mean() + 0.25
+    assert not as_pieces(news.without_unseen()).vectors(["policezz"]).any()
+
+
+def test_a_model2vec_export_has_the_only_tokeniser_that_the_library_runs_at_full_speed(news):
+    written = json.loads(as_pieces(news).tokeniser)
+    kinds = [written[part]["type"] for part in ("normalizer", "pre_tokenizer", "model")]
+    assert kinds == ["BertNormalizer", "BertPreTokenizer", "WordPiece"] and not written["added_tokens"]
 
 
 @pytest.mark.slow

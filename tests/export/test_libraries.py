@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from embedlab import Embedding, EmbedlabError, Workbench
+from embedlab.matrices import unit_rows
 from embedlab.models.teacher import Teacher
 from tests.conftest import CASES, put
 from tests.recipes import job_of
@@ -96,9 +97,8 @@ def test_the_model2vec_export_cuts_elisions(elsewhere):
 
     (original := Embedding.load(CASES / "texts/elision/fr.vec")).save("m", format="model2vec")
     texts = ["près de l'école", "L\u2019hôpital d'école", "l's école"]
-    np.testing.assert_allclose(
-        StaticModel.from_pretrained("m").encode(texts), original.encode(texts), atol=1e-6
-    )
+    theirs = StaticModel.from_pretrained("m").encode(texts)
+    np.testing.assert_allclose(unit_rows(theirs), unit_rows(original.encode(texts)), atol=1e-6)
     bench = Workbench(hold_out=False)
     assert bench.evaluate(bench.load("m"), "retrieval", path=CASES / "texts/elision/beir").score == 100
 

@@ -6,12 +6,11 @@ import numpy as np
 import safetensors.numpy
 
 from embedlab.export.card import Description
-from embedlab.export.portable_tokeniser import UNKNOWN, tokeniser_json
 from embedlab.export.precision import narrowed
-from embedlab.export.writer import FolderWriter, lost_unseen
+from embedlab.export.word_pieces import as_pieces
+from embedlab.export.writer import FolderWriter
 from embedlab.inference.embedding import Embedding, PieceEmbedding
 from embedlab.inference.folding import keeps_case
-from embedlab.inference.pieces import Pieces
 from embedlab.inference.tensors import SCALES
 
 _MODULES = [  # of sentence-transformers. The second is only for a model that normalises
@@ -28,13 +27,14 @@ class Model2VecWriter(FolderWriter):
     def losses(self, embedding: Embedding) -> list[str]:
         if isinstance(embedding, PieceEmbedding):
             return []
-        lost = [*lost_unseen(embedding), "the tokeniser's rarer rules"]
+        lost = ["the exact vectors for unseen words"] if embedding.unseen else []
+        lost.append("the exact vectors for words with signs in them")
         if keeps_case(embedding.words):
             lost.append("finding a word in any case")
         return lost
 
     def contents(self, embedding: Embedding, description: Description) -> dict[str, bytes]:
-        pieces = embedding.pieces if isinstance(embedding, PieceEmbedding) else _words_as_pieces(embedding)
+        pieces = embedding.pieces if isinstance(embedding, PieceEmbedding) else as_pieces(embedding)
         tensors = narrowed({"embeddings": np.ascontiguousarray(pieces.table)}, self.precision)
         if f"embeddings{SCALES}" in tensors:  # model2vec multiplies each row by its weight
             tensors["weights"] = tensors.pop(f"embeddings{SCALES}")
@@ -53,11 +53,3 @@ class Model2VecWriter(FolderWriter):
             "modules.json": json.dumps(_MODULES if pieces.normalize else _MODULES[:1]).encode(),
             "README.md": description.card.encode(errors="replace"),
         }
-
-
-def _words_as_pieces(embedding: Embedding) -> Pieces:
-    """A piece for each word, with its pooling's weight multiplied in, and one of zeros for any other word."""
-    rows = np.flatnonzero([word != UNKNOWN for word in embedding.words])
-    weighted = embedding.pooling_by().weights(rows)[:, None] * embedding.vectors[rows]
-    words = [embedding.words[row] for row in rows.tolist()]
-    return Pieces(np.pad(weighted, ((0, 1), (0, 0))), tokeniser_json(words), longest=None)
