@@ -13,7 +13,7 @@ for capability, logits, precision in (OLDEST, "*fp32", "ieee"), (90, "*bf16", "t
     for kernel, types, values in [
         (negative_sampling._update, "*fp32 *fp32 *i32 *i64 i32 *fp32 fp32", sampling),
         (glove._update, "*fp32 *fp32 *i32 i32 *fp32 fp32 fp32", [200, 208, 200, 201, 202, 256]),
-        (joint._update, "*fp32 *fp32 *i32 *fp32 *i32 *i32 *fp32 i32 *fp32 fp32", [200, 40, 64, 36, 256]),
+        (joint._update, "*fp32 *fp32 *i32 *fp32 *i32 *i32 *fp32 i32 *fp32 fp32", [200, 40, 36, 16, 256]),
         (softmax._to_gradient, f"{logits} *i64 *fp32 fp32", [1000, 1024]),
     ]:
         signature = dict(zip(kernel.arg_names, types.split() + ["constexpr"] * len(values), strict=True))

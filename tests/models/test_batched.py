@@ -22,18 +22,25 @@ def random():
     return torch.Generator().manual_seed(0)
 
 
+def windows(tokens, keep, window):
+    """The rows of context words that are not empty, and their centres."""
+    contexts = batched.windows(batched.Text.of(None, tokens, random()), keep, window)
+    usable = (contexts >= 0).any(dim=1)
+    return contexts[usable], tokens[usable]
+
+
 @given(st.lists(st.sampled_from([0, 1, 2, 3, UNKNOWN, END]), max_size=30))
 def test_windows_equal_the_kernels(tokens):
     tokens, keep = np.array([*tokens, END], np.int32), np.array([2**32, 2**32, 0, 2**32])
     expected = sampling.windows(tokens, np.array([[0, len(tokens)]]), keep.astype(np.uint64), 1, np.uint64(0))
-    contexts, centres = batched.windows(torch.from_numpy(tokens), torch.from_numpy(keep), 1, random())
+    contexts, centres = windows(torch.from_numpy(tokens), torch.from_numpy(keep), 1)
     assert centres.tolist() == expected[1].tolist()
     assert [row[row >= 0].tolist() for row in contexts] == [row[row >= 0].tolist() for row in expected[0]]
 
 
 def test_wide_windows_have_a_uniform_radius_and_stay_in_their_sentence():
     tokens = torch.tensor(([0] * 999 + [END] + [1] * 999 + [END]) * 20)
-    contexts, centres = batched.windows(tokens, torch.tensor([2**32, 2**30]), 4, random())
+    contexts, centres = windows(tokens, torch.tensor([2**32, 2**30]), 4)
     assert ((contexts == centres[:, None]) | (contexts == -1)).all()
     assert (centres.bincount() / 19_980).tolist() == pytest.approx([1, 0.25], abs=0.01)
     shares = (contexts >= 0).sum(dim=1).bincount() / len(contexts)
@@ -42,9 +49,9 @@ def test_wide_windows_have_a_uniform_radius_and_stay_in_their_sentence():
 
 def test_pairs_equal_the_kernels(topics):
     contexts, spans = Contexts.count(topics, topics.arcs, 440, Runtime()), topics.spans(100)[::-2]
-    columns = map(torch.from_numpy, read_arcs(topics, topics.arcs, spans))
-    made = batched.pairs(*columns, torch.from_numpy(contexts.keys))
-    expected = np.column_stack(contexts.pairs(spans)).tolist()
+    arcs = read_arcs(topics, topics.arcs, spans)
+    made = batched.placed(*map(torch.from_numpy, arcs), torch.from_numpy(contexts.keys))
+    expected = np.column_stack(contexts.placed(*arcs)).tolist()
     assert expected and sorted(np.column_stack(made).tolist()) == sorted(expected)
 
 

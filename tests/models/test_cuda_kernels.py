@@ -60,7 +60,8 @@ def test_negative_sampling(topics, kind, dim, negatives, width):
 
 
 @pytest.mark.parametrize(
-    ("dim", "changes"), [(7, {"min_n": 9, "max_n": 9}), (200, {"dependency_weight": 0.5})]
+    ("dim", "changes"),
+    [(7, {"min_n": 9, "max_n": 9}), (200, {"dependency_weight": 0.5}), (600, {"min_n": 1, "max_n": 6})],
 )
 def test_joint_model(topics, dim, changes):
     model = test_joint.randomised(topics, dim, **changes)

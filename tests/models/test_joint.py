@@ -7,6 +7,7 @@ from torch.nn.functional import logsigmoid
 
 from embedlab.corpus.tokens import END
 from embedlab.matrices import unit_rows
+from embedlab.models.batched import sampling as batched
 from embedlab.models.joint import Joint
 from embedlab.models.kernels import joint, negative_sampling
 from embedlab.models.shards import Shard
@@ -132,6 +133,44 @@ def test_each_stream_has_its_own_rows_of_the_outputs_and_dependencies_are_those_
     found = zip(words[rows].tolist(), (ids[rows, slots] - start).tolist(), strict=True)
     wanted = zip(*(part.tolist() for part in stream.contexts.pairs(whole(topics).spans)), strict=True)
     assert sorted(found) == sorted(wanted)  # each word of this corpus has one dependent at most
+
+
+def test_the_device_finds_the_contexts_that_the_cpu_does(topics):
+    model = randomised(topics, 8, dependency_weight=1, window=1, subsample=1e-3)
+    text, places = text_of(topics)
+    tokens, bits = torch.from_numpy(text.tokens), torch.from_numpy(text.bits.astype(np.int64))
+    there = batched.Text(text.shard.spans, tokens, bits, torch.Generator())
+    assert 0 < len(text.kept(model.keep)) < len(places)
+    assert there.stays(model.keep_on_device).nonzero()[:, 0].tolist() == text.kept(model.keep).tolist()
+    for stream in model.streams:
+        found = stream.around_on_device(there, torch.from_numpy(places))
+        np.testing.assert_array_equal(np.sort(found), np.sort(stream.around(text, places)))
+
+
+def test_the_device_makes_each_target_as_often_as_the_cpu_does(topics):
+    model = randomised(topics, 8, dependency_weight=1, subsample=1e-2)
+
+    def counts(examples):
+        """How often each output row is a positive, and then how often it is a negative."""
+        targets = np.concatenate([targets for _, targets in examples])
+        kinds = targets + len(model.outputs) * (model.weights > 0).numpy()
+        return np.bincount(kinds[targets >= 0], minlength=2 * len(model.outputs))
+
+    here = counts(model.examples(whole(topics, seed)) for seed in range(8))
+    random = torch.Generator().manual_seed(0)
+    there = counts(model.examples_on_device(whole(topics), random) for _ in range(8))
+    assert there.sum() == pytest.approx(here.sum(), rel=0.01)
+    assert (np.abs(there - here) <= 10 * np.sqrt(here)).all()
+
+
+def test_a_shape_that_every_word_has_does_not_limit_the_examples_in_flight(topics):
+    model = randomised(topics, 8)
+    model.max_collisions = 2
+    model.ngram_rows = torch.arange(400).reshape(40, 10)
+    model.ngram_rows[:, 0] = 0
+    words, targets = torch.arange(40), torch.arange(40)[:, None]
+    assert model.programs_for(words, targets) == 20
+    assert model.programs_for(words, targets // 10) == 8
 
 
 def test_structured_tells_left_from_right(corpus_of):

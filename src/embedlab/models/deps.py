@@ -9,7 +9,7 @@ from embedlab.corpus.dependencies import Contexts, read_arcs
 from embedlab.corpus.tokens import Arcs, Corpus, Ids
 from embedlab.errors import EmbedlabError
 from embedlab.models import declared
-from embedlab.models.batched.sampling import pairs
+from embedlab.models.batched import sampling as batched
 from embedlab.models.negative_sampling import NegativeSampling
 from embedlab.models.shards import Shard
 from embedlab.models.streams import Counts, Places, Stream, Text
@@ -38,8 +38,8 @@ class Dependencies(Stream):
 
     def examples_on_device(self, shard: Shard, random: torch.Generator) -> tuple[torch.Tensor, torch.Tensor]:
         tokens, heads, labels = map(self.on_device, read_arcs(self.corpus, self.arcs, shard.spans))
-        words, contexts = pairs(tokens, heads, labels, self.keys)
-        return words[:, None], contexts
+        places, contexts = batched.placed(tokens, heads, labels, self.keys)
+        return tokens[places, None], contexts
 
     def around(self, text: Text, places: Places) -> Ids:
         """Each token's contexts, the governor first. Of two dependents in one column, the later stays."""
@@ -48,6 +48,15 @@ class Dependencies(Stream):
         is_governor = self.contexts.keys[contexts] & 1
         rows[words, np.where(is_governor, 0, 1 + contexts % (self.width - 1))] = contexts
         return rows.take(places, axis=0)
+
+    def around_on_device(self, text: batched.Text, places: torch.Tensor) -> torch.Tensor:
+        """Each token's contexts, the governor first. Of two dependents in one column, either may stay."""
+        tokens, heads, labels = map(self.on_device, read_arcs(self.corpus, self.arcs, text.spans))
+        words, contexts = batched.placed(tokens, heads, labels, self.keys)
+        rows = contexts.new_full((len(text.tokens), self.width), -1)
+        is_governor = self.keys[contexts] & 1 == 1
+        rows[words, torch.where(is_governor, 0, 1 + contexts % (self.width - 1))] = contexts
+        return rows[places]
 
 
 class Deps(declared.Deps, NegativeSampling):

@@ -21,6 +21,7 @@ from embedlab.inference.ngrams import NGrams
 from embedlab.matrices import Matrix
 from embedlab.models import declared
 from embedlab.models.base import FusedModel
+from embedlab.models.batched import sampling as batched
 from embedlab.models.batched.collisions import OVERLAP, damping
 from embedlab.models.deps import Dependencies
 from embedlab.models.kernels import joint, sampling
@@ -42,6 +43,7 @@ class Joint(declared.Joint, FusedModel):
     """The joint model's trainer. Its input table has a row for each word, and then one for each n-gram."""
 
     max_collisions, most_programs = 64.0, 2048  # for `in_flight`; estimates, not yet tuned on a GPU
+    keep_on_device: Tensor
     ngram_rows: Tensor  # for each word, the input rows of its n-grams, filled up with -1
     shares: Tensor  # for each word, the share of its step that its n-grams take
     weights: Tensor  # for each column of an example's targets: below 0 for a positive, above for a negative
@@ -68,6 +70,7 @@ class Joint(declared.Joint, FusedModel):
         super().__init__(corpus, **settings)
         self.dependency_weight, self.context_weight = dependency_weight, context_weight
         self.keep = sampling.keep_thresholds(corpus.counts, _LESS_SUBSAMPLED * subsample)
+        self.register_buffer("keep_on_device", torch.from_numpy(self.keep).long(), persistent=False)
         self.streams: dict[Stream, float] = {Windows(corpus, window, subsample, negatives): 1}
         if position_weight:
             for stream in Position.within(positions, corpus, 0, _POSITION_NEGATIVES):
@@ -93,6 +96,7 @@ class Joint(declared.Joint, FusedModel):
                 dependencies = Dependencies(self.corpus, arcs, contexts, _DEPENDENCY_NEGATIVES)
                 self.streams[dependencies] = self.dependency_weight
                 self.metadata["contexts"] = len(contexts.keys)
+        self._submodules = torch.nn.ModuleList(self.streams)  # so that their buffers move to the device
         # Each stream has a stretch of the output table.
         *self.starts, rows = np.cumsum([0, *(len(stream.counts) for stream in self.streams)]).tolist()
         self.outputs = self.new_table(rows, padded(self.dim), 0)
@@ -134,6 +138,19 @@ class Joint(declared.Joint, FusedModel):
             column += stream.width + stream.negatives
         return text.tokens[places], targets
 
+    def examples_on_device(self, shard: Shard, random: torch.Generator) -> tuple[Tensor, Tensor]:
+        """What `examples` gives, made on the device. Only the shard's tokens and arcs are copied there."""
+        tokens = self.on_device(self.corpus.tokens.gather(shard.spans, END))
+        text = batched.Text.of(shard.spans, tokens, random)
+        (places,) = text.stays(self.keep_on_device).nonzero(as_tuple=True)
+        columns = []
+        for stream, start in zip(self.streams, self.starts, strict=True):
+            positives = stream.around_on_device(text, places)
+            columns.append(
+                batched.targets(start, positives, stream.negatives, stream.noise_on_device, random)
+            )
+        return tokens[places], torch.cat(columns, dim=1)
+
     def train_fused(self, shard: Shard) -> tuple[float, int, int]:
         tables = self.inputs.numpy(), self.outputs.numpy(), self.ngram_rows.numpy(), self.shares.numpy()
         rate = self.lr * (1 - shard.done)
@@ -142,22 +159,34 @@ class Joint(declared.Joint, FusedModel):
 
     def train_on_device(self, shard: Shard) -> tuple[Tensor, int, int]:
         rate = self.lr * (1 - shard.done)
-        words, targets = map(self.on_device, self.examples(shard))
+        random = torch.Generator(self.device).manual_seed(shard.seed)
+        words, targets = self.examples_on_device(shard, random)
         weight = round(float(((targets >= 0) * self.weights.abs()).sum()))
         if self.with_triton and len(words):
             from embedlab.models.cuda import joint as cuda
 
             if self.dim <= cuda.MOST_DIM:
-                programs = in_flight(self.max_collisions, self.most_programs, self.ngram_rows[words], targets)
+                programs = self.programs_for(words, targets)
                 tables = self.inputs, self.outputs, self.ngram_rows, self.shares
                 loss = cuda.update(*tables, words, targets, self.weights, rate, programs)
                 return loss, weight, self.words_in(shard)
-        order = self.on_device(np.random.default_rng(shard.seed).permutation(len(words)))
+        order = torch.randperm(len(words), generator=random, device=self.device)
         batches = (
             ids[order].long().tensor_split(self.batches_in(8 * len(order))) for ids in (words, targets)
         )
         losses = [self.plain_step(x, y, rate) for x, y in zip(*batches, strict=True)]
         return torch.stack(losses).sum(), weight, self.words_in(shard)
+
+    def programs_for(self, words: Tensor, targets: Tensor) -> int:
+        """How many of the examples may run at once.
+
+        An n-gram's row moves a word's vector by only its part of the mean, and so bears that many times the
+        collisions. Otherwise the shape `x`, which nearly every word has, would keep most of a GPU idle.
+        """
+        ngrams = self.ngram_rows[words]
+        size = max(1.0, float((ngrams >= 0).sum()) / len(words))
+        most = in_flight(size * self.max_collisions, self.most_programs, ngrams)
+        return in_flight(self.max_collisions, most, words[:, None], targets)
 
     def plain_step(self, words: Tensor, targets: Tensor, rate: float) -> Tensor:
         """The kernel's update for a batch of examples at once. Returns their summed loss."""

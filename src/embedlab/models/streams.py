@@ -80,6 +80,10 @@ class Stream(torch.nn.Module):
         """For the joint model: the contexts of the token at each place, in a row with -1 for none."""
         raise NotImplementedError
 
+    def around_on_device(self, text: batched.Text, places: Tensor) -> Tensor:
+        """What `around` gives, as a tensor on the device. A row's -1s may be anywhere in it."""
+        raise NotImplementedError
+
     def row_counts(self) -> tuple[Counts, Counts] | None:
         """How often each row is an input, and each target a positive. A block schedule needs them."""
         return None
@@ -112,8 +116,10 @@ class Windows(Stream):
         return sampling.windows(tokens, laid_out(shard.spans), self.keep, self.window, np.uint64(shard.seed))
 
     def examples_on_device(self, shard: Shard, random: torch.Generator) -> tuple[Tensor, Tensor]:
-        tokens = self.on_device(self.tokens.gather(shard.spans, END))
-        return batched.windows(tokens, self.keep_on_device, self.window, random)
+        text = batched.Text.of(shard.spans, self.on_device(self.tokens.gather(shard.spans, END)), random)
+        contexts = batched.windows(text, self.keep_on_device, self.window)
+        usable = (contexts >= 0).any(dim=1)
+        return contexts[usable], text.tokens[usable]
 
     def around(self, text: Text, places: Places) -> Ids:
         """The words in the window of the token at each place."""
@@ -127,6 +133,9 @@ class Windows(Stream):
         rows = np.full((size, self.width), -1, np.int32)
         rows[centres] = np.append(text.tokens, np.int32(-1)).take(contexts)
         return rows.take(places, axis=0)
+
+    def around_on_device(self, text: batched.Text, places: Tensor) -> Tensor:
+        return batched.windows(text, self.keep_on_device, self.window)[places]
 
     def row_counts(self) -> tuple[Counts, Counts]:
         kept = np.ceil(self.counts * (self.keep / 2**32)).astype(np.int64)
@@ -163,3 +172,9 @@ class Position(Stream):
         for step in np.sign(self.offset) * np.arange(1, abs(self.offset) + 1):
             found = np.where(found == END, found, text.tokens.take(places + step, mode="wrap"))
         return np.where(found < 0, found + len(self.counts), found)[:, None]
+
+    def around_on_device(self, text: batched.Text, places: Tensor) -> Tensor:
+        found = text.tokens[places]
+        for step in (np.sign(self.offset) * np.arange(1, abs(self.offset) + 1)).tolist():
+            found = torch.where(found == END, found, text.tokens[(places + step) % len(text.tokens)])
+        return torch.where(found < 0, found + len(self.counts), found)[:, None]
