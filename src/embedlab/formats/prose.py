@@ -14,11 +14,12 @@ from embedlab.inference.tokeniser import clean
 _BLOCK = 1 << 20  # characters
 _DOC = re.compile(r'<doc( \w+="[^\n]*")?>\s*$', re.MULTILINE)
 # WikiExtractor's own lines, and the markup that it lets through.
-_TAG = re.compile(r"^<doc\b.*|</?[a-z][a-z0-9]*( +[\w-]+ ?=[^<>\n]*)? ?/?>", re.MULTILINE | re.IGNORECASE)
+# A pattern that begins with a plain character is found many times as fast as one that begins with ^.
+_TAG = re.compile(r"(?mi)<(?:(?<=^<)doc\b.*|/?[a-z][a-z0-9]*( +[\w-]+ ?=[^<>\n]*)? ?/?>)")
 _INLINE = re.compile(r"</?(a|b|i|em|strong|span|sub|sup)\b", re.IGNORECASE)  # may stand within a word
 _ENTITY = re.compile(r"&#?\w{2,8};")
 _GAP = re.compile("[ \n]")
-_DOC_END = re.compile("^</doc>", re.MULTILINE)
+_DOC_END = re.compile("<(?<=^<)/doc>", re.MULTILINE)
 _SINGLE_BREAK = re.compile(r"(?<=\S)[^\S\n]*\n(?=[^\S\n]*\S)")
 
 

@@ -91,7 +91,7 @@ def sentences_of(text: str) -> list[list[str]]:
     tokens: list[str] = []
     for line in text.split("\n"):
         closed = True
-        for place, chunk in enumerate(map(split_chunk, line.split())):
+        for place, chunk in enumerate(map(_split_recent_chunk, line.split())):
             begins = not place or (closed and chunk.opens)
             tokens += chunk.tokens if begins else chunk.tokens[1:]
             closed = chunk.closes
@@ -137,7 +137,6 @@ def _as_tokens_are_spelt(text: str) -> tuple[str, Sequence[int], Sequence[int]]:
     return "".join(letters), [*starts, len(text)], [*ends, len(text)]
 
 
-@lru_cache(1 << 17)
 def split_chunk(chunk: str) -> Chunk:
     """Tokenise a run of text between spaces. A SENTENCE_END stays one."""
     if chunk == SENTENCE_END:
@@ -147,6 +146,9 @@ def split_chunk(chunk: str) -> Chunk:
         if (mark != "." or (len(word) > 1 and word not in _ABBREVIATIONS)) and word.lower() not in _FUSED:
             return Chunk((SENTENCE_END, *before, word, *after, *mark), mark == ".", word[0] < "a")
     return _split_by_rules(chunk)
+
+
+_split_recent_chunk = lru_cache(1 << 17)(split_chunk)
 
 
 def _split_by_rules(chunk: str) -> Chunk:
