@@ -7,11 +7,14 @@ jobs:
   analogy          scoring over the whole vocabulary, against gensim
   tagger, cslm     the rate of the dense layers, against one large matrix product
   study            the study of the offline sample, against that of the commit --release
+  raw              raw text to token ids, against that commit
+  distilling       distilled at its defaults, against that commit's
   answers          commands whose answer is in the store, against `import torch`
   combining        the peak memory of each combination
   loading          a large vector file, against gensim
   reading          a corpus in CoNLL-U, against the same words as plain text
   scale            each of --models on the corpus and on one ten times as long
+  billion          skipgram and joint: an epoch on --tokens of raw text, with time, memory and disk
   batched          each of --models: the quality of the steps that a GPU runs, against that of the kernels
   gpu              --models, cslm and the tagger: the CPU, a GPU's plain steps, and its fast paths
   cores            each of --models on one thread, on two, and so on up to --threads
@@ -23,6 +26,7 @@ jobs:
   domain           the same on BC5CDR's NER, with its own text as the corpus
   texts            distilled on word and text tasks, against model2vec's distillation of the same --teacher
   encode           texts to vectors, from an export of distilled, against that model2vec model
+  exported         the model2vec export of distilled, in that library, against the same model
   light            texts to vectors in embedlab-inference, against the full package
   baselines        the strong tagger, the search and the classifier, against a CRF, BM25 and TF-IDF
   small            each model against random vectors, on 300 to 10,000 texts and on two small sets of tags
@@ -49,7 +53,8 @@ USUAL = ["skipgram", "cbow", "joint", "reading", "answers", "combining"]
 JOBS = [
     *MODELS,
     *"""analogy tagger cslm study answers combining loading reading scale batched gpu cores threads repeatable
-    busy headline quality domain texts encode light baselines small serving""".split(),
+    busy headline quality domain texts encode light baselines small serving raw distilling billion
+    exported""".split(),
 ]
 
 
@@ -72,6 +77,8 @@ def parse_arguments() -> argparse.Namespace:
         nargs="?",
         help="tokenised text, or CoNLL-U; default: the corpus of data=open",
     )
+    add("--raw", type=absolute, help="raw text, for raw and billion; default: that of data=open's corpus")
+    add("--tokens", type=positive, default=10**9, help="for billion, which repeats the raw text to reach it")
     add("--jobs", nargs="+", choices=JOBS, metavar="JOB", help=f"default: {' '.join(USUAL)}")
     add(
         "--models",
@@ -95,11 +102,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--glove", type=absolute, help="the folder of Stanford GloVe's programs")
     add("--word2vecf", type=absolute, help="the folder of word2vecf's programs")
     add("--only", nargs="+", metavar="SET", help="for baselines and small: just these data sets")
-    add("--release", default="99493ec", help="the commit for study (default: the latest release)")
+    add("--release", default="99493ec", help="the commit to compare with (default: the latest release)")
     args = parser.parse_args()
 
     programs = {"glove": (args.glove, "glove"), "deps": (args.word2vecf, "word2vecf")}
     args.corpus = args.corpus or args.data_dir / "corpora/enwiki-2015-AA.conllu.xz"
+    args.raw = args.raw or args.data_dir / "corpora/enwiki-2015-AA.txt.xz"
     with_programs = [job for job, (folder, _) in programs.items() if folder]
     args.jobs = args.jobs or args.models or [*USUAL, *with_programs]
     if "structured" in args.jobs:
@@ -146,7 +154,11 @@ def main() -> None:
         "analogy": analogies.compare,
         "tagger": dense.tagger,
         "cslm": dense.cslm,
-        "study": release.compare,
+        "study": release.study,
+        "raw": release.raw_text,
+        "distilling": release.distilling,
+        "billion": lambda setup: scale.billion(setup, args.tokens),
+        "exported": texts.exported,
         "answers": answers.compare,
         "combining": combining.compare,
         "busy": busy.compare,

@@ -18,7 +18,7 @@ from embedlab.datasets import catalogue
 from embedlab.errors import EmbedlabError
 from embedlab.experiment.corpora import CorpusRecipe
 from embedlab.experiment.workspace import Workspace
-from embedlab.formats.paths import find_files
+from embedlab.formats.paths import find_files, find_sources
 from embedlab.store.entries import Entry, Store
 from embedlab.system.digests import digest
 from embedlab.system.runtime import Runtime
@@ -47,6 +47,7 @@ class Setup:
     """The command's options, which its --help explains, and what follows from them."""
 
     corpus: Path
+    raw: Path
     folder: Path  # for scratch files
     keep: Path
     data_dir: Path
@@ -147,6 +148,15 @@ class Setup:
                 file.write("".join(map(spaced.__getitem__, passage.order.tolist())).lower())
 
         return self.kept_file("text.txt", {"corpus": self.corpus_digest}, write)
+
+    @cached_property
+    def raw_text(self) -> Path:
+        """A file of the raw text, which is not compressed."""
+
+        def write(file: TextIO) -> None:
+            file.writelines(block for source in find_sources(self.raw) for block in source.blocks())
+
+        return self.kept_file("raw.txt", {"corpus": [digest(file) for file in find_files(self.raw)]}, write)
 
     @cached_property
     def pairs(self) -> Path:

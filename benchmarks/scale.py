@@ -4,17 +4,20 @@ The long corpus is the short one ten times over. That would add no co-occurrence
 whose words follow Zipf's law, of the same two lengths.
 """
 
+import math
 import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import table, trainers
 from benchmarks.inputs import Setup
+from embedlab.experiment.workspace import Workspace
 from embedlab.formats.paths import find_files
 
 _TIMES = 10
@@ -55,6 +58,32 @@ def compare(setup: Setup, model: str) -> None:
         row(f"{part}, s", runs[0].seconds[part], runs[1].seconds[part], ".1f")
     row("peak memory, MB", runs[0].peak_bytes / 1e6, runs[1].peak_bytes / 1e6)
     row("peak disk, MB", disks[0] / 1e6, disks[1] / 1e6)
+
+
+def billion(setup: Setup, tokens: int) -> None:
+    """An epoch of `skipgram`, and then one of `joint`, on the raw text repeated to so many tokens.
+
+    The first command also reads the text. `min_count` grows with the repeats, which keeps the vocabulary.
+    """
+    once = replace(setup.recipe, path=str(setup.raw_text)).entry(Workspace(setup.kept, setup.folder))
+    times = math.ceil(tokens / once.metadata["size"])
+    text = setup.folder / "repeated.txt"
+    with text.open("wb") as file:
+        file.writelines(repeat(setup.raw_text.read_bytes(), times))
+    scaled = replace(setup, min_count=times * setup.min_count, epochs=1)
+    size = f"{times * once.metadata['size']:,} tokens, {text.stat().st_size / 1e9:.1f} GB"
+    for model in "skipgram", "joint":
+        trainers.warm_up(setup, model)
+    shutil.rmtree(setup.folder / "store", ignore_errors=True)
+    table.title(size, "training, s", "process, s", "memory, MB", "disk, MB", *setup.tasks)
+    with _disk_used(setup.folder) as used:
+        for model in "skipgram", "joint":
+            run = trainers.embedlab(scaled, model, 1, fresh=False, corpus=text)
+            seconds = (f"{run.seconds[part]:.0f}" for part in ("training loop", "whole process"))
+            sizes = (f"{peak / 1e6:.0f}" for peak in (run.peak_bytes, max(used)))
+            scores = ([task.evaluate(run.embedding, setup.runtime).score] for task in setup.tasks.values())
+            table.row(model, *seconds, *sizes, *map(table.mean, scores))
+    text.unlink()
 
 
 def cores(setup: Setup, model: str) -> None:

@@ -26,8 +26,8 @@ from embedlab.tasks.text.sts import STS
 
 BASELINES = {"sts": "tfidf", "classify": "tfidf", "retrieval": "bm25"}
 _STAGES = "opening, and first texts", "new texts", "the same again", "one at a time"
-_WORDS = {"MEN": "men", "SimLex": "simlex", "analogies": "analogy"}
-_TEXTS = {
+WORDS = {"MEN": "men", "SimLex": "simlex", "analogies": "analogy"}
+TEXTS = {
     "STS benchmark": ("sts", {"dataset": "stsb"}),
     "XQuAD": ("retrieval", {"dataset": "xquad"}),
     "Cranfield": ("retrieval", {"dataset": "cranfield"}),
@@ -36,7 +36,7 @@ _TEXTS = {
 }
 
 
-def compare(setup: Setup, words: Mapping[str, str] = _WORDS, texts: Mapping[str, Any] = _TEXTS) -> None:
+def compare(setup: Setup, words: Mapping[str, str] = WORDS, texts: Mapping[str, Any] = TEXTS) -> None:
     """Print each side's scores. Retrieval takes all queries, as published figures do, and so is not tuned."""
     plain = workbench(setup)
     known = workbench(setup, unknown="zero")
@@ -66,7 +66,7 @@ def compare(setup: Setup, words: Mapping[str, str] = _WORDS, texts: Mapping[str,
         table.row(f"{title}, texts a second", *cells)
 
 
-def encode(setup: Setup, texts: Mapping[str, Any] = _TEXTS) -> None:
+def encode(setup: Setup, texts: Mapping[str, Any] = TEXTS) -> None:
     """Time each side, newly opened, on half of a task's texts, on the other half, and on that again."""
     from model2vec import StaticModel
 
@@ -74,16 +74,47 @@ def encode(setup: Setup, texts: Mapping[str, Any] = _TEXTS) -> None:
     workbench(setup).train("distilled").save(path)
     sides = partial(Embedding.load, path), partial(StaticModel.from_pretrained, _by_model2vec(setup))
     for title, (task, settings) in texts.items():
-        kind: Any = {"sts": STS, "retrieval": Retrieval, "classify": Classify}[task]
-        files = {key: value for key, value in settings.items() if key != "dataset"}
-        data = kind.load(Origin(task, settings.get("dataset"), files, data_dir=setup.data_dir))
-        every = kind(data.items).texts
-        random.Random(0).shuffle(every)
+        every = _texts_of(setup, task, settings)
         runs = [[_stages(side, every[::2], every[1::2]) for side in sides] for _ in range(1 + setup.repeats)]
         table.title(f"{title}, {len(every) // 2:,} texts", "embedlab", "model2vec")
         for stage, name in enumerate(_STAGES):
             # The first run has the imports.
             table.times(name, *([run[side][stage] for run in runs[1:]] for side in (0, 1)), unit="ms")
+
+
+def exported(setup: Setup, texts: Mapping[str, Any] = TEXTS) -> None:
+    """In model2vec, time our export of `distilled` against its own model. Score it beside the original."""
+    from model2vec import StaticModel
+
+    bench = workbench(setup)
+    original, folder = bench.train("distilled"), setup.folder / "exported"
+    original.save(folder, format="model2vec")
+    models = [StaticModel.from_pretrained(path) for path in (folder, _by_model2vec(setup))]
+    table.title("encoding in model2vec", "our export", "its own model", "faster by")
+    for title, (task, settings) in texts.items():
+        every = _texts_of(setup, task, settings)
+        runs = [[_milliseconds(model, every) for model in models] for _ in range(1 + setup.repeats)]
+        table.times(title, *zip(*runs[1:], strict=True), unit="ms")
+    table.title("test scores", "our export", "the original")
+    for title, (task, settings) in texts.items():
+        results = (bench.evaluate(side, task, **settings) for side in (bench.load(folder), original))
+        table.row(title, *(table.mean([result.score]) for result in results))
+
+
+def _texts_of(setup: Setup, task: str, settings: Mapping[str, Any]) -> list[str]:
+    """All the texts of a task's data, shuffled."""
+    kind: Any = {"sts": STS, "retrieval": Retrieval, "classify": Classify}[task]
+    files = {key: value for key, value in settings.items() if key != "dataset"}
+    data = kind.load(Origin(task, settings.get("dataset"), files, data_dir=setup.data_dir))
+    every: list[str] = kind(data.items).texts
+    random.Random(0).shuffle(every)
+    return every
+
+
+def _milliseconds(model: Any, texts: list[str]) -> float:
+    began = time.perf_counter()
+    model.encode(texts)
+    return 1000 * (time.perf_counter() - began)
 
 
 def _stages(opened: Callable[[], Any], first: list[str], second: list[str]) -> list[float]:

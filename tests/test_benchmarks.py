@@ -119,6 +119,14 @@ def test_the_long_corpus_has_ten_times_the_tokens_and_each_pair_of_paths_learns_
 
 
 @pytest.mark.slow
+@pytest.mark.benchmarks
+def test_the_raw_text_is_repeated_until_it_has_the_tokens_that_were_asked_for(tmp_path):
+    raw = ["--raw", sample.gensim_file("lee_background.cor"), "--tokens", "150000"]
+    ((title, rows),) = benchmark(tmp_path, "--jobs", "billion", *raw).items()
+    assert 150_000 <= int(title.split()[0].replace(",", "")) < 220_000 and list(rows) == ["skipgram", "joint"]
+
+
+@pytest.mark.slow
 def test_the_jobs_on_texts_put_each_side_in_its_column(
     tmp_path, topics_file, tickets, static_model, monkeypatch, capsys
 ):
@@ -131,6 +139,8 @@ def test_the_jobs_on_texts_put_each_side_in_its_column(
     texts.compare(setup, {}, tasks)
     texts.encode(setup, tasks)
     scores, times = parsed(capsys.readouterr().out).values()
+    texts.exported(setup, tasks)
+    assert parsed(capsys.readouterr().out)["test scores"]["tickets"] == [scores["tickets"][0]] * 2
     assert len(scores["tickets"]) == 5 and min(map(float, scores["tickets"])) > 80
     alone = (bench := texts.workbench(setup)).evaluate(bench.load(static_model), "classify", train=tickets)
     assert float(scores["tickets"][2]) == pytest.approx(alone.score, abs=0.06)
