@@ -187,10 +187,10 @@ def started(cwd, *arguments):
         process.wait()
 
 
-def wait_until(condition, process):
+def wait_until(condition, process=None):
     deadline = time.monotonic() + 200
     while not (found := condition()):
-        assert process.poll() is None and time.monotonic() < deadline
+        assert not (process and process.poll() is not None) and time.monotonic() < deadline
         time.sleep(0.01)
     return found
 
@@ -244,6 +244,11 @@ def call(cwd, *arguments, status=0, **environment):
     done = subprocess.CompletedProcess(arguments, code, out.buffer.getvalue().decode(), err.getvalue())
     assert code == status, done.stdout + done.stderr
     return done
+
+
+def recommended(output):
+    """The arguments of the command that ends a sweep's output."""
+    return shlex.split(output.splitlines()[-1].partition(": embedlab ")[2])
 
 
 def embedlab(line):

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from embedlab.inference.errors import EmbedlabError as EmbedlabError
+from embedlab.inference.errors import MissingFileError as MissingFileError
 from embedlab.inference.errors import NewerFormatError as NewerFormatError
 
 

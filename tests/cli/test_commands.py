@@ -193,8 +193,9 @@ def test_own_text_to_a_file_that_gensim_loads(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("train corpus.path=missing.txt", "missing.txt does not exist."),
-        ("study corpus.path=missing.txt", "missing.txt does not exist."),
+        ("train corpus.path=missing.txt", "missing.txt does not exist: check corpus.path."),
+        ("study corpus.path=missing.txt", "missing.txt does not exist: check corpus.path."),
+        ("evaluate task=ner task.train=no/tags", "no/tags does not exist: check task.train."),
         ("evaluate -m embedding=cbow,glove corpus.path=empty.txt", "empty.txt is empty"),
         ("train corpus.path=text.txt min_count=999", "No word of text.txt occurs min_count=999 times"),
         ("train corpus.path=text.txt model=deps", "deps needs a corpus that is parsed"),

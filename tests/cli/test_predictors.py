@@ -12,7 +12,7 @@ import pytest
 from embedlab import Classifier, Index, Tagger
 from embedlab.cli import classifying, study_rows
 from embedlab.formats.texts.documents import read_documents
-from tests.conftest import TOPICS, call, put, results
+from tests.conftest import TOPICS, call, put, recommended, results
 
 SMALL = ["dim=8", "threads=1", "logger=none", "hydra.sweep.dir=out"]
 
@@ -163,6 +163,12 @@ def test_a_study_of_texts_has_the_rows_that_can_win_and_saves_the_one_that_it_re
     (job,) = results(tmp_path / "outputs")
     texts, _, predicted = zip(*table(job / "predictions.csv")[1:], strict=True)
     assert Classifier.load(tmp_path / "best").predict(texts) == list(predicted)
+
+    said = call(tmp_path, "report", "runs=out").stdout
+    call(tmp_path, *recommended(said))
+    assert Classifier.load(saved := tmp_path / "classifier.safetensors").predict(texts) == list(predicted)
+    size = re.search(r"Size:\s+([\d.]+)\s+kB", said)[1]
+    assert 1000 * float(size) == pytest.approx(saved.stat().st_size, abs=1000)
 
 
 @pytest.mark.slow

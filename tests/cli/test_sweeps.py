@@ -12,12 +12,13 @@ import pytest
 import safetensors.numpy
 import torch
 
-from embedlab.cli import launchers
+from embedlab.cli import launchers, study_progress, sweep
 from embedlab.config.compose import Composer
 from embedlab.config.options import Options
 from embedlab.config.overrides import Override
 from embedlab.config.sweeps import SweepSettings
-from tests.conftest import call, results, run, started, wait_until
+from embedlab.system import progress
+from tests.conftest import call, put, results, run, started, wait_until
 
 
 @pytest.fixture
@@ -199,3 +200,20 @@ def test_a_combination_brings_its_sources_and_its_vectors_go_to_wandb_once_on_re
     (file,) = tmp_path.glob("multirun/*/*/*/wandb/vectors.safetensors")
     assert safetensors.numpy.load_file(file)["vectors"].shape == (40, 16)
     assert b"random_glove-concat" in next(file.parent.glob("offline-run-*/*.wandb")).read_bytes()
+
+
+def test_a_studys_bar_follows_the_results_of_its_jobs_and_the_bars_within_them(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sweep.current, "folder", tmp_path)
+    monkeypatch.setattr(study_progress, "_SECONDS_BETWEEN_LOOKS", 0.001)
+    given = "embedding=a,b task=pos,ner hydra.sweep.subdir=1-single/${hydra.job.num}"
+    stage = study_progress.Stage.of(list(map(Override.parse, given.split())), tokens_trained_on=100_000)
+    assert stage == ("1-single", 4, 6)
+    shown = []
+    with study_progress.StudyProgress(lambda *update: shown.append(update), 12).of(stage):
+        put(tmp_path / "1-single/0/result.json")
+        wait_until(lambda: (1 / 8, "") in shown)
+        with progress.bar("glove") as update:
+            update(0.5, "loss 1")
+            progress.step("glove is built")
+            wait_until(lambda: (1.25 / 8, "glove 50%") in shown)
+    assert not capsys.readouterr().err

@@ -1,7 +1,9 @@
 """Text tasks, from the user's files to the verdict and the export."""
 
 import csv
+import html
 import json
+import re
 import shlex
 import shutil
 
@@ -64,16 +66,13 @@ def test_a_study_goes_from_one_file_to_a_recommendation_and_its_export(
         and float(table["distilled"]["score"]) > 80
     )
     said = " ".join(done.stdout.split())
-    assert (
-        "distilled †" in said
-        and "the corpus is the training texts" in said
-        and "The teacher itself scores" in said
-    )
-    assert "macro-F1" in (folder / "report.html").read_text()
+    assert "distilled †" in said and "the corpus is the training texts" in said
+    page = (folder / "report.html").read_text()
+    assert "macro-F1" in page and "The teacher itself scores" in page
     corpus = next(iter(results(folder).values()))["provenance"]["corpus"]
     assert corpus["size"] == 5 * 102  # the training texts alone
 
-    command = shlex.split(done.stdout.partition("To export it:")[2].strip().splitlines()[0])
+    command = shlex.split(html.unescape(re.search(r"<pre>(embedlab export .*?)</pre>", page)[1]))
     assert "From the store" in call(tmp_path, *command[1:]).stderr
     chosen = next(r for r in results(folder).values() if r["export"] == command[2:-1])
     shutil.rmtree(tmp_path / "outputs")
@@ -186,7 +185,8 @@ def test_when_the_baseline_wins_the_verdict_says_so_and_the_teacher_is_never_cho
     table = standings(
         row("joint", 60, 61), row("tfidf", 90, 88, "baseline"), row("teacher", 99, 99, "ceiling")
     )
-    (finding,), (advice, command) = verdict.by_task(table), recommend(table)
+    (finding,), found = verdict.by_task(table), recommend(table)
+    advice, command = found.finding, found.commands["To export the best vectors"]
     assert (
         "tfidf is best (90.0). It leads joint by 30.0 (" in str(finding) and str(finding).count("leads") == 1
     )
@@ -196,5 +196,5 @@ def test_when_the_baseline_wins_the_verdict_says_so_and_the_teacher_is_never_cho
         "tfidf is the one to use: no embedding is above this baseline on the dev data"
     )
     assert "dev data chose joint" in str(advice) and "embedding=joint" in command
-    advice, _ = recommend(standings(row("joint", 60, 89), row("tfidf", 90, 88, "baseline")))
+    advice = recommend(standings(row("joint", 60, 89), row("tfidf", 90, 88, "baseline"))).finding
     assert advice.name == "joint" and "trails tfidf, second on dev, by 30.0" in advice.rest

@@ -1,6 +1,5 @@
 """What the corpus is made of, and that no model is trained on the texts that choose or test it."""
 
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ from embedlab.corpus.reduced import write_reduced
 from embedlab.corpus.tokens import END, Corpus
 from embedlab.formats.tokeniser import tokenise
 from embedlab.inference.tokeniser import sentences_of
-from tests.conftest import TOPICS, build_corpus, call, put, results
+from tests.conftest import TOPICS, build_corpus, call, put, recommended, results
 from tests.datasets.test_repeats import WORDS, sentences, table
 from tests.recipes import job_of
 
@@ -195,8 +194,9 @@ def test_without_a_corpus_the_training_sentences_are_one(tmp_path, topic_tags):
         trained["details"]["tagger"] == file["details"]["tagger"]
         and trained["settings"]["effort"] == "standard"
     )
-    command = shlex.split(done.stdout.partition("To export it:")[2].strip().splitlines()[0])
-    assert command[2:-1] == trained["export"] and "From the store" in call(tmp_path, *command[1:]).stderr
+    assert "To export" not in done.stdout
+    command = recommended(call(tmp_path, "report").stdout)
+    assert command[1:-1] == trained["export"] and "From the store" in call(tmp_path, *command).stderr
 
 
 @pytest.mark.parametrize(

@@ -17,9 +17,8 @@ from embedlab.tasks.outcomes import Questions
 from tests.made_up import scored, standings, tagged
 
 ODD = '<script>document.title="run"</script><img src=x>&amp;'
-SECTIONS = (
-    "verdict scores intervals heat-map cost loss words sections neighbours labels credits command".split()
-)
+SECTIONS = """answer overview verdict scores intervals cost loss words sections neighbours labels credits
+    command""".split()
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +72,7 @@ def test_it_opens_with_no_error_and_no_request_and_fits_the_screen(browser, repo
     assert page.locator("script, img").count() == 0
     assert all(ODD in page.text_content(f"#{section}") for section in SECTIONS)
     assert page.inner_text(".neighbours td").startswith(f"{ODD} · far")
-    assert "is the best all-rounder" in page.inner_text("#verdict > :first-child")
+    assert "is the best all-rounder" in page.inner_text("#answer > :first-child")
 
 
 @pytest.mark.slow

@@ -1,7 +1,6 @@
 """The embedding that dev data chooses, and a sweep over a number."""
 
 import re
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,13 +12,14 @@ from hypothesis import strategies as st
 from embedlab import Result, Workbench
 from embedlab.cli import study_rows
 from embedlab.datasets import sample
-from embedlab.report import documents, tables, verdict
+from embedlab.report import answer, documents, tables, terminal, verdict
+from embedlab.report.overview import overview
 from embedlab.report.page import page
 from embedlab.report.recommendation import headlines, recommend
 from embedlab.report.swept import by_setting
 from embedlab.report.terms import terms
 from embedlab.results.sweeps import SweepResults
-from tests.conftest import TOPICS, call, put, results
+from tests.conftest import TOPICS, call, put, recommended, results
 from tests.made_up import scored, standings, tagged
 
 
@@ -31,7 +31,8 @@ def run(name, dev, test, task="pos", share=1, **changes):
 
 
 def test_it_is_the_best_on_dev_with_its_test_score_its_lead_and_its_cost():
-    finding, command = recommend(standings(run("random", 10, 10), run("a", 80, 50), run("b", 70, 90)))
+    found = recommend(standings(run("random", 10, 10), run("a", 80, 50), run("b", 70, 90)))
+    finding, command = found.finding, found.export
     assert str(finding).startswith(
         "a is the one to use, by the dev data of pos. On test data it scores 50.0 on"
     )
@@ -53,12 +54,13 @@ def test_an_embedding_must_beat_a_baseline_by_its_standard_error_if_it_has_one(d
 
 def test_a_baseline_is_a_candidate_like_any_row():
     baseline = run("bm25", 79, 81, provenance={"role": "baseline"})
-    finding, _ = recommend(standings(run("random", 58, 60), run("a", 80, 82), baseline))
+    finding = recommend(standings(run("random", 58, 60), run("a", 80, 82), baseline)).finding
     assert (
         "It leads bm25, second on dev, by 1.0" in finding.rest and "which is not significant" in finding.rest
     )
-    finding, command = recommend(standings(run("random", 58, 60), run("a", 50, 82), baseline))
-    assert finding.name == "bm25" and "leads random vectors, second on dev" in finding.rest and not command
+    found = recommend(standings(run("random", 58, 60), run("a", 50, 82), baseline))
+    assert found.row.name == "bm25" and "leads random vectors, second on dev" in found.finding.rest
+    assert not found.commands
 
 
 def test_the_recommendation_and_the_verdict_judge_a_pair_alike():
@@ -75,7 +77,9 @@ def test_the_size_is_that_of_the_file_with_its_n_grams(tmp_path):
     put(tmp_path / "my.txt", "\n".join(sample.paragraphs("news")[:30]))
     given = ["corpus.path=my.txt", "embedding=svd", "dim=16", "threads=1", "logger=none", "floor=false"]
     done = call(tmp_path, "evaluate", "-m", *given, "task=simlex", "hold_out=true", "export=a.safetensors")
-    words, size = re.search(r"([\d,]+) words \(([\d.]+) kB as", " ".join(done.stdout.split())).groups()
+    (written,) = tmp_path.glob("multirun/*/*/tables.md")
+    words, size = re.search(r"([\d,]+) words \(([\d.]+) kB as", written.read_text()).groups()
+    assert f"Size: {size} kB." in " ".join(done.stdout.split()) and "To export" not in done.stdout
     assert 1000 * float(size) == pytest.approx((tmp_path / "a.safetensors").stat().st_size, rel=0.002)
     assert 1000 * float(size) > 3 * 4 * 16 * int(words.replace(",", ""))
 
@@ -118,18 +122,48 @@ def test_knowing_few_words_is_no_way_to_be_chosen():
 
 
 def test_nothing_is_recommended_below_random_or_without_dev_data():
-    finding, command = recommend(standings(run("random", 50, 10), run("a", 50, 90)))
-    assert "none is above random vectors" in finding.rest and not command
-    (finding,), command = headlines(standings(scored("a", tagged(9, 1)), scored("b", tagged(1, 9))))
-    assert "hold_out=true" in finding.rest and not command
+    found = recommend(standings(run("random", 50, 10), run("a", 50, 90)))
+    assert "none is above random vectors" in found.claim and not found.commands
+    (finding,) = headlines(standings(scored("a", tagged(9, 1)), scored("b", tagged(1, 9))))
+    assert "hold_out=true" in finding.rest
 
 
-def test_the_papers_names_and_the_effort_are_explained_before_the_verdict():
+def test_the_papers_names_and_the_effort_are_explained_where_they_first_stand():
     runs = [scored("cslm", tagged(5, 5)), scored("best_raw", tagged(5, 5), of=["structured", "glove"])]
-    cslm, _, best, effort = terms((own := standings(*runs)).grid)
+    cslm, best, effort = terms((own := standings(*runs)).grid)
     assert "language model" in cslm and "structured and glove" in best and effort.startswith("effort=classic")
     html = page(SweepResults(runs), own)
-    assert html.index("CSLM is") < html.index('id="verdict"')
+    assert html.index('id="overview"') < html.index("CSLM is") < html.index('id="verdict"')
+
+
+def test_the_answer_has_the_score_beside_the_baselines_or_else_that_of_random_vectors():
+    baseline = run("bm25", 70, 78, provenance={"role": "baseline"})
+    rows = run("random", 10, 10), run("a", 80, 80), run("random", 10, 10, "ner"), run("a", 80, 60, "ner")
+    own = standings(*rows, baseline)
+    pos, ner = answer.scores(own, recommend(own).row)
+    assert pos[1:] == ("80.0", "not significantly different from bm25 (78.0)")
+    assert ner[1:] == ("60.0", "significantly above random vectors (10.0)")
+    assert [figure.value for figure in answer.summed_up(own, recommend(own).row)] == ["2 of 2", "1 of 2"]
+
+
+def test_the_overview_puts_the_best_first_and_tells_a_real_gap_from_chance():
+    picture = overview(standings(run("low", 90, 20), run("near", 70, 79), run("top", 80, 80)))
+    found = [(line.name, line.is_recommended, *line.marks[0][1:]) for line in picture.lines]
+    assert found == [("top", False, "best", 100), ("near", False, "level", 98.4), ("low", True, "beaten", 6)]
+
+
+@pytest.mark.parametrize("tasks", [1, 7])
+def test_the_terminal_ends_with_a_line_a_task_and_five_of_recommendation_at_most(capsys, tasks):
+    rows = {"random": (10, 59), "joint": (80, 60), "structured": (70, 20)}
+    own = standings(*(run(name, *scores, f"task{n}") for name, scores in rows.items() for n in range(tasks)))
+    terminal.print_standings(own)
+    terminal.print_recommendation(own)
+    *_, verdicts, last = (part.splitlines() for part in capsys.readouterr().out.split("\n\n"))
+    assert len(verdicts) == 1 + tasks
+    assert verdicts[1].endswith("joint comes first (60.0), level with random vectors.")
+    assert len(last) <= 5 and last[0].startswith("Recommendation: joint is the one to use")
+    assert "not significantly above random vectors" in " ".join(" ".join(last).split())
+    assert last[-1] == "  To export its vectors: embedlab export embedding=joint export=vectors.safetensors"
 
 
 def test_a_swept_number_is_a_column_and_a_plot():
@@ -187,8 +221,8 @@ def test_a_study_of_raw_text_exports_what_dev_chose_whatever_the_test_labels(
     call(tmp_path, "study", *common, "task.test=wrong", "export=second.vec", "hydra.sweep.dir=second")
     assert (tmp_path / "first.vec").read_bytes() == (tmp_path / "second.vec").read_bytes()
 
-    command = shlex.split(done.stdout.split("To export it:\n")[1].splitlines()[0])
-    call(tmp_path, *command[1:])
+    assert "To export" not in done.stdout and not re.search(r"seed 1: |joint: .* built", done.stderr)
+    call(tmp_path, *recommended(call(tmp_path, "report").stdout))
     first, again = (
         Workbench(store=tmp_path / "s").load(tmp_path / n) for n in ("first.vec", "vectors.safetensors")
     )

@@ -39,8 +39,8 @@ def cells(*runs):
 def test_seeds_give_a_mean_a_spread_and_a_wider_interval(capsys):
     runs = [scored("glove", tagged(right, 1000 - right), seed=right) for right in (400, 500, 600)]
     lines = shown(capsys, *runs, *[scored("random", tagged(10, 990))] * 2)
-    assert lines[6].startswith("random 1.0±0.6*") and "sd 10.0" in lines
-    score, margin = map(float, lines[7].split()[1].split("±"))
+    assert lines[5].startswith("random 1.0±0.6*") and "sd 10.0" in lines
+    score, margin = map(float, lines[6].split()[1].split("±"))
     assert score == 50 and margin == pytest.approx(4.303 * 10 / 3**0.5, rel=0.1)  # Student's, on two degrees
 
 

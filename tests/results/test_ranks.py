@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from embedlab.report import breakdowns, plots, tables, verdict
+from embedlab.report import plots, tables, verdict
+from embedlab.report.overview import overview
 from embedlab.report.page import page
 from embedlab.results.runs import Run
 from embedlab.results.sweeps import SweepResults
@@ -43,8 +44,8 @@ def test_a_row_that_covers_little_gets_no_rank_and_changes_no_other(wide, step):
     assert str(verdict.all_rounder(own)).endswith("Left out, for a missing rank: tiny.")
     pairs = list(tables.comparisons(own))
     assert pairs[0] == next(tables.comparisons(without)) and pairs[1]["difference"] is None
-    tiny, good, poor = (line.cells[0] for line in breakdowns.heat_map(own).lines)
-    assert (tiny, good.shade, poor.shade) == (("(100.0)", 0, "unranked"), 5, 0)
+    good, poor, tiny = (line.marks[0] for line in overview(own).lines)
+    assert (tiny, good.length, poor.length) == (("(100.0)", "unranked", 0), 100, 6)
     bar = plots.intervals(*next(iter(own.rankings.items()))).bars[-1]
     assert (bar.name, bar.places) == ("tiny", None) and ">not ranked<" in page(SweepResults(runs), own)
 
@@ -62,10 +63,13 @@ def test_a_combination_of_few_items_gains_nothing(wide):
     assert [record["gain"] for record in tables.leaderboard(own)] == [None] * 3
 
 
-def test_the_heat_map_shades_by_the_shared_items():
+def test_the_overview_goes_by_the_shared_items():
     whole = Pairs(RATINGS, np.where(RATINGS < 500, RATINGS, -RATINGS))
     own = standings(scored("whole", whole, "men"), covering("easy", np.s_[:500], 50))
-    assert [line.cells[0].shade for line in breakdowns.heat_map(own).lines] == [5, 0]
+    assert [(line.name, line.marks[0].length) for line in overview(own).lines] == [
+        ("whole", 100),
+        ("easy", 6),
+    ]
 
 
 def test_whole_scores_are_not_compared_when_their_items_are_unknown(wide):

@@ -1,4 +1,4 @@
-"""The `embedlab export` commands that make a job's vectors again, for results and model cards to record."""
+"""The commands that make a job's vectors or its predictor again, for results and model cards to record."""
 
 from dataclasses import replace
 
@@ -61,6 +61,18 @@ def for_other_row(job: Job, ran: Command, recipe: Recipe, *, with_task: bool) ->
     rest = for_embedding(job, ran, recipe, with_task=with_task)
     rest = rest.without({"embedding", "combination"}, but=READING_KEYS)
     return replace(rest, overrides=(*chosen, *rest.overrides))
+
+
+def for_predictor(ran: Command, kind: str, baseline: str | None = None) -> Command:
+    """The command that saves the job's predictor of that kind, or else that of the task's `baseline`."""
+    command = replace(ran, name="evaluate").without(_OF_OUTPUTS - {"export_precision"})
+    if baseline:
+        command = command.without({"embedding", "combination", "lexical"}).plus(
+            Override.of("embedding", baseline)
+        )
+    if ran.files.name:
+        command = command.plus(Override.of("also", None), Override.of("export", None))
+    return command.plus(Override.of(f"{kind}.save", f"{kind}.safetensors"))
 
 
 def without_search(job: Job, ran: Command, found: Entry) -> Command:

@@ -15,7 +15,7 @@ from embedlab.experiment.describe import describe_embedding
 from embedlab.experiment.evaluation import Recipe
 from embedlab.experiment.health import below_random
 from embedlab.experiment.outside import FromFile
-from embedlab.experiment.predictors import Fitted
+from embedlab.experiment.predictors import Fitted, can_be_kept
 from embedlab.experiment.references import Contender, Reference
 from embedlab.experiment.scoring import TaskRecipe
 from embedlab.experiment.tracking import Tracker
@@ -123,7 +123,7 @@ def _build(job: Job, context: Context, recipe: Recipe, task: TaskRecipe | None =
         entry = recipe.source.entry(workspace)
         if not entry.built:  # or it has been described just now
             progress.note(f"From the store: {describe_embedding(entry.metadata)}")
-        _record(job, context, recipe, recipe.unscored(workspace, None, entry), TRAINED)
+        _record(job, context, recipe, None, recipe.unscored(workspace, None, entry), TRAINED)
         tracker.summary({key: value for key, value in entry.metadata.items() if type(value) in (int, float)})
         export_vectors(job, context, recipe, tracker, task)
     return entry
@@ -165,7 +165,7 @@ def _evaluate_embedding(job: Job, context: Context, recipe: Recipe, task: TaskRe
         if baselines:
             others.update(zip(job_files.REFERENCES, baselines.references, strict=False))
         for file, other in others.items():
-            _record(job, context, other, other.evaluate(job.workspace, task), file)
+            _record(job, context, other, task, other.evaluate(job.workspace, task), file)
     else:
         _compare_with_crf(job, recipe, task, run, print)
     _save(job, context, recipe, task, run)
@@ -185,7 +185,7 @@ def _score(job: Job, context: Context, workspace: Workspace, row: Contender, tas
     run = row.evaluate(workspace, task)
     for file in run.files:
         job_files.write(context.folder / file.name, file.read_bytes())
-    _record(job, context, row, run, RESULT)
+    _record(job, context, row, task, run, RESULT)
     return run
 
 
@@ -193,7 +193,7 @@ def _announce(context: Context, tracker: Tracker, run: Run) -> None:
     """Give the job's score to the tracker and to the user."""
     tracker.summary(logged.numbers(run.result))
     if context.in_sweep:
-        progress.note(terminal.one_line(run.result))
+        progress.step(terminal.one_line(run.result))
     else:
         terminal.print_result(run.result)
         print(f"The result is in {context.folder / RESULT}")
@@ -205,12 +205,12 @@ def _compare_with_random(
     """Score the random vectors, and add a warning to the job's result if it is not above theirs."""
     floor = random.evaluate(job.workspace, task)
     if context.in_sweep:
-        _record(job, context, random, floor, RANDOM_BASELINE)
+        _record(job, context, random, task, floor, RANDOM_BASELINE)
     warning = below_random(name_of(run.result), run.result, floor.result)
     if warning and run.result.sources != floor.result.sources:
         progress.warn(warning)
         run.result.warnings.append(warning)
-        _record(job, context, recipe, run, RESULT)
+        _record(job, context, recipe, task, run, RESULT)
 
 
 def _compare_with_crf(
@@ -259,15 +259,20 @@ def _tracked(
         tracker.close(failed=failed)
 
 
-def _record(job: Job, context: Context, row: Contender, run: Run, file: str) -> None:
-    """Write a row's run into the job's folder, with the command that exports its vectors."""
+def _record(job: Job, context: Context, row: Contender, task: TaskRecipe | None, run: Run, file: str) -> None:
+    """Write a row's run into the job's folder, with the commands that give its vectors and its predictor."""
     is_the_jobs = file in (RESULT, TRAINED)
     export = []
     if isinstance(row, Recipe):
         command = export_commands.for_embedding if is_the_jobs else export_commands.for_other_row
         export = command(job, context.command, row, with_task="pooling" in run.result.details).arguments()
+    save = []
+    kind = task.predicts if task and (task.is_strong or task.kind.scores_texts) else None
+    if kind and task and can_be_kept(row, task) and (is_the_jobs or isinstance(row, Reference)):
+        baseline = None if is_the_jobs else row.name
+        save = export_commands.for_predictor(context.command, kind, baseline).arguments()
     overrides = context.overrides if is_the_jobs else []
-    result = replace(run.result, sweep=context.launch, overrides=overrides, export=export)
+    result = replace(run.result, sweep=context.launch, overrides=overrides, export=export, save=save)
     replace(run, result=result).write(context.folder / file)
 
 

@@ -4,7 +4,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 
 from hydra.core.global_hydra import GlobalHydra
@@ -18,12 +18,13 @@ from embedlab.cli.context import Context
 from embedlab.config.command import ConfigFiles
 from embedlab.config.compose import LAUNCH, resolve
 from embedlab.config.options import Options
-from embedlab.config.overrides import Override, prepare
+from embedlab.config.overrides import SAVE_KEYS, Override, prepare
 from embedlab.config.search_path import hydra_for
 from embedlab.config.sweeps import SweepSettings
 from embedlab.errors import EmbedlabError
+from embedlab.formats.paths import naming_the_setting
 from embedlab.results import job_files
-from embedlab.system import file_record
+from embedlab.system import file_record, progress
 
 
 def run(command: str, arguments: Sequence[str]) -> None:
@@ -35,7 +36,8 @@ def run(command: str, arguments: Sequence[str]) -> None:
         line.show(prepare(line.overrides))
     else:
         settings = start(line, line.overrides, [command, *arguments], multirun=line.flags.multirun)
-        if not sweep.finish(has_sweeper=settings.has_sweeper):
+        writes = any(map(settings.sets, ("export", *SAVE_KEYS)))
+        if not sweep.finish(has_sweeper=settings.has_sweeper, with_command=not writes):
             sys.exit(1)
 
 
@@ -60,7 +62,8 @@ def start(
         chosen = f"hydra/launcher={launcher}" if launcher != "basic" else "A sweeper"
         raise EmbedlabError(f"{chosen} runs the jobs of a sweep: add -m.")
 
-    job = partial(_job, line.command, line.options.folders, LAUNCH, line.files)
+    is_quiet = words[0] == "study" and launcher == "joblib"  # whose workers share the terminal with its bar
+    job = partial(_job, line.command, line.options.folders, LAUNCH, line.files, is_quiet)
     hydra = hydra_for(line.options.folders)
     GlobalHydra.instance().clear()
     GlobalHydra.instance().initialize(hydra)
@@ -88,7 +91,12 @@ def start(
 
 
 def _job(
-    command: str, folders: tuple[str, ...], launch: str, files: ConfigFiles, config: DictConfig
+    command: str,
+    folders: tuple[str, ...],
+    launch: str,
+    files: ConfigFiles,
+    is_quiet: bool,
+    config: DictConfig,
 ) -> float | None:
     """The function that Hydra runs for each job. It returns the dev score, if a sweeper wants one."""
     if not sys.warnoptions:
@@ -98,7 +106,8 @@ def _job(
         file_record.note(path)
     attempt = partial(_attempt, config, Options(folders), context)
     is_in_worker = launch != LAUNCH  # a launcher's process has a name of its own
-    return launchers.run_in_worker(context, attempt) if is_in_worker else attempt()
+    with progress.folded_into() if is_quiet else nullcontext():
+        return launchers.run_in_worker(context, attempt) if is_in_worker else attempt()
 
 
 def _attempt(config: DictConfig, options: Options, context: Context) -> float | None:
@@ -113,7 +122,8 @@ def _attempt(config: DictConfig, options: Options, context: Context) -> float | 
 
         job = Job(Settings.of(config, options, context.base))
         name = context.command.name
-        score: float | None = getattr(using if hasattr(using, name) else jobs, name)(job, context)
+        with naming_the_setting(job.settings.inputs):
+            score: float | None = getattr(using if hasattr(using, name) else jobs, name)(job, context)
         sweep.record_success(context)
         return score
     except Exception as error:

@@ -16,6 +16,7 @@ from embedlab.config.overrides import first_job, prepare
 from embedlab.config.schema import Settings
 from embedlab.embedding import Embedding
 from embedlab.errors import EmbedlabError
+from embedlab.formats.paths import naming_the_setting
 from embedlab.inference.errors import visible
 from embedlab.results.grid import Grid
 from embedlab.results.runs import Run
@@ -39,7 +40,8 @@ def run(arguments: Sequence[str]) -> None:
         settings = jobs[0].settings
         if not settings.words:
             raise EmbedlabError("Give the words, as in 'words=[bank,cold]'.")
-        embeddings = _embeddings(jobs)
+        with naming_the_setting([pattern for job in jobs for pattern in job.settings.inputs]):
+            embeddings = _embeddings(jobs)
     _print_tables(embeddings, settings.words, settings.count)
 
 

@@ -44,17 +44,22 @@ def run(arguments: Sequence[str]) -> None:
 
 
 def publish(
-    sweep: SweepResults, folder: Path, setting: str, words: Sequence[str] = ()
+    sweep: SweepResults, folder: Path, setting: str, words: Sequence[str] = (), *, with_command: bool = True
 ) -> tuple[Standings, Path]:
     """Print a sweep's tables and write its report. Returns the standings, and the path of the page.
 
-    The tables come first, so that a full disk does not cost them too. `setting` names the folder, for errors.
+    A full disk costs only the report. `setting` names the folder, for errors.
     """
     standings = Standings(Grid.of(sweep.runs))
-    if any(run.result.task and not run.failed for run in sweep.runs):
+    has_scores = any(run.result.task and not run.failed for run in sweep.runs)
+    if has_scores:
         terminal.print_standings(standings)
-    path = write_report(sweep, standings, folder, words, setting)
-    print(f"The results are in {folder}: open {path.name} there.")
+    try:
+        path = write_report(sweep, standings, folder, words, setting)
+        print(f"The results are in {folder}: open {path.name} there.")
+    finally:
+        if has_scores:
+            terminal.print_recommendation(standings, with_command=with_command)
     return standings, path
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from embedlab.cli import launch, launchers, study_rows, sweep
 from embedlab.cli.command_line import CommandLine
 from embedlab.cli.study_plan import Study, route
+from embedlab.cli.study_progress import STRONG_TAGGER, Stage, StudyProgress
 from embedlab.cli.study_rows import Rows
 from embedlab.config.compose import LAUNCH
 from embedlab.config.overrides import (
@@ -22,6 +23,8 @@ from embedlab.config.overrides import (
 from embedlab.config.plan import Plan
 from embedlab.config.sweeps import SweepSettings, shared_effort
 from embedlab.errors import EmbedlabError
+from embedlab.formats.paths import naming_the_setting
+from embedlab.store.entries import Entry
 from embedlab.system import progress
 
 if TYPE_CHECKING:
@@ -45,17 +48,15 @@ def run(arguments: Sequence[str]) -> None:
         return _show(line, overrides)
     study = Study(line, overrides)
     # Whether the corpus is parsed is known only after work on it, so the files of all rows are checked.
-    every = [SweepSettings(line.composer(stage), stage) for stage in study.stages(parsed=True)]
+    every = [SweepSettings(line.composer(stage), stage) for stage in study.sweeps(study.rows(parsed=True))]
     _check_files(study, every)
     effort = shared_effort(every) if study.also else []
     words = ["study", *arguments]
-    stages = study.stages(parsed=_check_data(study))
-    for stage in stages:
-        launch.start(line, [*stage, *effort], words, multirun=True)
+    with naming_the_setting([pattern for job in study.jobs for pattern in job.settings.inputs]):
+        corpus = _check_data(study)
+    _run_stages(study, corpus, effort, words)
     folder = sweep.current.folder
-    for stage in _final_stages(study, folder, len(stages) + 1) if folder else []:
-        launch.start(line, stage, words, multirun=True)
-    all_ended_well = sweep.finish()
+    all_ended_well = sweep.finish(with_command=not (study.export or study.saves))
     if folder:  # a job that failed need not cost the user the best of the rest
         try:
             _export_best(study, folder, words)
@@ -63,6 +64,27 @@ def run(arguments: Sequence[str]) -> None:
             _save_best(study, folder, words)
     if not all_ended_well:
         sys.exit(1)
+
+
+def _run_stages(study: Study, corpus: Entry, effort: Sequence[Override], words: Sequence[str]) -> None:
+    """Run the sweeps that compare embeddings, and then those of the strong tagger, under one bar."""
+    sweeps: list[list[Override]] = []
+    stages = []
+    for rows in study.rows(parsed=corpus.metadata["parsed"]):
+        tokens = corpus.metadata["size"] if rows.trains else 0
+        for overrides in study.sweeps([rows], len(sweeps) + 1):
+            sweeps.append([*overrides, *effort])
+            stages.append(Stage.of(overrides, tokens_trained_on=tokens))
+    total = sum(stage.cost for stage in stages) + _FINALISTS * len(study.tagging_tasks) * STRONG_TAGGER
+    with progress.bar("study") as update:
+        bar = StudyProgress(update, total)
+        for overrides, stage in zip(sweeps, stages, strict=True):
+            with bar.of(stage):
+                launch.start(study.line, overrides, words, multirun=True)
+        folder = sweep.current.folder
+        for overrides in _final_stages(study, folder, len(sweeps) + 1) if folder else []:
+            with bar.of(Stage.of(overrides, job_cost=STRONG_TAGGER)):
+                launch.start(study.line, overrides, words, multirun=True)
 
 
 def _final_stages(study: Study, folder: Path, first: int) -> list[list[Override]]:
@@ -96,8 +118,8 @@ def _check_files(study: Study, sweeps: Sequence[SweepSettings]) -> None:
         study.export.check(plan.reads)
 
 
-def _check_data(study: Study) -> bool:
-    """Meet a fault in the data once, rather than in every job. Returns whether the corpus is parsed."""
+def _check_data(study: Study) -> Entry:
+    """Meet a fault in the data once, rather than in every job. Returns the corpus."""
     job = study.jobs[0]
     tasks = [other.task() for other in study.jobs]
     job.check(job.random_baseline().source, tasks)
@@ -121,7 +143,7 @@ def _check_data(study: Study) -> bool:
         progress.note(f"The corpus has no parse, so deps {outcome}: `embedlab parse` makes one.")
     if any(task.kind.scores_texts for task in tasks) and not job.settings.teacher:
         progress.note("teacher=NAME adds vectors that are distilled from a transformer.")
-    return parsed
+    return corpora[0]
 
 
 def _export_best(study: Study, folder: Path, words: Sequence[str]) -> None:

@@ -81,16 +81,12 @@ class Study:
         if settings.hold_out is None and (self.export or also or not self.is_classic):
             self.general.append(Override.of("hold_out", True))  # so that word benchmarks count in choosing
 
-    def stages(self, *, parsed: bool) -> list[list[Override]]:
-        """The overrides of each sweep that compares embeddings."""
-        return self.sweeps(self._rows(parsed=parsed))
-
     def tasks_with(self, kind: str) -> list[str]:
         """The names of the tasks that fit a predictor of that kind."""
         tasks = zip(self.by_task, self.jobs, strict=True)
         return [name for name, job in tasks if job.task(needs_data=False).predicts == kind]
 
-    def _rows(self, *, parsed: bool) -> list[Rows]:
+    def rows(self, *, parsed: bool) -> list[Rows]:
         """The paper's rows, or for text tasks those that can win there, and then the user's."""
         rows = []
         if not self.only_texts:

@@ -31,6 +31,7 @@ class Rows(NamedTuple):
     name: str  # for the sweep's subfolder
     overrides: list[Override]
     tasks: Sequence[str] | None = None  # those that score them, if not all of the study's
+    trains: bool = False  # whether each is a model that no earlier row has trained
 
 
 def of_the_paper(combinations: Routes, *, is_classic: bool, parsed: bool) -> list[Rows]:
@@ -47,14 +48,14 @@ def of_the_paper(combinations: Routes, *, is_classic: bool, parsed: bool) -> lis
         Rows(name, [Override.of("embedding", *sets), Override.of("combination", name), *own])
         for name, own in combinations.items()
     ]
-    return [Rows("single", [Override.of("embedding", *models)]), *combined]
+    return [Rows("single", [Override.of("embedding", *models)], trains=True), *combined]
 
 
 def for_texts(of_concat: Sequence[Override]) -> list[Rows]:
     """The rows that are likely to win a text task."""
     *models, combined = FOR_TEXTS
     return [
-        Rows("texts", [Override.of("embedding", *models)]),
+        Rows("texts", [Override.of("embedding", *models)], trains=True),
         Rows("concat", [Override.of("embedding", combined), *of_concat]),
     ]
 
@@ -68,7 +69,7 @@ def added(options: Options, name: str) -> Rows:
     """The row for an item of `also`, which is a choice of `embedding` or else a file."""
     choices = [*options.names("embedding"), *options.combined]
     if name in choices:
-        return Rows("also", [Override.of("embedding", name)])
+        return Rows("also", [Override.of("embedding", name)], trains=name not in options.combined)
     if not (expand(name).exists() or hub.is_name(name)):
         raise EmbedlabError(f"also has {name!r}, which is no file or embedding: {suggest(name, choices)}")
     return Rows(

@@ -114,8 +114,11 @@ def _record(context: Context, cause: str) -> None:
     job_files.record_failure(context.folder, context.launch, cause, context.overrides, context.cell)
 
 
-def finish(*, has_sweeper: bool = False) -> bool:
-    """End the sweep, if any, with its tables, its failures and its report. Returns whether all ended well."""
+def finish(*, has_sweeper: bool = False, with_command: bool = True) -> bool:
+    """End the sweep, if any, with its tables, its failures and its report. Returns whether all ended well.
+
+    The command that gives the recommended row is of no use to a launch that itself writes a file of it.
+    """
     folder = current.folder
     if folder is None:
         return True
@@ -126,7 +129,7 @@ def finish(*, has_sweeper: bool = False) -> bool:
     sweep = read_sweep(folder, launch=LAUNCH)
     current.finished.append(folder)
     try:
-        standings, page = report.publish(sweep, folder, "hydra.sweep.dir")
+        standings, page = report.publish(sweep, folder, "hydra.sweep.dir", with_command=with_command)
     finally:
         sys.stdout.flush()
         by_cause = sweep.failed_jobs()

@@ -79,7 +79,7 @@ class FromFile(Source):
         entry = workspace.get("embedding", identity, make)
         entry.metadata["name"] = self.name  # a copy of the file may have been stored under another name
         if entry.built:
-            progress.note(describe_embedding(entry.metadata))
+            progress.step(describe_embedding(entry.metadata))
         for warning in entry.metadata["warnings"]:
             progress.warn(f"{file}, {warning}")
         return entry

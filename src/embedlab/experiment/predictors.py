@@ -72,13 +72,17 @@ class Fitted:
         return task.build(task.data.items).predictor(subject, details, kept)
 
 
+def can_be_kept(row: Contender, task: TaskRecipe) -> bool:
+    """Whether the row's predictor can be saved. That of a teacher or of the CRF cannot."""
+    return isinstance(row, Recipe) or (isinstance(row, LexicalBaseline) and task.kind.scores_texts)
+
+
 def check_predicts(kind: str, task: TaskRecipe | None, row: Contender | None = None) -> None:
     """Refuse a task that fits no predictor of that kind, or a row of which none can be kept."""
     if not (task and task.predicts == kind):
         subject = f"task={task.spec.name} has" if task else "This command trains"
         raise EmbedlabError(f"{subject} no {kind}: choose {_TASKS[kind]}, for `evaluate` or `study`.")
-    is_lexical = isinstance(row, LexicalBaseline) and task.kind.scores_texts
-    if row and not (isinstance(row, Recipe) or is_lexical):
+    if row and not can_be_kept(row, task):
         raise EmbedlabError(f"{row.name} is only there to compare with, and its {kind} cannot be kept.")
 
 

@@ -119,7 +119,7 @@ class Source(ABC):
         entry = replace(entry, metadata=entry.metadata | self.as_asked(inputs))
         check_stored(entry, self.scaled_by)
         if entry.built:
-            progress.note(describe_embedding(entry.metadata))
+            progress.step(describe_embedding(entry.metadata))
         return entry
 
     def as_asked(self, inputs: Sequence[Entry]) -> dict[str, Any]:

@@ -71,7 +71,7 @@ def _stored_fit(workspace: Workspace, entry: Entry) -> Unseen:
 
     def make(folder: Path, runtime: Runtime) -> dict[str, Any]:
         embedding, name = open_embedding(entry), entry.metadata["name"]
-        progress.note(f"{name}: fitting n-grams, for unseen words")
+        progress.step(f"{name}: fitting n-grams, for unseen words")
         fitted = fitted_ngrams(embedding.words, embedding.vectors)
         save_unseen(fitted, folder)
         return {"name": name, "ngrams": len(fitted.names), "dim": embedding.dim}

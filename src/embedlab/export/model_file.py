@@ -36,6 +36,19 @@ class ModelFileWriter(Writer):
 
 def write_predictor(predictor: Predictor, path: Path, history: History, precision: str = FLOAT32) -> None:
     """Write the predictor's embedding, if it has one, as an export, and add the predictor's own parts."""
+    _write(path, *_of_predictor(predictor, history, precision), precision)
+
+
+def size_of_predictor(predictor: Predictor, precision: str) -> int:
+    """The bytes of its file, but for the scores and the command in its card."""
+    tensors, records = _of_predictor(predictor, None, precision)
+    return _size(narrowed(tensors, precision), records)
+
+
+def _of_predictor(
+    predictor: Predictor, history: History | None, precision: str
+) -> tuple[Tensors, dict[str, Any]]:
+    """The arrays and the records of a predictor's file."""
     embedding = predictor.embedding
     record, own = predictor.parts()
     records: dict[str, Any] = {predictor.kind: record}
@@ -43,7 +56,7 @@ def write_predictor(predictor: Predictor, path: Path, history: History, precisio
     if embedding is not None:
         records |= _records(embedding, Description.of(embedding, history, lost_precision(precision)))
         tensors |= tensors_of(embedding)
-    _write(path, tensors, records, precision)
+    return tensors, records
 
 
 def as_saved(predictor: P, precision: str) -> P:
@@ -63,9 +76,14 @@ def as_saved(predictor: P, precision: str) -> P:
 
 def size_of(embedding: Embedding, history: History | None = None) -> int:
     """The bytes of its export in float32, but for a few digits of the header. No array is copied."""
-    tensors = tensors_of(embedding)
-    metadata = _metadata(_records(embedding, Description.of(embedding, history)), FLOAT32)
-    header = safetensors.numpy.save({name: rows[:0] for name, rows in tensors.items()}, metadata)
+    return _size(tensors_of(embedding), _records(embedding, Description.of(embedding, history)))
+
+
+def _size(tensors: Tensors, records: Mapping[str, Any]) -> int:
+    metadata = _metadata(records, FLOAT32)
+    header = safetensors.numpy.save(
+        {name: np.atleast_1d(rows)[:0] for name, rows in tensors.items()}, metadata
+    )
     return len(header) + sum(rows.nbytes for rows in tensors.values())
 
 

@@ -5,10 +5,12 @@ import glob
 import os
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 
-from embedlab.errors import EmbedlabError
+from embedlab.errors import EmbedlabError, MissingFileError
 from embedlab.formats.source import InputFile, is_hidden, zip_members
 from embedlab.system import guard
 from embedlab.system.files import expand, identity, real
@@ -19,7 +21,7 @@ def find_files(pattern: str | Path) -> list[Path]:
     path = _split_at_archive(expand(pattern))[0]
     matches = [path] if path.exists() else _matches(path)
     if not matches:
-        raise EmbedlabError(f"{path} does not exist.")
+        raise MissingFileError(path)
     found: list[Path] = []
     for match in matches:
         if match.is_dir():
@@ -83,8 +85,10 @@ def require_file(path: Path) -> Path:
 
     Inputs are hashed and then read, so a pipe, which can be read only once, will not do.
     """
+    if not path.exists():
+        raise MissingFileError(path)
     if not path.is_file():
-        raise EmbedlabError(f"{path} is not a regular file." if path.exists() else f"{path} does not exist.")
+        raise EmbedlabError(f"{path} is not a regular file.")
     return path
 
 
@@ -142,6 +146,22 @@ class InputPattern:
                 yield parent, rest
                 break
             yield from ((folder, rest) for folder in _matches(parent))
+
+
+@contextmanager
+def naming_the_setting(inputs: Sequence[InputPattern]) -> Iterator[None]:
+    """A block in which the error for a missing file names its setting, and any file of a like name."""
+    try:
+        yield
+    except MissingFileError as error:
+        path = error.path
+        given = (one for one in inputs if real(one.base / expand(one.pattern)).is_relative_to(real(path)))
+        key = next((one.key for one in given), None)
+        if not key:
+            raise
+        near = get_close_matches(path.name, [other.name for other in path.parent.glob("*")], 1, 0.7)
+        question = f" Did you mean {path.with_name(near[0])}?" if near else ""
+        raise EmbedlabError(f"{path} does not exist: check {key}.{question}") from None
 
 
 def check_writable(path: Path, inputs: Iterable[guard.Input] = ()) -> None:

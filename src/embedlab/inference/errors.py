@@ -1,6 +1,7 @@
 """The errors that using a model can raise, and the escaping of a user's text within them."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 # C0, DEL and C1; line and paragraph separators; bidirectional embeddings, overrides and isolates.
@@ -32,3 +33,11 @@ class NewerFormatError(EmbedlabError):
     def __init__(self, path: object, *, in_store: bool = False) -> None:
         advice = "upgrade, or choose another store" if in_store else "upgrade to read it"
         super().__init__(f"{path} was written by a newer embedlab: {advice}.")
+
+
+class MissingFileError(EmbedlabError):
+    """A path that was given for reading, at which there is nothing."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} does not exist.")
+        self.path = path

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import tokeniser
-from .errors import EmbedlabError, NewerFormatError
+from .errors import EmbedlabError, MissingFileError, NewerFormatError
 from .pooling import WEIGHTINGS, Pooling
 from .steps import Matrix
 from .tensors import TensorFile, Tensors, to_strings
@@ -44,9 +44,10 @@ class ModelFile:
     def __init__(self, path: str | Path, *, mmap: bool = False, wanted: str | None = None) -> None:
         self._wanted = wanted
         self.path = Path(os.path.expanduser(path))  # noqa: PTH111
+        if not self.path.exists():
+            raise MissingFileError(self.path)
         if not self.path.is_file():
-            fault = "is not a regular file" if self.path.exists() else "does not exist"
-            raise EmbedlabError(f"{self.path} {fault}.")
+            raise EmbedlabError(f"{self.path} is not a regular file.")
         try:
             self._file = TensorFile.open(self.path, mmap=mmap)
             self.records = self._read_records()

@@ -37,7 +37,7 @@ class SVD(Component):
         kept = np.diff(ppmi.indptr) > 0
         if self.dim >= kept.sum():
             raise EmbedlabError(f"{title} needs more words than dim={self.dim}, and has {kept.sum():,}.")
-        progress.note(f"{title}: factorising {ppmi.nnz:,} cells")
+        progress.step(f"{title}: factorising {ppmi.nnz:,} cells")
         start = np.random.default_rng(0).standard_normal(ppmi.shape[0], np.float32)
         left, values, _ = svds(ppmi, self.dim, v0=start, tol=1e-3, return_singular_vectors="u")
         order = np.argsort(-values)

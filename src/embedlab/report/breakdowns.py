@@ -1,11 +1,10 @@
-"""Shaded tables: embeddings by task, and the parts of one task by embedding."""
+"""Shaded tables: the parts of one task, by embedding."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from embedlab.report import wording
-from embedlab.report.plots import standing
 from embedlab.results.grid import Row
 from embedlab.results.standings import Standings
 
@@ -31,7 +30,6 @@ class Part(NamedTuple):
 class ShadedCell(NamedTuple):
     text: str = ""
     shade: int = 0
-    standing: str = ""
 
 
 class ShadedLine(NamedTuple):
@@ -45,22 +43,6 @@ class ShadedTable(NamedTuple):
     heads: list[str]
     lines: list[ShadedLine]
     left_out: int = 0  # how many more lines there are
-
-
-def heat_map(standings: Standings) -> ShadedTable | None:
-    """The table of every row on every contested task, shaded by the items that it shares with the first."""
-    if not standings.contested:
-        return None
-    rows = standings.grid.rows
-    lines = [ShadedLine(row.name, "", []) for row in rows]
-    for column in standings.contested:
-        ranking = standings.rankings[column]
-        first = ranking.rows[0].score(column) or 0
-        on_shared_items = {row: first - ranking.behind(row).points for row in ranking.rows}
-        cells = _shaded({row: row.score(column) for row in rows}, on_shared_items)
-        for row, line, cell in zip(rows, lines, cells, strict=True):
-            line.cells.append(cell._replace(standing=standing(ranking, row)) if cell.text else cell)
-    return ShadedTable("", [column.title for column in standings.contested], lines)
 
 
 def by_label(standings: Standings) -> list[ShadedTable]:

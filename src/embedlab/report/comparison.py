@@ -48,6 +48,7 @@ class Comparison:
     def __repr__(self) -> str:
         with redirect_stdout(io.StringIO()) as text:
             terminal.print_standings(self._standings)
+            terminal.print_recommendation(self._standings)
         return text.getvalue().strip()
 
     def _repr_html_(self) -> str:

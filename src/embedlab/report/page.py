@@ -11,11 +11,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from embedlab.datasets.catalogue import CORPUS_CREDITS
 from embedlab.formats.private import masked
 from embedlab.inference.errors import visible
-from embedlab.report import breakdowns, caveats, plots, tables, texts, verdict, wording
+from embedlab.report import answer, breakdowns, caveats, plots, tables, terms, texts, verdict, wording
 from embedlab.report.neighbours import neighbours
-from embedlab.report.recommendation import all_findings, headlines
+from embedlab.report.overview import overview
+from embedlab.report.recommendation import all_findings, headlines, recommend
 from embedlab.report.swept import by_setting
-from embedlab.report.terms import terms
 from embedlab.results.grid import Grid
 from embedlab.results.spelling import found_settings
 from embedlab.results.standings import Standings
@@ -25,14 +25,17 @@ from embedlab.results.sweeps import SweepResults
 def page(sweep: SweepResults, standings: Standings, words: Sequence[str] = ()) -> str:
     """The HTML of report.html. `words` are those whose neighbours it shows."""
     grid = standings.grid
-    first, command = headlines(standings)
+    recommendation = recommend(standings)
+    best = recommendation.row if recommendation else None
     return _render(
         "page.html",
         **_plots(standings),
         about=_about(grid),
-        terms=terms(grid),
-        headlines=first,
-        export=command,
+        settings=terms.settings(grid),
+        headlines=headlines(standings),
+        recommendation=recommendation if best else None,
+        meaning=terms.meaning(best) if best else "",
+        figures=[*answer.scores(standings, best), *answer.costs(best)] if best else [],
         findings=verdict.by_task(standings),
         warnings=caveats.warnings(standings),
         seeds=caveats.of_the_seeds(grid),
@@ -67,7 +70,7 @@ def figures(standings: Standings) -> dict[str, str]:
 def _plots(standings: Standings) -> dict[str, Any]:
     return {
         "intervals": [plots.intervals(column, standings.rankings[column]) for column in standings.contested],
-        "heat_map": breakdowns.heat_map(standings),
+        "heat_map": overview(standings),
         "quality_by_time": plots.quality_by_time(standings),
         "by_setting": by_setting(standings.grid),
         "training_curves": plots.training_curves(standings.grid),

@@ -1,4 +1,4 @@
-"""Results as text, within 80 columns: one table for tagging and one for word tasks, then the verdict."""
+"""Results as text, within 80 columns: the tables, then the verdict, and the recommendation last."""
 
 import math
 import sys
@@ -14,11 +14,12 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from embedlab.inference.errors import visible
-from embedlab.report import caveats, leakage, texts, verdict, wording
-from embedlab.report.recommendation import headlines
+from embedlab.report import answer, caveats, leakage, texts, verdict, wording
+from embedlab.report.recommendation import headlines, recommend
 from embedlab.report.tables import KEY, Table, TableCell, table
-from embedlab.report.terms import terms
-from embedlab.results.grid import Grid
+from embedlab.report.terms import meaning
+from embedlab.results.grid import Grid, Row
+from embedlab.results.recommendation import deciding
 from embedlab.results.result import Result
 from embedlab.results.runs import Run
 from embedlab.results.spelling import name_of
@@ -26,6 +27,7 @@ from embedlab.results.standings import Standings
 from embedlab.tasks.families import family_titled
 
 _WIDTH = 80  # characters
+_MOST_LINES = 4  # of the recommendation, before its command
 _MOST_COLUMNS = 5  # of scores in one table
 _MARKS = "+: a combination above every embedding inside it. ++: significantly so."
 
@@ -71,11 +73,9 @@ def print_result(result: Result) -> None:
 
 
 def print_standings(standings: Standings) -> None:
-    """Print the tables, their notes and the verdict."""
+    """Print the tables, their notes, and a line of verdict on each task."""
     stream = getattr(sys.stdout, "unescaped", sys.stdout)  # for bold and underlining
     console = Console(file=stream, highlight=False, markup=False, emoji=False)
-    for term in terms(standings.grid):
-        print(_wrapped(term))
     notes = [KEY]
     for scores in _tables(standings):
         console.print()
@@ -86,11 +86,41 @@ def print_standings(standings: Standings) -> None:
     console.print()
     for note in dict.fromkeys(notes + caveats.of_the_seeds(standings.grid) + caveats.warnings(standings)):
         print(_wrapped(note))
-    print("\nVerdict")
-    findings, command = headlines(standings)
-    for finding in [*verdict.by_task(standings), *findings]:
+    findings = [verdict.in_brief(standings, column) for column in standings.grid.columns]
+    has_level = any(ranking.level for ranking in standings.rankings.values())
+    print("\nVerdict, on test data" + (" (level: not significantly different)" if has_level else ""))
+    for finding in findings:
         print(_wrapped(finding.with_topic, indent="    "))
-    print(f"To export it:\n  {visible(command)}\n" if command else "")
+    print()
+
+
+def print_recommendation(standings: Standings, *, with_command: bool = True) -> None:
+    """Print the recommendation in at most five lines, of which the command that gives it is the last."""
+    found = recommend(standings)
+    if not (found and found.row):
+        for finding in headlines(standings):
+            print(_wrapped(finding.with_topic, indent="  "))
+        return
+    sentences = [found.doubt, _in_sum(standings, found.row), meaning(found.row)]
+    sentences += [f"{label.capitalize()}: {value}." for label, value, _ in answer.costs(found.row)]
+    text = f"Recommendation: {found.row.name} {found.claim}"
+    for sentence in filter(None, sentences):
+        if sentence == found.doubt or _wrapped(f"{text} {sentence}", indent="  ").count("\n") < _MOST_LINES:
+            text += f" {sentence}"
+    print(_wrapped(text, indent="  "))
+    if with_command and found.commands:
+        title, command = next(iter(found.commands.items()))
+        print(visible(f"  {title}: {command}"))
+
+
+def _in_sum(standings: Standings, row: Row) -> str:
+    """A sentence on the row's test score beside the baseline's, or on its places over several tasks."""
+    if len(deciding(standings.contested)) > 1:
+        held = answer.summed_up(standings, row)[0].value
+        return f"On test data it is first, or level with the first, on {held} tasks."
+    figures = answer.scores(standings, row)
+    parts = [f"Test {label}: {value}{', ' if remark else ''}{remark}." for label, value, remark in figures]
+    return " ".join(parts)
 
 
 def _tables(standings: Standings) -> Iterator[Table]:

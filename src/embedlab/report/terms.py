@@ -1,22 +1,30 @@
 """Short explanations of the names in a report, and of the effort that its rows had."""
 
 from embedlab.report.wording import listed
-from embedlab.results.grid import Grid
+from embedlab.results.grid import Grid, Row
 
 _TERMS = {
+    "random": "Random vectors are untrained: an embedding has to beat them.",
+    "cbow": "CBOW is word2vec, predicting a word from those around it.",
+    "skipgram": "Skip-gram is word2vec, predicting the words around a word.",
+    "glove": "GloVe is fitted to how often words occur together.",
+    "deps": "Deps is skip-gram on a word's neighbours in the parse tree.",
     "cslm": "CSLM is a feed-forward neural language model, whose table of words is the embedding.",
     "structured": "Structured is skip-gram that also learns word order.",
     "joint": "Joint learns from character n-grams, windows and word order at once.",
     "contrastive": "Contrastive is trained so that a piece of a document finds that document.",
     "distilled": "Distilled vectors are fitted to a transformer, their teacher.",
+    "svd": "SVD factorises how often words occur together.",
+    "fasttext": "FastText is gensim's skip-gram with character n-grams.",
     "tfidf": "TF-IDF matches words, weighted by their rarity, and needs no vectors.",
     "bm25": "BM25 is the usual ranking by matching words, and needs no vectors.",
     "crf": "CRF is a tagger that goes by the spelling of words, and needs no vectors.",
-    "hybrid": "Hybrid is the set of {}.",
-    "mix": "Mix is the set of {}.",
-    "simple": "Simple is the set of {}, which need only plain text.",
-    "best": "Best is the set of {}, which did best in the paper.",
-    "best_raw": "Best_raw is the set of {}, which replaces Best on a corpus without a parse.",
+}
+_COMBINATIONS = {
+    "concat": "It puts {} side by side",
+    "pca": "It merges {} by PCA",
+    "autoencoder": "It merges {} by an autoencoder",
+    "average": "It is the mean of {}",
 }
 _EFFORTS = {
     "classic": "the reference tools' settings, whatever the size of the data",
@@ -25,16 +33,30 @@ _EFFORTS = {
 }
 
 
+def meaning(row: Row) -> str:
+    """A sentence on what the row is, or nothing for a user's own vectors."""
+    result = row.first
+    if len(result.sources) > 1:
+        text = _COMBINATIONS.get(result.combination, "It combines {}").format(listed(result.sources)) + "."
+    else:
+        text = _TERMS.get((result.sources or [result.embedding])[0], "")
+    if result.settings.get("lexical"):
+        text += " +lexical adds the task's baseline to it."
+    return text.strip()
+
+
 def terms(grid: Grid) -> list[str]:
-    """A sentence on each name of the grid that a newcomer may not know, and on each effort in it."""
-    results = [row.first for row in grid.rows]
-    sources = {name: "" for result in results for name in result.sources}
-    sources |= {result.embedding: listed(result.sources) for result in results if result.sources}
-    notes = [text.format(sources[name]) for name, text in _TERMS.items() if name in sources]
-    if any(result.settings.get("lexical") for result in results):
-        notes.append("+lexical: together with the task's baseline.")
+    """A sentence on each row's name, and on each setting that the rows' scores are under."""
+    named = (f"{row.name}: {meaning(row)}" for row in grid.rows if meaning(row))
+    return [*named, *settings(grid)]
+
+
+def settings(grid: Grid) -> list[str]:
+    """A sentence on the strong tagger, if it has scores, and on each effort that the rows had."""
+    notes = []
     if any(column.is_strong for column in grid.columns):
         notes.append("tagger.model=bilstm is the strong tagger, which is the one to keep.")
+    results = (row.first for row in grid.rows)
     trained = (result for result in results if result.provenance.get("corpus") or "tagger" in result.details)
     used = {result.effort for result in trained}
     return notes + [f"effort={name}: {text}." for name, text in _EFFORTS.items() if name in used]

@@ -36,6 +36,27 @@ def by_task(standings: Standings) -> list[Finding]:
     return [_on_task(standings, column) for column in standings.grid.columns]
 
 
+def in_brief(standings: Standings, column: Column) -> Finding:
+    """The finding on one task in a line: which row is first, and whether it stands alone."""
+    if column not in standings.contested or standings.rankings[column].rows[0].is_random:
+        return _without_a_first(standings, column)
+    ranking = standings.rankings[column]
+    best = ranking.rows[0]
+    score = wording.points(best.score(column) or 0)
+    if ranking.ahead:
+        rest = f"comes first ({score}), but trails {_some(ranking.ahead)} on shared items."
+    elif ranking.level:
+        rest = f"comes first ({score}), level with {_some(ranking.level)}."
+    elif ranking.untested:
+        rest = f"comes first ({score}), untested against {_some(ranking.untested)}."
+    elif ranking.beaten:
+        nearest = ranking.beaten[0]
+        rest = f"is best ({score}), {wording.gap(ranking.behind(nearest).points)} above {names([nearest])}."
+    else:
+        rest = f"scores {score}."
+    return Finding(column.title, best.name, rest)
+
+
 def all_rounder(standings: Standings) -> Finding | None:
     """The embedding with the best mean rank on test data. None with fewer than two tasks or embeddings."""
     candidates = [row for row in standings.grid.rows if row.is_candidate]
@@ -103,7 +124,7 @@ def cost(row: Row) -> str:
 
 
 def _wins_and_losses(row: Row, rankings: Mapping[Column, Ranking]) -> str:
-    held = sum(row in (ranking.rows[0], *ranking.ahead, *ranking.level) for ranking in rankings.values())
+    held = sum(ranking.is_at_the_top(row) for ranking in rankings.values())
     text = f" It is first, or not significantly different from the first, on {held} of {len(rankings)} tasks"
     losses = [
         f"{column.title} by {wording.gap(ranking.behind(row).points)}"
@@ -113,22 +134,37 @@ def _wins_and_losses(row: Row, rankings: Mapping[Column, Ranking]) -> str:
     return f"{text}, and trails on {listed(losses)}." if losses else f"{text}."
 
 
+def _some(rows: list[Row]) -> str:
+    """The name of one row, or the number of several. Random vectors are always named."""
+    if len(rows) == 1:
+        return names(rows)
+    if any(row.is_random for row in rows):
+        return f"random vectors and {len(rows) - 1} more"
+    return f"{len(rows)} others"
+
+
+def _without_a_first(standings: Standings, column: Column) -> Finding:
+    """The finding on a task on which no embedding has a score, or a rank, or beats random vectors."""
+    ranking = standings.rankings.get(column)
+    if not ranking or column not in standings.contested:
+        has_scores = ranking and _unranked(column, ranking)
+        return Finding(column.title, "", f"No embedding has a {'rank' if has_scores else 'score'}.")
+    subject = "No ranked embedding" if ranking.unranked else "No embedding"
+    score = wording.points(ranking.rows[0].score(column) or 0)
+    return Finding(column.title, "", f"{subject} scores above random vectors ({score}).")
+
+
 def _on_task(standings: Standings, column: Column) -> Finding:
     ranking = standings.rankings.get(column)
-    if not ranking:
-        return Finding(column.title, "", "No embedding has a score.")
-    unranked = _unranked(column, ranking)
-    if column not in standings.contested:
-        return Finding(column.title, "", f"No embedding has a {'rank' if unranked else 'score'}.{unranked}")
-
-    best = ranking.rows[0]
-    score = wording.points(best.score(column) or 0)
-    remarks = unranked + _against_references(standings.grid, column, ranking)
-    if best.is_random:
-        subject = "No ranked embedding" if ranking.unranked else "No embedding"
-        return Finding(column.title, "", f"{subject} scores above random vectors ({score}).{remarks}")
-    text = _first_place(ranking, score) + _leads(ranking) + _low_coverage(column, ranking)
-    return Finding(column.title, best.name, text + remarks)
+    remarks = _unranked(column, ranking) if ranking else ""
+    if ranking and column in standings.contested:
+        best = ranking.rows[0]
+        remarks += _against_references(standings.grid, column, ranking)
+        if not best.is_random:
+            text = _first_place(ranking, wording.points(best.score(column) or 0)) + _leads(ranking)
+            return Finding(column.title, best.name, text + _low_coverage(column, ranking) + remarks)
+    finding = _without_a_first(standings, column)
+    return finding._replace(rest=finding.rest + remarks)
 
 
 def _first_place(ranking: Ranking, score: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from embedlab.report import caveats, documents, tables, verdict
 from embedlab.report.page import page
-from embedlab.report.recommendation import headlines
+from embedlab.report.recommendation import headlines, recommend
 from embedlab.report.terms import terms
 from embedlab.results.job_files import PAGE, TABLES, report_targets
 from embedlab.results.standings import Standings
@@ -36,14 +36,13 @@ def write_report(
 def _table_files(standings: Standings) -> dict[str, str]:
     found = tables.tables(standings)
     explained = terms(standings.grid)
-    first, command = headlines(standings)
-    findings = [finding.with_topic for finding in first]
-    if command:
-        findings.append(f"To export it: {command}")
+    findings = [finding.with_topic for finding in headlines(standings)]
+    if recommendation := recommend(standings):
+        findings += [f"{title}: {command}" for title, command in recommendation.commands.items()]
     findings += [finding.with_topic for finding in verdict.by_task(standings)]
     notes = caveats.of_the_seeds(standings.grid) + caveats.warnings(standings)
     return {
-        "tables.md": documents.markdown(found, explained + findings, notes),
+        "tables.md": documents.markdown(found, findings, explained + notes),
         "tables.tex": documents.latex(found, explained + notes),
         "tables.csv": documents.spreadsheet(tables.leaderboard(standings)),
         "comparisons.csv": documents.spreadsheet(tables.comparisons(standings)),

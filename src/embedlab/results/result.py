@@ -40,6 +40,7 @@ class Result:
     family: str = ""  # the title of the task's family
     warnings: list[str] = field(default_factory=list)  # that the vectors are bad
     export: list[str] = field(default_factory=list)  # the arguments of `embedlab export` for these vectors
+    save: list[str] = field(default_factory=list)  # those of `embedlab evaluate` that save the predictor
 
     def __repr__(self) -> str:
         shown = ("embedding", "task", "dataset", "metric", "score", "ci95", "coverage")

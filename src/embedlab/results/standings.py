@@ -58,6 +58,10 @@ class Ranking:
         """The first row's lead over this row."""
         return self.differences.get((self.rows[0], row), Difference(0))
 
+    def is_at_the_top(self, row: Row) -> bool:
+        """Whether the row is the first, or was tested against the first and is not significantly below it."""
+        return row in (*self.rows[:1], *self.ahead, *self.level)
+
     @property
     def level(self) -> list[Row]:
         """The rows that were tested against the first, and are not significantly different from it."""

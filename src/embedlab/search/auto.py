@@ -65,7 +65,7 @@ class Auto(Component):
         The sources and one candidate are scored however little time there is.
         """
         check_reduces(sum(source.dim for source in sources), self.dim)
-        with progress.bar("auto") as update, progress.without_bars():
+        with progress.bar("auto") as update, progress.folded_into():
             clock = _Clock(self.seconds, update)
             mixer = Mixer(sources, vocabulary, self.dim)
             aligned = list(mixer.sources())

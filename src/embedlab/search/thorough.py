@@ -122,7 +122,7 @@ class Thorough(Searching):
             found = {task: pair for task, pair in found.items() if pair[0] is not None}
             shown = " ".join(f"{name}={spelt(value)}" for name, value in point.items())
             scores = ", ".join(f"{task} {score:.2f}" for task, (score, _) in found.items())
-            progress.note(f"tuning {self.name}: {shown} gives {scores or 'no score'} on dev")
+            progress.step(f"tuning {self.name}: {shown} gives {scores or 'no score'} on dev")
             return {
                 "name": self.name,
                 "about": shown,

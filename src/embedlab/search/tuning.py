@@ -123,7 +123,7 @@ def best_point(
         trials.append({"settings": point, "dev_score": score})
         shown = " ".join(f"{key}={value}" for key, value in point.items())
         outcome = "diverged" if score is None else f"gives {score:.2f} on dev"
-        progress.note(f"tuning {name}: {shown} {outcome}")
+        progress.step(f"tuning {name}: {shown} {outcome}")
     finished = [trial for trial in trials if trial["dev_score"] is not None]
     if out_of_range and not finished:  # it names the setting, which need not be of the grid
         raise out_of_range[0]

@@ -1,11 +1,13 @@
 """Notes and progress bars, on standard error so that standard output holds results alone."""
 
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import cache
+from typing import Any
 
 from embedlab.inference.errors import visible
 
@@ -14,13 +16,19 @@ Update = Callable[[float, str], None]
 
 _SECONDS_BETWEEN_LINES = 10.0
 _plain = False
-_muted = False
+_outer: Update | None = None  # the bar that stands for all others
 
 
 def note(message: str) -> None:
     """Print a message, with its control characters escaped."""
     line = visible(message, "\n") + "\n"
     print(line, end="", file=sys.stderr, flush=True)  # in one piece, among other processes' lines
+
+
+def step(message: str) -> None:
+    """Print a line on one step of the work, unless a bar stands for all the steps."""
+    if not _outer:
+        note(message)
 
 
 @cache
@@ -41,14 +49,17 @@ def keep_plain() -> None:
 
 
 @contextmanager
-def without_bars() -> Iterator[None]:
-    """A block that shows no progress, for the many small jobs inside one that has a bar of its own."""
-    global _muted
-    _muted = True
+def folded_into(outer: Update = lambda done, state: None) -> Iterator[None]:
+    """A block that shows no bars or steps, for the many jobs inside one that has a bar of its own.
+
+    What its bars would show goes to `outer`.
+    """
+    global _outer
+    before, _outer = _outer, outer
     try:
         yield
     finally:
-        _muted = False
+        _outer = before
 
 
 @contextmanager
@@ -58,8 +69,8 @@ def bar(title: str) -> Iterator[Update]:
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
     console = Console(stderr=True)
-    if _muted:
-        yield lambda done, state: None
+    if outer := _outer:
+        yield lambda done, state: outer(done, f"{title} {done:.0%}")
         return
     if _plain or not console.is_interactive:
         yield _lines(title)
@@ -71,20 +82,27 @@ def bar(title: str) -> Iterator[Update]:
         TimeRemainingColumn(),
         TextColumn("left  {task.fields[state]}", markup=False),
     )
-    with Progress(*columns, console=console, transient=True, refresh_per_second=4) as progress:
+    options: dict[str, Any] = {
+        "transient": True,
+        "refresh_per_second": 4,
+        "speed_estimate_period": math.inf,  # since a study's jobs end minutes apart
+        "redirect_stdout": sys.stdout.isatty(),
+    }
+    with Progress(*columns, console=console, **options) as progress:
         task = progress.add_task(visible(title), total=1.0, state="")
         yield lambda done, state: progress.update(task, completed=done, state=visible(state))
 
 
 def _lines(title: str) -> Update:
-    """An update function that prints a line now and then."""
+    """An update function that prints a line now and then, if anything has changed."""
     start = shown = time.monotonic()
+    last = 0.0, ""
 
     def update(done: float, state: str) -> None:
-        nonlocal shown
+        nonlocal shown, last
         now = time.monotonic()
-        if 0 < done < 1 and now - shown >= _SECONDS_BETWEEN_LINES:
-            shown = now
+        if 0 < done < 1 and (done, state) != last and now - shown >= _SECONDS_BETWEEN_LINES:
+            shown, last = now, (done, state)
             left = timedelta(seconds=round((now - start) * (1 - done) / done))
             note(f"{title}: {done:.0%}, {left} left  {state}".rstrip())
 

@@ -4,15 +4,20 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from embedlab.errors import EmbedlabError
-from embedlab.export.model_file import as_saved
+from embedlab.export.model_file import as_saved, size_of_predictor
 from embedlab.export.precision import FLOAT16, FLOAT32, INT8, PRECISIONS
-from embedlab.inference.predictor import P
+from embedlab.inference.predictor import P, Predictor
 from embedlab.settings import one_of, or_null
 
 PRECISION = "file_precision"  # the name of a task's setting, and of the detail that says which it was
 RULES = {PRECISION: or_null(one_of(*PRECISIONS))}
 
 _NO_LOSS = 0.2  # points of dev score, by which rounding moves it either way
+
+
+def described(predictor: Predictor, precision: str) -> dict[str, str | int]:
+    """The details that a result gives of the predictor's file."""
+    return {PRECISION: precision, "file_bytes": size_of_predictor(predictor, precision)}
 
 
 def shows_no_loss(score: float, before: float) -> bool:

@@ -219,10 +219,9 @@ class WordTagging(Task):
             "tagger": self.settings,
             **module.metadata,
         }
-        shipped = tagger
-        if precision != FLOAT32:
-            details[shipping.PRECISION] = precision
-            shipped = as_saved(tagger, precision)
+        if precision != FLOAT32 or self.settings.get("model") == BILSTM:
+            details |= shipping.described(tagger, precision)
+        shipped = tagger if precision == FLOAT32 else as_saved(tagger, precision)
         score = self._scored(shipped.tag(words), lookup.covered[lookup.rows(words)], details)
         score = replace(score, kept={weights.WEIGHTS: weights.to_bytes(tagger.network)})
         if score.coverage or score.score is None:

@@ -163,7 +163,11 @@ class Classify(TextTask):
         is_right = np.array([row.label == label for row, label in zip(test, predicted, strict=True)])
         error = calibration_error(np.array(confidences), is_right)
         measured = self._tested(predicted)
-        details = {**measured.details, shipping.PRECISION: precision, "calibration_error": error}
+        details = {
+            **measured.details,
+            **shipping.described(classifier, precision),
+            "calibration_error": error,
+        }
         if dev_score is not None:
             details["dev_error"] = math.sqrt(dev_score * (100 - dev_score) / len(self.items.dev))
         kept = {_HEAD: safetensors.numpy.save(narrowed(classifier.parts().tensors, precision))}

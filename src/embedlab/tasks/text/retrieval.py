@@ -142,7 +142,7 @@ class Retrieval(TextTask):
             )
         found = self._tested(self._rankings(as_saved(index, precision), self.items.test))
         return found._replace(
-            details={**found.details, shipping.PRECISION: precision, "has_unseen": has_unseen}
+            details={**found.details, **shipping.described(index, precision), "has_unseen": has_unseen}
         )
 
     def predictor(self, subject: Subject, details: Mapping[str, Any], kept: Path | None) -> Index:
