@@ -74,8 +74,14 @@ def test_the_fit_carries_on_from_a_checkpoint_to_the_same_bytes(topics, tmp_path
 
 def test_the_sample_has_each_sentence_once_cuts_long_ones_and_skips_those_of_unknown_words(corpus_of):
     corpus = corpus_of("a b\na b\na\nb a x y\n" + "a b c " * 30, min_count=2)
-    found = [" ".join(corpus.words[word] for word in sentence) for sentence in distilled.sample(corpus)]
+    found = [" ".join(corpus.words[word] for word in sentence) for sentence in distilled.sample(corpus, 40)]
     assert sorted(found) == ["a b", " ".join(["a b c"] * 10)]
+
+
+def test_of_each_stretch_the_teacher_gets_the_sentence_with_the_newest_words():
+    pool = [(0, 1), (0, 1, 2), (1, 2), (3, 4), (0, 5), (3, 4, 0)]
+    assert list(distilled.most_telling(pool, 3)) == [(0, 1, 2), (3, 4), (0, 5)]
+    assert list(distilled.most_telling(pool, 7)) == pool
 
 
 def test_more_dimensions_than_the_teachers_are_refused(topics):

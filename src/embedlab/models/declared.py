@@ -135,8 +135,21 @@ class Contrastive(EmbeddingModel):
 
 class Distilled(EmbeddingModel):
     store_id = "embedlab.models.distilled.Distilled"
-    rules: ClassVar = {"sentences": COUNT, "batch_size": COUNT, "prior": NOT_NEGATIVE}
-    standard: ClassVar = {"epochs": (12, 6, 4, 4), "prior": (0.1, 0.2, 0.4, 0.4)}
+    rules: ClassVar = {
+        "sentences": COUNT,
+        "longest": whole(2, 1000),
+        "candidates": COUNT,
+        "batch_size": COUNT,
+        "prior": NOT_NEGATIVE,
+    }
+    standard: ClassVar = {
+        "sentences": (100_000, 56_000, 56_000, 56_000),
+        "longest": (40, 14, 14, 14),
+        "candidates": (1, 4, 4, 4),
+        "epochs": (12, 6, 4, 4),
+        "prior": (0.1, 0.2, 0.4, 0.4),
+    }
+    key_defaults: ClassVar = {"longest": 40, "candidates": 1}
     shared = ("dim", "seed")
     has_teacher = True  # it is given a function that encodes texts, after the corpus
 

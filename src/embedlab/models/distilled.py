@@ -6,9 +6,10 @@ are taken on the principal axes of the teacher's sentence vectors.
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,8 @@ from embedlab.system.runtime import Runtime
 from embedlab.training.descent import Batch, Descent
 from embedlab.training.module import Batches
 
-_LONGEST = 40  # tokens: a longer sentence is cut into parts
+Sentence = tuple[int, ...]
+
 _WORDS_WEIGHT = 0.1  # of single words in choosing the axes, so that a few sentences still span them all
 _WHITEN = 0.25  # the power of an axis's spread by which it is divided
 _LENGTH = 4  # of a final row, roughly: as the other models', so that neither drowns the other in a concat
@@ -53,15 +55,19 @@ class Distilled(declared.Distilled, EmbeddingModel, Descent):
         sentences: int,
         batch_size: int,
         prior: float,
+        longest: int = 40,
+        candidates: int = 1,
         **settings: Any,
     ) -> None:
         super().__init__(corpus, **settings)
         self.teacher, self.sentences, self.batch_size, self.prior = teacher, sentences, batch_size, prior
+        self.longest, self.candidates = longest, candidates
 
     def prepare(self, runtime: Runtime) -> None:
         spellings = self.corpus.spellings or self.corpus.words
         size = len(self.corpus.words)
-        sentences = list(islice(sample(self.corpus), self.sentences))
+        pool = list(islice(sample(self.corpus, self.longest), self.candidates * self.sentences))
+        sentences = list(most_telling(pool, self.sentences))
         if not sentences:
             raise EmbedlabError(
                 "No sentence of the corpus has enough known words to distil: lower min_count."
@@ -126,10 +132,10 @@ class Distilled(declared.Distilled, EmbeddingModel, Descent):
         return self.row_adam([self.table])
 
 
-def sample(corpus: Corpus) -> Iterator[tuple[int, ...]]:
-    """The distinct sentences without their unknown words, in an order that no seed changes.
+def sample(corpus: Corpus, longest: int) -> Iterator[Sentence]:
+    """The distinct sentences, in parts of `longest` tokens at most and without unknown words.
 
-    So the teacher's stored outputs serve every seed, and a larger sample begins with a smaller one.
+    No seed changes their order, so the teacher's stored outputs serve every seed.
     """
     spans = np.random.default_rng(0).permutation(corpus.spans(max(16, len(corpus.tokens) >> 20)))
     seen = set()
@@ -137,8 +143,23 @@ def sample(corpus: Corpus) -> Iterator[tuple[int, ...]]:
         tokens = corpus.tokens.gather(spans[first : first + 256], END)
         for sentence in np.split(tokens, np.flatnonzero(tokens == END)):
             words = sentence[sentence != END]
-            for part in np.array_split(words, max(1, math.ceil(len(words) / _LONGEST))):
+            for part in np.array_split(words, max(1, math.ceil(len(words) / longest))):
                 known = tuple(part[part >= 0].tolist())
                 if len(known) >= max(2, 0.85 * len(part)) and known not in seen:
                     seen.add(known)
                     yield known
+
+
+def most_telling(pool: Sequence[Sentence], count: int) -> Iterator[Sentence]:
+    """That many sentences at most: of each stretch of the pool, the one whose words are newest so far."""
+    seen: Counter[int] = Counter()
+
+    def gain(sentence: Sentence) -> float:
+        cost = len(sentence) + 2  # the teacher adds a token at either end
+        return sum(1 / (1 + seen[word]) for word in sentence) / cost
+
+    bounds = np.linspace(0, len(pool), min(count, len(pool)) + 1).round().astype(int)
+    for start, stop in pairwise(bounds):
+        best = max(pool[start:stop], key=gain)
+        seen.update(best)
+        yield best

@@ -1,10 +1,11 @@
 """A sentence-transformers model, from a folder or from the Hugging Face Hub."""
 
 import importlib.util
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,8 @@ from embedlab.system.files import expand, read_json
 
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
 
-_BATCH_ON_CPU, _BATCH_ON_GPU = 64, 512  # texts
-_BATCHES_A_STEP = 8  # of the progress bar
+_BATCH_ON_CPU, _BATCH_ON_GPU = 1536, 32_768  # tokens
+_COUNTED_AT_ONCE = 1024  # texts
 _OTHER_RUNTIMES = {"onnx", "openvino"}  # folders of copies that are not loaded
 
 
@@ -105,19 +106,31 @@ class Teacher:
         if update is None:
             with progress.bar("teacher") as update:
                 return self._encoded(encode, texts, update)
-        batch_size = _BATCH_ON_CPU if self._model.device.type == "cpu" else _BATCH_ON_GPU
-        step = batch_size * _BATCHES_A_STEP
+        budget = _BATCH_ON_CPU if self._model.device.type == "cpu" else _BATCH_ON_GPU
         torch.set_num_threads(self.threads)
-        order = np.argsort([-len(text) for text in texts], kind="stable")
-        parts = []
-        for start in range(0, len(order), step):
-            some = [texts[at] for at in order[start : start + step]]
-            parts.append(encode(some, batch_size=batch_size, show_progress_bar=False))
-            update(min((start + step) / len(order), 1), "")
+        lengths = np.fromiter(self._lengths(texts), np.int64)
+        order = np.argsort(-lengths, kind="stable")
+        parts, start = [], 0
+        while start < len(order):
+            size = max(1, budget // max(1, int(lengths[order[start]])))
+            batch = [texts[at] for at in order[start : start + size]]
+            parts.append(encode(batch, batch_size=size, show_progress_bar=False))
+            start += len(batch)
+            update(start / len(order), "")
         vectors: Matrix = np.concatenate(parts, dtype=np.float32)[np.argsort(order)]
         if not np.isfinite(vectors).all():
             raise EmbedlabError(f"teacher={self.name} gives NaN or infinity: choose another.")
         return vectors
+
+    def _lengths(self, texts: Sequence[str]) -> Iterator[int]:
+        """The number of the teacher's tokens in each text. A static teacher pads nothing, and counts as 1."""
+        tokeniser = self._model.tokenizer
+        if not callable(tokeniser):
+            yield from repeat(1, len(texts))
+            return
+        for start in range(0, len(texts), _COUNTED_AT_ONCE):
+            some = list(texts[start : start + _COUNTED_AT_ONCE])
+            yield from map(len, tokeniser(some, truncation=True)["input_ids"])
 
     def licence(self) -> str | None:
         """The licence that the teacher's model card states, or None."""
