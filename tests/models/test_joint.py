@@ -42,7 +42,9 @@ def examples_for(model, count):
     targets = np.array([random.permutation(len(model.outputs))[:width] for _ in range(count)], np.int32)
     targets[random.random(targets.shape) < random.random((count, 1))] = -1
     targets[3] = -1
-    return random.integers(40, size=count, dtype=np.int32), targets
+    words = random.integers(40, size=count, dtype=np.int32)
+    words[:3], words[-2:] = words[0], words[-1]  # runs of one word
+    return words, targets
 
 
 def fused(model, words, targets, rate=0.05):

@@ -125,9 +125,15 @@ class Joint(declared.Joint, FusedModel):
         return math.log(2)
 
     def examples(self, shard: Shard) -> tuple[Ids, Ids]:
-        """The words that subsampling keeps, and for each the positives and negatives of every stream."""
+        """The words that subsampling keeps, and for each the positives and negatives of every stream.
+
+        The tokens of one word come together, so that the kernel reads and writes its n-grams once for all.
+        The order of the words is another for each shard.
+        """
         text = Text.of(shard, self.corpus.tokens.gather(shard.spans, END))
         places = text.kept(self.keep)
+        mixed = text.tokens[places].astype(np.uint16) * np.uint16(text.random.integers(2**16) | 1)
+        places = places[np.argsort(mixed, kind="stable")]
         targets = np.empty((len(places), len(self.weights)), np.int32)
         column = 0
         for stream, start in zip(self.streams, self.starts, strict=True):

@@ -3,7 +3,8 @@
 An example is a word and a row of `targets` (output ids, or -1 for none). The word's vector x is its own row
 plus the mean of its n-grams' rows. Column j adds |w| times -log sigmoid(x.y) to the loss where its weight w
 is below zero, and w times -log sigmoid(-x.y) where it is above. Each target takes a step down the gradient.
-Of x's step, each n-gram takes the word's `share`, and its own row the rest.
+Of x's step, each n-gram takes the word's `share`, and its own row the rest. In a run of one word's examples,
+x is put together once and then moves by itself, and its rows take their summed steps at the end.
 """
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from embedlab.corpus.tokens import Ids
 from embedlab.models.kernels.logistic import logistic
-from embedlab.models.kernels.tables import Offsets, Table, move_rows, new_table, sum_rows
+from embedlab.models.kernels.tables import Offsets, Table, add, move_rows, new_table, sum_rows
 from embedlab.native.jit import borrowing, inline, prefetch
 from embedlab.native.simd import (
     LANES,
@@ -53,7 +54,7 @@ def update(
     rows = np.zeros((2, room + ngrams.shape[1]), np.int64)
     offsets = np.zeros((2, room), np.int64)
     signed = new_table(3, room)
-    vectors = new_table(2, inputs.shape[1])
+    vectors = new_table(3, inputs.shape[1])
     return _update(
         inputs, outputs, ngrams, shares, words, targets, weights, rate, rows, offsets, signed, vectors
     )
@@ -72,9 +73,9 @@ def _update(
     rows: Offsets,  # of the word and its n-grams. This and the next two hold two examples, in turn
     offsets: Offsets,  # of the targets
     signed: Floats,  # the targets' weights, and in a third row their steps
-    vectors: Table,  # the word's vector x, and its step
+    vectors: Table,  # the word's vector x, its step, and the sum of its steps in this run
 ) -> tuple[float, float]:
-    width, steps, x, change = inputs.shape[1], signed[2], vectors[0], vectors[1]
+    width, steps, x, change, moved = inputs.shape[1], signed[2], vectors[0], vectors[1], vectors[2]
     loss = weight = 0.0
     next_count = _locate_targets(targets[0], weights, width, offsets[0], signed[0]) if len(words) else 0
     next_size = _locate_inputs(ngrams, words[0], width, rows[0]) if len(words) else 0
@@ -84,7 +85,9 @@ def _update(
         next_count = _locate_targets(targets[following], weights, width, offsets[then], signed[then])
         next_size = _locate_inputs(ngrams, words[following], width, rows[then])
         prefetch(ngrams, words[min(example + 3, len(words) - 1)] * ngrams.shape[1])
-        sum_rows(inputs, rows[now, 1 : 1 + size], 1 / max(size, 1), inputs, rows[now, 0], x)
+        if not example or words[example] != words[example - 1]:
+            sum_rows(inputs, rows[now, 1 : 1 + size], 1 / max(size, 1), inputs, rows[now, 0], x)
+            moved[:] = 0
         for at in range(0, count, LANES):
             store(steps, at, _scores(x, outputs, offsets[now, at:], inputs, rows[then, at // 2 :]))
         for at in range(0, count, LANES):
@@ -99,9 +102,14 @@ def _update(
             lane = _descend(x, outputs, four, ahead, steps[at:], change, 0, wide())
             if WIDE > LANES:
                 _descend(x, outputs, four, ahead, steps[at:], change, lane, eight())
+        for lane in range(0, width, LANES):
+            add(x, lane, load(change, lane))
+            add(moved, lane, load(change, lane))
+        if following > example and words[following] == words[example]:
+            continue
         share = shares[words[example]] if size else np.float32(0)
-        move_rows(inputs, rows[now, :1], np.float32(1) - share, change)
-        move_rows(inputs, rows[now, 1 : 1 + size], share, change)
+        move_rows(inputs, rows[now, :1], np.float32(1) - share, moved)
+        move_rows(inputs, rows[now, 1 : 1 + size], share, moved)
         for row in rows[then, (count + 7) // 8 * 4 : 1 + next_size]:
             for lane in range(0, width, 16):
                 prefetch(inputs, row + lane)
