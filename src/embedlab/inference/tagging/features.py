@@ -33,7 +33,6 @@ FEATURES = {
     TUNING: str.casefold,
     **SHAPES,
     "initial": lambda word: word[:1],
-    "prefix3": lambda word: word[:3].casefold(),
     **{f"suffix{length}": _suffix(length) for length in (1, 2, 3, 4)},
 }
 

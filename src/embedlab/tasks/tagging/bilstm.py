@@ -28,10 +28,11 @@ from embedlab.training.descent import Batch
 from embedlab.training.module import Batches, seeded
 
 # Each feature, and the share of words that lose it in training, as an unseen word would.
-FEATURES = {"word": 0.6, "shape": 0.0, "initial": 0.2, "prefix3": 0.3, "suffix2": 0.2, "suffix3": 0.3}
+FEATURES = {"shape": 0.0, "initial": 0.2, "suffix2": 0.2, "suffix3": 0.3}
 
-_DROPOUT = 0.3
+_DROPOUT = 0.2
 _WORD_DROPOUT = 0.2  # the share of words that keep only their shape, so that context must tell their tags
+_IN_CAPITALS = 0.04  # the share of sentences that get the features of a headline, in which case says nothing
 _WEIGHT_DECAY = 0.15
 _WARM_UP = 0.03  # the share of training over which the rate rises
 _LENGTH_NOISE = 3  # words, by which sentences of one batch may differ, so that batches change between epochs
@@ -79,6 +80,7 @@ class BiLSTMTagger(TaggerModule):
     max_gradient_norm = 1.0
     table: Tensor
     ids: Tensor
+    ids_in_capitals: Tensor
     rows: Tensor
     targets: Tensor
     forbidden: Tensor
@@ -114,6 +116,7 @@ class BiLSTMTagger(TaggerModule):
         self.hold(
             table=torch.from_numpy(lookup.table),
             ids=torch.from_numpy(feature_ids(lookup.words, learnt)),
+            ids_in_capitals=torch.from_numpy(feature_ids([word.upper() for word in lookup.words], learnt)),
             rows=torch.from_numpy(lookup.rows(words)),
             targets=torch.tensor([place_of[tag] for tag in gold]),
             forbidden=torch.from_numpy(forbidden_transitions(states, spans=spans)),
@@ -156,7 +159,8 @@ class BiLSTMTagger(TaggerModule):
 
     def loss(self, places: Tensor, lengths: Tensor, **unused: Any) -> Tensor:
         rows = self.rows[places]
-        ids = self.ids[rows]
+        is_headline = torch.rand((len(lengths), 1), generator=self._noise, device=self.device) < _IN_CAPITALS
+        ids = torch.where(is_headline, self.ids_in_capitals[rows], self.ids[rows])
         is_kept = torch.rand(ids.shape, generator=self._noise, device=self.device) >= self.feature_dropout
         is_shown = torch.rand((*rows.shape, 1), generator=self._noise, device=self.device) >= _WORD_DROPOUT
         is_kept &= is_shown | (self.feature_dropout == 0)
