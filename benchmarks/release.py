@@ -4,6 +4,7 @@ import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from benchmarks import table, texts
 from benchmarks.inputs import Setup
@@ -58,7 +59,7 @@ def distilling(setup: Setup) -> None:
         embeddings.append(bench.load(export))
     table.title("distilled", "embedlab", setup.release[:14], "faster by")
     table.times("training", *seconds)
-    tasks = {title: (task, {}) for title, task in texts.WORDS.items()} | texts.TEXTS
+    tasks: dict[str, Any] = {title: (task, {}) for title, task in texts.WORDS.items()} | texts.TEXTS
     for title, (task, data) in tasks.items():
         table.row(title, *(table.mean([bench.evaluate(one, task, **data).score]) for one in embeddings))
 

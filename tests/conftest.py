@@ -82,7 +82,7 @@ def pipeline():
 
 @pytest.fixture(autouse=True)
 def nothing_said_yet():
-    progress.once.cache_clear()
+    progress.said.clear()
 
 
 @pytest.fixture

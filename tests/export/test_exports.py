@@ -116,6 +116,15 @@ def test_in_a_model2vec_export_an_unseen_word_points_the_way_of_its_ngrams(news)
     assert not as_pieces(news.without_unseen()).vectors(["policezz"]).any()
 
 
+def test_in_a_model2vec_export_a_negation_takes_no_verbs_vector():
+    words = ["'", "n't", "ca", "should", "can"]
+    pieces = as_pieces(Embedding(words, np.eye(5)))
+    found = pieces.vectors(["can", "can't", "shouldn\u2019t"])
+    np.testing.assert_allclose(
+        found * [[1], [3], [3]], [[0, 0, 0, 0, 1], [0, 1, 0, 0, 1], [0, 1, 0, 1, 0]], atol=1e-6
+    )
+
+
 def test_a_model2vec_export_has_the_only_tokeniser_that_the_library_runs_at_full_speed(news):
     written = json.loads(as_pieces(news).tokeniser)
     kinds = [written[part]["type"] for part in ("normalizer", "pre_tokenizer", "model")]

@@ -8,6 +8,9 @@ from embedlab.config.overrides import READING_KEYS, SAVE_KEYS, Override, quoted
 from embedlab.effort import THOROUGH
 from embedlab.experiment.evaluation import Recipe
 from embedlab.experiment.outside import FromFile
+from embedlab.experiment.predictors import can_be_kept
+from embedlab.experiment.references import Contender
+from embedlab.experiment.scoring import TaskRecipe
 from embedlab.results.spelling import found_settings
 from embedlab.search.tuning import evaluators_of
 from embedlab.store.entries import Entry
@@ -63,16 +66,21 @@ def for_other_row(job: Job, ran: Command, recipe: Recipe, *, with_task: bool) ->
     return replace(rest, overrides=(*chosen, *rest.overrides))
 
 
-def for_predictor(ran: Command, kind: str, baseline: str | None = None) -> Command:
-    """The command that saves the job's predictor of that kind, or else that of the task's `baseline`."""
-    command = replace(ran, name="evaluate").without(_OF_OUTPUTS - {"export_precision"})
-    if baseline:
-        command = command.without({"embedding", "combination", "lexical"}).plus(
-            Override.of("embedding", baseline)
-        )
+def for_predictor(ran: Command, task: TaskRecipe, row: Contender) -> list[str]:
+    """The arguments of `embedlab evaluate` that save the predictor of the job's row, or of its baseline.
+
+    There are none for the paper's tagger, since `tagger.save` would train the strong one.
+    """
+    kind = task.predicts
+    if not (kind and can_be_kept(row, task)) or (kind == "tagger" and not task.is_strong):
+        return []
+    command = ran.without(_OF_OUTPUTS - {"export_precision"})
+    if not isinstance(row, Recipe):
+        command = command.without({"embedding", "combination", "lexical", "models"})
+        command = command.plus(Override.of("embedding", row.name))
     if ran.files.name:
         command = command.plus(Override.of("also", None), Override.of("export", None))
-    return command.plus(Override.of(f"{kind}.save", f"{kind}.safetensors"))
+    return command.plus(Override.of(f"{kind}.save", f"{kind}.safetensors")).arguments()
 
 
 def without_search(job: Job, ran: Command, found: Entry) -> Command:

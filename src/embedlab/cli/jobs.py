@@ -15,7 +15,7 @@ from embedlab.experiment.describe import describe_embedding
 from embedlab.experiment.evaluation import Recipe
 from embedlab.experiment.health import below_random
 from embedlab.experiment.outside import FromFile
-from embedlab.experiment.predictors import Fitted, can_be_kept
+from embedlab.experiment.predictors import Fitted
 from embedlab.experiment.references import Contender, Reference
 from embedlab.experiment.scoring import TaskRecipe
 from embedlab.experiment.tracking import Tracker
@@ -194,7 +194,7 @@ def _announce(context: Context, tracker: Tracker, run: Run) -> None:
     tracker.summary(logged.numbers(run.result))
     if context.in_sweep:
         progress.step(terminal.one_line(run.result))
-    else:
+    elif not sweep.current.finished:  # or it saves what a study has just shown
         terminal.print_result(run.result)
         print(f"The result is in {context.folder / RESULT}")
 
@@ -208,7 +208,7 @@ def _compare_with_random(
         _record(job, context, random, task, floor, RANDOM_BASELINE)
     warning = below_random(name_of(run.result), run.result, floor.result)
     if warning and run.result.sources != floor.result.sources:
-        progress.warn(warning)
+        progress.step(f"Warning: {warning}")
         run.result.warnings.append(warning)
         _record(job, context, recipe, task, run, RESULT)
 
@@ -267,10 +267,8 @@ def _record(job: Job, context: Context, row: Contender, task: TaskRecipe | None,
         command = export_commands.for_embedding if is_the_jobs else export_commands.for_other_row
         export = command(job, context.command, row, with_task="pooling" in run.result.details).arguments()
     save = []
-    kind = task.predicts if task and (task.is_strong or task.kind.scores_texts) else None
-    if kind and task and can_be_kept(row, task) and (is_the_jobs or isinstance(row, Reference)):
-        baseline = None if is_the_jobs else row.name
-        save = export_commands.for_predictor(context.command, kind, baseline).arguments()
+    if task and (is_the_jobs or isinstance(row, Reference)):
+        save = export_commands.for_predictor(context.command, task, row)
     overrides = context.overrides if is_the_jobs else []
     result = replace(run.result, sweep=context.launch, overrides=overrides, export=export, save=save)
     replace(run, result=result).write(context.folder / file)

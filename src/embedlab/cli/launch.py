@@ -3,8 +3,8 @@
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from hydra.core.global_hydra import GlobalHydra
@@ -63,7 +63,9 @@ def start(
         raise EmbedlabError(f"{chosen} runs the jobs of a sweep: add -m.")
 
     is_quiet = words[0] == "study" and launcher == "joblib"  # whose workers share the terminal with its bar
-    job = partial(_job, line.command, line.options.folders, LAUNCH, line.files, is_quiet)
+    job = partial(_job, line.command, line.options.folders, LAUNCH, line.files)
+    if is_quiet:
+        job = partial(_quietly, frozenset(progress.said), job)
     hydra = hydra_for(line.options.folders)
     GlobalHydra.instance().clear()
     GlobalHydra.instance().initialize(hydra)
@@ -95,7 +97,6 @@ def _job(
     folders: tuple[str, ...],
     launch: str,
     files: ConfigFiles,
-    is_quiet: bool,
     config: DictConfig,
 ) -> float | None:
     """The function that Hydra runs for each job. It returns the dev score, if a sweeper wants one."""
@@ -106,8 +107,16 @@ def _job(
         file_record.note(path)
     attempt = partial(_attempt, config, Options(folders), context)
     is_in_worker = launch != LAUNCH  # a launcher's process has a name of its own
-    with progress.folded_into() if is_quiet else nullcontext():
-        return launchers.run_in_worker(context, attempt) if is_in_worker else attempt()
+    return launchers.run_in_worker(context, attempt) if is_in_worker else attempt()
+
+
+def _quietly(
+    said: frozenset[str], job: Callable[[DictConfig], float | None], config: DictConfig
+) -> float | None:
+    """Run the job in a worker with no progress of its own, and without repeating what has been `said`."""
+    progress.said.update(said)
+    with progress.folded_into():
+        return job(config)
 
 
 def _attempt(config: DictConfig, options: Options, context: Context) -> float | None:

@@ -24,8 +24,9 @@ Rows = dict[str, Matrix]
 
 _UNKNOWN = "[UNK]"  # model2vec leaves it out, and in sentence-transformers it adds zeros
 _INNER = "##"  # before a piece that does not begin its word
-_NEGATED = "do", "did", "does", "ca", "is", "was", "wo", "would", "could", "have", "are", "has", "were", "had"
-_CURLY = {"'": "‘’", '"': "“”„"}  # noqa: RUF001
+_NEGATED = "do does did is are was were has have had would could should must need ca wo".split()
+_OWN = {"can", "won"}  # words in their own right, and not only the start of a negation
+_CURLY = dict(zip("‘’“”„", "''" + '"""', strict=True))  # noqa: RUF001
 _STANDS_ALONE = regex.compile(r"[\p{Hiragana}\p{S}]")  # a token to us, and part of a word to BERT
 _FITTED_WORDS = 100_000  # the rarest, which are most like unseen ones
 _LONGEST, _LEAST_WORDS = 5, 6  # the characters of a `##` piece, and the words that must have it
@@ -44,8 +45,9 @@ def as_pieces(embedding: Embedding) -> Pieces:
     if embedding.unseen:
         rows |= _fitted_rows(embedding.unseen, rows)
     rows |= {f"{_INNER}{word}": row for word, row in rows.items() if _STANDS_ALONE.fullmatch(word)}
-    for straight in _CURLY.keys() & rows.keys():
-        rows = {**rows, **{sign: rows[straight] for sign in _CURLY[straight] if sign not in rows}}
+    for curly, straight in _CURLY.items():
+        if straight in rows:
+            rows.setdefault(curly, rows[straight])
     rows[_UNKNOWN] = np.zeros(embedding.dim, np.float32)
     tokeniser.model = models.WordPiece({piece: at for at, piece in enumerate(rows)}, unk_token=_UNKNOWN)
     return Pieces(np.stack(list(rows.values())), str(tokeniser.to_str()), longest=None)
@@ -76,8 +78,10 @@ def _in_order_of_claim(embedding: Embedding) -> Iterator[tuple[str, Matrix]]:
     vectors = dict(zip(embedding.words, weights[:, None] * embedding.vectors, strict=True))
     later = []
     for word, vector in vectors.items():
-        if word == "n't":  # which BERT cuts after the n
-            yield from ((verb + word, vectors[verb] + vector) for verb in _NEGATED if verb in vectors)
+        if word == "n't":  # which BERT cuts after the n, so `t` negates and `didn` stands for did
+            yield "'t", vector
+            verbs = [verb for verb in _NEGATED if verb in vectors and verb + "n" not in vectors.keys() & _OWN]
+            yield from ((verb + word, vectors[verb] + vector) for verb in verbs)
         elif len(word) == 1 or word.strip("'").isalnum():
             yield word, vector
         else:

@@ -57,7 +57,7 @@ class GloVe(EmbeddingModel):
     fully_whitened = 100_000
     standard: ClassVar = {
         "epochs": (25, 25, 15, 15),
-        "lr": (0.2, 0.2, 0.15, 0.05),
+        "lr": (0.4, 0.2, 0.15, 0.05),
         "x_max": (3, 30, 30, 100),
     }
 

@@ -29,7 +29,7 @@ def scores(standings: Standings, row: Row) -> list[Figure]:
         Figure(
             f"{wording.metric(column.metric)} on {column.title}",
             wording.points(row.score(column) or 0),
-            ", ".join(filter(None, [macro_f1(row, column), _beside_rival(standings, row, column)])),
+            _remark(standings, row, column),
         )
         for column in columns
     ]
@@ -64,6 +64,15 @@ def costs(row: Row) -> list[Figure]:
     return figures
 
 
+def _remark(standings: Standings, row: Row, column: Column) -> str:
+    parts = [_beside_rival(standings, row, column)]
+    if (runs := len(row.cells[column].runs)) > 1:
+        parts.append(f"it is a mean of {runs} seeds")
+    if macro := macro_f1(row, column):
+        parts.append(f"its macro-F1 is {macro}")
+    return "; ".join(filter(None, parts))
+
+
 def _rival(ranking: Ranking, row: Row) -> Row | None:
     """The task's baseline, or else random vectors. The rival of a baseline is the best embedding."""
     others = [other for other in ranking.rows if other is not row]
@@ -88,8 +97,8 @@ def _beside_rival(standings: Standings, row: Row, column: Column) -> str:
 
 
 def macro_f1(row: Row, column: Column) -> str:
-    """A remark on the macro-F1, if the task's classes are unbalanced."""
+    """The row's macro-F1 as text, or nothing unless the task's classes are unbalanced."""
     details = [run.result.details for run in row.cells[column].runs]
     if not details[0].get("is_unbalanced"):
         return ""
-    return f"with a macro-F1 of {wording.points(fmean(own['macro_f1'] for own in details))}"
+    return wording.points(fmean(own["macro_f1"] for own in details))

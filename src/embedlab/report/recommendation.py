@@ -11,7 +11,7 @@ from embedlab.results.grid import Column, Grid, Row, by_task
 from embedlab.results.recommendation import Choice, choose, deciding, disadvantaged
 from embedlab.results.standings import Standings
 from embedlab.results.statistics import LEVEL, Difference
-from embedlab.tasks.families import TEXTS
+from embedlab.tasks.families import CRF, TEXTS
 
 _TOPIC = "Recommendation"
 _MOST_NAMED = 3  # tasks; more are counted
@@ -40,9 +40,12 @@ class Recommendation:
     def commands(self) -> dict[str, str]:
         """Each command, under the words that introduce it. That of a predictor comes first."""
         is_own = self.row and not self.row.role
-        titles = "To save it for use", "To export its vectors" if is_own else "To export the best vectors"
-        pairs = zip(titles, (self.save, self.export), strict=True)
-        return {title: command for title, command in pairs if command}
+        has_seeds = self.row and any(len(cell.runs) > 1 for cell in self.row.cells.values())
+        commands = {
+            "To save the first of its seeds" if has_seeds else "To save it for use": self.save,
+            "To export its vectors" if is_own else "To export the best vectors": self.export,
+        }
+        return {title: command for title, command in commands.items() if command}
 
 
 def recommend(standings: Standings) -> Recommendation | None:
@@ -72,6 +75,8 @@ def recommend(standings: Standings) -> Recommendation | None:
         above = "clearly above" if "dev_error" in best.first.details else "above"
         claim = f"is the one to use: no embedding is {above} this baseline on the dev data of {tasks}."
         reasons = list(_for_a_baseline(standings, choice))
+        if best.first.embedding == CRF:
+            doubt = "A CRF cannot be saved here: tagger.save keeps the tagger of the best embedding."
     else:
         claim = f"is the one to use, by the dev data of {tasks}."
         reasons = list(_for_an_embedding(standings, choice))
@@ -171,7 +176,8 @@ def _test_scores(grid: Grid, row: Row) -> str:
     shown = []
     for column in scored:
         score = f"{wording.points(row.score(column) or 0)} on {column.title}"
-        shown.append(", ".join(filter(None, [score, answer.macro_f1(row, column)])))
+        macro = answer.macro_f1(row, column)
+        shown.append(f"{score}, with a macro-F1 of {macro}" if macro else score)
     return f"On test data it scores {listed(shown)}." if shown else ""
 
 

@@ -101,12 +101,12 @@ def print_recommendation(standings: Standings, *, with_command: bool = True) -> 
         for finding in headlines(standings):
             print(_wrapped(finding.with_topic, indent="  "))
         return
-    sentences = [found.doubt, _in_sum(standings, found.row), meaning(found.row)]
-    sentences += [f"{label.capitalize()}: {value}." for label, value, _ in answer.costs(found.row)]
-    text = f"Recommendation: {found.row.name} {found.claim}"
-    for sentence in filter(None, sentences):
-        if sentence == found.doubt or _wrapped(f"{text} {sentence}", indent="  ").count("\n") < _MOST_LINES:
-            text += f" {sentence}"
+    costs = [f"{label.capitalize()}: {value}." for label, value, _ in answer.costs(found.row)]
+    text = f"Recommendation: {found.row.name} {found.claim} {found.doubt}".strip()
+    for sentence in filter(None, [_in_sum(standings, found.row), *costs, meaning(found.row)]):
+        if _wrapped(f"{text} {sentence}", indent="  ").count("\n") >= _MOST_LINES:
+            break
+        text += f" {sentence}"
     print(_wrapped(text, indent="  "))
     if with_command and found.commands:
         title, command = next(iter(found.commands.items()))

@@ -21,10 +21,10 @@ _TERMS = {
     "crf": "CRF is a tagger that goes by the spelling of words, and needs no vectors.",
 }
 _COMBINATIONS = {
-    "concat": "It puts {} side by side",
-    "pca": "It merges {} by PCA",
-    "autoencoder": "It merges {} by an autoencoder",
-    "average": "It is the mean of {}",
+    "concat": "This row puts {} side by side",
+    "pca": "This row merges {} by PCA",
+    "autoencoder": "This row merges {} by an autoencoder",
+    "average": "This row is the mean of {}",
 }
 _EFFORTS = {
     "classic": "the reference tools' settings, whatever the size of the data",
@@ -37,7 +37,9 @@ def meaning(row: Row) -> str:
     """A sentence on what the row is, or nothing for a user's own vectors."""
     result = row.first
     if len(result.sources) > 1:
-        text = _COMBINATIONS.get(result.combination, "It combines {}").format(listed(result.sources)) + "."
+        text = (
+            _COMBINATIONS.get(result.combination, "This row combines {}").format(listed(result.sources)) + "."
+        )
     else:
         text = _TERMS.get((result.sources or [result.embedding])[0], "")
     if result.settings.get("lexical"):

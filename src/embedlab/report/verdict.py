@@ -135,12 +135,11 @@ def _wins_and_losses(row: Row, rankings: Mapping[Column, Ranking]) -> str:
 
 
 def _some(rows: list[Row]) -> str:
-    """The name of one row, or the number of several. Random vectors are always named."""
+    """The name of one row, or the number of several. A baseline, or else random vectors, is still named."""
     if len(rows) == 1:
         return names(rows)
-    if any(row.is_random for row in rows):
-        return f"random vectors and {len(rows) - 1} more"
-    return f"{len(rows)} others"
+    notable = [row for row in rows if row.is_baseline] or [row for row in rows if row.is_random]
+    return f"{names(notable[:1])} and {len(rows) - 1} more" if notable else f"{len(rows)} others"
 
 
 def _without_a_first(standings: Standings, column: Column) -> Finding:

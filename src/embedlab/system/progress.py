@@ -6,13 +6,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import cache
 from typing import Any
 
 from embedlab.inference.errors import visible
 
 Update = Callable[[float, str], None]
 """Takes the share of the work that is done, from 0 to 1, and a few words on its state."""
+
+said: set[str] = set()
+"""The messages that `once` has printed."""
 
 _SECONDS_BETWEEN_LINES = 10.0
 _plain = False
@@ -31,10 +33,11 @@ def step(message: str) -> None:
         note(message)
 
 
-@cache
 def once(message: str) -> None:
     """Print a message only the first time, however many jobs of a sweep give it."""
-    note(message)
+    if message not in said:
+        said.add(message)
+        note(message)
 
 
 def warn(message: str) -> None:
