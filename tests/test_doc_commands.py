@@ -62,7 +62,7 @@ def home(tmp_path, start_of_the_sample, topic_tags, tickets, static_model):
         put(tmp_path / name, text)
     put(tmp_path / "sample.conllu", start_of_the_sample)
     shutil.copy(topic_tags[0], tmp_path / "tags.txt")
-    shutil.copy(tickets, tmp_path)
+    put(tmp_path / "tickets.csv", tickets.read_text() + "My lost card.,sea\n")
     shutil.copytree(static_model, tmp_path / DEFAULT)
     for name, dim in {"my.vec": 5, "other.vec": 7, "cc.en.300.vec.gz": 300}.items():
         Embedding([*words, "man", "woman", "boy", "girl"], random.normal(size=(44, dim))).save(
@@ -99,8 +99,10 @@ def test_the_commands_of_a_page(home, page):
         if words[0] == "study":
             assert re.search(r"Recommendation: \S+ is the one to use", done.stdout), done.stdout
     if page.name == "README.md":
-        with in_folder(home):
-            exec(re.search(r"```python\n(.*?)```", page.read_text(), re.DOTALL)[1], names := {})
+        program = "".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
+        with in_folder(home):  # the light package is this subpackage under another name
+            exec(program.replace("embedlab_inference", "embedlab.inference"), names := {})
+        assert len(names["tags"]) == 7 and names["label"] and names["hits"][0].id == "162"
         assert names["vectors"].shape == (1, Embedding.load(home / "my.safetensors").dim)
     if page.name == "predictors.md":
         with in_folder(home):

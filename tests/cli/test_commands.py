@@ -16,6 +16,10 @@ ROWS = ["random", "cbow", "skipgram", "glove", "cslm", "deps"] + [
 ]
 
 
+def without_folder(output):
+    return [line for line in output.splitlines() if not line.startswith("The results are in")]
+
+
 def stored(folder):
     return {path: path.stat().st_mtime_ns for path in (folder / "outputs/store").glob("*/*/*")}
 
@@ -101,7 +105,7 @@ def test_a_sweep_leaves_a_result_and_a_wandb_run_for_each_job_and_trains_once(tm
     before = stored(tmp_path)
     second = run(tmp_path, *command)
     assert stored(tmp_path) == before and "built" not in second.stderr
-    assert second.stdout.splitlines()[:-1] == first.stdout.splitlines()[:-1]
+    assert without_folder(second.stdout) == without_folder(first.stdout)
     assert (
         len(results(tmp_path / "multirun")) == len(list(tmp_path.glob("multirun/**/predictions.conll"))) == 8
     )
@@ -127,9 +131,9 @@ def test_a_study_has_twelve_rows_in_one_folder(tmp_path, small, topic_tags):
     lines = done.stdout.splitlines()
     tables = lines[: next(at for at, line in enumerate(lines) if line.startswith("± is"))]
     assert [line.split()[0] for line in tables if line.partition(" ")[0] in ROWS] == ROWS * 2
-    assert max(len(line) for line in lines[:-1] if not line.startswith("  embedlab export")) <= 80
+    assert max(len(line) for line in lines if not line.startswith(("  To export", "The results"))) <= 80
     again = call(tmp_path, "report", "to=again", "words=sea1")
-    assert again.stdout.splitlines()[:-1] == lines[:-1]
+    assert without_folder(again.stdout) == without_folder("\n".join(lines))
     assert (tmp_path / "again/tables.csv").read_text() == next(
         tmp_path.glob("multirun/*/*/tables.csv")
     ).read_text()

@@ -96,7 +96,7 @@ def test_search_with_its_baseline_and_a_mix_that_dev_queries_chose(tmp_path, bei
     assert found["metric"] == "ndcg@10" and found["score"] == found["details"]["mrr@10"] == pytest.approx(100)
     assert found["provenance"]["search"]["dev_scores"]["retrieval"] == pytest.approx(100)
     assert found["details"]["queries"] < 20 and found["details"]["pooling"] == "sif"
-    assert "significantly above the baseline bm25 (0.0)" in " ".join(done.stdout.split())
+    assert "significantly above bm25 (0.0)" in " ".join(done.stdout.split())
 
 
 def test_three_files_give_what_their_beir_folder_gives(elsewhere, beir, static_model):

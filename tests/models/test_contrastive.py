@@ -88,3 +88,12 @@ def test_a_corpus_smaller_than_the_dimension_gives_every_word_a_vector(tmp_path,
     found = Workbench(sentences, store=tmp_path, dim=8, threads=1).train("contrastive", epochs=2)
     assert set(found.words) == set().union(*sentences) and found.dim == 8
     assert "whiten" not in found.provenance["settings"]
+
+
+def test_on_little_text_the_words_of_a_single_document_start_apart(tmp_path):
+    model = make(Contrastive, corpus(["one two three", "four five", "six seven"], tmp_path), dim=200)
+    model.prepare(Runtime())
+    one, two, four = unit_rows(
+        model.vectors().numpy()[list(map(model.corpus.words.index, ["one", "two", "four"]))]
+    )
+    assert 0.75 > one @ two > one @ four + 0.25

@@ -66,6 +66,7 @@ TEXT_TASKS = {
 TASKS = WORD_TASKS | TAGGING_TASKS | TEXT_TASKS
 
 CORRECTED = {
+    "thorough": ["embedding", "trial"],  # which starts from glove's lower rate
     "static": ["embedding"],  # a static model keeps its normalising and its full length
     "words.vec on classify": ["score"],  # the SVM has another solver
     "tfidf on classify": ["score"],  # the baselines use the corpus's tokeniser
@@ -79,8 +80,9 @@ CORRECTED = {
 
 
 def workbench(store, **settings):
-    """A Workbench on the inputs, which must be the working directory. Today they would be whitened more."""
+    """A Workbench on the inputs, which must be the working directory. It sets what CHANGELOG.md says to."""
     shared = {"dim": 4, "min_count": 1, "threads": 1, "whiten": 0.15, "teacher": "static", "tagger": TAGGER}
+    shared["models"] = {"glove": {"lr": 0.8}} if settings.get("effort") != "thorough" else {}
     return Workbench("corpus.conllu", store=store, data="sample", **shared | settings)
 
 

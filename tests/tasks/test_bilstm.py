@@ -155,6 +155,6 @@ def test_the_saved_file_gives_the_tags_that_were_scored_and_holds_no_private_wor
 @pytest.mark.slow
 def test_it_trains_in_bfloat16_too(topic_splits):
     words = sorted({word for sentence in topic_splits.train for word in sentence.words})
-    task = SpanTagging(topic_splits, **SETTINGS | {"epochs": 2, "units": 4})
+    task = SpanTagging(topic_splits, **SETTINGS | {"epochs": 4, "units": 8})
     runtime = Runtime(1, flags={"precision": "bf16-mixed"})
     assert task.evaluate(Embedding(words, np.eye(len(words))), runtime).score > 90

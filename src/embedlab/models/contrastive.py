@@ -30,7 +30,8 @@ from embedlab.training.module import Batches
 
 _NGRAM_LENGTHS = 4, 6
 _STARTING_LENGTH = 0.5  # of a row, in root mean square: the longer they are, the more of LSA stays
-_NOISE, _LITTLE = 1.0, 100_000  # of a starting row, against its own length; it fades out at so many tokens
+_LITTLE_TEXT = 100_000  # tokens, at which the noise in the starting rows has faded out
+_MANY_DIMENSIONS = 200  # in fewer, random rows are far from orthogonal, and noise would drown the topics
 _QUERY_LENGTHS = 8, 28  # words, and at most half of the document
 _AT_THE_START = (
     0.4  # the share of queries that are a document's first words, which often say what it is about
@@ -58,7 +59,7 @@ class Contrastive(declared.Contrastive, EmbeddingModel, Descent):
         self._means = averaging_matrix(self.ngrams, self.corpus.words)
         start = self.documents.lsa(self.idf, self.dim, self.seed)
         # In LSA of little text, the rare words of one document are all alike. Noise tells them apart.
-        noise = _NOISE * max(0, 1 - self.corpus.size / _LITTLE)
+        noise = min(1, self.dim / _MANY_DIMENSIONS) * max(0, 1 - self.corpus.size / _LITTLE_TEXT)
         random = np.random.default_rng(self.seed)
         start += noise * start.std(axis=1, keepdims=True) * random.standard_normal(start.shape, np.float32)
         start *= _STARTING_LENGTH * math.sqrt(len(start)) / np.linalg.norm(start)
