@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -33,13 +34,17 @@ def study(setup: Setup) -> None:
 
 
 def raw_text(setup: Setup) -> None:
-    """From raw text to token ids. The time is that which the store records for the corpus."""
-    sides = _sides(setup)
-    command = ["export", "embedding=random", "dim=1", "export=random.vec", *_common(setup, setup.raw_text)]
+    """From raw text to token ids: the time that a command takes on all the text, beyond that on its start."""
+    sides, start = _sides(setup), setup.folder / "start.txt"
+    with setup.raw_text.open(encoding="utf-8") as file:
+        start.write_text("".join(islice(file, 500)), "utf-8")
+    command = ["export", "embedding=random", "dim=1", "export=random.vec", "unknown=zero"]
 
     def seconds(source: Path) -> float:
-        _seconds(setup, source, command)
-        return max(_recorded_seconds(setup, "corpus"))
+        short, long = (
+            _seconds(setup, source, [*command, *_common(setup, text)]) for text in (start, setup.raw_text)
+        )
+        return long - short
 
     runs = [[seconds(side) for side in sides] for _ in range(1 + setup.repeats)]
     before, now = zip(*runs[1:], strict=True)  # the first run compiles the kernels
@@ -55,7 +60,8 @@ def distilling(setup: Setup) -> None:
     for number, source in enumerate(reversed(_sides(setup))):
         export = setup.folder / f"distilled-{number}.safetensors"
         _seconds(setup, source, ["train", "model=distilled", *settings, f"export={export}"])
-        seconds.append([max(_recorded_seconds(setup, "embedding"))])
+        (manifest,) = setup.folder.glob("side-store/embedding/*/manifest.json")
+        seconds.append([read_json(manifest)["facts"]["seconds"]])
         embeddings.append(bench.load(export))
     table.title("distilled", "embedlab", setup.release[:14], "faster by")
     table.times("training", *seconds)
@@ -87,9 +93,3 @@ def _seconds(setup: Setup, source: Path, arguments: Sequence[str]) -> float:
         shutil.rmtree(setup.folder / name, ignore_errors=True)
     program = f"import runpy, sys; sys.path.insert(0, {str(source)!r}); runpy.run_module('embedlab')"
     return execute(setup, [sys.executable, "-c", program, *arguments, "store=side-store"]).seconds
-
-
-def _recorded_seconds(setup: Setup, kind: str) -> list[float]:
-    """The time that the last command took to build each entry of that kind."""
-    manifests = setup.folder.glob(f"side-store/{kind}/*/manifest.json")
-    return [read_json(manifest)["facts"]["seconds"] for manifest in manifests]

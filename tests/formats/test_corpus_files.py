@@ -87,7 +87,8 @@ def test_the_tokeniser_loses_nothing_wherever_a_block_ends(text, data):
 @given(
     st.tuples(
         st.text('("'),
-        st.sampled_from("a I Mr etc Word gonna 12 pre Inc c".split()),
+        st.sampled_from("a I Mr etc Word gonna 12 pre Inc c UN www".split()),
+        st.sampled_from(["", *"'s -word -Inc -I -gotta -pre -Mr".split()]),
         st.text(')"'),
         st.text(",;:.", max_size=1),
     )

@@ -63,8 +63,12 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1,
 )
-# Most chunks are of this kind, for which the rules above are known to change nothing.
+# Most chunks are of these two kinds, for which the rules above are known to change nothing.
 _SIMPLE = re.compile(r"""([("]*)([A-Za-z]+|[0-9]+)([)"]*)([,;:.]?)""")
+_COMPOUND = re.compile(r"""([("]*)([A-Za-z]{2,})(?:(-)([A-Za-z]{2,})|('s))([)"]*)([,;:.]?)""")
+_NOT_IN_COMPOUNDS = {
+    word.lower() for word in (*_FUSED, *_ABBREVIATIONS, *PREFIXES.split(), *ELISIONS.split())
+}
 _STOP = regex.compile(r"[\p{Sentence_Terminal}…]+")
 _CLOSER = regex.compile(r"[\p{Pe}\p{Pf}\"']+")
 _OPENS = regex.compile(r"[\p{Ps}\p{Pi}\"'¿¡]*[\p{Lu}\p{Lt}\p{Lo}\p{N}]|[\p{Ps}\p{Pi}\p{Pd}]+$")
@@ -145,6 +149,11 @@ def split_chunk(chunk: str) -> Chunk:
         before, word, after, mark = simple.groups()
         if (mark != "." or (len(word) > 1 and word not in _ABBREVIATIONS)) and word.lower() not in _FUSED:
             return Chunk((SENTENCE_END, *before, word, *after, *mark), mark == ".", word[0] < "a")
+    elif compound := _COMPOUND.fullmatch(chunk):
+        before, word, hyphen, second, ending, after, mark = compound.groups("")
+        if _NOT_IN_COMPOUNDS.isdisjoint((word.lower(), second.lower())):
+            middle = (ending,) if ending else (hyphen, second)
+            return Chunk((SENTENCE_END, *before, word, *middle, *after, *mark), mark == ".", word[0] < "a")
     return _split_by_rules(chunk)
 
 
