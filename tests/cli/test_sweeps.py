@@ -115,7 +115,9 @@ def test_a_launcher_gives_what_one_process_does(tmp_path, grid, launcher):
     assert done.stderr.count("same.vec holds another job's vectors") == 1
     assert len({result["sweep"] for result in results(tmp_path / "multirun").values()}) == 1
     alone = call(tmp_path, *command[:-1], "store=alone")
-    first, second = (own.stdout[own.stdout.index("Word tasks") :].splitlines()[:-1] for own in (done, alone))
+    first, second = (
+        own.stdout[own.stdout.index("Word tasks") : own.stdout.index("The results")] for own in (done, alone)
+    )
     assert first == second
 
 

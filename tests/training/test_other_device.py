@@ -67,10 +67,15 @@ def test_the_autoencoder():
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"model": "bilstm", "units": 8}, {"case": True, "suffix": True, "viterbi": True}]
+    "options",
+    [
+        {},
+        {"model": "bilstm", "units": 8, "epochs": 5, "lr": 0.01},
+        {"case": True, "suffix": True, "viterbi": True},
+    ],
 )
 @pytest.mark.slow
 def test_the_tagger(topics, topic_splits, options):
-    task = SpanTagging(topic_splits, epochs=2, lr=0.003, batch_size=64, seed=1, **options)
+    task = SpanTagging(topic_splits, batch_size=64, seed=1, **{"epochs": 2, "lr": 0.003} | options)
     result, expected = on_both(lambda: task.evaluate(Random(topics, 8, 1).learn("", PLAIN), PLAIN).score)
     assert result == pytest.approx(expected, abs=2) and expected > 20
