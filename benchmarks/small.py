@@ -13,7 +13,7 @@ from embedlab.formats.spreadsheet import as_csv
 from embedlab.results.statistics import LEVEL
 
 _MODELS = "cbow", "skipgram", "glove", "cslm", "structured", "joint", "contrastive", "svd"
-_TEXTS = {"banking77": (300, 1_000, 10_000), "clinc150": (300, 1_000, 10_000)}
+_TEXTS: dict[str, tuple[int, ...]] = {"banking77": (300, 1_000, 10_000), "clinc150": (300, 1_000, 10_000)}
 _TEXTS |= {"trec": (1_000,), "sst2": (1_000,)}  # on which no default for little text was chosen
 _TAGS = {"wikigold": ("ner", 1_000), "ewt": ("pos", 300)}  # the task, and how many sentences
 _CHOOSING, _MOST_SCORED = 300, 1_000  # dev items that choose the settings, and the others that are scored
