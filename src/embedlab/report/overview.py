@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from embedlab.report import wording
 from embedlab.report.plots import standing
+from embedlab.report.recommendation import recommend
 from embedlab.report.terms import meaning
 from embedlab.results.grid import Column, Row
-from embedlab.results.recommendation import choose
 from embedlab.results.standings import Standings
 
 _SHORTEST = 6  # percent of a cell, for the bar of a row that is last
@@ -36,8 +36,8 @@ def overview(standings: Standings) -> Overview | None:
     """The rows from the best down, by their mean place on the tasks that they have a rank on."""
     if not standings.contested:
         return None
-    choice = choose(standings.grid)
-    best = choice.rows[0] if choice and not choice.rows[0].is_random else None
+    recommendation = recommend(standings)
+    best = recommendation.row if recommendation else None
     columns = [_marks(standings, column) for column in standings.contested]
     rows = sorted(standings.grid.rows, key=lambda row: _place(standings, row))
     lines = [Line(row.name, meaning(row), row is best, [marks[row] for marks in columns]) for row in rows]

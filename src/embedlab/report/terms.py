@@ -37,9 +37,8 @@ def meaning(row: Row) -> str:
     """A sentence on what the row is, or nothing for a user's own vectors."""
     result = row.first
     if len(result.sources) > 1:
-        text = (
-            _COMBINATIONS.get(result.combination, "This row combines {}").format(listed(result.sources)) + "."
-        )
+        how = _COMBINATIONS.get(result.combination, "This row combines {}")
+        text = how.format(listed(result.sources)) + "."
     else:
         text = _TERMS.get((result.sources or [result.embedding])[0], "")
     if result.settings.get("lexical"):
