@@ -219,3 +219,11 @@ def test_a_studys_bar_follows_the_results_of_its_jobs_and_the_bars_within_them(t
             progress.step("glove is built")
             wait_until(lambda: (1.25 / 8, "glove 50%") in shown)
     assert not capsys.readouterr().err
+
+
+def test_a_log_gets_no_time_left_until_there_is_enough_to_tell_it_from(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
+    with progress.bar("study") as update:
+        update(0.001, "tagger 4%")
+        update(0.5, "")
+    assert capsys.readouterr().err.splitlines() == ["study: 0%  tagger 4%", "study: 50%, 0:00:00 left"]

@@ -17,6 +17,7 @@ said: set[str] = set()
 """The messages that `once` has printed."""
 
 _SECONDS_BETWEEN_LINES = 10.0
+_ENOUGH_TO_ESTIMATE = 0.01  # the share of the work, before which the time so far is mostly that of starting
 _plain = False
 _outer: Update | None = None  # the bar that stands for all others
 
@@ -107,6 +108,7 @@ def _lines(title: str) -> Update:
         if 0 < done < 1 and (done, state) != last and now - shown >= _SECONDS_BETWEEN_LINES:
             shown, last = now, (done, state)
             left = timedelta(seconds=round((now - start) * (1 - done) / done))
-            note(f"{title}: {done:.0%}, {left} left  {state}".rstrip())
+            estimate = f", {left} left" if done >= _ENOUGH_TO_ESTIMATE else ""
+            note(f"{title}: {done:.0%}{estimate}  {state}".rstrip())
 
     return update
