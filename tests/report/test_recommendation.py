@@ -152,6 +152,13 @@ def test_the_overview_puts_the_best_first_and_tells_a_real_gap_from_chance():
     assert found == [("top", False, "best", 100), ("near", False, "level", 98.4), ("low", True, "beaten", 6)]
 
 
+def test_the_overview_stars_no_row_if_the_best_on_dev_was_trained_on_dev_texts():
+    seen, unseen = run("seen", 90, 90), run("unseen", 70, 70)
+    assert [line.is_recommended for line in overview(standings(seen, unseen)).lines] == [True, False]
+    seen.result.details["in_corpus"] = {"dev": 50, "dev_texts": 100, "test": 0, "test_texts": 100}
+    assert not any(line.is_recommended for line in overview(standings(seen, unseen)).lines)
+
+
 @pytest.mark.parametrize("tasks", [1, 7])
 def test_the_terminal_ends_with_a_line_a_task_and_five_of_recommendation_at_most(capsys, tasks):
     rows = {"random": (10, 59), "joint": (80, 60), "structured": (70, 20)}
