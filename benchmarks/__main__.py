@@ -29,6 +29,7 @@ jobs:
   exported         the model2vec export of distilled, in that library, against the same model
   light            texts to vectors in embedlab-inference, against the full package
   baselines        the strong tagger, the search and the classifier, against a CRF, BM25 and TF-IDF
+  rivals           spaCy's tagger, fastText's classifier (needs the package fasttext) and the --teacher
   small            each model against random vectors, on 300 to 10,000 texts and on two small sets of tags
   serving          a saved classifier against scikit-learn's, an index at two sizes, and a saved tagger
 """
@@ -54,7 +55,7 @@ JOBS = [
     *MODELS,
     *"""analogy tagger cslm study answers combining loading reading scale batched gpu cores threads repeatable
     busy headline quality domain texts encode light baselines small serving raw distilling billion
-    exported""".split(),
+    exported rivals""".split(),
 ]
 
 
@@ -101,7 +102,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--keep", type=absolute, default="outputs/benchmarks", help="holds the inputs and the peers' vectors")
     add("--glove", type=absolute, help="the folder of Stanford GloVe's programs")
     add("--word2vecf", type=absolute, help="the folder of word2vecf's programs")
-    add("--only", nargs="+", metavar="SET", help="for baselines and small: just these data sets")
+    add("--only", nargs="+", metavar="SET", help="for baselines, rivals and small: just these data sets")
     add("--release", default="99493ec", help="the commit to compare with (default: the latest release)")
     args = parser.parse_args()
 
@@ -140,6 +141,7 @@ def main() -> None:
         reading,
         release,
         repeatable,
+        rivals,
         scale,
         second_thread,
         serving,
@@ -169,6 +171,7 @@ def main() -> None:
         "encode": texts.encode,
         "light": light.compare,
         "baselines": baselines.compare,
+        "rivals": rivals.compare,
         "small": small.compare,
         "serving": serving.compare,
         "reading": reading.compare,

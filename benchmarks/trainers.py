@@ -51,8 +51,9 @@ def embedlab(setup: Setup, model: str, seed: int, *, fresh: bool = True, corpus:
     return Run(seconds, process.peak_bytes, replace(exported, provenance=metadata))
 
 
-def gensim(setup: Setup, model: str, seed: int) -> Run:
-    settings = {
+def gensim(setup: Setup, model: str, seed: int, **changes: float) -> Run:
+    """Run gensim. `changes` are settings, by its own names, in the place of those of effort=classic."""
+    settings: dict[str, float] = {
         "sg": int(model != "cbow"),
         "vector_size": setup.dim,
         "min_count": setup.min_count,
@@ -63,6 +64,7 @@ def gensim(setup: Setup, model: str, seed: int) -> Run:
         "epochs": setup.epochs_of(model),
         "workers": setup.threads,
         "seed": seed,
+        **changes,
     }
     if model == "joint":  # its peer is FastText, set as the baseline `fasttext` is
         settings |= {"min_n": 3, "max_n": 6, "bucket": 500_000}

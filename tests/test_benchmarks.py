@@ -12,10 +12,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from benchmarks import dense, headline, loading, quality, scale, table, texts
+from benchmarks import dense, headline, loading, quality, rivals, scale, table, texts
 from benchmarks.inputs import Setup
 from embedlab import Embedding, EmbedlabError
 from embedlab.datasets import sample
+from embedlab.datasets.splits import Splits
+from embedlab.formats.tagged.sentences import TaggedSentence
 from embedlab.store.entries import Store
 from embedlab.store.vectors import open_embedding
 from embedlab.system.runtime import Runtime
@@ -153,7 +155,8 @@ def test_the_headline_puts_each_tool_in_its_row(
 ):
     noise = Embedding(np.ravel(TOPICS).tolist(), np.random.default_rng(0).normal(size=(40, 1)))
     run = SimpleNamespace(embedding=noise, seconds={"training loop": 77})
-    monkeypatch.setattr(headline.trainers, "gensim", lambda *_: run)
+    given = {}
+    monkeypatch.setattr(headline.trainers, "gensim", lambda *_, **settings: given.update(settings) or run)
     monkeypatch.setattr(texts, "distil_by_model2vec", lambda _, folder: shutil.copytree(static_model, folder))
     places = dict.fromkeys(["keep", "data_dir", "folder"], tmp_path)
     setup = SimpleNamespace(
@@ -164,6 +167,17 @@ def test_the_headline_puts_each_tool_in_its_row(
     score, seconds = rows.pop("gensim Word2Vec")
     assert float(score) < 70 and seconds == "77"
     assert len(rows) == 6 and min(float(cells[0]) for cells in rows.values()) > 80
+    assert given == {"epochs": 60, "alpha": 0.05, "negative": 5, "sample": 0.0003}  # those of little text
+
+
+@pytest.mark.slow
+@pytest.mark.benchmarks
+def test_spacy_is_scored_on_the_spans_of_the_test_sentences(tmp_path):
+    words, tags = ["Anna", "Berg's", "boat", "left"], ["B-PER", "I-PER", "O", "O"]
+    known, other = TaggedSentence(words, tags), TaggedSentence(words, ["O", "O", "B-SHIP", "O"])
+    splits = Splits([known] * 20, [known], [known, known, known, other])
+    briefly = "--training.max_steps=30", "--training.eval_frequency=10"
+    assert rivals.spacy_f1(SimpleNamespace(folder=tmp_path), splits, *briefly) == 75
 
 
 def test_zipfs_law_holds_in_the_text_for_glove(tmp_path):
