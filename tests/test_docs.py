@@ -132,4 +132,5 @@ def test_the_stated_rule_is_the_one_in_use():
         for name, node in Options().models.items()
         for key, rule in spec_of(node, name).declared("standard").items()
     }
-    assert {key: tuple(map(float, cells.replace("|", "").split())) for key, cells in rows} == used
+    varying = {key: values for key, values in used.items() if len(set(values)) > 1}
+    assert {key: tuple(map(float, cells.replace("|", "").split())) for key, cells in rows} == varying
