@@ -88,6 +88,22 @@ def test_a_combination_is_marked_against_every_embedding_inside_it():
     }
 
 
+@pytest.mark.parametrize("setting", [{"lexical": True}, {"pooling": "sif"}, {"unknown": "subwords"}])
+def test_a_combination_gets_no_credit_for_a_setting_that_lifts_its_sources_too(setting):
+    runs = [scored(name, tagged(500, 500)) for name in "ab"]
+    runs += [scored(name, tagged(800, 200), settings=setting) for name in "ab"]
+    runs += [scored("mix", tagged(700, 300), of="ab", settings=setting)]
+    own = standings(*runs)
+    gain = own.gain(own.grid.rows[-1], own.grid.columns[0])
+    assert gain.difference.points == pytest.approx(-10) and not gain.significant
+
+
+def test_a_combination_with_the_baseline_is_not_marked_against_sources_without_it():
+    runs = [scored(name, tagged(500, 500)) for name in "ab"]
+    found = cells(*runs, scored("mix", tagged(700, 300), of="ab", settings={"lexical": True}))
+    assert not found["mix-pca+lexical"][0].gain
+
+
 def test_the_verdict_names_the_best_its_equals_and_the_all_rounder():
     rights = {"random": (300, 300), "sharp": (700, 400), "even": (695, 600), "poor": (500, 350)}
     own = standings(

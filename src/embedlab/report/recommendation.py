@@ -128,7 +128,7 @@ def _for_a_baseline(standings: Standings, choice: Choice) -> Iterator[str]:
             among += " that have not seen the dev texts"
         yield f"Of {among}, dev data chose {embedding.name}. {_test_scores(grid, embedding)}".strip()
         is_on_texts = any(column.family == TEXTS.title for column in choice.columns)
-        if is_on_texts and not any(result.settings.get("lexical") for result in grid.results):
+        if is_on_texts and not any(result.is_lexical for result in grid.results):
             yield "lexical=true would score the two together."
 
 
@@ -163,7 +163,7 @@ def _remarks(grid: Grid, choice: Choice, embedding: Row) -> Iterator[str]:
         yield f"Only {verdict.names(contenders)} got the strong tagger, whose scores decide."
     if absent := [row.name for row in contenders if row not in choice.rows]:
         yield f"Left out, for a missing dev score: {listed(absent)}."
-    if embedding.first.settings.get("lexical"):
+    if embedding.first.is_lexical:
         yield "An export holds the vectors alone: classifier.save and index.save keep the baseline too."
 
 

@@ -41,7 +41,7 @@ def meaning(row: Row) -> str:
         text = how.format(listed(result.sources)) + "."
     else:
         text = _TERMS.get((result.sources or [result.embedding])[0], "")
-    if result.settings.get("lexical"):
+    if result.is_lexical:
         text += " +lexical adds the task's baseline to it."
     return text.strip()
 

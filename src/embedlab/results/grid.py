@@ -218,10 +218,18 @@ class Grid:
     def sources(self, row: Row, column: Column) -> list[Row]:
         """The rows of the very vectors that a combination was made of, or none unless all have a score.
 
-        Of rows with the same vectors, one that treats unseen words as the combination does is preferred.
+        They have the task's baseline added only if the combination has. Of rows with the same vectors, one
+        that treats unseen words and pools texts as the combination does is preferred.
         """
+        own = row.first
+
+        def unlikeness(other: Row) -> tuple[bool, bool]:
+            pools_otherwise = other.first.settings.get("pooling") != own.settings.get("pooling")
+            return other.first.unknown != own.unknown, pools_otherwise
+
+        alike = (other for other in self.scored(column) if other.first.is_lexical == own.is_lexical)
         owners: dict[str, Row] = {}
-        for other in sorted(self.scored(column), key=lambda other: other.first.unknown != row.first.unknown):
+        for other in sorted(alike, key=unlikeness):
             for vectors in other.vectors:
                 owners.setdefault(vectors["digest"], other)
         digests = [source.get("digest") for vectors in row.vectors for source in vectors.get("sources", [])]

@@ -57,6 +57,11 @@ class Result:
         return str(self.settings.get("unknown", "zero"))
 
     @property
+    def is_lexical(self) -> bool:
+        """Whether the embedding was scored together with its task's baseline, by `lexical=true`."""
+        return bool(self.settings.get("lexical"))
+
+    @property
     def dev_margin(self) -> float:
         """The points by which another row must beat it on dev: a baseline's standard error, if it has one."""
         is_baseline = self.provenance.get("role") == BASELINE_ROLE

@@ -11,7 +11,7 @@ def name_of(result: Result) -> str:
     name = "+".join(result.sources) if result.embedding in ("custom", "file") else result.embedding
     if len(result.sources) > 1 or result.combination != "concat":
         name += f"-{result.combination}"
-    if result.settings.get("lexical"):
+    if result.is_lexical:
         name += "+lexical"
     return name
 
