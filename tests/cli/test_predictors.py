@@ -138,6 +138,7 @@ def test_search_builds_an_index_without_judgements_and_answers_from_its_file(tmp
     )
     put(tmp_path / "docs.csv", "id,text\n=a,the lost card\n" + "".join(rows))
     said = call(tmp_path, "search", "task.documents=docs.csv", "index.save=index", *SMALL).stderr
+    assert "all the documents' words, addresses and long numbers too" in said
     assert "Index.load('index').search(" in said
     shutil.rmtree(tmp_path / "outputs")
     (tmp_path / "docs.csv").unlink()

@@ -90,6 +90,12 @@ def test_it_says_when_test_data_cannot_part_it_from_random_vectors():
     assert "none of the other 4 is significantly below it" in verdict.by_task(level)[0].rest
 
 
+def test_that_doubt_names_the_tagger_that_random_vectors_had():
+    quick = [run("random", 10, 50), run("a", 80, 51), run("b", 70, 51)]
+    strong = [run(name, 90, 95, settings={"tagger.model": "bilstm"}) for name in "ab"]
+    assert "Yet, with the paper's tagger, it is not" in recommend(standings(*quick, *strong)).finding.rest
+
+
 @settings(max_examples=20)
 @given(st.lists(st.integers(1, 99), min_size=6, max_size=6))
 def test_no_test_score_changes_it(tests):

@@ -57,6 +57,8 @@ def _described(kind: str, path: Path, fitted: Fitted) -> str:
     text = f"{path} holds the {kind}: {decimal(path.stat().st_size)} in {fitted.precision}"
     if fitted.run and (result := fitted.run.result).score is not None:
         text += f", with {result.metric} {wording.points(result.score)} on test data"
+    if kind == "index":
+        text += ".\nIt has all the documents' words, addresses and long numbers too"
     name, call = _USES[kind]
     return (
         f"{text}.\nGive it to `embedlab {COMMANDS[kind]}` as {kind}.load, or in Python:\n"

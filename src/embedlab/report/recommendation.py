@@ -81,7 +81,8 @@ def recommend(standings: Standings) -> Recommendation | None:
         claim = f"is the one to use, by the dev data of {tasks}."
         reasons = list(_for_an_embedding(standings, choice))
         if _is_level_with_random(standings, best):
-            doubt = "Yet it is not significantly above random vectors: give more text, or more test data."
+            where = ", with the paper's tagger," if _only_others_are_strong(grid) else ""
+            doubt = f"Yet{where} it is not significantly above random vectors: give more text or test data."
     if embedding:
         reasons += _remarks(grid, choice, embedding)
     if embedding and embedding.export:
@@ -186,6 +187,12 @@ def _is_level_with_random(standings: Standings, best: Row) -> bool:
     random_rows = (row for row in standings.grid.rows if row.is_random)
     leads = [lead for row in random_rows for lead in _leads(standings, best, row).values()]
     return bool(leads) and not any(lead.is_win for lead in leads)
+
+
+def _only_others_are_strong(grid: Grid) -> bool:
+    """Whether the strong tagger has scored some rows, but not random vectors."""
+    rows = [row for column in grid.columns if column.is_strong for row in grid.scored(column)]
+    return bool(rows) and not any(row.is_random for row in rows)
 
 
 def _leads(standings: Standings, best: Row, other: Row) -> dict[Column, Difference]:
