@@ -131,6 +131,13 @@ def test_documents_need_no_ids(source, files, expected):
     assert read_documents(sources, str(sources[0].path)) == expected
 
 
+@pytest.mark.parametrize(("header", "is_said"), [("ticket,text", True), ("id,text", False)])
+def test_the_user_is_told_when_line_numbers_stand_for_ids(source, capsys, header, is_said):
+    documents = source(f"{header}\n7,It is wet\n9,It is dry\n", "a.csv")
+    read_documents([documents], str(documents.path))
+    assert ("the number of its line" in capsys.readouterr().err) == is_said
+
+
 def test_search_builds_an_index_without_judgements_and_answers_from_its_file(tmp_path):
     random = np.random.default_rng(0)
     rows = (

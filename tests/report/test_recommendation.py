@@ -230,7 +230,7 @@ def test_a_study_of_raw_text_exports_what_dev_chose_whatever_the_test_labels(
     done = call(tmp_path, "study", *common, f"task.test={topic_tags[2]}", "export=first.vec")
     rows = {(r["embedding"], *r["sources"]) for r in results(tmp_path).values()}
     assert {("joint", "joint"), ("custom", "a.vec"), ("best_raw", "structured", "skipgram", "glove")} <= rows
-    assert "structured replaces it in the Best set" in done.stderr
+    assert "structured replaces it in the combinations named best_raw" in done.stderr
     call(tmp_path, "study", *common, "task.test=wrong", "export=second.vec", "hydra.sweep.dir=second")
     assert (tmp_path / "first.vec").read_bytes() == (tmp_path / "second.vec").read_bytes()
 

@@ -24,7 +24,7 @@ usage: embedlab COMMAND [key=value ...]
 
 _HEADERS = {
     "study": """\
-Score random vectors, the models, and the Simple and Best sets under three combinations, on every task
+Score random vectors, the models, and the sets simple and best under three combinations, on every task
 that the data has, and recommend one. Outside effort=classic, a text task gets the rows that can win it,
 and the two best on a tagging task get the strong tagger. What is in the store is not trained again.
 

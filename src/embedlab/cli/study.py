@@ -137,9 +137,9 @@ def _check_data(study: Study) -> Entry:
     parsed = bool(corpora[0].metadata["parsed"])
     if not (parsed or study.only_texts):
         if study.is_classic:
-            outcome = "and the Best set are left out"
+            outcome = "and the combinations named best are left out"
         else:
-            outcome = "is left out, and structured replaces it in the Best set"
+            outcome = "is left out, and structured replaces it in the combinations named best_raw"
         progress.note(f"The corpus has no parse, so deps {outcome}: `embedlab parse` makes one.")
     if any(task.kind.scores_texts for task in tasks) and not job.settings.teacher:
         progress.note("teacher=NAME adds vectors that are distilled from a transformer.")

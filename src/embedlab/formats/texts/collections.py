@@ -48,6 +48,7 @@ def read_texts(
         key, *read = choose(source, table.columns, [of_id, *of_text])
     else:
         read = choose(source, table.columns, of_text)
+        progress.once("A row without an id is named by the number of its line. A column `id` gives your own.")
     if not text_column:
         (text,) = read
         read = [*(title for title in table.named(TITLES)[:1] if title not in (key, text)), text]
