@@ -90,6 +90,9 @@ def test_classify_loses_no_empty_row_and_takes_each_file_of_a_folder_whole(tmp_p
         ("classify LOAD text.path=a.csv export=a.csv", "a.csv"),
         ("classify LOAD text.path=a.csv export=b.csv", "a.csv, line 3: the row has 3 cells"),
         ("search LOAD index.load=a.csv queries=a", "classifier.load is for `embedlab classify`"),
+        ("classify LOAD text.path=one.txt task.train=a.csv", "task.train is for making a new classifier"),
+        ("classify LOAD text.path=one.txt task.text_column=id", "task.text_column is for making a new"),
+        ("classify LOAD text.path=one.txt embedding=joint", "embedding is for making a new"),
         ("search task.documents=a.csv", "Give the queries"),
         (
             "evaluate task=retrieval task.documents=one.txt embedding=bm25",

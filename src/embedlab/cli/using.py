@@ -51,6 +51,12 @@ def _predictor(kind: type[P], job: Job, context: Context) -> P:
     """The predictor in the file of `load`, or else the one that the settings describe, saved if asked."""
     if path := job.settings.loads.get(kind.kind):
         saving.check(job, context.command.name, None)
+        for override in context.command.overrides:
+            if override.is_inside("task") or override.section in ("embedding", "combination"):
+                raise EmbedlabError(
+                    f"{override.key} is for making a new {kind.kind}, and would not change the one in "
+                    f"{path}: leave out either it or {kind.kind}.load."
+                )
         return kind.load(job.settings.located(path))
     check_predicts(kind.kind, job.task(needs_data=False))
     task = job.task()
